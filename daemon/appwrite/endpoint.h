@@ -1,0 +1,13 @@
+/* Where the broker is. Errors are PUSH_RELAY_ERROR, and never repeat a password found in a URL. */
+#pragma once
+
+#include <glib.h>
+
+/* The normal form of a ws, wss, mqtt or mqtts URL as somebody pasted it. */
+char *appwrite_push_url_normalize (const char *text, GError **error);
+
+/* The normal form of the push URL that the SDKs derive from an http or https API endpoint. */
+char *appwrite_push_url_from_endpoint (const char *text, GError **error);
+
+/* Whether a normalised push URL uses TLS. */
+gboolean appwrite_push_url_is_secure (const char *url);

@@ -1,0 +1,11 @@
+# In the order of their dependencies: a room may use those above it.
+subdir('mqtt')
+subdir('appwrite')
+subdir('core')
+subdir('net')
+subdir('net/images')
+subdir('store')
+subdir('store/credentials')
+subdir('desktop')
+subdir('host')
+subdir('bus')

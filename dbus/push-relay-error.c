@@ -1,0 +1,35 @@
+/* The one table that ties error codes to their D-Bus names. */
+#include "push-relay-error.h"
+
+#include <gio/gio.h>
+
+static const GDBusErrorEntry entries[] = {
+    {PUSH_RELAY_ERROR_INVALID_ARGUMENT, "org.pushrelay.Error.InvalidArgument"},
+    {PUSH_RELAY_ERROR_NOT_SIGNED_IN, "org.pushrelay.Error.NotSignedIn"},
+    {PUSH_RELAY_ERROR_NOT_AUTHORIZED, "org.pushrelay.Error.NotAuthorized"},
+    {PUSH_RELAY_ERROR_TOPIC_DENIED, "org.pushrelay.Error.TopicDenied"},
+    {PUSH_RELAY_ERROR_UNREACHABLE, "org.pushrelay.Error.Unreachable"},
+    {PUSH_RELAY_ERROR_TIMED_OUT, "org.pushrelay.Error.TimedOut"},
+    {PUSH_RELAY_ERROR_CANCELLED, "org.pushrelay.Error.Cancelled"},
+    {PUSH_RELAY_ERROR_LIMIT_EXCEEDED, "org.pushrelay.Error.LimitExceeded"},
+    {PUSH_RELAY_ERROR_STORAGE_FAILED, "org.pushrelay.Error.StorageFailed"},
+    {PUSH_RELAY_ERROR_ACCESS_DENIED, "org.pushrelay.Error.AccessDenied"},
+};
+G_STATIC_ASSERT (G_N_ELEMENTS (entries) == PUSH_RELAY_ERROR_ACCESS_DENIED + 1);
+
+/**
+ * push_relay_error_quark:
+ *
+ * Gets the error domain of Push Relay, and registers its D-Bus error names with GDBus.
+ *
+ * Returns: the domain
+ */
+GQuark
+push_relay_error_quark (void)
+{
+  static gsize quark;
+
+  g_dbus_error_register_error_domain ("push-relay-error-quark", &quark, entries,
+                                      G_N_ELEMENTS (entries));
+  return (GQuark) quark;
+}

@@ -1,0 +1,3 @@
+subdir('broker')
+subdir('publisher')
+subdir('cli')
