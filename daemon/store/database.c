@@ -1,0 +1,147 @@
+/* Runs statements, and keeps the first failure for the commit to report. */
+#include "store/database.h"
+
+GQuark
+relay_sqlite_error_quark (void)
+{
+  return g_quark_from_static_string ("relay-sqlite-error");
+}
+
+static void
+note_failure (RelayStore *self)
+{
+  int code = sqlite3_errcode (self->db);
+  int system_error = sqlite3_system_errno (self->db);
+
+  if (self->failure != NULL)
+    return;
+  if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_error != 0)
+    self->failure = g_error_new (RELAY_SQLITE_ERROR, code, "%s: %s", sqlite3_errmsg (self->db),
+                                 g_strerror (system_error));
+  else
+    self->failure = g_error_new_literal (RELAY_SQLITE_ERROR, code, sqlite3_errmsg (self->db));
+}
+
+static int
+bind_value (sqlite3_stmt *statement, int index, const RelayValue *value)
+{
+  if (value->type == SQLITE_INTEGER)
+    return sqlite3_bind_int64 (statement, index, value->number);
+  if (value->type == SQLITE_TEXT)
+    return sqlite3_bind_text (statement, index, value->data, -1, SQLITE_STATIC);
+  return sqlite3_bind_blob (statement, index, value->data, (int) value->number, SQLITE_STATIC);
+}
+
+RelayRows *
+relay_db_query (RelayStore *self, const char *sql, const RelayValue *values)
+{
+  sqlite3_stmt *statement;
+
+  /* SQLite may have rolled back by itself, and would then commit each later statement alone. */
+  if (self->failure != NULL)
+    return NULL;
+
+  statement = g_hash_table_lookup (self->statements, sql);
+  if (statement == NULL) {
+    if (sqlite3_prepare_v3 (self->db, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL) !=
+        SQLITE_OK) {
+      note_failure (self);
+      return NULL;
+    }
+    g_hash_table_insert (self->statements, (gpointer) sql, statement);
+  }
+
+  for (int i = 0; values != NULL && values[i].type != 0; i++) {
+    if (bind_value (statement, i + 1, &values[i]) != SQLITE_OK) {
+      note_failure (self);
+      return NULL;
+    }
+  }
+  return statement;
+}
+
+gboolean
+relay_db_next (RelayStore *self, RelayRows *rows)
+{
+  int result;
+
+  if (self->failure != NULL)
+    return FALSE;
+  result = sqlite3_step (rows);
+  if (result != SQLITE_ROW && result != SQLITE_DONE)
+    note_failure (self);
+  return result == SQLITE_ROW;
+}
+
+const char *
+relay_db_text (RelayRows *rows, int column)
+{
+  return (const char *) sqlite3_column_text (rows, column);
+}
+
+gint64
+relay_db_integer (RelayStore *self, const char *sql, const RelayValue *values)
+{
+  g_autoptr (RelayRows) rows = relay_db_query (self, sql, values);
+
+  return relay_db_next (self, rows) ? sqlite3_column_int64 (rows, 0) : 0;
+}
+
+int
+relay_db_run (RelayStore *self, const char *sql, const RelayValue *values)
+{
+  relay_db_integer (self, sql, values);
+  return self->failure == NULL ? sqlite3_changes (self->db) : 0;
+}
+
+void
+relay_db_script (RelayStore *self, const char *sql)
+{
+  if (self->failure == NULL && sqlite3_exec (self->db, sql, NULL, NULL, NULL) != SQLITE_OK)
+    note_failure (self);
+}
+
+RelayValue
+relay_db_variant (GVariant *value)
+{
+  if (value == NULL)
+    return DB_BLOB (NULL, 0);
+  return DB_BLOB (g_variant_get_data (value), g_variant_get_size (value));
+}
+
+static guint8 *
+copy_blob (RelayRows *rows, int column, gsize *length)
+{
+  const void *data = sqlite3_column_blob (rows, column);
+
+  *length = (gsize) sqlite3_column_bytes (rows, column);
+  return g_memdup2 (data, *length);
+}
+
+void
+relay_db_read_message (RelayRows *rows, int first, RelayMessage *message)
+{
+  gsize length;
+  guint8 *properties = copy_blob (rows, first + 4, &length);
+
+  *message = (RelayMessage){
+      .received = sqlite3_column_int64 (rows, first),
+      .qos = (guint) sqlite3_column_int (rows, first + 1),
+      .topic = g_strdup (relay_db_text (rows, first + 2)),
+      .content_type = g_strdup (relay_db_text (rows, first + 3)),
+  };
+  if (properties != NULL)
+    message->user_properties = g_variant_ref_sink (g_variant_new_from_data (
+        G_VARIANT_TYPE ("a(ss)"), properties, length, FALSE, g_free, properties));
+  message->payload = copy_blob (rows, first + 5, &message->payload_length);
+}
+
+void
+relay_db_clear_message (RelayMessage *message)
+{
+  g_free ((gpointer) message->topic);
+  g_free ((gpointer) message->payload);
+  g_free ((gpointer) message->content_type);
+  g_clear_pointer (&message->user_properties, g_variant_unref);
+  *message = (RelayMessage){0};
+}

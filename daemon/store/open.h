@@ -1,0 +1,13 @@
+/* Opens the SQLite store, whose calls are in core/store.h and core/notices.h. */
+#pragma once
+
+#include "core/store.h"
+
+#define RELAY_STORE_FILE "relay.db"
+
+/* Creates or migrates the database in `folder`; NULL keeps it in memory. A damaged one is set aside
+ * and replaced. One from a newer release is refused, untouched. */
+RelayStore *relay_store_open (const char *folder, GError **error);
+void relay_store_free (RelayStore *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RelayStore, relay_store_free)

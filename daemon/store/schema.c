@@ -1,0 +1,55 @@
+/* The tables. A released step never changes: a new format is one more step, and one more fixture in
+ * tests/unit/store/formats. Dates are in µs since 1970, but for `expires`, which is in seconds. */
+#include "store/schema.h"
+
+static const char *const steps[] = {
+    /* Version 1 */
+    "CREATE TABLE state (last_entry_id INTEGER NOT NULL, wipe_due INTEGER NOT NULL, trial BLOB);"
+    "INSERT INTO state VALUES (0, 0, NULL);"
+
+    /* `inbox` is the current one, and gives the app's URL, project and user. */
+    "CREATE TABLE app (name TEXT PRIMARY KEY, inbox INTEGER NOT NULL, client_id TEXT NOT NULL,"
+    "  kind INTEGER NOT NULL, credential_key TEXT NOT NULL, expires INTEGER NOT NULL,"
+    "  signed_in INTEGER NOT NULL, flags INTEGER NOT NULL) WITHOUT ROWID;"
+
+    "CREATE TABLE subscription (app TEXT, topic TEXT, flags INTEGER NOT NULL, title TEXT,"
+    "  PRIMARY KEY (app, topic)) WITHOUT ROWID;"
+
+    "CREATE TABLE inbox (id INTEGER PRIMARY KEY, app TEXT NOT NULL, url TEXT NOT NULL,"
+    "  project TEXT NOT NULL, user_id TEXT NOT NULL, pending INTEGER NOT NULL DEFAULT 0,"
+    "  bytes INTEGER NOT NULL DEFAULT 0, dropped INTEGER NOT NULL DEFAULT 0,"
+    "  UNIQUE (app, url, project, user_id));"
+
+    "CREATE TABLE entry (id INTEGER PRIMARY KEY, inbox INTEGER NOT NULL, bytes INTEGER NOT NULL,"
+    "  opened INTEGER NOT NULL, received INTEGER NOT NULL, qos INTEGER NOT NULL,"
+    "  topic TEXT NOT NULL, content_type TEXT, user_properties BLOB, payload BLOB NOT NULL);"
+    "CREATE INDEX entry_by_inbox ON entry (inbox);"
+
+    /* Appwrite's ids grow with time, so keying by the id itself keeps a burst on few pages. */
+    "CREATE TABLE seen (inbox INTEGER, message_id TEXT, topic TEXT, received INTEGER NOT NULL,"
+    "  notified INTEGER NOT NULL, PRIMARY KEY (inbox, message_id, topic)) WITHOUT ROWID;"
+
+    /* The sign-in notice has no message. */
+    "CREATE TABLE notice (id INTEGER PRIMARY KEY, inbox INTEGER NOT NULL, created INTEGER NOT NULL,"
+    "  tag TEXT, fallback_title TEXT, report_opened INTEGER NOT NULL, critical INTEGER NOT NULL,"
+    "  received INTEGER, qos INTEGER, topic TEXT, content_type TEXT, user_properties BLOB,"
+    "  payload BLOB);",
+};
+
+gint64
+relay_schema_get_version (void)
+{
+  return G_N_ELEMENTS (steps);
+}
+
+void
+relay_schema_migrate (RelayStore *self, gint64 from_version)
+{
+  for (gint64 version = from_version; version < relay_schema_get_version (); version++) {
+    g_autofree char *mark =
+        g_strdup_printf ("PRAGMA user_version = %" G_GINT64_FORMAT, version + 1);
+
+    relay_db_script (self, steps[version]);
+    relay_db_script (self, mark);
+  }
+}
