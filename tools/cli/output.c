@@ -1,0 +1,143 @@
+/* Prints text that came from anywhere, so that a terminal shows it and does not obey it. */
+#include "config.h"
+
+#include "output.h"
+
+#include <errno.h>
+#include <glib/gi18n-lib.h>
+#include <unistd.h>
+
+static const char *const style_codes[] = {
+    [CLI_STYLE_STRONG] = "1",   [CLI_STYLE_FAINT] = "2",  [CLI_STYLE_GOOD] = "32",
+    [CLI_STYLE_WARNING] = "33", [CLI_STYLE_BAD] = "1;31",
+};
+
+/* Not every format character: emoji and several scripts need the joiners. */
+static gboolean
+is_harmful (gunichar c)
+{
+  return g_unichar_iscntrl (c) ||        /* C0, DEL and C1 */
+         (c >= 0x2028 && c <= 0x202E) || /* line and paragraph breaks, embeddings, overrides */
+         (c >= 0x2066 && c <= 0x2069) || /* isolates */
+         c == 0x061C || c == 0x200E || c == 0x200F; /* direction marks */
+}
+
+/* The escapes are JSON's, so this serves both kinds of output. */
+char *
+cli_harmless (const char *text)
+{
+  g_autofree char *valid = g_utf8_make_valid (text, -1);
+  GString *result = g_string_new (NULL);
+
+  for (const char *p = valid; *p != '\0'; p = g_utf8_next_char (p)) {
+    gunichar c = g_utf8_get_char (p);
+
+    if (c == '\n')
+      g_string_append (result, "\\n");
+    else if (is_harmful (c))
+      g_string_append_printf (result, "\\u%04x", c);
+    else
+      g_string_append_unichar (result, c);
+  }
+  return g_string_free (result, FALSE);
+}
+
+gboolean
+cli_has_colour (FILE *stream)
+{
+  const char *no_color = g_getenv ("NO_COLOR");
+
+  return (no_color == NULL || *no_color == '\0') && g_strcmp0 (g_getenv ("TERM"), "dumb") != 0 &&
+         isatty (fileno (stream));
+}
+
+void
+cli_write (FILE *stream, CliStyle style, const char *text)
+{
+  g_autofree char *harmless = cli_harmless (text);
+
+  if (style != CLI_STYLE_PLAIN && cli_has_colour (stream))
+    fprintf (stream, "\033[%sm%s\033[0m", style_codes[style], harmless);
+  else
+    fputs (harmless, stream);
+}
+
+static void write_line (FILE *stream, const char *format, va_list args) G_GNUC_PRINTF (2, 0);
+
+static void
+write_line (FILE *stream, const char *format, va_list args)
+{
+  g_autofree char *text = g_strdup_vprintf (format, args);
+
+  cli_write (stream, CLI_STYLE_PLAIN, text);
+  fputc ('\n', stream);
+}
+
+void
+cli_say (const char *format, ...)
+{
+  va_list args;
+
+  va_start (args, format);
+  write_line (stdout, format, args);
+  va_end (args);
+}
+
+void
+cli_warn (const char *format, ...)
+{
+  va_list args;
+
+  /* Keeps the order where both streams go to one place. */
+  fflush (stdout);
+  cli_write (stderr, CLI_STYLE_BAD, "push-relay: ");
+  va_start (args, format);
+  write_line (stderr, format, args);
+  va_end (args);
+}
+
+void
+cli_say_json (JsonBuilder *builder)
+{
+  g_autoptr (JsonNode) root = json_builder_get_root (builder);
+  g_autofree char *text = json_to_string (root, FALSE);
+
+  cli_say ("%s", text);
+}
+
+void
+cli_json_add_string (JsonBuilder *builder, const char *name, const char *value)
+{
+  json_builder_set_member_name (builder, name);
+  if (value != NULL)
+    json_builder_add_string_value (builder, value);
+  else
+    json_builder_add_null_value (builder);
+}
+
+void
+cli_json_add_int (JsonBuilder *builder, const char *name, gint64 value)
+{
+  json_builder_set_member_name (builder, name);
+  json_builder_add_int_value (builder, value);
+}
+
+void
+cli_json_add_boolean (JsonBuilder *builder, const char *name, gboolean value)
+{
+  json_builder_set_member_name (builder, name);
+  json_builder_add_boolean_value (builder, value);
+}
+
+gboolean
+cli_flush (GError **error)
+{
+  int code;
+
+  if (fflush (stdout) == 0 && !ferror (stdout))
+    return TRUE;
+  code = errno;
+  g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (code),
+               _("Cannot write the output: %s"), g_strerror (code));
+  return FALSE;
+}

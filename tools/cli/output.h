@@ -1,0 +1,40 @@
+/* Prints text that came from anywhere, so that a terminal shows it and does not obey it. */
+#pragma once
+
+#include <json-glib/json-glib.h>
+#include <stdio.h>
+
+typedef enum {
+  CLI_STYLE_PLAIN,
+  CLI_STYLE_STRONG,
+  CLI_STYLE_FAINT,
+  CLI_STYLE_GOOD,
+  CLI_STYLE_WARNING,
+  CLI_STYLE_BAD,
+} CliStyle;
+
+/* One line of valid UTF-8, with control, line-breaking and bidi characters as escapes. */
+char *cli_harmless (const char *text);
+
+/* Whether `stream` is a terminal that takes escape sequences, and NO_COLOR is not set. */
+gboolean cli_has_colour (FILE *stream);
+
+/* Makes `text` harmless and writes it, in that style where the stream has colour. */
+void cli_write (FILE *stream, CliStyle style, const char *text);
+
+/* One harmless line on standard output. */
+void cli_say (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* One harmless line on standard error, after the command's name. */
+void cli_warn (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* What `builder` holds, as one harmless line on standard output. */
+void cli_say_json (JsonBuilder *builder);
+
+/* Adds a member to the object that `builder` has open; NULL becomes null. */
+void cli_json_add_string (JsonBuilder *builder, const char *name, const char *value);
+void cli_json_add_int (JsonBuilder *builder, const char *name, gint64 value);
+void cli_json_add_boolean (JsonBuilder *builder, const char *name, gboolean value);
+
+/* Fails with a G_FILE_ERROR if anything written to standard output so far was not taken. */
+gboolean cli_flush (GError **error);

@@ -1,0 +1,142 @@
+/* Reads secrets, which never travel in arguments. */
+#include "config.h"
+
+#include "secret.h"
+
+#include "verb.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gi18n-lib.h>
+#include <openssl/crypto.h>
+#include <signal.h>
+#include <termios.h>
+#include <unistd.h>
+
+/* The daemon's limit for a credential. */
+#define LARGEST_SECRET (16 * 1024)
+/* Leaves room for a BOM and line ends. */
+#define LARGEST_INPUT (LARGEST_SECRET + 64)
+#define BOM "\xEF\xBB\xBF"
+
+/* Static, for the signal handler. */
+static struct termios terminal_before;
+
+void
+cli_secret_free (CliSecret *secret)
+{
+  if (secret != NULL)
+    OPENSSL_cleanse (secret, strlen (secret));
+  g_free (secret);
+}
+
+static gboolean
+fail_to_read (const char *name, GError **error)
+{
+  return cli_fail (error, _("Cannot read %s: %s"), name, g_strerror (errno));
+}
+
+static CliSecret *
+find_line (const char *text, gsize length, const char *name, GError **error)
+{
+  const char *start = text + (g_str_has_prefix (text, BOM) ? strlen (BOM) : 0);
+  const char *end;
+
+  start += strspn (start, "\r\n");
+  end = start + strcspn (start, "\r\n");
+
+  if (length >= LARGEST_INPUT || end - start > LARGEST_SECRET)
+    cli_fail (error, _("Cannot read %s: it is longer than 16 KiB."), name);
+  else if (!g_utf8_validate_len (text, length, NULL))
+    cli_fail (error, _("Cannot read %s: it is not UTF-8 text."), name);
+  else if (end[strspn (end, " \t\r\n")] != '\0')
+    cli_fail (error, _("Cannot read %s: it has more than one line."), name);
+  else if (start == end)
+    cli_fail (error, _("Cannot read %s: it is empty."), name);
+  else
+    return g_strndup (start, end - start);
+  return NULL;
+}
+
+/* Not through stdio, whose buffer would keep a copy. */
+static CliSecret *
+read_line (int fd, const char *name, GError **error)
+{
+  char buffer[LARGEST_INPUT + 1] = {0};
+  gboolean typed = isatty (fd);
+  CliSecret *line = NULL;
+  gsize length = 0;
+  gssize count;
+
+  do {
+    count = TEMP_FAILURE_RETRY (read (fd, buffer + length, LARGEST_INPUT - length));
+    length += MAX (count, 0);
+  } while (count > 0 && length < LARGEST_INPUT && !(typed && buffer[length - 1] == '\n'));
+
+  if (count < 0)
+    fail_to_read (name, error);
+  else
+    line = find_line (buffer, length, name, error);
+  OPENSSL_cleanse (buffer, sizeof buffer);
+  return line;
+}
+
+static void
+restore_terminal_and_die (int number)
+{
+  tcsetattr (STDIN_FILENO, TCSAFLUSH, &terminal_before);
+  signal (number, SIG_DFL);
+  raise (number);
+}
+
+/* getpass() would do, but it makes Ctrl-C part of the password. */
+static CliSecret *
+ask_without_echo (const char *prompt, GError **error)
+{
+  struct termios quiet = terminal_before;
+  sighandler_t on_interrupt = signal (SIGINT, restore_terminal_and_die);
+  sighandler_t on_terminate = signal (SIGTERM, restore_terminal_and_die);
+  CliSecret *secret;
+
+  quiet.c_lflag = (quiet.c_lflag & ~ECHO) | ECHONL;
+  tcsetattr (STDIN_FILENO, TCSANOW, &quiet);
+  g_printerr ("%s ", prompt);
+  secret = read_line (STDIN_FILENO, _("the answer"), error);
+  /* Flushed, so that the rest of a pasted secret does not reach the shell. */
+  tcsetattr (STDIN_FILENO, TCSAFLUSH, &terminal_before);
+  signal (SIGINT, on_interrupt);
+  signal (SIGTERM, on_terminate);
+  return secret;
+}
+
+CliSecret *
+cli_read_secret (const char *path, const char *prompt, GError **error)
+{
+  CliSecret *secret;
+  int fd;
+
+  if (path == NULL || g_str_equal (path, "-")) {
+    if (tcgetattr (STDIN_FILENO, &terminal_before) == 0)
+      return ask_without_echo (prompt, error);
+    return read_line (STDIN_FILENO, _("standard input"), error);
+  }
+
+  fd = open (path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0) {
+    fail_to_read (path, error);
+    return NULL;
+  }
+  secret = read_line (fd, path, error);
+  close (fd);
+  return secret;
+}
+
+char *
+cli_ask (const char *prompt, GError **error)
+{
+  char *answer;
+
+  g_printerr ("%s ", prompt);
+  answer = read_line (STDIN_FILENO, _("the answer"), error);
+  return answer != NULL ? g_strstrip (answer) : NULL;
+}

@@ -1,0 +1,19 @@
+/* Reads secrets, which never travel in arguments. */
+#pragma once
+
+#include <glib.h>
+
+/* A string that is wiped when it is freed: g_autoptr (CliSecret). */
+typedef char CliSecret;
+
+/* Reads one line of text from the file `path`, or from standard input for NULL or "-"; where that
+ * is a terminal, it asks with `prompt` and does not echo. A BOM and line ends around it are
+ * dropped. Spaces stay, as a password may have them: g_strstrip() a key or a token. */
+CliSecret *cli_read_secret (const char *path, const char *prompt, GError **error);
+
+void cli_secret_free (CliSecret *secret);
+
+/* Asks on the terminal for something that is no secret, and strips the answer. */
+char *cli_ask (const char *prompt, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CliSecret, cli_secret_free)
