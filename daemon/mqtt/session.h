@@ -2,7 +2,7 @@
  * deadline come out. Times are monotonic microseconds. */
 #pragma once
 
-#include <glib.h>
+#include "mqtt/packet.h"
 
 typedef struct MqttSession MqttSession;
 
@@ -25,12 +25,6 @@ typedef struct {
   const char *password;     /* (nullable) */
   const MqttAuthentication *authentication; /* (nullable) */
 } MqttConnectOptions;
-
-typedef struct {
-  const char *filter;
-  guint8 qos;
-  guint8 retain_handling;
-} MqttSubscription;
 
 typedef struct {
   const char *topic;

@@ -1,0 +1,31 @@
+/* Cuts a byte stream into whole packets, at a cost linear in its length (MQTT 2.1). */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+  guint8 first_byte; /* the type and the flags */
+  guint8 *body;      /* what follows the fixed header; the reader may overwrite it */
+  gsize length;
+} MqttFrame;
+
+/* A zeroed one with `largest` set is ready. The other fields are private. */
+typedef struct {
+  gsize largest; /* packet, with its fixed header */
+  guint8 *data;
+  gsize capacity;
+  gsize start;
+  gsize end;
+} MqttFramer;
+
+void mqtt_framer_clear (MqttFramer *self);
+void mqtt_framer_feed (MqttFramer *self, const guint8 *data, gsize length);
+
+/* FALSE without an error when more bytes are needed. A bad fixed header fails without waiting for
+ * the body. The frame lasts until the next call on the framer. */
+gboolean mqtt_framer_next (MqttFramer *self, MqttFrame *frame, GError **error);
+
+/* The bytes that no frame has taken yet. */
+const guint8 *mqtt_framer_peek (const MqttFramer *self, gsize *length);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (MqttFramer, mqtt_framer_clear)
