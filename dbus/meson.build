@@ -5,3 +5,34 @@ error_dep = declare_dependency(
   include_directories: [project_includes, include_directories('.')],
   dependencies: gio_dep,
 )
+
+interface_xml = files('org.pushrelay.Relay1.xml')
+install_data(interface_xml, install_dir: get_option('datadir') / 'dbus-1' / 'interfaces')
+
+# "relay-interface.h" declares `const GDBusInterfaceInfo relay_dbus_interface`.
+gdbus_codegen = find_program('gdbus-codegen')
+interface_sources = {}
+foreach part, suffix : {'header': 'h', 'body': 'c'}
+  interface_sources += {
+    part: custom_target(
+      input: interface_xml,
+      output: 'relay-interface.' + suffix,
+      command: [
+        gdbus_codegen, '--interface-info-' + part, '--c-namespace', 'Relay',
+        '--annotate', 'org.pushrelay.Relay1', 'org.gtk.GDBus.C.Name', 'Dbus',
+        '--output', '@OUTPUT@', '@INPUT@',
+      ],
+    ),
+  }
+endforeach
+interface_dep = declare_dependency(
+  sources: interface_sources['header'],
+  link_with: static_library(
+    'interface',
+    interface_sources['header'],
+    interface_sources['body'],
+    dependencies: gio_dep,
+  ),
+  include_directories: include_directories('.'),
+  dependencies: gio_dep,
+)

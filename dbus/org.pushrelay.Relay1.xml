@@ -1,0 +1,494 @@
+<!DOCTYPE node PUBLIC "-//freedesktop//DTD D-BUS Object Introspection 1.0//EN"
+  "http://www.freedesktop.org/standards/dbus/1.0/introspect.dtd">
+<node name="/org/pushrelay/Relay1">
+  <!--
+    org.pushrelay.Relay1:
+    @short_description: Push messages for desktop apps
+
+    `push-relayd` owns the name `org.pushrelay.Relay1` on the session bus and serves this
+    interface at `/org/pushrelay/Relay1`. There are no other objects, so `gdbus` is enough to
+    use it:
+
+    ```sh
+    relay() {
+      method=$1; shift
+      gdbus call -e -d org.pushrelay.Relay1 -o /org/pushrelay/Relay1 \
+        -m "org.pushrelay.Relay1.$method" "$@"
+    }
+    relay SignIn org.example.Chat \
+      "{'endpoint': <'https://fra.cloud.appwrite.io/v1'>, 'project': <'chat'>, 'jwt': <'…'>}"
+    relay Subscribe org.example.Chat '[]' '{}'
+    relay Receive org.example.Chat "{'acknowledge': <true>}"
+    ```
+
+    ## Compatibility
+
+    Later releases may add methods, signals, keys, states and errors, but keep the names,
+    signatures and meanings given here. Ignore result keys that you do not know, and expect
+    states and errors that you do not know. Timings, limits, the look of notifications and the
+    handling of connections describe this release. Error messages and `reason` are written for
+    people: do not parse them.
+
+    ## Rules for every call
+
+    - A failed call has no effect.
+    - A dictionary with an unknown key, or with a value of the wrong type, gives
+      `InvalidArgument` with the key's name. Where an integer is wanted, every integer type works.
+    - No reply, signal or log line contains a credential.
+
+    ## Apps
+
+    Each method but `ListApps` starts with the app that it is about: a valid `GApplication` id.
+    A program with several accounts writes `ID/profile`, the profile made of letters, digits,
+    `.`, `-` and `_`. Each profile is an app of its own, and `ID` still names its desktop file
+    and the bus name to activate. Sign-in and subscriptions stay when the app or the daemon exits.
+
+    A caller outside a sandbox has the user's rights and can name any app. A Flatpak can name
+    only its own `ID` and that id's profiles. When the daemon cannot tell who is calling, the
+    answer is `AccessDenied`.
+
+    ## Accounts, proof and inboxes
+
+    An *account* is a normalised push URL, a project, a user (id or name) and a client id. All
+    apps of an account share one connection to the broker, which is open from the first
+    subscription until the last one goes.
+
+    Anyone can write a user id into a credential. So an app receives from the shared connection
+    only once it has *proof*: the broker has accepted one of its credentials for the account, or
+    the very same bytes from another app. Proof is kept on disk until the app signs out or moves
+    to another account. If its credential lapses after that, the app still receives while some
+    other app's credential holds the connection open.
+
+    An *inbox* is where an app's messages wait until it acknowledges them. The app has one for
+    each combination of push URL, project and user, and can read it only while it has proof for
+    that account.
+
+    ## Delivery
+
+    The daemon writes a QoS 1 message to disk and only then sends the PUBACK. An app gets it once
+    for each topic that it came on. When a `messageId` comes again on a topic within 7 days, even
+    after a restart, the daemon acknowledges and discards it. Only a non-empty string counts as a
+    `messageId`; a payload without one is always new. A message that no app wants is acknowledged
+    and discarded too. If a message cannot be written, it gets no PUBACK and the connection stays
+    closed until writing works again.
+
+    ## Connections
+
+    A lost connection is retried after a random delay whose upper bound doubles from 1 second to
+    5 minutes. The bound is reset by a connection that lasts a minute, by a change of network and
+    by waking from suspend, which also replaces every connection straight away. A ping that has
+    no answer after 10 seconds (or one keep-alive, if that is less) ends the connection. The
+    keep-alive is 60 seconds unless the configuration or the broker sets another.
+
+    Once a JWT is past its `exp`, the connection switches to another app's credential where there
+    is one. The daemon also puts the JWT to the broker again, and repeats that every minute for as
+    long as the broker accepts it, because the local clock may be what is wrong. An expired JWT
+    thus shows up as `needs-credential`. JWTs last an hour at most: an app that wants messages
+    while it is closed should sign in with the session.
+
+    ## Notifications
+
+    | From | Result |
+    |---|---|
+    | `notification.title` | The summary. Without it: the subscription's `title`, then the name in the app's desktop file, then the topic |
+    | `notification.body` | The body, never read as markup, and shortened to 1,000 characters |
+    | A JSON object whose title and body are both missing or empty; `[]`; no payload; a binary payload | Nothing is shown |
+    | Other text | Shown as the body |
+    | `notification.tag` | Takes the place of the app's notification with the same tag |
+    | `notification.critical` | Critical urgency when true. Nothing else raises the urgency, not even a `priority` of `high` |
+    | `notification.image` | Downloaded, within 5 MiB and 3 seconds, and passed as `image-path`. It must be `https`, unless the account itself is unencrypted. If that fails, the notification appears without it |
+    | `notification.icon`, `notification.sound` | Names in the icon and sound themes; paths and URLs are not followed. The app's icon is the default |
+    | The app | The name in its desktop file, or failing that its id, is `app_name`; its id is the `desktop-entry` hint |
+
+    A click (the `default` action) first stores the `opened` entry, if the subscription asks for
+    one. It then brings up the app with the activation token, through
+    `org.freedesktop.Application.Activate` or else the desktop file.
+
+    A `messageId` is shown once to an app, even if it arrives on several of the app's topics. An
+    app gets 5 notifications in 10 seconds; further ones are counted in a single notification,
+    which is updated once a second at most. Critical messages and replacements by tag have an
+    allowance of 5 more. What cannot be shown, because the notification server is missing or
+    failing or the daemon was killed, is shown later, within a day. Delivery never waits for the
+    notification server.
+
+    ## Errors
+
+    The names begin with `org.pushrelay.Error.`, and the message says what went wrong and how to
+    mend it.
+
+    | Error | Cause |
+    |---|---|
+    | `InvalidArgument` | The app id, a topic, a URL, the form of a credential, a key or a type is wrong |
+    | `NotSignedIn` | The app is unknown. `SignIn`, `SignOut` and `GetStatus` never give this |
+    | `NotAuthorized` | The broker turned the credential down; the message has the broker's Reason String |
+    | `TopicDenied` | The broker denied the topics that the message names. Appwrite grants only the id of a topic that the user subscribes to, and no wildcards |
+    | `Unreachable` | DNS, TCP, TLS, the WebSocket upgrade or MQTT failed, or the broker is busy or limiting the rate; the message has the URL |
+    | `TimedOut` | The broker was too slow to answer |
+    | `Cancelled` | A later `SignOut` or `Unsubscribe` ended the call |
+    | `LimitExceeded` | See the limits below |
+    | `StorageFailed` | The change could not be stored |
+    | `AccessDenied` | The caller may not act for this app |
+
+    ## Limits
+
+    | What | Limit | Beyond it |
+    |---|---|---|
+    | Apps | 256 | `LimitExceeded` |
+    | Topics of an app | 2,000 | `LimitExceeded` |
+    | Topic names of an account, together | 256 KiB | `LimitExceeded` |
+    | A topic or a title | 1,024 bytes | `LimitExceeded` |
+    | A credential | 16 KiB | `LimitExceeded` |
+    | An app's waiting calls, for each method | 256 | `LimitExceeded` |
+    | A packet from the broker | 1 MiB, announced as the Maximum Packet Size; Appwrite's messages are smaller | The connection ends, and `reason` says so |
+    | An inbox | 100,000 entries, 256 MiB, 30 days | The oldest entries are deleted and counted in `dropped` |
+
+    ## The daemon
+
+    The bus starts the daemon on demand, and the desktop starts it at login so that apps which
+    are closed get their messages. It takes its name when it is ready for calls, and exits with 0
+    on SIGTERM. It keeps its state, readable by the user alone, in `$XDG_STATE_HOME/push-relay/`.
+    The group `[daemon]` of the optional `$XDG_CONFIG_HOME/push-relay/config.ini` takes
+    `credential-store` (`keyring`, `file`, or the default `auto`, which prefers the keyring),
+    `ca-file` (PEM certificates to trust as well as the system's) and `keep-alive` (seconds).
+    Certificates are always verified, and no call can add to what is trusted.
+  -->
+  <interface name="org.pushrelay.Relay1">
+    <!--
+      SignIn:
+      @app: The app.
+      @account: Where to connect and as whom.
+      @status: The app's status afterwards, as from `GetStatus`.
+
+      Gives the app an account and a credential, in place of any that it had. The reply comes as
+      soon as they are stored; it does not mean that the broker has accepted them.
+
+      | Key | Type | Meaning |
+      |---|---|---|
+      | `endpoint` | `s` | The `http` or `https` URL of the Appwrite API. The push URL is worked out from it |
+      | `push-endpoint` | `s` | The `ws`, `wss`, `mqtt` or `mqtts` URL of the broker. Give this or `endpoint`; with both, this one is used |
+      | `project` | `s` | The Appwrite project's id. Needed with `jwt` and `session` |
+      | `jwt` | `s` | An Appwrite JWT |
+      | `session` | `s` | An Appwrite session secret |
+      | `username`, `password` | `s` | A sign-in for a standard MQTT 5 broker, which is asked to keep the session for 7 days |
+      | `client-id` | `s` | The MQTT client id. By default the user id, `-`, and an install id of at least 8 characters. The install id survives restarts, and is different for each state folder and each machine, even if the home folder was copied |
+      | `wake-for-credential` | `b` | Start the app, in the way of `wake`, when its credential nears expiry or is refused. False by default |
+
+      Give one credential, no more: `jwt`, `session`, or `username` and `password`. The password
+      is taken exactly as it is. Any other value loses the white space around it, and is as good
+      as missing when empty. A session may still have a cookie's percent-encoding. URLs are
+      normalised: scheme and host in lower case, no default port, no slash at the end. The daemon
+      only reads the user id from a credential, and gives `InvalidArgument` if there is none;
+      validity and expiry are the broker's to judge.
+
+      If the app has subscriptions, the change applies immediately:
+
+      - For the same account, the connection stays open and authenticates again with AUTH; a
+        password takes a new connection. If other apps rely on the connection, a credential
+        without proof is tried out first on a brief extra connection, with a different client id
+        and no subscriptions, so that they are safe from its refusal.
+      - For a different account, the subscriptions go over to its connection, and a subscription
+        to the own topic becomes one to the new user's. Notifications of the old account are
+        withdrawn. Its inbox waits for the app to come back.
+      - A connection attempt that is no longer of use to any app is given up, and its outcome
+        ignored. `Subscribe` calls that were waiting continue with the new credential.
+
+      A credential counts as refused only when a CONNACK says so. DISCONNECT `0x87` could refer
+      to the previous credential, so the daemon just connects again. After a refusal the state is
+      `needs-credential`, `reason` has the broker's words and `Subscribe` gives `NotAuthorized`.
+      The app keeps its subscriptions and inbox, and the connection continues on the proven
+      credential of another app, if any. The daemon tries a refused credential again every 15
+      minutes, or when `SignIn` is called.
+    -->
+    <method name="SignIn">
+      <arg name="app" type="s" direction="in"/>
+      <arg name="account" type="a{sv}" direction="in"/>
+      <arg name="status" type="a{sv}" direction="out"/>
+    </method>
+
+    <!--
+      SignOut:
+      @app: The app. It need not be signed in.
+
+      Forgets the app's credential, subscriptions, inboxes and notifications, and leaves no trace
+      of them in the daemon's files. Calls that were waiting for the app end with `Cancelled`,
+      and nothing is retried for it. If the shared connection was using its credential, it
+      switches to that of another app.
+    -->
+    <method name="SignOut">
+      <arg name="app" type="s" direction="in"/>
+    </method>
+
+    <!--
+      Subscribe:
+      @app: The app.
+      @topics: The topics; none for the user's own.
+      @options: How to treat their messages.
+      @resolved: The topics, with the own topic spelt out.
+
+      Subscribes the app, and replies when the broker has accepted the app's present credential
+      and granted every topic. A grant at a lower QoS is enough.
+
+      The own topic is `users/<user id>`, and can be given by that name as well. A sign-in with
+      a password has none, so an empty list is then `InvalidArgument`. Wildcards work with
+      brokers that allow them.
+
+      An app has at most one subscription to a topic. Subscribing to it again sets the options
+      that are given and keeps the others, so it is safe to call this whenever the app starts.
+
+      | Option | Type | Default | Meaning |
+      |---|---|---|---|
+      | `notify` | `b` | true | Show messages as desktop notifications. Appwrite's SDKs call this `background`, and have it off for named topics |
+      | `title` | `s` | none | The title of notifications whose message has none |
+      | `retry` | `b` | true | Ask for QoS 1, so that missed messages are replayed; false asks for QoS 0. Where apps differ, the connection uses the higher |
+      | `inbox` | `b` | true | Store messages for `Receive`. Turn it off if notifications are all that you want |
+      | `wake` | `b` | false | Start the app when a message comes and no `Receive` is waiting. This is `StartServiceByName` and nothing more, once in 10 seconds at most |
+      | `opened` | `b` | false | When a notification is clicked, put its message into the inbox once more, marked `opened` |
+      | `wait` | `b` | true | Wait for the broker. If false, the subscription is stored in any state, the reply is immediate and the daemon keeps trying: right for an app that may start offline |
+
+      A call that waits is answered within 20 seconds, and messages reach the app in the
+      meantime. It joins the connection attempt in progress, or starts one (no more than one a
+      second), and shares its failure. There are two exceptions: a refused credential fails only
+      the apps that have it, and losing the connection after the CONNACK does not end the call.
+
+      If even one topic is denied, the whole call fails. That leaves alone the app's earlier
+      subscriptions, other calls, and any message that has already come. When the broker denies
+      a topic that is already stored, its state becomes `denied`, and it is requested again on
+      every new connection.
+
+      Nothing is sent for a topic that the connection has already requested at that QoS. With
+      Appwrite, the daemon gathers topics into as few SUBSCRIBE packets as fit, and spaces out
+      those and its CONNECTs (for proofs too), so calls cannot push it over the broker's rate
+      limits.
+    -->
+    <method name="Subscribe">
+      <arg name="app" type="s" direction="in"/>
+      <arg name="topics" type="as" direction="in"/>
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="resolved" type="as" direction="out"/>
+    </method>
+
+    <!--
+      Unsubscribe:
+      @app: The app.
+      @topics: The topics; none for the user's own. Those that the app does not have are skipped.
+
+      Ends subscriptions, without touching the inbox. A `Subscribe` that is waiting for any of
+      the topics ends with `Cancelled`.
+    -->
+    <method name="Unsubscribe">
+      <arg name="app" type="s" direction="in"/>
+      <arg name="topics" type="as" direction="in"/>
+    </method>
+
+    <!--
+      Receive:
+      @app: The app.
+      @options: Which entries, and how long to wait.
+      @messages: The entries, oldest first.
+
+      Reads the inbox, and waits if it has nothing to give. Entries stay until they are
+      acknowledged, so an app that crashes or gives up the call loses none. A new entry goes to
+      all calls that are waiting; those of a caller that has disconnected are forgotten. This is
+      the only way in which a message's content crosses the bus to an app.
+
+      | Option | Type | Default | Meaning |
+      |---|---|---|---|
+      | `after` | integer | 0 | Give only entries with a greater id |
+      | `timeout` | integer | 20000 | Milliseconds to wait before replying with no entries. 0 replies at once. -1 waits without end, and needs a D-Bus call without a time-out |
+      | `limit` | integer | 256 | The most entries in the reply, from 1 to 4,096. A reply also stops at about 4 MiB, though never before its first entry |
+      | `acknowledge` | `b` | false | Acknowledge the entries as they are returned. This suits scripts; if nobody reads the reply, they are gone |
+
+      | Field of an entry | Type | Meaning |
+      |---|---|---|
+      | id | `t` | Greater than that of any earlier entry, and never used twice, crashes included |
+      | topic | `s` | The topic that the message came on |
+      | text | `s` | The exact payload, if that is UTF-8 and has no NUL; empty otherwise |
+      | qos | `u` | 0 or 1 |
+      | received | `x` | When it came, in microseconds since 1970 |
+      | extra | `a{sv}` | Any of the keys below |
+
+      | Key of extra | Type | Meaning |
+      |---|---|---|
+      | `payload` | `ay` | The payload, when it is not text |
+      | `opened` | `b` | The entry stands for a click on the message's notification |
+      | `content-type` | `s` | The MQTT Content Type |
+      | `user-properties` | `a(ss)` | The MQTT User Properties |
+
+      Ids are counted across all of an app's inboxes. An app that goes back to an earlier account
+      may therefore find entries below the `after` that it had reached, and should start from 0.
+    -->
+    <method name="Receive">
+      <arg name="app" type="s" direction="in"/>
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="messages" type="a(tssuxa{sv})" direction="out"/>
+    </method>
+
+    <!--
+      Acknowledge:
+      @app: The app.
+      @ids: Ids of its entries. Any that do not exist are skipped.
+
+      Deletes entries permanently. It does not matter which process read them.
+    -->
+    <method name="Acknowledge">
+      <arg name="app" type="s" direction="in"/>
+      <arg name="ids" type="at" direction="in"/>
+    </method>
+
+    <!--
+      SetMuted:
+      @app: The app.
+      @muted: Whether to hold back its notifications.
+
+      Records the user's wish not to see the app's notifications. It is kept across restarts, and
+      has no effect on the inbox.
+    -->
+    <method name="SetMuted">
+      <arg name="app" type="s" direction="in"/>
+      <arg name="muted" type="b" direction="in"/>
+    </method>
+
+    <!--
+      SetFocused:
+      @app: The app.
+      @focused: Whether the app is showing messages itself.
+
+      Stops notifications while the app presents messages in its own window. It lasts until the
+      caller takes it back or disconnects from the bus, and has no effect on the inbox.
+    -->
+    <method name="SetFocused">
+      <arg name="app" type="s" direction="in"/>
+      <arg name="focused" type="b" direction="in"/>
+    </method>
+
+    <!--
+      Withdraw:
+      @app: The app.
+      @tag: The notification's tag; empty for all of the app's notifications.
+
+      Closes notifications. It has no effect on the inbox.
+    -->
+    <method name="Withdraw">
+      <arg name="app" type="s" direction="in"/>
+      <arg name="tag" type="s" direction="in"/>
+    </method>
+
+    <!--
+      GetStatus:
+      @app: The app.
+      @status: Its status. For an unknown app there is just `state`.
+
+      Describes an app.
+
+      | Key | Type | Meaning |
+      |---|---|---|
+      | `state` | `s` | See below |
+      | `reason` | `s` | Why the app is in that state, for a person to read |
+      | `url` | `s` | The normalised push URL |
+      | `project` | `s` | The project |
+      | `user-id` | `s` | The user id, or the user name |
+      | `client-id` | `s` | The MQTT client id |
+      | `credential-store` | `s` | Where the credential is: `file`, `keyring`, or `memory` until a locked keyring can take it |
+      | `expires` | `x` | When the credential expires, in seconds since 1970; 0 when that is not known |
+      | `pending` | `t` | How many entries are in the inbox; 0 while the app has no proof |
+      | `dropped` | `t` | How many entries the inbox's limits have cost |
+      | `muted` | `b` | As set by `SetMuted` |
+      | `subscriptions` | `a{sa{sv}}` | For each topic: the options of `Subscribe` that it has, `state` (`s`: `pending`, `active` or `denied`) and the `qos` (`u`) that the broker granted |
+
+      | State | Meaning |
+      |---|---|
+      | `signed-out` | The daemon does not know the app |
+      | `idle` | The app has a credential that has not been refused, and no subscription |
+      | `connecting` | The first attempt to connect, or the app's proof, is in progress |
+      | `connected` | Messages can arrive. An app with proof stays so while its new credential is checked |
+      | `offline` | The broker cannot be reached or the connection broke, as `reason` explains. The daemon keeps trying |
+      | `needs-credential` | The credential was refused, has expired or is in a locked keyring, as `reason` explains |
+    -->
+    <method name="GetStatus">
+      <arg name="app" type="s" direction="in"/>
+      <arg name="status" type="a{sv}" direction="out"/>
+    </method>
+
+    <!--
+      ListApps:
+      @apps: The apps that are signed in. A Flatpak sees only its own.
+
+      Lists the apps that the daemon knows.
+    -->
+    <method name="ListApps">
+      <arg name="apps" type="as" direction="out"/>
+    </method>
+
+    <!--
+      StateChanged:
+      @app: The app.
+      @state: Its new state, as in `GetStatus`.
+
+      The app is in another state. Like all of the signals it is broadcast, and so has no
+      content, URL, user id or topic in it: ask `GetStatus` for more.
+    -->
+    <signal name="StateChanged">
+      <arg name="app" type="s"/>
+      <arg name="state" type="s"/>
+    </signal>
+
+    <!--
+      SubscriptionsChanged:
+      @app: The app.
+
+      The app has gained or lost a subscription, or the broker has granted or denied one.
+    -->
+    <signal name="SubscriptionsChanged">
+      <arg name="app" type="s"/>
+    </signal>
+
+    <!--
+      MessagesAvailable:
+      @app: The app.
+
+      The app's inbox has new entries, and no `Receive` was waiting for them. Entries that are
+      stored together share one signal.
+    -->
+    <signal name="MessagesAvailable">
+      <arg name="app" type="s"/>
+    </signal>
+
+    <!--
+      CredentialExpiring:
+      @app: The app.
+      @expires: The JWT's `exp`, in seconds since 1970.
+
+      It is time to call `SignIn` with a new JWT. The signal comes once for each JWT: 60 seconds
+      before it expires, but not before half of the time between `SignIn` and expiry has gone by.
+
+      A JWT that by the local clock had already expired at `SignIn` gets its signal 10 minutes
+      later, as that clock may be wrong. Signals for JWTs with very short lives are spaced out,
+      so an app that answers each one with `SignIn` cannot be made to spin.
+    -->
+    <signal name="CredentialExpiring">
+      <arg name="app" type="s"/>
+      <arg name="expires" type="x"/>
+    </signal>
+
+    <!--
+      Version:
+
+      The daemon's release, such as `0.1.0`.
+    -->
+    <property name="Version" type="s" access="read"/>
+
+    <!--
+      InterfaceVersion:
+
+      1 for the interface described here. It goes up whenever a release adds to it.
+    -->
+    <property name="InterfaceVersion" type="u" access="read"/>
+
+    <!--
+      Connections:
+
+      How many accounts have an open connection that the broker has accepted.
+    -->
+    <property name="Connections" type="u" access="read"/>
+  </interface>
+</node>
