@@ -89,7 +89,7 @@
     ## Notifications
 
     | From | Result |
-    |---|---|
+    | - | - |
     | `notification.title` | The summary. Without it: the subscription's `title`, then the name in the app's desktop file, then the topic |
     | `notification.body` | The body, never read as markup, and shortened to 1,000 characters |
     | A JSON object whose title and body are both missing or empty; `[]`; no payload; a binary payload | Nothing is shown |
@@ -117,7 +117,7 @@
     mend it.
 
     | Error | Cause |
-    |---|---|
+    | - | - |
     | `InvalidArgument` | The app id, a topic, a URL, the form of a credential, a key or a type is wrong |
     | `NotSignedIn` | The app is unknown. `SignIn`, `SignOut` and `GetStatus` never give this |
     | `NotAuthorized` | The broker turned the credential down; the message has the broker's Reason String |
@@ -132,7 +132,7 @@
     ## Limits
 
     | What | Limit | Beyond it |
-    |---|---|---|
+    | - | - | - |
     | Apps | 256 | `LimitExceeded` |
     | Topics of an app | 2,000 | `LimitExceeded` |
     | Topic names of an account, together | 256 KiB | `LimitExceeded` |
@@ -163,7 +163,7 @@
       soon as they are stored; it does not mean that the broker has accepted them.
 
       | Key | Type | Meaning |
-      |---|---|---|
+      | - | - | - |
       | `endpoint` | `s` | The `http` or `https` URL of the Appwrite API. The push URL is worked out from it |
       | `push-endpoint` | `s` | The `ws`, `wss`, `mqtt` or `mqtts` URL of the broker. Give this or `endpoint`; with both, this one is used |
       | `project` | `s` | The Appwrite project's id. Needed with `jwt` and `session` |
@@ -236,7 +236,7 @@
       that are given and keeps the others, so it is safe to call this whenever the app starts.
 
       | Option | Type | Default | Meaning |
-      |---|---|---|---|
+      | - | - | - | - |
       | `notify` | `b` | true | Show messages as desktop notifications. Appwrite's SDKs call this `background`, and have it off for named topics |
       | `title` | `s` | none | The title of notifications whose message has none |
       | `retry` | `b` | true | Ask for QoS 1, so that missed messages are replayed; false asks for QoS 0. Where apps differ, the connection uses the higher |
@@ -292,14 +292,14 @@
       the only way in which a message's content crosses the bus to an app.
 
       | Option | Type | Default | Meaning |
-      |---|---|---|---|
+      | - | - | - | - |
       | `after` | integer | 0 | Give only entries with a greater id |
       | `timeout` | integer | 20000 | Milliseconds to wait before replying with no entries. 0 replies at once. -1 waits without end, and needs a D-Bus call without a time-out |
       | `limit` | integer | 256 | The most entries in the reply, from 1 to 4,096. A reply also stops at about 4 MiB, though never before its first entry |
       | `acknowledge` | `b` | false | Acknowledge the entries as they are returned. This suits scripts; if nobody reads the reply, they are gone |
 
       | Field of an entry | Type | Meaning |
-      |---|---|---|
+      | - | - | - |
       | id | `t` | Greater than that of any earlier entry, and never used twice, crashes included |
       | topic | `s` | The topic that the message came on |
       | text | `s` | The exact payload, if that is UTF-8 and has no NUL; empty otherwise |
@@ -308,7 +308,7 @@
       | extra | `a{sv}` | Any of the keys below |
 
       | Key of extra | Type | Meaning |
-      |---|---|---|
+      | - | - | - |
       | `payload` | `ay` | The payload, when it is not text |
       | `opened` | `b` | The entry stands for a click on the message's notification |
       | `content-type` | `s` | The MQTT Content Type |
@@ -381,7 +381,7 @@
       Describes an app.
 
       | Key | Type | Meaning |
-      |---|---|---|
+      | - | - | - |
       | `state` | `s` | See below |
       | `reason` | `s` | Why the app is in that state, for a person to read |
       | `url` | `s` | The normalised push URL |
@@ -396,7 +396,7 @@
       | `subscriptions` | `a{sa{sv}}` | For each topic: the options of `Subscribe` that it has, `state` (`s`: `pending`, `active` or `denied`) and the `qos` (`u`) that the broker granted |
 
       | State | Meaning |
-      |---|---|
+      | - | - |
       | `signed-out` | The daemon does not know the app |
       | `idle` | The app has a credential that has not been refused, and no subscription |
       | `connecting` | The first attempt to connect, or the app's proof, is in progress |
