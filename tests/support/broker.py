@@ -1,0 +1,359 @@
+"""Starts push-relay-broker on free loopback ports and drives it through its control socket.
+
+    with Broker(program) as broker:
+        account = broker.account("alice")            # the keys of SignIn
+        with broker.hold("suback") as held:
+            ...                                      # start a Subscribe
+            held.wait()                              # its SUBSCRIBE has arrived
+        payload = broker.push("users/alice", title="Hello")
+        broker.wait_acknowledged()
+        assert broker.violations == []
+
+Every call returns once the broker has acted on it. Any user id exists; a project exists once
+something was issued or added for it.
+"""
+
+import base64
+import http.client
+import json
+import secrets
+import socket
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from types import SimpleNamespace
+
+UNAUTHORIZED = "The current user is not authorized to perform the requested action."
+RATE_LIMITED = (
+    "Rate limit for the current endpoint has been exceeded. Please try again after some time."
+)
+PATIENCE = 120  # seconds; only a failing test waits this long
+
+
+@dataclass(frozen=True)
+class Connection:
+    """An open connection, as it was when asked for."""
+
+    id: int
+    transport: str  # "websocket" or "tcp"
+    accepted: bool  # False until its CONNECT is answered
+    silent: bool
+    client_id: str | None
+    project: str | None
+    user: str | None  # the user id, "server", or a device token
+    credential: str | None  # the one accepted last, by CONNECT or AUTH
+    filters: dict[str, int]  # topic → granted QoS
+    unacknowledged: int
+
+
+@dataclass(frozen=True)
+class Device:
+    """A device of the per-device dialect. The password opens `topic` and nothing else."""
+
+    token: str
+    username: str
+    password: str
+    topic: str
+
+
+class Hold:
+    """Requests that the broker has read but not yet handled. Leaving a `with` releases them."""
+
+    def __init__(self, broker, answer):
+        self._broker = broker
+        self._answer = answer
+
+    @property
+    def count(self):
+        return self._broker.control("status")["held"][self._answer]
+
+    def wait(self, count=1):
+        self._broker.wait_for(lambda: self.count >= count, f"{count} held {self._answer}")
+
+    def release(self, count=None, reverse=False):
+        """Ends the hold; with `count`, answers only that many and goes on holding."""
+        self._broker.control("release", answer=self._answer, count=count, reverse=reverse)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.release()
+
+
+class _ControlConnection(http.client.HTTPConnection):
+    def __init__(self, path):
+        super().__init__("localhost")
+        self.sock = socket.socket(socket.AF_UNIX)
+        self.sock.settimeout(PATIENCE)
+        self.sock.connect(str(path))
+
+
+def _base64(data):
+    return base64.b64encode(data.encode() if isinstance(data, str) else data).decode()
+
+
+class Broker:
+    """A running broker.
+
+    endpoint         http(s)://127.0.0.1:PORT/v1, for REST calls
+    push_endpoint    ws(s)://127.0.0.1:PORT/v1 (also `url`)
+    mqtt_endpoint    mqtt(s)://127.0.0.1:PORT
+    ca_file          its certificate, for 127.0.0.1, localhost and push.localhost; None without TLS
+    api_key_file     holds `api_key`, for X-Appwrite-Key
+    server_key_file  holds `server_key`, which signs the JWT of a per-device publisher
+    """
+
+    def __init__(self, program, *, tls=False, project="shop", arguments=(), env=None):
+        # Not the test's own folder, whose path may be too long for a socket.
+        self._folder = tempfile.TemporaryDirectory(prefix="broker-")
+        self.folder = Path(self._folder.name)
+        command = [program, "--json", "--port=0", "--mqtt-port=0", f"--project={project}"]
+        command += [f"--state-dir={self.folder}", *(["--tls"] if tls else []), *arguments]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, env=env)
+        line = self.process.stdout.readline()
+        assert line, f"the broker did not start (exit status {self.process.wait()})"
+        self.details = json.loads(line)
+
+        self.project = project
+        self.endpoint = self.details["endpoint"]
+        self.url = self.push_endpoint = self.details["push-endpoint"]
+        self.mqtt_endpoint = self.details["mqtt-endpoint"]
+        self.port = self.details["port"]
+        self.mqtt_port = self.details["mqtt-port"]
+        self.ca_file = Path(self.details["ca-file"]) if tls else None
+        self.api_key_file = Path(self.details["api-key-file"])
+        self.api_key = self.api_key_file.read_text().strip()
+        self.server_key_file = Path(self.details["server-key-file"])
+        self.server_key = self.server_key_file.read_text().strip()
+
+    def close(self):
+        """Ends the process, which must exit cleanly: a sanitizer's report fails the test."""
+        self.process.terminate()
+        self.process.communicate(timeout=PATIENCE)
+        self._folder.cleanup()
+        assert self.process.returncode == 0, f"the broker exited with {self.process.returncode}"
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+    def control(self, command, /, **arguments):
+        """One call of the control API. Arguments that are None are left out."""
+        body = {key.replace("_", "-"): v for key, v in arguments.items() if v is not None}
+        connection = _ControlConnection(self.details["control-socket"])
+        try:
+            connection.request("POST", f"/{command}", json.dumps(body))
+            response = connection.getresponse()
+            answer = json.load(response)
+        finally:
+            connection.close()
+        if response.status != 200:
+            raise ValueError(answer["message"])
+        return answer
+
+    # Credentials
+
+    def jwt(self, user, *, seconds=900, project=None):
+        """Each is unlike any other. Negative `seconds` give one that has expired."""
+        return self.control("jwt", user=user, seconds=seconds, project=project)["jwt"]
+
+    def wrong_jwt(self, user, **options):
+        """Well formed, but the signature is not this broker's."""
+        signed = self.jwt(user, **options).rpartition(".")[0]
+        return f"{signed}.{secrets.token_urlsafe(32)}"
+
+    def session(self, user, *, project=None):
+        return self.control("session", user=user, project=project)["session"]
+
+    def account(self, user="alice", *, project=None, **credential):
+        """SignIn's keys as plain strings, with a new session unless given `jwt` or `session`."""
+        credential = credential or {"session": self.session(user, project=project)}
+        return {"push-endpoint": self.url, "project": project or self.project, **credential}
+
+    def add_user(self, user, email, password, *, second_factor=False, project=None):
+        """Lets a user log in by REST. With `second_factor`, such a session stays pending."""
+        options = {"second_factor": second_factor, "project": project}
+        self.control("user", user=user, email=email, password=password, **options)
+
+    def block_user(self, user, blocked=True, *, project=None):
+        """Disconnects the user with 0x87 and refuses all their credentials."""
+        self.control("block", user=user, blocked=blocked, project=project)
+
+    def device(self, token=None):
+        return Device(**self.control("device", token=token))
+
+    def reject_token(self, token, code=0x87, reason=None):
+        """Answers each PUBLISH for this device token with that reason code; 0 ends it."""
+        self.control("reject", token=token, code=code, reason=reason)
+
+    # Topics and messages
+
+    def add_topics(self, topics, *, qos=1, users=None, project=None):
+        """Open to `users`, or to everybody. Returns the topics as a list."""
+        topics = list(topics)
+        self.control("topics", add=topics, qos=qos, users=users, project=project)
+        return topics
+
+    def remove_topic(self, topic, *, project=None):
+        """Its subscribers just stop receiving it; their next SUBSCRIBE is denied."""
+        self.control("topics", remove=[topic], project=project)
+
+    def push(self, topic, envelope=None, *, project=None, **notification):
+        """Sends an envelope as PHP writes it, with a new messageId unless it has one.
+
+        Keywords (title, body, tag, …) go into its `notification`. Returns the payload.
+        """
+        whole = {"messageId": secrets.token_hex(10), "priority": "high", **(envelope or {})}
+        if notification:
+            whole["notification"] = {**whole.get("notification", {}), **notification}
+        payload = json.dumps(whole, separators=(",", ":"))
+        self.publish(topic, payload, project=project)
+        return payload
+
+    def publish(self, topic, *payloads, project=None):
+        """Sends each payload (str or bytes) as it is, back to back."""
+        self.control("publish", topic=topic, base64=list(map(_base64, payloads)), project=project)
+
+    def burst(self, topic, count, *, size=250, project=None):
+        """Sends data-only envelopes of `size` bytes, all encoded before the first is written.
+
+        Number n, from 0, has {"data": {"n": n}}. Returns their messageIds, in order.
+        """
+        prefix = self.control("burst", topic=topic, count=count, size=size, project=project)
+        return [f"{prefix['prefix']}{n:08d}" for n in range(count)]
+
+    def configure(self, **settings):
+        """Changes settings; 0 or False turns a fault off again.
+
+        replay_depth         messages replayed per topic (5)
+        receive_maximum      announced to per-device publishers (256)
+        server_keep_alive    announced in each CONNACK
+        maximum_packet_size  likewise
+        frame_size           cuts the output into WebSocket messages of this many bytes,
+                             whatever the packets' bounds (default: a message for each packet)
+        denial_code          for a denied filter (0x80)
+        refuse_connect       a CONNACK reason code for every CONNECT
+        refuse_upgrade       an HTTP status in place of the upgrade; 3xx redirects, 200 is a portal
+        drop_after_connack   accepts each connection, then cuts it
+        """
+        self.control("configure", **settings)
+
+    def advance_clock(self, seconds):
+        """Moves the broker's time: for JWTs, the limits per minute and the ledger's 7 days."""
+        self.control("clock", advance=seconds)
+
+    # Faults. `connection` is a Connection or its id; without one, all that are open now.
+
+    def hold(self, answer):
+        """Holds back each "connack", "suback", "unsuback", "auth", "puback" or "pingresp"."""
+        self.control("hold", answer=answer)
+        return Hold(self, answer)
+
+    def refuse(self, code):
+        """Answers every CONNECT with this reason code, until `refuse(0)`."""
+        self.configure(refuse_connect=code)
+
+    def drop(self, connection=None):
+        """Cuts the socket without a word."""
+        self._fault("drop", connection)
+
+    def disconnect(self, code, reason=None, connection=None):
+        self._fault("disconnect", connection, code=code, reason=reason)
+
+    def go_silent(self, connection=None):
+        """Like a dead link: stays open, but nothing is read or sent. New connections work."""
+        self._fault("silence", connection)
+
+    def send_raw(self, data, connection=None):
+        """Puts bytes into the MQTT stream."""
+        self._fault("raw", connection, base64=_base64(data))
+
+    def stop(self):
+        """Cuts all connections and refuses new ones. Ports, keys, ledgers and cursors stay."""
+        self.control("stop")
+
+    def start(self):
+        """Listens again after `stop`, on the same ports."""
+        self.control("start")
+
+    def _fault(self, command, connection, **arguments):
+        self.control(command, connection=getattr(connection, "id", connection), **arguments)
+
+    # Inspection
+
+    @property
+    def all_connections(self):
+        """Every open connection, oldest first."""
+        return [Connection(**_python_keys(c)) for c in self.control("connections")["connections"]]
+
+    @property
+    def connections(self):
+        """Those that are accepted and not silent."""
+        return [c for c in self.all_connections if c.accepted and not c.silent]
+
+    @property
+    def filters(self):
+        """Topic → granted QoS, over all of `connections`."""
+        return {topic: qos for c in self.connections for topic, qos in c.filters.items()}
+
+    @property
+    def unacknowledged(self):
+        """QoS 1 messages that `connections` still owe a PUBACK for."""
+        return self.control("status")["unacknowledged"]
+
+    @property
+    def violations(self):
+        """The limits that clients have tripped and the protocol errors that they made, in words."""
+        return self.control("status")["violations"]
+
+    @property
+    def most_in_flight(self):
+        """The most PUBLISH packets that a publisher has had unanswered at once."""
+        return self.control("status")["most-in-flight"]
+
+    def count(self, kind):
+        """How many packets of a kind have arrived; for "upgrade", WebSocket handshakes."""
+        return self.control("status")["received"][kind]
+
+    def received(self, kind):
+        """The newest 10,000 packets of a kind, oldest first, held ones too.
+
+        Each has `connection` (the id), `time` (monotonic seconds), `size`, and by kind:
+
+        connect      client_id, clean_start, keep_alive, session_expiry, maximum_packet_size,
+                     username, method, credential (or password), project
+        auth         reason_code, method, credential, project
+        subscribe    packet_id, filters (topic → QoS)
+        unsubscribe  packet_id, filters (a list)
+        publish      packet_id, topic, qos, payload (text), content_type, expiry
+        puback       packet_id, reason_code
+        disconnect   reason_code
+        pingreq
+        """
+        packets = self.control("received", kind=kind)["packets"]
+        return [SimpleNamespace(**_python_keys(packet)) for packet in packets]
+
+    def wait_for(self, condition, what="the condition"):
+        """Returns the first true value of `condition()`."""
+        deadline = time.monotonic() + PATIENCE
+        while not (value := condition()):
+            assert time.monotonic() < deadline, f"the broker never saw {what}"
+            time.sleep(0.01)
+        return value
+
+    def wait_received(self, kind, count=1):
+        """Waits until `count` packets of a kind have arrived in all, and returns `received`."""
+        self.wait_for(lambda: self.count(kind) >= count, f"{count} {kind}")
+        return self.received(kind)
+
+    def wait_acknowledged(self):
+        self.wait_for(lambda: self.unacknowledged == 0, "every PUBACK")
+
+
+def _python_keys(record):
+    return {key.replace("-", "_"): value for key, value in record.items()}
