@@ -1,0 +1,79 @@
+"""The fixtures that the integration tests share."""
+
+import contextlib
+import functools
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import install, paths
+from support.app import NAME
+from support.broker import Broker
+from support.daemon import Daemon
+from support.desktop import Desktop
+from support.mosquitto import Mosquitto
+from support.notifications import NotificationServer
+
+
+@pytest.fixture
+def desktop():
+    with Desktop() as private:
+        yield private
+
+
+@pytest.fixture
+def stopped_daemon(desktop):
+    """The daemon before its first start, for a test that prepares something."""
+    with contextlib.closing(Daemon(desktop)) as relay:
+        yield relay
+
+
+@pytest.fixture
+def daemon(stopped_daemon):
+    return stopped_daemon.start()
+
+
+@pytest.fixture
+def app(daemon):
+    """A client for org.example.Shop, not signed in. `daemon.app(ID)` gives more."""
+    return daemon.app()
+
+
+@pytest.fixture
+def signals(desktop):
+    """The daemon's signals so far, as (name, *arguments)."""
+    return desktop.bus.record(NAME)
+
+
+@pytest.fixture
+def notifications(desktop):
+    return NotificationServer(desktop)
+
+
+@pytest.fixture
+def command(desktop):
+    """Runs `push-relay` with the given arguments, as `Desktop.run` does."""
+    return functools.partial(desktop.run, paths.COMMAND)
+
+
+@pytest.fixture
+def make_broker(desktop):
+    """Starts a local broker with Broker's options, such as `tls=True`."""
+    return lambda **options: desktop.enter_context(Broker(paths.BROKER, env=desktop.env, **options))
+
+
+@pytest.fixture
+def broker(make_broker):
+    return make_broker()
+
+
+@pytest.fixture
+def mosquitto(desktop):
+    return Mosquitto(desktop)
+
+
+@pytest.fixture(scope="session")
+def prefix(testrun_uid):
+    """Where `meson install` has put the project. Tests share it, so they only read it."""
+    return install.install(testrun_uid)

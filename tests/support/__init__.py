@@ -1,0 +1,1 @@
+"""The harness of the integration tests; docs/testing.md shows its use."""
