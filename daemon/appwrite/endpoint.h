@@ -11,3 +11,6 @@ char *appwrite_push_url_from_endpoint (const char *text, GError **error);
 
 /* Whether a normalised push URL uses TLS. */
 gboolean appwrite_push_url_is_secure (const char *url);
+
+/* The port of a normalised push URL that names none. */
+guint16 appwrite_push_url_get_default_port (const char *url);
