@@ -14,8 +14,11 @@ static const GDBusErrorEntry entries[] = {
     {PUSH_RELAY_ERROR_LIMIT_EXCEEDED, "org.pushrelay.Error.LimitExceeded"},
     {PUSH_RELAY_ERROR_STORAGE_FAILED, "org.pushrelay.Error.StorageFailed"},
     {PUSH_RELAY_ERROR_ACCESS_DENIED, "org.pushrelay.Error.AccessDenied"},
+    /* These two arise in the client library; the daemon never sends them. */
+    {PUSH_RELAY_ERROR_NOT_INSTALLED, "org.pushrelay.Error.NotInstalled"},
+    {PUSH_RELAY_ERROR_UNAVAILABLE, "org.pushrelay.Error.Unavailable"},
 };
-G_STATIC_ASSERT (G_N_ELEMENTS (entries) == PUSH_RELAY_ERROR_ACCESS_DENIED + 1);
+G_STATIC_ASSERT (G_N_ELEMENTS (entries) == PUSH_RELAY_ERROR_UNAVAILABLE + 1);
 
 /**
  * push_relay_error_quark:

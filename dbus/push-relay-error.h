@@ -17,6 +17,8 @@ G_BEGIN_DECLS
  * @PUSH_RELAY_ERROR_LIMIT_EXCEEDED: the call would pass one of the daemon's limits
  * @PUSH_RELAY_ERROR_STORAGE_FAILED: the daemon could not write to its disk or keyring
  * @PUSH_RELAY_ERROR_ACCESS_DENIED: the caller may not act for that app
+ * @PUSH_RELAY_ERROR_NOT_INSTALLED: the daemon is not running, and the bus knows no way to start it
+ * @PUSH_RELAY_ERROR_UNAVAILABLE: there is no session bus, or the daemon did not start or answer
  *
  * Why a call to Push Relay failed. Later releases may add codes.
  */
@@ -31,6 +33,8 @@ typedef enum {
   PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
   PUSH_RELAY_ERROR_STORAGE_FAILED,
   PUSH_RELAY_ERROR_ACCESS_DENIED,
+  PUSH_RELAY_ERROR_NOT_INSTALLED,
+  PUSH_RELAY_ERROR_UNAVAILABLE,
 } PushRelayError;
 
 #define PUSH_RELAY_ERROR (push_relay_error_quark ())
