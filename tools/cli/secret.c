@@ -22,14 +22,6 @@
 /* Static, for the signal handler. */
 static struct termios terminal_before;
 
-void
-cli_secret_free (CliSecret *secret)
-{
-  if (secret != NULL)
-    OPENSSL_cleanse (secret, strlen (secret));
-  g_free (secret);
-}
-
 static gboolean
 fail_to_read (const char *name, GError **error)
 {

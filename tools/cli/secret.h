@@ -1,7 +1,7 @@
 /* Reads secrets, which never travel in arguments. */
 #pragma once
 
-#include <glib.h>
+#include "appwrite/credential.h"
 
 /* A string that is wiped when it is freed: g_autoptr (CliSecret). */
 typedef char CliSecret;
@@ -11,9 +11,7 @@ typedef char CliSecret;
  * dropped. Spaces stay, as a password may have them: g_strstrip() a key or a token. */
 CliSecret *cli_read_secret (const char *path, const char *prompt, GError **error);
 
-void cli_secret_free (CliSecret *secret);
-
 /* Asks on the terminal for something that is no secret, and strips the answer. */
 char *cli_ask (const char *prompt, GError **error);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (CliSecret, cli_secret_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CliSecret, appwrite_secret_free)
