@@ -80,7 +80,7 @@ gint64 mqtt_session_get_deadline (MqttSession *self);
 /* All that is to be sent, or NULL. */
 GBytes *mqtt_session_take_output (MqttSession *self, gint64 now);
 
-/* The calls from here on are for a connected session. */
+/* The calls from here on are for a connected session. Once it has ended they queue nothing. */
 
 /* Each queues one packet with as many of the items as fit, and returns how many that is: 0 when the
  * first alone is too large for the server, or no packet id is free. */
@@ -88,6 +88,13 @@ gsize mqtt_session_subscribe (MqttSession *self, const MqttSubscription *subscri
                               guint16 *packet_id);
 gsize mqtt_session_unsubscribe (MqttSession *self, const char *const *filters, gsize count,
                                 guint16 *packet_id);
+
+/* Queues a PUBLISH and returns 0, or says why it may not be sent: MQTT_REASON_PACKET_TOO_LARGE,
+ * MQTT_REASON_QOS_NOT_SUPPORTED, or MQTT_REASON_RECEIVE_MAXIMUM_EXCEEDED until the next PUBACK. */
+guint8 mqtt_session_publish (MqttSession *self, const MqttMessage *message, guint16 *packet_id);
+
+/* How many messages the server allows to be unacknowledged on this connection. */
+guint16 mqtt_session_get_receive_maximum (MqttSession *self);
 
 void mqtt_session_acknowledge (MqttSession *self, guint16 packet_id);
 

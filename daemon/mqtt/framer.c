@@ -1,0 +1,126 @@
+/* Cuts a byte stream into whole packets (MQTT 2.1). */
+#include "mqtt/framer.h"
+
+#include "mqtt/flags.h"
+#include "mqtt/wire.h"
+
+#include <string.h>
+
+/* Enough for ordinary traffic to need no allocation. */
+#define RESTING_CAPACITY 2048U
+
+void
+mqtt_framer_clear (MqttFramer *self)
+{
+  g_free (self->data);
+  *self = (MqttFramer){.largest = self->largest};
+}
+
+const guint8 *
+mqtt_framer_peek (const MqttFramer *self, gsize *length)
+{
+  *length = self->end - self->start;
+  return *length > 0 ? self->data + self->start : NULL;
+}
+
+/* Room is left for as many bytes as were moved, so the input that it takes to force the next move
+ * pays for it. */
+static void
+make_room (MqttFramer *self, gsize wanted)
+{
+  gsize unread = self->end - self->start;
+
+  if (self->start > 0)
+    memmove (self->data, self->data + self->start, unread);
+  self->start = 0;
+  self->end = unread;
+  self->capacity = MAX (2 * unread + wanted, RESTING_CAPACITY);
+  self->data = g_realloc (self->data, self->capacity);
+}
+
+void
+mqtt_framer_feed (MqttFramer *self, const guint8 *data, gsize length)
+{
+  if (length == 0)
+    return;
+  if (length > self->capacity - self->end)
+    make_room (self, length);
+  memcpy (self->data + self->end, data, length);
+  self->end += length;
+}
+
+/* Gives back what a burst or a large packet took. */
+static gboolean
+wait_for_more (MqttFramer *self)
+{
+  if (self->start == self->end)
+    self->start = self->end = 0;
+  if (self->capacity > RESTING_CAPACITY && self->end - self->start < self->capacity / 4)
+    make_room (self, 0);
+  return FALSE;
+}
+
+static gboolean
+check_first_byte (guint8 byte, GError **error)
+{
+  guint type = byte >> MQTT_HEADER_TYPE_SHIFT;
+  guint flags = byte & MQTT_HEADER_FLAGS;
+  guint qos = flags >> MQTT_PUBLISH_QOS_SHIFT & MQTT_TWO_BITS;
+  gboolean valid = flags == mqtt_fixed_flags (type);
+
+  if (type == 0) {
+    g_set_error_literal (error, MQTT_ERROR, MQTT_ERROR_BAD_TYPE, "packet type 0 is reserved");
+    return FALSE;
+  }
+  if (type > MQTT_PACKET_PUBACK && type < MQTT_PACKET_SUBSCRIBE) {
+    g_set_error (error, MQTT_ERROR, MQTT_ERROR_UNEXPECTED_PACKET, "%s: QoS 2 is not in use",
+                 mqtt_packet_type_to_string (type));
+    return FALSE;
+  }
+
+  if (type == MQTT_PACKET_PUBLISH) /* [MQTT-3.3.1-4], [MQTT-3.3.1-2] */
+    valid = qos != MQTT_TWO_BITS && (qos > 0 || (flags & MQTT_PUBLISH_DUP) == 0);
+  if (!valid)
+    g_set_error (error, MQTT_ERROR, MQTT_ERROR_BAD_FLAGS, "%s: the flags may not be 0x%X",
+                 mqtt_packet_type_to_string (type), flags);
+  return valid;
+}
+
+gboolean
+mqtt_framer_next (MqttFramer *self, MqttFrame *frame, GError **error)
+{
+  gsize unread;
+  const guint8 *header = mqtt_framer_peek (self, &unread);
+  guint32 body_length;
+  int digits;
+  gsize size;
+
+  if (unread == 0)
+    return wait_for_more (self);
+  if (!check_first_byte (header[0], error))
+    return FALSE;
+
+  digits = mqtt_varint_parse (header + 1, unread - 1, &body_length);
+  if (digits == 0)
+    return wait_for_more (self);
+  if (digits < 0) {
+    g_set_error_literal (error, MQTT_ERROR, MQTT_ERROR_BAD_INTEGER,
+                         "a packet's Remaining Length is over-long");
+    return FALSE;
+  }
+
+  size = 1 + (gsize) digits + body_length;
+  if (size > self->largest) {
+    g_set_error (error, MQTT_ERROR, MQTT_ERROR_TOO_LARGE,
+                 "a %s of %zu bytes is larger than the limit of %zu",
+                 mqtt_packet_type_to_string (header[0] >> MQTT_HEADER_TYPE_SHIFT), size,
+                 self->largest);
+    return FALSE;
+  }
+  if (size > unread)
+    return wait_for_more (self);
+
+  self->start += size;
+  *frame = (MqttFrame){header[0], self->data + self->start - body_length, body_length};
+  return TRUE;
+}
