@@ -275,6 +275,8 @@ get_silence_deadline (MqttSession *self)
 {
   if (!self->ping_unanswered)
     return G_MAXINT64;
+  if (self->keep_alive == 0)
+    return self->silent_since + PING_PATIENCE;
   return self->silent_since + MIN (self->keep_alive, PING_PATIENCE);
 }
 
@@ -285,27 +287,40 @@ mqtt_session_get_deadline (MqttSession *self)
 
   if (self->unreported_failure != 0)
     return 0;
-  if (self->state != MQTT_SESSION_CONNECTED || self->keep_alive == 0)
+  if (self->state != MQTT_SESSION_CONNECTED)
     return G_MAXINT64;
+  if (self->keep_alive == 0)
+    return silence_deadline;
   return MIN (self->last_output + self->keep_alive, silence_deadline);
 }
 
-/* [MQTT-3.1.2-20] */
 static void
-keep_alive (MqttSession *self, gint64 now)
+queue_ping (MqttSession *self, gint64 now)
 {
-  if (self->state != MQTT_SESSION_CONNECTED || now < mqtt_session_get_deadline (self))
-    return;
-  if (now >= get_silence_deadline (self)) {
-    mqtt_session_fail (self, MQTT_REASON_KEEP_ALIVE_TIMEOUT, _("The broker stopped answering."));
-    return;
-  }
-
   mqtt_session_queue (self, &(MqttPacket){.type = MQTT_PACKET_PINGREQ});
   self->last_output = now;
   if (!self->ping_unanswered)
     self->silent_since = now;
   self->ping_unanswered = TRUE;
+}
+
+void
+mqtt_session_ping (MqttSession *self, gint64 now)
+{
+  if (self->state == MQTT_SESSION_CONNECTED && !self->ping_unanswered)
+    queue_ping (self, now);
+}
+
+static void
+keep_alive (MqttSession *self, gint64 now)
+{
+  if (self->state != MQTT_SESSION_CONNECTED || now < mqtt_session_get_deadline (self))
+    return;
+
+  if (now >= get_silence_deadline (self))
+    mqtt_session_fail (self, MQTT_REASON_KEEP_ALIVE_TIMEOUT, _("The broker stopped answering."));
+  else
+    queue_ping (self, now); /* [MQTT-3.1.2-20] */
 }
 
 gboolean

@@ -98,6 +98,9 @@ guint16 mqtt_session_get_receive_maximum (MqttSession *self);
 
 void mqtt_session_acknowledge (MqttSession *self, guint16 packet_id);
 
+/* Tests the connection now: a PINGREQ with the usual time-out, unless one awaits its answer. */
+void mqtt_session_ping (MqttSession *self, gint64 now);
+
 /* One at a time. The method may differ from the CONNECT's, as Appwrite allows. */
 void mqtt_session_reauthenticate (MqttSession *self, const MqttAuthentication *authentication);
 
