@@ -16,6 +16,13 @@ from support.mosquitto import Mosquitto
 from support.notifications import NotificationServer
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "prefix" in item.fixturenames:
+            item.add_marker("installed")
+
+
 @pytest.fixture
 def desktop():
     with Desktop() as private:
@@ -66,6 +73,19 @@ def make_broker(desktop):
 @pytest.fixture
 def broker(make_broker):
     return make_broker()
+
+
+@pytest.fixture
+def join(daemon, broker):
+    """Returns org.example.NAME, signed in with a new session and subscribed to `topics`."""
+
+    def joined(name="Shop", *topics, user="alice", account=None, **options):
+        client = daemon.app(f"org.example.{name}")
+        client.sign_in(**account or broker.account(user))
+        client.subscribe(*topics, **options)
+        return client
+
+    return joined
 
 
 @pytest.fixture

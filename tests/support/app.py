@@ -91,6 +91,9 @@ class App:
             messages += batch
         return messages
 
+    def take_texts(self, count=1):
+        return [message.text for message in self.take(count)]
+
     def inbox(self):
         """What is waiting now, without acknowledging it."""
         return self.receive(timeout=0, limit=4096)
@@ -109,6 +112,9 @@ class App:
 
     def status(self):
         return self.call("GetStatus")
+
+    def subscriptions(self):
+        return self.status()["subscriptions"]
 
     def list_apps(self):
         return self.bus.call(RELAY, "ListApps")
