@@ -15,9 +15,7 @@ OPTIONS = [f"--prefix={PREFIX}", "--libdir=lib", "--buildtype=plain", "-Dtests=f
 
 
 def _meson(*arguments):
-    # The generators that meson runs need the system's Python.
-    env = os.environ | {"PATH": "/usr/bin:" + os.environ["PATH"]}
-    env.pop("DESTDIR", None)
+    env = {name: value for name, value in os.environ.items() if name != "DESTDIR"}
     subprocess.run(["meson", *map(str, arguments)], env=env, check=True)
 
 
