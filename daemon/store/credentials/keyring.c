@@ -10,7 +10,7 @@
 #include <glib/gi18n-lib.h>
 
 #define FIRST_RETRY_SECONDS 2
-#define LAST_RETRY_SECONDS 600
+#define LAST_RETRY_SECONDS 60
 
 struct RelayKeyring {
   const RelayKeyringListener *listener;
@@ -105,6 +105,34 @@ adopt_item (gpointer key, gpointer value, gpointer data)
     item->secret = secret_value_ref (visited->secret);
 }
 
+static gboolean
+is_unsettled (gpointer key, gpointer value, gpointer unused)
+{
+  const RelayKeyringItem *item = value;
+
+  return item->unwritten || item->secret == NULL;
+}
+
+/* Nothing announces the end of a failure, and gnome-keyring sends no signal when PAM unlocks it, as
+ * the lock screen does. So these two are looked at again; an absence ends with a signal. */
+static void
+plan_next_visit (RelayKeyring *self, gboolean failed, gboolean locked)
+{
+  gboolean awaits_unlock =
+      locked && (self->owes_erasure || g_hash_table_find (self->items, is_unsettled, NULL) != NULL);
+
+  if (failed || awaits_unlock)
+    self->retry_seconds = CLAMP (self->retry_seconds * 2, FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS);
+  else
+    self->retry_seconds = 0;
+
+  /* A failing visit may itself have caused the news. */
+  if (self->last_change > self->last_carried || (self->unfinished && self->has_news && !failed))
+    visit_after (self, 0);
+  else if (self->retry_seconds > 0)
+    visit_after (self, self->retry_seconds);
+}
+
 static void
 on_visited (GObject *source, GAsyncResult *result, gpointer data)
 {
@@ -112,7 +140,6 @@ on_visited (GObject *source, GAsyncResult *result, gpointer data)
   RelayKeyring *self = data;
   const GError *failure = NULL;
   RelayVaultAnswer unread = RELAY_VAULT_MISSING;
-  gboolean has_more = FALSE;
 
   if (visit == NULL)
     return;
@@ -125,21 +152,13 @@ on_visited (GObject *source, GAsyncResult *result, gpointer data)
     unread = RELAY_VAULT_NO_KEYRING;
   if (visit->error != NULL && relay_keyring_presence_is_running (self->presence)) {
     failure = visit->error;
-    g_message ("The keyring failed: %s", failure->message);
+    if (self->retry_seconds < LAST_RETRY_SECONDS)
+      g_message ("The keyring failed: %s", failure->message);
   }
 
-  has_more = self->last_change > self->last_carried;
-  self->unfinished = has_more || unread != RELAY_VAULT_MISSING;
+  self->unfinished = self->last_change > self->last_carried || unread != RELAY_VAULT_MISSING;
   self->owes_erasure = self->owes_erasure && self->unfinished;
-  self->retry_seconds =
-      failure != NULL ? CLAMP (self->retry_seconds * 2, FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS)
-                      : 0;
-
-  /* A lock or an absence ends with a signal. Nothing announces the end of a failure. */
-  if (failure != NULL && !has_more)
-    visit_after (self, self->retry_seconds);
-  else if (has_more || (self->unfinished && self->has_news))
-    visit_after (self, 0);
+  plan_next_visit (self, failure != NULL, visit->locked);
   settle (self, unread, failure);
 }
 

@@ -1,0 +1,3 @@
+foreach name : ['callers', 'config', 'state']
+  unit_tests += {'name': 'host-' + name, 'sources': files(name + '.c'), 'dependencies': host_dep}
+endforeach
