@@ -1,0 +1,36 @@
+prefix = get_option('prefix')
+daemon_path = prefix / get_option('bindir') / 'push-relayd'
+starters = {'DAEMON': daemon_path.contains(' ') ? '"@0@"'.format(daemon_path) : daemon_path}
+
+# Elsewhere, systemd finds the unit only where the bus finds the service file: in a data folder.
+unit_dir = (prefix in ['/usr', '/usr/local'] ? 'lib' : get_option('datadir')) / 'systemd/user'
+# No desktop looks in /usr/local/etc.
+autostart_dir = prefix / get_option('sysconfdir') / 'xdg/autostart'
+if autostart_dir == '/usr/local/etc/xdg/autostart'
+  autostart_dir = '/etc/xdg/autostart'
+endif
+
+foreach name, folder : {
+  'org.pushrelay.Relay1.service': get_option('datadir') / 'dbus-1/services',
+  'org.pushrelay.Relay1.desktop': autostart_dir,
+  'push-relay.service': unit_dir,
+}
+  configure_file(input: name + '.in', output: name, configuration: starters, install_dir: folder)
+endforeach
+
+install_symlink(
+  'push-relay.service',
+  pointing_to: '../push-relay.service',
+  install_dir: unit_dir / 'graphical-session.target.wants',
+)
+
+rst2man = find_program('rst2man', 'rst2man.py', required: get_option('man'))
+if rst2man.found()
+  custom_target(
+    input: 'push-relayd.rst',
+    output: 'push-relayd.1',
+    command: [rst2man, '--strict', '@INPUT@', '@OUTPUT@'],
+    install: true,
+    install_dir: get_option('mandir') / 'man1',
+  )
+endif
