@@ -1,13 +1,18 @@
-/* The part of the store that holds notices: notifications that are still to be shown or clicked. */
+/* The part of the store that holds notices: notifications that are still to be shown or clicked.
+ * Every call belongs inside a transaction, whose commit reports any failure. */
 #pragma once
 
 #include "core/message.h"
 
 typedef struct RelayStore RelayStore;
 
-/* The tag of the notice that asks the person to sign in again. No message can have it, as it is not
- * UTF-8. */
+/* The tags of the two notices that have no message. No message can have them, as they are not
+ * UTF-8. One asks the person to sign in again; the other counts the messages that were folded. */
 #define RELAY_SIGN_IN_TAG "\xffsign-in"
+#define RELAY_FOLD_TAG "\xffmore"
+
+/* How many ordinary notices of an app wait in full, and how many critical ones. */
+#define RELAY_MOST_WAITING_NOTICES 16
 
 typedef struct {
   const RelayMessage *message; /* NULL for the sign-in notice */
@@ -18,6 +23,50 @@ typedef struct {
   gint64 created; /* µs since 1970 */
 } RelayNotice;
 
-/* Both are for use inside a transaction, whose commit reports any failure. */
+/* It takes the place of a waiting notice with the same tag. When too many wait, it is folded. */
 void relay_store_add_notice (RelayStore *self, gint64 inbox, const RelayNotice *notice);
+/* Those with that tag, or all for NULL. */
 void relay_store_remove_notices (RelayStore *self, const char *app, const char *tag);
+
+/* The rest is for the desktop. */
+
+/* Where a notification is on screen. */
+typedef struct {
+  char *server; /* names one run of one notification server */
+  guint32 id;   /* as that server gave it */
+} RelayPlace;
+
+/* A stored notice without its message. */
+typedef struct {
+  gint64 id; /* never used twice */
+  char *tag; /* (nullable) */
+  gboolean critical;
+  guint64 count;    /* of the messages that a fold stands for */
+  RelayPlace place; /* empty while it waits */
+} RelayNoticeHead;
+
+typedef struct {
+  RelayMessage message; /* its topic is NULL where there is none */
+  char *fallback_title; /* (nullable) */
+  gboolean report_opened;
+  char *account_url;
+} RelayNoticeBody;
+
+GStrv relay_store_list_apps_with_notices (RelayStore *self);
+/* Both return RelayNoticeHead items, oldest first. */
+GPtrArray *relay_store_list_waiting_notices (RelayStore *self, const char *app);
+GPtrArray *relay_store_list_shown_notices (RelayStore *self, const char *app);
+/* Returns NULL for a notice that is gone. */
+RelayNoticeBody *relay_store_read_notice (RelayStore *self, gint64 id);
+void relay_notice_body_free (RelayNoticeBody *body);
+
+/* Replaces a waiting notice by one more in the count of its app's waiting fold. */
+void relay_store_fold_notice (RelayStore *self, gint64 id);
+/* A fold goes on counting while it is being posted. `taken` is its count as it was read; both calls
+ * leave the rest waiting. `count` is the number on screen. */
+void relay_store_mark_notice_shown (RelayStore *self, gint64 id, const RelayPlace *place,
+                                    guint64 count, guint64 taken);
+void relay_store_remove_notice (RelayStore *self, gint64 id, guint64 taken);
+void relay_store_expire_waiting_notices (RelayStore *self, const char *app, gint64 created_before);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RelayNoticeBody, relay_notice_body_free)

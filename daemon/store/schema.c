@@ -29,11 +29,13 @@ static const char *const steps[] = {
     "CREATE TABLE seen (inbox INTEGER, message_id TEXT, topic TEXT, received INTEGER NOT NULL,"
     "  notified INTEGER NOT NULL, PRIMARY KEY (inbox, message_id, topic)) WITHOUT ROWID;"
 
-    /* The sign-in notice has no message. */
-    "CREATE TABLE notice (id INTEGER PRIMARY KEY, inbox INTEGER NOT NULL, created INTEGER NOT NULL,"
-    "  tag TEXT, fallback_title TEXT, report_opened INTEGER NOT NULL, critical INTEGER NOT NULL,"
-    "  received INTEGER, qos INTEGER, topic TEXT, content_type TEXT, user_properties BLOB,"
-    "  payload BLOB);",
+    /* `server` and `server_id` say where it is on screen. A fold has a `count` and no message. */
+    "CREATE TABLE notice (id INTEGER PRIMARY KEY AUTOINCREMENT, inbox INTEGER NOT NULL,"
+    "  created INTEGER NOT NULL, server TEXT, server_id INTEGER NOT NULL DEFAULT 0,"
+    "  critical INTEGER NOT NULL DEFAULT 0, count INTEGER NOT NULL DEFAULT 0,"
+    "  report_opened INTEGER NOT NULL DEFAULT 0, tag TEXT, fallback_title TEXT, received INTEGER,"
+    "  qos INTEGER, topic TEXT, content_type TEXT, user_properties BLOB, payload BLOB);"
+    "CREATE INDEX notice_by_inbox ON notice (inbox, server_id, critical);",
 };
 
 gint64
