@@ -302,6 +302,9 @@ relay_queue_failed (RelayQueue *self, gint64 notice, const GError *error)
   Turn *turn = find_turn (self, notice);
 
   back_off (self, error);
+  /* The call has been pause enough, and the next one is answered as soon as the server is back. */
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT))
+    self->retry_at = now (self) + relay_retry_delay (1);
   if (turn != NULL && self->failures >= FAILURES_BEFORE_PASSING)
     turn->lets_others_pass = TRUE;
 }
