@@ -1,4 +1,4 @@
-client_lib_headers = files(
+client_lib_headers = error_header + files(
   'push-relay-account.h',
   'push-relay-client.h',
   'push-relay-message.h',
@@ -6,14 +6,63 @@ client_lib_headers = files(
   'push-relay-status.h',
   'push-relay-subscription.h',
 )
+client_lib_sources = files(
+  'account-calls.c',
+  'call.c',
+  'json-slice.c',
+  'keys.c',
+  'message-calls.c',
+  'push-relay-account.c',
+  'push-relay-client.c',
+  'push-relay-message.c',
+  'push-relay-options.c',
+  'push-relay-status.c',
+  'push-relay-subscription.c',
+  'receipts.c',
+  'receiver.c',
+  'retry.c',
+  'wait.c',
+  'watch.c',
+)
+client_lib_includes = include_directories('.', '../dbus')
+
+install_headers(client_lib_headers, 'push-relay.h', subdir: 'push-relay-1')
 client_lib_enums = gnome.mkenums_simple(
   'push-relay-enum-types',
-  sources: [error_header, 'push-relay-status.h'],
+  sources: ['push-relay-status.h'],
   identifier_prefix: 'PushRelay',
   symbol_prefix: 'push_relay',
+  install_header: true,
+  install_dir: get_option('includedir') / 'push-relay-1',
+)
+
+# The map hides all else, the daemon's parsers that are linked in too.
+symbol_map = meson.current_source_dir() / 'libpush-relay.map'
+client_lib = shared_library(
+  'push-relay',
+  client_lib_sources,
+  client_lib_enums,
+  dependencies: [appwrite_dep, error_dep, gio_dep],
+  link_args: '-Wl,--version-script=' + symbol_map,
+  link_depends: symbol_map,
+  # The first number is the soname's, and stays; the second goes up with each addition.
+  version: '1.0.0',
+  install: true,
 )
 client_lib_dep = declare_dependency(
   sources: client_lib_enums[1],
-  include_directories: include_directories('.'),
-  dependencies: error_dep,
+  link_with: client_lib,
+  include_directories: client_lib_includes,
+  dependencies: gio_dep,
+)
+
+# Given the library itself, meson would make apps need the headers of all that it uses inside.
+import('pkgconfig').generate(
+  name: 'libpush-relay',
+  filebase: 'push-relay-1',
+  description: 'Push messages for desktop apps',
+  version: meson.project_version(),
+  libraries: ['-L${libdir}', '-lpush-relay'],
+  requires: 'gio-2.0 >= 2.74',
+  subdirs: 'push-relay-1',
 )

@@ -32,7 +32,14 @@ push_relay_error_quark (void)
 {
   static gsize quark;
 
-  g_dbus_error_register_error_domain ("push-relay-error-quark", &quark, entries,
-                                      G_N_ELEMENTS (entries));
+  if (g_once_init_enter (&quark)) {
+    GQuark domain = g_quark_from_static_string ("push-relay-error-quark");
+
+    /* One by one, as g_dbus_error_register_error_domain() warns in a program that has this file
+     * twice: linked in, and through the client library. */
+    for (gsize i = 0; i < G_N_ELEMENTS (entries); i++)
+      g_dbus_error_register_error (domain, entries[i].error_code, entries[i].dbus_error_name);
+    g_once_init_leave (&quark, domain);
+  }
   return (GQuark) quark;
 }

@@ -1,0 +1,20 @@
+/* Reads the inbox in batches, and hands each message to the app's handlers. */
+#pragma once
+
+#include "receipts.h"
+
+typedef struct ClientReceiver ClientReceiver;
+
+ClientReceiver *client_receiver_new (const ClientLink *link, ClientReceipts *receipts);
+void client_receiver_free (ClientReceiver *self);
+
+void client_receiver_start (ClientReceiver *self);
+void client_receiver_stop (ClientReceiver *self);
+
+/* Forgets what was read and not handed over, and reads from the oldest entry again. Due whenever
+ * the app may have another inbox: ids grow across all of them, so a cursor from one would hide the
+ * older entries of another. */
+void client_receiver_rewind (ClientReceiver *self);
+
+/* Acknowledges a message that the app held. */
+void client_receiver_acknowledge (ClientReceiver *self, PushRelayMessage *message);
