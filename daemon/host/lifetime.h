@@ -1,0 +1,20 @@
+/* How long the daemon runs: it holds the bus name until it is stopped or has nothing to do. */
+#pragma once
+
+#include <gio/gio.h>
+
+#define RELAY_NEVER_IDLE (-1)
+
+typedef enum {
+  RELAY_WORK_NONE,
+  RELAY_WORK_STORED,     /* subscriptions, which another run of the daemon would take up */
+  RELAY_WORK_UNFINISHED, /* calls and writes, which would be lost */
+} RelayWork;
+
+/* Asked at each turn of the main loop, so it must be cheap. */
+typedef RelayWork (*RelayWorkFunc) (gpointer user_data);
+
+/* Takes `name` and runs the main loop until SIGTERM, SIGINT or SIGHUP, the end of the bus, or
+ * `idle_seconds` without work. Fails, with G_IO_ERROR_BUSY if the name has another owner. */
+gboolean relay_lifetime_run (GDBusConnection *bus, const char *name, int idle_seconds,
+                             RelayWorkFunc get_work, gpointer user_data, GError **error);
