@@ -1,7 +1,7 @@
 /* Inbox entries, with the counts that keep each inbox within its limits. */
 #include "store/inbox.h"
 
-#include "core/limits.h"
+#include "core/bounds.h"
 
 /* How the open transaction changes an inbox's row, which is then written once for the batch. */
 typedef struct {

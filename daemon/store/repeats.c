@@ -1,5 +1,5 @@
 /* The message ids that each inbox has seen. */
-#include "core/limits.h"
+#include "core/bounds.h"
 #include "store/database.h"
 
 /* A longer id is stored as its SHA-256 in hex, which is longer still and so equals no short id. */

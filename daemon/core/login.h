@@ -1,0 +1,30 @@
+/* What SignIn is given, checked and normalised. */
+#pragma once
+
+#include "appwrite/credential.h"
+
+/* As the caller pasted them; NULL where not given. */
+typedef struct {
+  const char *endpoint;
+  const char *push_endpoint;
+  const char *project;
+  const char *jwt;
+  const char *session;
+  const char *username;
+  const char *password;
+  const char *client_id;
+  gboolean wake_for_credential;
+} RelayLoginOptions;
+
+typedef struct {
+  char *url;
+  char *project;   /* may be empty with a password */
+  char *client_id; /* empty for the default */
+  AppwriteCredentialKind kind;
+  AppwriteCredential credential; /* for a password, the user id is the user name */
+} RelayLogin;
+
+gboolean relay_login_parse (const RelayLoginOptions *options, RelayLogin *login, GError **error);
+void relay_login_clear (RelayLogin *login);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RelayLogin, relay_login_clear)
