@@ -1,0 +1,128 @@
+/* The core's answers as D-Bus values. */
+#include "bus/values.h"
+
+#include "bus/options.h"
+
+const char *
+relay_state_to_string (RelayState state)
+{
+  static const char *const names[] = {
+      [RELAY_STATE_SIGNED_OUT] = "signed-out", [RELAY_STATE_IDLE] = "idle",
+      [RELAY_STATE_CONNECTING] = "connecting", [RELAY_STATE_CONNECTED] = "connected",
+      [RELAY_STATE_OFFLINE] = "offline",       [RELAY_STATE_NEEDS_CREDENTIAL] = "needs-credential",
+  };
+
+  return names[state];
+}
+
+static void
+add (GVariantBuilder *dictionary, const char *key, GVariant *value)
+{
+  g_variant_builder_add (dictionary, "{sv}", key, value);
+}
+
+static GVariant *
+subscription_to_variant (const RelaySubscriptionStatus *subscription)
+{
+  static const char *const states[] = {
+      [RELAY_GRANT_PENDING] = "pending",
+      [RELAY_GRANT_ACTIVE] = "active",
+      [RELAY_GRANT_DENIED] = "denied",
+  };
+  GVariantBuilder dictionary;
+
+  g_variant_builder_init (&dictionary, G_VARIANT_TYPE_VARDICT);
+  add (&dictionary, "state", g_variant_new_string (states[subscription->grant]));
+  if (subscription->grant == RELAY_GRANT_ACTIVE)
+    add (&dictionary, "qos", g_variant_new_uint32 (subscription->qos));
+  relay_add_topic_options (&dictionary, subscription->options);
+  return g_variant_builder_end (&dictionary);
+}
+
+static GVariant *
+subscriptions_to_variant (GArray *subscriptions)
+{
+  GVariantBuilder dictionary;
+
+  g_variant_builder_init (&dictionary, G_VARIANT_TYPE ("a{sa{sv}}"));
+  for (guint i = 0; i < subscriptions->len; i++) {
+    const RelaySubscriptionStatus *item =
+        &g_array_index (subscriptions, RelaySubscriptionStatus, i);
+
+    g_variant_builder_add (&dictionary, "{s@a{sv}}", item->topic, subscription_to_variant (item));
+  }
+  return g_variant_builder_end (&dictionary);
+}
+
+GVariant *
+relay_status_to_variant (const RelayStatus *status)
+{
+  GVariantBuilder dictionary;
+
+  g_variant_builder_init (&dictionary, G_VARIANT_TYPE_VARDICT);
+  add (&dictionary, "state", g_variant_new_string (relay_state_to_string (status->state)));
+  if (status->state == RELAY_STATE_SIGNED_OUT)
+    return g_variant_builder_end (&dictionary);
+
+  /* It may hold a file name. */
+  add (&dictionary, "reason", g_variant_new_take_string (g_utf8_make_valid (status->reason, -1)));
+  add (&dictionary, "url", g_variant_new_string (status->url));
+  add (&dictionary, "project", g_variant_new_string (status->project));
+  add (&dictionary, "user-id", g_variant_new_string (status->user_id));
+  add (&dictionary, "client-id", g_variant_new_string (status->client_id));
+  add (&dictionary, "credential-store", g_variant_new_string (status->credential_store));
+  add (&dictionary, "expires", g_variant_new_int64 (status->expires));
+  add (&dictionary, "pending", g_variant_new_uint64 (status->pending));
+  add (&dictionary, "dropped", g_variant_new_uint64 (status->dropped));
+  add (&dictionary, "muted", g_variant_new_boolean (status->muted));
+  add (&dictionary, "subscriptions", subscriptions_to_variant (status->subscriptions));
+  return g_variant_builder_end (&dictionary);
+}
+
+static GVariant *
+extra_to_variant (const RelayEntry *entry, gboolean is_text)
+{
+  const RelayMessage *message = &entry->message;
+  GVariantBuilder extra;
+
+  g_variant_builder_init (&extra, G_VARIANT_TYPE_VARDICT);
+  if (!is_text)
+    add (&extra, "payload",
+         g_variant_new_fixed_array (G_VARIANT_TYPE_BYTE, message->payload, message->payload_length,
+                                    1));
+  if (entry->opened)
+    add (&extra, "opened", g_variant_new_boolean (TRUE));
+  if (message->content_type != NULL)
+    add (&extra, "content-type", g_variant_new_string (message->content_type));
+  if (message->user_properties != NULL)
+    add (&extra, "user-properties", message->user_properties);
+  return g_variant_builder_end (&extra);
+}
+
+static GVariant *
+entry_to_variant (const RelayEntry *entry)
+{
+  const RelayMessage *message = &entry->message;
+  const char *bytes = message->payload_length > 0 ? (const char *) message->payload : "";
+  gboolean is_text = g_utf8_validate_len (bytes, message->payload_length, NULL);
+  GVariant *fields[] = {
+      g_variant_new_uint64 (entry->id),
+      g_variant_new_string (message->topic),
+      g_variant_new_take_string (g_strndup (bytes, is_text ? message->payload_length : 0)),
+      g_variant_new_uint32 (message->qos),
+      g_variant_new_int64 (message->received),
+      extra_to_variant (entry, is_text),
+  };
+
+  return g_variant_new_tuple (fields, G_N_ELEMENTS (fields));
+}
+
+GVariant *
+relay_entries_to_variant (GPtrArray *entries)
+{
+  g_autofree GVariant **items = g_new (GVariant *, entries->len);
+
+  for (guint i = 0; i < entries->len; i++)
+    items[i] = entry_to_variant (entries->pdata[i]);
+  return g_variant_new_array (G_VARIANT_TYPE ("(tssuxa{sv})"), items, entries->len);
+}
