@@ -9,3 +9,10 @@ subdir('store/credentials')
 subdir('desktop')
 subdir('host')
 subdir('bus')
+
+push_relayd = executable(
+  'push-relayd',
+  'main.c',
+  dependencies: [bus_dep, desktop_dep, host_dep, net_dep, store_dep],
+  install: true,
+)
