@@ -20,16 +20,16 @@ import secrets
 import socket
 import subprocess
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
+
+from .waiting import PATIENCE, until
 
 UNAUTHORIZED = "The current user is not authorized to perform the requested action."
 RATE_LIMITED = (
     "Rate limit for the current endpoint has been exceeded. Please try again after some time."
 )
-PATIENCE = 120  # seconds; only a failing test waits this long
 
 
 @dataclass(frozen=True)
@@ -241,6 +241,8 @@ class Broker:
         refuse_upgrade       an HTTP status in place of the upgrade; 3xx redirects, 200 is a portal
         drop_after_connack   accepts each connection, then cuts it
         """
+        for name in settings.keys() - {"drop_after_connack"}:
+            settings[name] = int(settings[name])
         self.control("configure", **settings)
 
     def advance_clock(self, seconds):
@@ -338,13 +340,9 @@ class Broker:
         packets = self.control("received", kind=kind)["packets"]
         return [SimpleNamespace(**_python_keys(packet)) for packet in packets]
 
-    def wait_for(self, condition, what="the condition"):
+    def wait_for(self, condition, what=None):
         """Returns the first true value of `condition()`."""
-        deadline = time.monotonic() + PATIENCE
-        while not (value := condition()):
-            assert time.monotonic() < deadline, f"the broker never saw {what}"
-            time.sleep(0.01)
-        return value
+        return until(condition, what)
 
     def wait_received(self, kind, count=1):
         """Waits until `count` packets of a kind have arrived in all, and returns `received`."""

@@ -1,0 +1,65 @@
+/* The local broker's shared state. */
+#include "broker.h"
+
+#include "connection.h"
+
+Broker *
+broker_new (BrokerFolder *folder, const char *project_id)
+{
+  Broker *self = g_new0 (Broker, 1);
+
+  self->folder = folder;
+  self->settings = (BrokerSettings){
+      .replay_depth = BROKER_REPLAY_DEPTH,
+      .receive_maximum = 256,
+      .denial_code = MQTT_REASON_UNSPECIFIED_ERROR,
+  };
+  self->projects =
+      g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) broker_project_free);
+  self->project = broker_ensure_project (self, project_id);
+  self->devices = broker_project_new ("");
+  self->rejections = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  self->connections = g_ptr_array_new_with_free_func ((GDestroyNotify) broker_connection_free);
+  return self;
+}
+
+void
+broker_free (Broker *self)
+{
+  g_ptr_array_unref (self->connections);
+  for (gsize type = 0; type < BROKER_PACKET_TYPES; type++)
+    g_queue_clear_full (&self->holds[type].waiting, g_rc_box_release);
+  broker_journal_clear (&self->journal);
+  g_hash_table_unref (self->rejections);
+  broker_project_free (self->devices);
+  g_hash_table_unref (self->projects);
+  broker_folder_free (self->folder);
+  g_free (self);
+}
+
+gint64
+broker_now (const Broker *self)
+{
+  return g_get_real_time () / G_USEC_PER_SEC + self->clock_offset;
+}
+
+BrokerProject *
+broker_ensure_project (Broker *self, const char *id)
+{
+  BrokerProject *project = id != NULL ? g_hash_table_lookup (self->projects, id) : self->project;
+
+  if (project == NULL) {
+    project = broker_project_new (id);
+    g_hash_table_insert (self->projects, project->id, project);
+  }
+  return project;
+}
+
+void
+broker_settle (Broker *self)
+{
+  for (guint i = self->connections->len; i-- > 0;) {
+    if (!broker_connection_flush (self->connections->pdata[i]))
+      g_ptr_array_remove_index (self->connections, i);
+  }
+}

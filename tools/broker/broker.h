@@ -1,0 +1,70 @@
+/* What the local broker knows, shared by all its parts. */
+#pragma once
+
+#include "folder.h"
+#include "journal.h"
+#include "project.h"
+
+#define BROKER_UNAUTHORIZED "The current user is not authorized to perform the requested action."
+#define BROKER_RATE_LIMITED \
+  "Rate limit for the current endpoint has been exceeded. Please try again after some time."
+
+#define BROKER_DEVICE_TOPIC_PREFIX "appwrite/push/"
+#define BROKER_REPLAY_DEPTH 5
+#define BROKER_DEEPEST_REPLAY 10000000
+
+typedef struct BrokerListener BrokerListener;
+
+/* What the control API's `configure` sets. 0 means off. */
+typedef struct {
+  guint replay_depth;
+  guint receive_maximum;
+  guint server_keep_alive;
+  guint maximum_packet_size;
+  guint frame_size;
+  guint denial_code;
+  guint refuse_connect;
+  guint refuse_upgrade;
+  guint drop_after_connack;
+} BrokerSettings;
+
+typedef struct {
+  guint8 code;
+  char reason[]; /* may be empty */
+} BrokerRejection;
+
+/* Requests of one type whose answers are being held back. */
+typedef struct {
+  gboolean active;
+  GQueue waiting; /* (owned) BrokerRecord */
+} BrokerHold;
+
+typedef struct {
+  BrokerFolder *folder;     /* (owned) */
+  BrokerListener *listener; /* (unowned) */
+  BrokerSettings settings;
+  BrokerJournal journal;
+  BrokerHold holds[BROKER_PACKET_TYPES];
+  GHashTable *projects;   /* (owned) id → BrokerProject */
+  BrokerProject *project; /* (unowned): the one meant where none is named */
+  BrokerProject *devices; /* (owned): the topics of the per-device dialect */
+  GHashTable *rejections; /* (owned) device topic → BrokerRejection */
+  GPtrArray *connections; /* (owned) BrokerConnection, oldest first */
+  guint last_connection_id;
+  gint64 clock_offset; /* seconds */
+} Broker;
+
+/* Takes the folder. */
+Broker *broker_new (BrokerFolder *folder, const char *project_id);
+void broker_free (Broker *self);
+
+/* Seconds since 1970, as far as the control API has moved them. */
+gint64 broker_now (const Broker *self);
+
+/* Adds the project if it is new. NULL is the default project. */
+BrokerProject *broker_ensure_project (Broker *self, const char *id);
+
+/* Ends each event: writes what the connections have queued, and frees those that have closed. */
+void broker_settle (Broker *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Broker, broker_free)

@@ -1,0 +1,68 @@
+/* One HTTP request with JSON in and out, for the REST API and the control API alike. */
+#pragma once
+
+#include "credentials.h"
+
+#include <libsoup/soup.h>
+
+typedef enum {
+  BROKER_FIELD_TEXT,
+  BROKER_FIELD_ID, /* text that follows Appwrite's rule for ids */
+  BROKER_FIELD_BOOLEAN,
+  BROKER_FIELD_INTEGER,
+  BROKER_FIELD_TEXTS,
+  BROKER_FIELD_IDS,
+  BROKER_FIELD_OBJECT,
+} BrokerFieldType;
+
+/* A member that the request's body may have. A list of them ends with one that has no name. */
+typedef struct {
+  const char *name;
+  BrokerFieldType type;
+  gboolean required;
+  gint64 most;  /* an integer's value; a text's characters, or 0 for any number */
+  gint64 least; /* an integer's value */
+} BrokerField;
+
+typedef struct {
+  Broker *broker;
+  SoupServerMessage *message;
+  BrokerProject *project;
+  JsonObject *body;   /* checked against the route's fields, and without its nulls */
+  JsonObject *answer; /* for the handler to fill in */
+  guint status;
+} BrokerCall;
+
+typedef struct {
+  const char *method;
+  const char *path;
+  void (*handle) (BrokerCall *call);
+  const BrokerField *fields; /* (nullable) */
+} BrokerRoute;
+
+void broker_call_init (BrokerCall *self, Broker *broker, SoupServerMessage *message);
+
+/* Sends the answer, and whatever the call has queued on connections. */
+void broker_call_finish (BrokerCall *self);
+
+/* Makes the answer an error in Appwrite's form. */
+void broker_call_fail (BrokerCall *self, guint status, const char *type, const char *format, ...)
+    G_GNUC_PRINTF (4, 5);
+void broker_call_fail_invalid (BrokerCall *self, const char *name, const char *rule);
+void broker_call_fail_error (BrokerCall *self, const GError *error);
+
+/* NULL unless one of the routes, whose list ends with an empty one, is the request's. */
+const BrokerRoute *broker_call_find_route (const BrokerCall *self, const BrokerRoute *routes);
+
+/* Fails the call unless the body is as the fields say. */
+gboolean broker_call_read_body (BrokerCall *self, const BrokerField *fields);
+
+/* An absent member gives NULL, FALSE or the fallback. The list borrows its strings. */
+const char *broker_call_get_text (const BrokerCall *self, const char *name);
+gboolean broker_call_get_boolean (const BrokerCall *self, const char *name);
+gint64 broker_call_get_integer (const BrokerCall *self, const char *name, gint64 fallback);
+const char **broker_call_get_texts (const BrokerCall *self, const char *name);
+
+const char *broker_call_get_header (const BrokerCall *self, const char *name);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (BrokerCall, broker_call_finish)

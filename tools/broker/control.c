@@ -1,0 +1,95 @@
+/* Serves the control socket. */
+#include "control.h"
+
+#include <gio/gunixsocketaddress.h>
+#include <glib/gstdio.h>
+#include <string.h>
+#include <sys/un.h>
+
+struct BrokerControl {
+  char *path;
+  SoupServer *server;
+};
+
+const char *const broker_answer_names[BROKER_PACKET_TYPES] = {
+    [MQTT_PACKET_CONNECT] = "connack",  [MQTT_PACKET_PUBLISH] = "puback",
+    [MQTT_PACKET_SUBSCRIBE] = "suback", [MQTT_PACKET_UNSUBSCRIBE] = "unsuback",
+    [MQTT_PACKET_PINGREQ] = "pingresp", [MQTT_PACKET_AUTH] = "auth",
+};
+
+MqttPacketType
+broker_control_choose_type (BrokerCall *call, const char *member,
+                            const char *const names[BROKER_PACKET_TYPES])
+{
+  g_autoptr (GString) rule = g_string_new ("one of:");
+
+  for (MqttPacketType type = 0; type < BROKER_PACKET_TYPES; type++) {
+    if (names[type] == NULL)
+      continue;
+    if (g_str_equal (names[type], broker_call_get_text (call, member)))
+      return type;
+    g_string_append_printf (rule, " %s", names[type]);
+  }
+  broker_call_fail_invalid (call, member, rule->str);
+  return 0;
+}
+
+static void
+on_request (SoupServer *server, SoupServerMessage *message, const char *path, GHashTable *query,
+            gpointer broker)
+{
+  const BrokerRoute *tables[] = {broker_setup_routes, broker_fault_routes,
+                                 broker_inspection_routes};
+  const BrokerRoute *route = NULL;
+  g_auto (BrokerCall) call;
+
+  broker_call_init (&call, broker, message);
+  for (gsize i = 0; i < G_N_ELEMENTS (tables) && route == NULL; i++)
+    route = broker_call_find_route (&call, tables[i]);
+  if (route == NULL) {
+    broker_call_fail (&call, SOUP_STATUS_NOT_FOUND, "general_route_not_found",
+                      "There is no such command. Each is a POST; see push-relay-broker(1).");
+  } else if (broker_call_read_body (&call, route->fields)) {
+    call.project = broker_ensure_project (broker, broker_call_get_text (&call, "project"));
+    route->handle (&call);
+  }
+}
+
+BrokerControl *
+broker_control_new (Broker *broker, GError **error)
+{
+  g_autofree char *path = broker_folder_build_path (broker->folder, BROKER_CONTROL_SOCKET);
+
+  /* GLib would cut the path short, and so put the socket somewhere else. */
+  if (strlen (path) >= sizeof ((struct sockaddr_un *) NULL)->sun_path) {
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_FILENAME_TOO_LONG,
+                 "The path %s is too long for a socket. Choose a shorter --state-dir.", path);
+    return NULL;
+  }
+
+  g_autoptr (BrokerControl) self = g_new0 (BrokerControl, 1);
+  self->path = g_steal_pointer (&path);
+  self->server = soup_server_new (NULL, NULL);
+  soup_server_add_handler (self->server, NULL, on_request, broker, NULL);
+
+  /* We hold the folder's lock, so any socket there is left from a crash. */
+  g_unlink (self->path);
+  g_autoptr (GSocketAddress) address = g_unix_socket_address_new (self->path);
+  g_autoptr (GSocket) socket =
+      g_socket_new (G_SOCKET_FAMILY_UNIX, G_SOCKET_TYPE_STREAM, G_SOCKET_PROTOCOL_DEFAULT, error);
+  if (socket == NULL || !g_socket_bind (socket, address, FALSE, error) ||
+      !g_socket_listen (socket, error) ||
+      !soup_server_listen_socket (self->server, socket, 0, error))
+    return NULL;
+  return g_steal_pointer (&self);
+}
+
+void
+broker_control_free (BrokerControl *self)
+{
+  soup_server_disconnect (self->server);
+  g_object_unref (self->server);
+  g_unlink (self->path);
+  g_free (self->path);
+  g_free (self);
+}

@@ -1,0 +1,236 @@
+/* Subscriptions, delivery and replay. */
+#include "delivery.h"
+
+#include "appwrite/limits.h"
+
+#include <string.h>
+
+/* Sending */
+
+static void
+send_message (BrokerConnection *connection, const BrokerMessage *message, guint16 packet_id,
+              gboolean dup)
+{
+  MqttProperty content_type = {.id = MQTT_PROPERTY_CONTENT_TYPE, .text = message->content_type};
+  MqttPacket packet = {
+      .type = MQTT_PACKET_PUBLISH,
+      .packet_id = packet_id,
+      .properties = {&content_type, message->content_type != NULL ? 1 : 0},
+      .publish = {.topic = message->topic->name, .qos = packet_id != 0 ? 1 : 0, .dup = dup},
+  };
+
+  packet.publish.payload = g_bytes_get_data (message->payload, &packet.publish.payload_length);
+  broker_connection_send (connection, &packet);
+}
+
+/* The client's Receive Maximum is ignored, as Appwrite does: only the packet ids set a bound. */
+static void
+send_tracked (BrokerConnection *connection, BrokerMessage *message, gboolean dup)
+{
+  gpointer id;
+
+  broker_message_ref (message);
+  if (g_hash_table_size (connection->in_flight) == G_MAXUINT16) {
+    g_queue_push_tail (&connection->backlog, message);
+    return;
+  }
+  do {
+    connection->last_packet_id = connection->last_packet_id % G_MAXUINT16 + 1;
+    id = GUINT_TO_POINTER (connection->last_packet_id);
+  } while (g_hash_table_contains (connection->in_flight, id));
+  g_hash_table_insert (connection->in_flight, id, message);
+  send_message (connection, message, connection->last_packet_id, dup);
+}
+
+void
+broker_handle_puback (BrokerConnection *connection, const MqttPacket *packet)
+{
+  gpointer id = GUINT_TO_POINTER (packet->packet_id);
+  const BrokerMessage *message = g_hash_table_lookup (connection->in_flight, id);
+
+  if (message == NULL)
+    return;
+  broker_message_acknowledge (message, connection->reader);
+  g_hash_table_remove (connection->in_flight, id);
+
+  BrokerMessage *next = g_queue_pop_head (&connection->backlog);
+  if (next != NULL) {
+    send_tracked (connection, next, FALSE);
+    broker_message_unref (next);
+  }
+}
+
+static gboolean
+is_own_topic (const BrokerIdentity *identity, const char *name)
+{
+  const char *prefix = identity->role == BROKER_ROLE_USER ? "users/" : BROKER_DEVICE_TOPIC_PREFIX;
+
+  return identity->role != BROKER_ROLE_PUBLISHER && g_str_has_prefix (name, prefix) &&
+         g_str_equal (name + strlen (prefix), identity->user->id);
+}
+
+static gboolean
+may_read (const BrokerIdentity *identity, const BrokerTopic *topic)
+{
+  return is_own_topic (identity, topic->name) ||
+         broker_topic_is_offered_to (topic, identity->user->id);
+}
+
+static gboolean
+has_expired (const BrokerConnection *connection)
+{
+  return connection->identity.expires <= broker_now (connection->broker);
+}
+
+/* Returns whether any connection was there to get it. */
+static gboolean
+fan_out (Broker *broker, BrokerMessage *message)
+{
+  gboolean heard = FALSE;
+
+  for (guint i = 0; i < broker->connections->len; i++) {
+    BrokerConnection *connection = broker->connections->pdata[i];
+    gpointer qos = NULL;
+
+    if (!g_hash_table_lookup_extended (connection->filters, message->topic, NULL, &qos) ||
+        !broker_connection_is_live (connection) ||
+        !may_read (&connection->identity, message->topic))
+      continue;
+    heard = TRUE;
+    /* This is the first that a client hears of its JWT's expiry. */
+    if (has_expired (connection))
+      broker_connection_disconnect (connection, MQTT_REASON_NOT_AUTHORIZED, BROKER_UNAUTHORIZED);
+    else if (GPOINTER_TO_UINT (qos) > 0)
+      send_tracked (connection, message, FALSE);
+    else
+      send_message (connection, message, 0, FALSE);
+  }
+  return heard;
+}
+
+static BrokerMessage *
+append (Broker *broker, BrokerTopic *topic, GBytes *payload, guint32 seconds)
+{
+  return broker_topic_append (topic, payload,
+                              broker_now (broker) + MIN (seconds, BROKER_LEDGER_SECONDS),
+                              broker->settings.replay_depth);
+}
+
+void
+broker_publish (Broker *broker, BrokerTopic *topic, GBytes *payload)
+{
+  fan_out (broker, append (broker, topic, payload, BROKER_LEDGER_SECONDS));
+}
+
+/* The per-device dialect's publisher */
+
+static guint8
+publish_to_device (Broker *broker, const MqttPacket *packet)
+{
+  const MqttPublish *publish = &packet->publish;
+
+  if (!g_str_has_prefix (publish->topic, BROKER_DEVICE_TOPIC_PREFIX))
+    return MQTT_REASON_NOT_AUTHORIZED;
+
+  /* A token that was never issued has no ledger, so that publishers cannot fill the memory. */
+  BrokerTopic *topic = g_hash_table_lookup (broker->devices->topics, publish->topic);
+  if (topic == NULL)
+    return MQTT_REASON_NO_MATCHING_SUBSCRIBERS;
+
+  g_autoptr (GBytes) payload = g_bytes_new (publish->payload, publish->payload_length);
+  BrokerMessage *message = append (
+      broker, topic, payload,
+      mqtt_properties_get_number (&packet->properties, MQTT_PROPERTY_MESSAGE_EXPIRY, G_MAXUINT32));
+  message->content_type =
+      g_strdup (mqtt_properties_get_text (&packet->properties, MQTT_PROPERTY_CONTENT_TYPE));
+  return fan_out (broker, message) ? MQTT_REASON_SUCCESS : MQTT_REASON_NO_MATCHING_SUBSCRIBERS;
+}
+
+void
+broker_handle_publish (BrokerConnection *connection, const MqttPacket *packet)
+{
+  /* Appwrite ignores a client's PUBLISH, and never acknowledges it. */
+  if (connection->identity.role != BROKER_ROLE_PUBLISHER)
+    return;
+
+  const BrokerRejection *rejection =
+      g_hash_table_lookup (connection->broker->rejections, packet->publish.topic);
+  guint8 code =
+      rejection != NULL ? rejection->code : publish_to_device (connection->broker, packet);
+  if (packet->publish.qos == 0)
+    return;
+  connection->pubacks_queued++;
+  broker_connection_answer (connection, MQTT_PACKET_PUBACK, packet->packet_id, code,
+                            rejection != NULL ? rejection->reason : NULL);
+}
+
+/* Subscribing */
+
+/* Returns the SUBACK's code. What is replayed is queued at once, and so precedes the SUBACK. */
+static guint8
+subscribe (BrokerConnection *connection, const MqttSubscription *request)
+{
+  Broker *broker = connection->broker;
+  const BrokerIdentity *identity = &connection->identity;
+  BrokerTopic *topic = is_own_topic (identity, request->filter)
+                           ? broker_project_ensure_topic (identity->project, request->filter)
+                           : g_hash_table_lookup (identity->project->topics, request->filter);
+
+  if (topic == NULL || !may_read (identity, topic) || has_expired (connection))
+    return (guint8) broker->settings.denial_code;
+
+  guint8 qos = MIN (request->qos, topic->qos);
+  g_hash_table_insert (connection->filters, topic, GUINT_TO_POINTER (qos));
+  broker_topic_add_reader (topic, connection->reader);
+  if (qos > 0) {
+    g_autoptr (GPtrArray) missed = broker_topic_replay (
+        topic, connection->reader, broker->settings.replay_depth, broker_now (broker));
+
+    for (guint i = 0; i < missed->len; i++)
+      send_tracked (connection, missed->pdata[i], TRUE);
+  }
+  return qos;
+}
+
+static guint8
+unsubscribe (BrokerConnection *connection, const MqttSubscription *request)
+{
+  BrokerTopic *topic = g_hash_table_lookup (connection->identity.project->topics, request->filter);
+
+  return g_hash_table_remove (connection->filters, topic) ? MQTT_REASON_SUCCESS
+                                                          : MQTT_REASON_NO_SUBSCRIPTION_EXISTED;
+}
+
+static void
+answer_each (BrokerConnection *connection, const MqttPacket *request, MqttPacketType type,
+             guint8 (*handle) (BrokerConnection *, const MqttSubscription *))
+{
+  g_autofree guint8 *codes = g_malloc (request->filters.count);
+  MqttPacket answer = {
+      .type = type,
+      .packet_id = request->packet_id,
+      .codes = {codes, request->filters.count},
+  };
+
+  for (gsize i = 0; i < request->filters.count; i++)
+    codes[i] = handle (connection, &request->filters.items[i]);
+  broker_connection_send (connection, &answer);
+}
+
+void
+broker_handle_subscribe (BrokerConnection *connection, const MqttPacket *packet)
+{
+  if (connection->identity.role == BROKER_ROLE_USER &&
+      !broker_rate_allows (&connection->subscribes, APPWRITE_SUBSCRIBES_PER_MINUTE,
+                           broker_now (connection->broker)))
+    broker_connection_punish (connection, "over 32 SUBSCRIBEs a minute",
+                              MQTT_REASON_MESSAGE_RATE_TOO_HIGH, BROKER_RATE_LIMITED);
+  else
+    answer_each (connection, packet, MQTT_PACKET_SUBACK, subscribe);
+}
+
+void
+broker_handle_unsubscribe (BrokerConnection *connection, const MqttPacket *packet)
+{
+  answer_each (connection, packet, MQTT_PACKET_UNSUBACK, unsubscribe);
+}

@@ -1,0 +1,36 @@
+/* What clients have sent, and the rules that they have broken, for the control API to show. */
+#pragma once
+
+#include "mqtt/decoder.h"
+
+#include <json-glib/json-glib.h>
+
+#define BROKER_PACKET_TYPES 16
+
+/* A packet as it arrived. It is a GRcBox. */
+typedef struct {
+  guint connection_id;
+  gint64 time; /* monotonic */
+  gsize size;
+  guint8 bytes[];
+} BrokerRecord;
+
+/* The packet lasts as long as the decoder that is returned. */
+MqttDecoder *broker_record_decode (const BrokerRecord *self, MqttPacket *packet);
+JsonObject *broker_record_describe (const BrokerRecord *self);
+
+/* A zeroed one is ready. The queues keep only their newest entries. */
+typedef struct {
+  GQueue records[BROKER_PACKET_TYPES]; /* (owned) BrokerRecord */
+  gint64 counts[BROKER_PACKET_TYPES];
+  gint64 upgrades;
+  guint most_in_flight;
+  GQueue violations; /* (owned) strings */
+} BrokerJournal;
+
+void broker_journal_clear (BrokerJournal *self);
+
+/* The record stays the journal's. */
+BrokerRecord *broker_journal_add (BrokerJournal *self, guint connection_id,
+                                  const MqttPacket *packet);
+void broker_journal_add_violation (BrokerJournal *self, const char *text);

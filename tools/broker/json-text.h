@@ -1,0 +1,11 @@
+/* Writes JSON. */
+#pragma once
+
+#include <json-glib/json-glib.h>
+
+/* On one line. */
+char *broker_json_write (JsonObject *object);
+
+/* As PHP's json_encode() does for an array, and so Appwrite for an envelope: only ASCII, slashes
+ * escaped, and `[]` for an empty object. */
+GBytes *broker_json_write_as_php (JsonObject *object);

@@ -1,0 +1,156 @@
+/* Ledgers and cursors. */
+#include "ledger.h"
+
+/* Kept whatever the replay depth, so that raising it shows messages already sent. */
+#define SHORTEST_LEDGER 1000
+
+typedef struct {
+  gsize position;           /* all messages up to this one are done with */
+  GHashTable *acknowledged; /* sequences beyond a gap */
+} Cursor;
+
+static void
+cursor_free (gpointer data)
+{
+  Cursor *cursor = data;
+
+  g_hash_table_unref (cursor->acknowledged);
+  g_free (cursor);
+}
+
+BrokerMessage *
+broker_message_ref (BrokerMessage *self)
+{
+  return g_rc_box_acquire (self);
+}
+
+static void
+message_clear (gpointer data)
+{
+  BrokerMessage *self = data;
+
+  g_bytes_unref (self->payload);
+  g_free (self->content_type);
+}
+
+void
+broker_message_unref (BrokerMessage *self)
+{
+  g_rc_box_release_full (self, message_clear);
+}
+
+BrokerTopic *
+broker_topic_new (const char *name)
+{
+  BrokerTopic *self = g_new0 (BrokerTopic, 1);
+
+  self->name = g_strdup (name);
+  self->qos = 1;
+  self->cursors = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, cursor_free);
+  return self;
+}
+
+void
+broker_topic_free (BrokerTopic *self)
+{
+  g_hash_table_unref (self->cursors);
+  g_queue_clear_full (&self->ledger, (GDestroyNotify) broker_message_unref);
+  g_clear_pointer (&self->subscribers, g_hash_table_unref);
+  g_free (self->name);
+  g_free (self);
+}
+
+void
+broker_topic_offer (BrokerTopic *self, guint8 qos, const char *const *users)
+{
+  self->offered = TRUE;
+  self->qos = qos;
+  g_clear_pointer (&self->subscribers, g_hash_table_unref);
+  if (users == NULL)
+    return;
+  self->subscribers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  for (; *users != NULL; users++)
+    g_hash_table_add (self->subscribers, g_strdup (*users));
+}
+
+gboolean
+broker_topic_is_offered_to (const BrokerTopic *self, const char *user)
+{
+  return self->offered &&
+         (self->subscribers == NULL || g_hash_table_contains (self->subscribers, user));
+}
+
+BrokerMessage *
+broker_topic_append (BrokerTopic *self, GBytes *payload, gint64 expires, guint depth)
+{
+  BrokerMessage *message = g_rc_box_new0 (BrokerMessage);
+
+  message->topic = self;
+  message->sequence = ++self->last_sequence;
+  message->expires = expires;
+  message->payload = g_bytes_ref (payload);
+  g_queue_push_tail (&self->ledger, message);
+  while (self->ledger.length > MAX (depth, SHORTEST_LEDGER))
+    broker_message_unref (g_queue_pop_head (&self->ledger));
+  return message;
+}
+
+static Cursor *
+ensure_cursor (BrokerTopic *self, const char *reader)
+{
+  Cursor *cursor = g_hash_table_lookup (self->cursors, reader);
+
+  if (cursor == NULL) {
+    cursor = g_new0 (Cursor, 1);
+    cursor->position = self->last_sequence;
+    cursor->acknowledged = g_hash_table_new (NULL, NULL);
+    g_hash_table_insert (self->cursors, g_strdup (reader), cursor);
+  }
+  return cursor;
+}
+
+void
+broker_topic_add_reader (BrokerTopic *self, const char *reader)
+{
+  ensure_cursor (self, reader);
+}
+
+void
+broker_topic_forget_reader (BrokerTopic *self, const char *reader)
+{
+  g_hash_table_remove (self->cursors, reader);
+}
+
+GPtrArray *
+broker_topic_replay (BrokerTopic *self, const char *reader, guint depth, gint64 now)
+{
+  Cursor *cursor = ensure_cursor (self, reader);
+  GPtrArray *messages = g_ptr_array_new ();
+  gsize count = MIN (MIN (depth, self->ledger.length), self->last_sequence - cursor->position);
+
+  cursor->position = self->last_sequence - count;
+  g_hash_table_remove_all (cursor->acknowledged);
+
+  GList *first = g_queue_peek_nth_link (&self->ledger, self->ledger.length - (guint) count);
+  for (const GList *link = first; link != NULL; link = link->next) {
+    BrokerMessage *message = link->data;
+
+    if (message->expires > now)
+      g_ptr_array_add (messages, message);
+    else
+      broker_message_acknowledge (message, reader);
+  }
+  return messages;
+}
+
+void
+broker_message_acknowledge (const BrokerMessage *self, const char *reader)
+{
+  Cursor *cursor = ensure_cursor (self->topic, reader);
+
+  if (self->sequence <= cursor->position)
+    return;
+  g_hash_table_add (cursor->acknowledged, GSIZE_TO_POINTER (self->sequence));
+  while (g_hash_table_remove (cursor->acknowledged, GSIZE_TO_POINTER (cursor->position + 1)))
+    cursor->position++;
+}

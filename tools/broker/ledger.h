@@ -1,0 +1,50 @@
+/* A topic with its ledger of messages, and a cursor into it for each reader. A reader is a string
+ * that stands for one user's client id. */
+#pragma once
+
+#include <glib.h>
+
+#define BROKER_LEDGER_SECONDS (7 * 24 * 60 * 60)
+
+typedef struct {
+  char *name;
+  gboolean offered;        /* it is a Messaging topic, to which users can subscribe */
+  guint8 qos;              /* the highest that is granted */
+  GHashTable *subscribers; /* (owned) (nullable) user ids; NULL for everybody */
+  GQueue ledger;           /* (owned) the newest BrokerMessages, oldest first */
+  gsize last_sequence;
+  GHashTable *cursors; /* (owned) */
+} BrokerTopic;
+
+typedef struct {
+  BrokerTopic *topic; /* (unowned) */
+  gsize sequence;     /* from 1 */
+  gint64 expires;
+  GBytes *payload;
+  char *content_type; /* (nullable) */
+} BrokerMessage;
+
+BrokerMessage *broker_message_ref (BrokerMessage *self);
+void broker_message_unref (BrokerMessage *self);
+
+BrokerTopic *broker_topic_new (const char *name);
+void broker_topic_free (BrokerTopic *self);
+
+/* Makes it a Messaging topic for `users`; NULL for everybody. */
+void broker_topic_offer (BrokerTopic *self, guint8 qos, const char *const *users);
+gboolean broker_topic_is_offered_to (const BrokerTopic *self, const char *user);
+
+/* Adds a message, which stays the ledger's, and keeps at least the newest `depth`. */
+BrokerMessage *broker_topic_append (BrokerTopic *self, GBytes *payload, gint64 expires,
+                                    guint depth);
+
+/* A reader never seen before starts at the newest message. */
+void broker_topic_add_reader (BrokerTopic *self, const char *reader);
+void broker_topic_forget_reader (BrokerTopic *self, const char *reader);
+
+/* The newest `depth` messages past the reader's cursor, oldest first and borrowed. The cursor
+ * skips whatever lies before them. */
+GPtrArray *broker_topic_replay (BrokerTopic *self, const char *reader, guint depth, gint64 now);
+
+/* Moves the cursor over an unbroken run of acknowledged messages. */
+void broker_message_acknowledge (const BrokerMessage *self, const char *reader);

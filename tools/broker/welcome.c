@@ -1,0 +1,134 @@
+/* The ready user, and the first thing that a developer reads. */
+#include "welcome.h"
+
+#include "certificate.h"
+#include "control.h"
+#include "json-text.h"
+#include "listener.h"
+
+#include <stdio.h>
+
+#define READY_USER "demo"
+#define READY_EMAIL "demo@example.org"
+
+gboolean
+broker_add_ready_user (Broker *broker, GError **error)
+{
+  BrokerUser *user = broker_project_ensure_user (broker->project, READY_USER);
+  g_autofree char *kept = broker_folder_read (broker->folder, "session", NULL);
+  BrokerIdentity identity;
+
+  broker_user_set_login (user, READY_EMAIL, broker->folder->password);
+  if (broker_check_session (broker, broker->project->id, kept, &identity))
+    return TRUE;
+
+  g_autofree char *session = broker_issue_session (broker, broker->project, user, FALSE, error);
+  return session != NULL && broker_folder_write (broker->folder, "session", session, error);
+}
+
+static void
+set_url (JsonObject *details, const char *name, const BrokerListener *listener, const char *scheme,
+         const BrokerPort *port, const char *path)
+{
+  g_autofree char *host = g_inet_address_to_string (listener->address);
+  g_autofree char *whole_scheme = g_strconcat (scheme, listener->certificate ? "s" : "", NULL);
+  g_autofree char *url =
+      g_uri_join (G_URI_FLAGS_NONE, whole_scheme, NULL, host, port->number, path, NULL, NULL);
+
+  json_object_set_string_member (details, name, url);
+}
+
+static void
+set_path (JsonObject *details, const char *name, const Broker *broker, const char *file)
+{
+  g_autofree char *path = broker_folder_build_path (broker->folder, file);
+
+  json_object_set_string_member (details, name, path);
+}
+
+static JsonObject *
+gather_details (const Broker *broker)
+{
+  const BrokerListener *listener = broker->listener;
+  JsonObject *details = json_object_new ();
+
+  set_url (details, "endpoint", listener, "http", &listener->http, "/v1");
+  set_url (details, "push-endpoint", listener, "ws", &listener->http, "/v1");
+  set_url (details, "mqtt-endpoint", listener, "mqtt", &listener->mqtt, "");
+  json_object_set_int_member (details, "port", listener->http.number);
+  json_object_set_int_member (details, "mqtt-port", listener->mqtt.number);
+  json_object_set_string_member (details, "project", broker->project->id);
+  json_object_set_string_member (details, "user", READY_USER);
+  json_object_set_string_member (details, "email", READY_EMAIL);
+  set_path (details, "password-file", broker, "password");
+  set_path (details, "session-file", broker, "session");
+  set_path (details, "api-key-file", broker, "api-key");
+  set_path (details, "server-key-file", broker, "server-key");
+  set_path (details, "control-socket", broker, BROKER_CONTROL_SOCKET);
+  if (listener->certificate != NULL)
+    set_path (details, "ca-file", broker, BROKER_CERTIFICATE_FILE);
+  return details;
+}
+
+void
+broker_print_json (const Broker *broker)
+{
+  g_autoptr (JsonObject) details = gather_details (broker);
+  g_autofree char *text = broker_json_write (details);
+
+  /* JSON is UTF-8 in any locale, which g_print() would not leave it. */
+  puts (text);
+  fflush (stdout);
+}
+
+static void
+print_next_steps (const Broker *broker, JsonObject *details)
+{
+  const char *endpoint = json_object_get_string_member (details, "endpoint");
+  const char *trust = broker->listener->certificate != NULL
+                          ? " \\\n    --ca-file \"$dir/" BROKER_CERTIFICATE_FILE "\""
+                          : "";
+  g_autofree char *folder = g_shell_quote (broker->folder->path);
+
+  g_print ("\nTry it in another terminal:\n\n"
+           "  dir=%s\n"
+           "  push-relay login --endpoint %s --project %s \\\n"
+           "    --push-endpoint %s --session-file \"$dir/session\"%s\n"
+           "  push-relay subscribe\n"
+           "  push-relay send --endpoint %s --project %s \\\n"
+           "    --key-file \"$dir/api-key\" --user " READY_USER " --title Hello%s\n",
+           folder, endpoint, broker->project->id,
+           json_object_get_string_member (details, "push-endpoint"), trust, endpoint,
+           broker->project->id, trust);
+  if (broker->listener->certificate != NULL)
+    g_print ("\nFirst have the daemon trust the certificate: give its path as ca-file under\n"
+             "[daemon] in ~/.config/push-relay/config.ini.\n");
+}
+
+void
+broker_print_welcome (const Broker *broker)
+{
+  static const char *const lines[][2] = {
+      {"Endpoint", "endpoint"},
+      {"Push endpoint", "push-endpoint"},
+      {"MQTT endpoint", "mqtt-endpoint"},
+      {"Project", "project"},
+      {"User id", "user"},
+      {"E-mail", "email"},
+      {"Password in", "password-file"},
+      {"Session in", "session-file"},
+      {"API key in", "api-key-file"},
+      {"Server key in", "server-key-file"},
+      {"Certificate in", "ca-file"},
+      {"Control socket", "control-socket"},
+  };
+  g_autoptr (JsonObject) details = gather_details (broker);
+
+  g_print ("A local Appwrite Push broker is listening.\n\n");
+  for (gsize i = 0; i < G_N_ELEMENTS (lines); i++) {
+    if (json_object_has_member (details, lines[i][1]))
+      g_print ("  %-15s %s\n", lines[i][0], json_object_get_string_member (details, lines[i][1]));
+  }
+  print_next_steps (broker, details);
+  g_print ("\nFor SDKs, topics and faults, see \"man push-relay-broker\". Ctrl+C stops it.\n");
+}
