@@ -28,10 +28,13 @@ static const Scheme schemes[] = {
 static const Scheme *
 find_scheme (const char *url, gboolean of_api)
 {
-  const char *name = g_uri_peek_scheme (url);
+  /* Not g_uri_peek_scheme(), which keeps each scheme that it has ever seen. */
+  g_autofree char *name = g_uri_parse_scheme (url);
 
   for (gsize i = 0; name && i < G_N_ELEMENTS (schemes); i++) {
-    if (g_strcmp0 (name, of_api ? schemes[i].api_name : schemes[i].name) == 0)
+    const char *known = of_api ? schemes[i].api_name : schemes[i].name;
+
+    if (known && g_ascii_strcasecmp (name, known) == 0)
       return &schemes[i];
   }
   return NULL;
