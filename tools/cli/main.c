@@ -4,16 +4,19 @@
 #include "output.h"
 #include "verb.h"
 
+#include <fcntl.h>
 #include <glib/gi18n-lib.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define EXIT_USAGE 2
 
 /* In the order of --help. */
 static const CliVerb *const verbs[] = {
-    NULL,
+    &cli_verb_login, &cli_verb_logout, &cli_verb_subscribe, &cli_verb_unsubscribe, &cli_verb_listen,
+    &cli_verb_mute,  &cli_verb_unmute, &cli_verb_status,    &cli_verb_doctor,      NULL,
 };
 
 static const char examples[] =
@@ -57,11 +60,25 @@ run (GStrv args, GError **error)
   return cli_usage_error (error, _("“%s” is not a command."), args[0]);
 }
 
+/* Or the first socket would take the place of a closed stream, and get the output. */
+static void
+occupy_standard_streams (void)
+{
+  int fd;
+
+  do
+    fd = open ("/dev/null", O_RDONLY);
+  while (fd >= 0 && fd <= STDERR_FILENO);
+  if (fd >= 0)
+    close (fd);
+}
+
 int
 main (int argc, char **argv)
 {
   g_autoptr (GError) error = NULL;
 
+  occupy_standard_streams ();
   setlocale (LC_ALL, "");
   /* Messages are UTF-8, also under cron and in containers, where the locale is plain C. */
   setlocale (LC_CTYPE, "C.UTF-8");

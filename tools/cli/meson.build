@@ -3,7 +3,7 @@ cli_frame_deps = [appwrite_dep, crypto_dep, gio_dep, trust_dep]
 cli_frame_dep = declare_dependency(
   link_with: static_library(
     'cli-frame',
-    files('output.c', 'rest.c', 'secret.c', 'verb.c'),
+    files('handover.c', 'output.c', 'rest.c', 'secret.c', 'verb.c'),
     include_directories: project_includes,
     dependencies: cli_frame_deps,
   ),
@@ -14,10 +14,44 @@ cli_frame_dep = declare_dependency(
 cli = executable(
   'push-relay',
   files(
+    'app.c',
+    'doctor.c',
+    'format.c',
+    'listen.c',
+    'login.c',
+    'logout.c',
     'main.c',
+    'mute.c',
+    'probe.c',
+    'session.c',
+    'status.c',
+    'subscribe.c',
+    'unsubscribe.c',
   ),
   dependencies: [
     cli_frame_dep,
+    client_lib_dep,
+    host_dep,
+    net_dep,
   ],
   install: true,
+  # The loader's cache may not know a fresh library in /usr/local, or any in another prefix.
+  install_rpath: get_option('prefix') == '/usr' ? '' : get_option('prefix') / get_option('libdir'),
 )
+
+install_data(
+  'completion.bash',
+  rename: 'push-relay',
+  install_dir: get_option('datadir') / 'bash-completion/completions',
+)
+
+rst2man = find_program('rst2man', 'rst2man.py', required: get_option('man'))
+if rst2man.found()
+  custom_target(
+    input: 'push-relay.rst',
+    output: 'push-relay.1',
+    command: [rst2man, '--strict', '@INPUT@', '@OUTPUT@'],
+    install: true,
+    install_dir: get_option('mandir') / 'man1',
+  )
+endif

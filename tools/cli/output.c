@@ -51,15 +51,23 @@ cli_has_colour (FILE *stream)
          isatty (fileno (stream));
 }
 
-void
-cli_write (FILE *stream, CliStyle style, const char *text)
+char *
+cli_styled (const char *text, CliStyle style)
 {
   g_autofree char *harmless = cli_harmless (text);
 
-  if (style != CLI_STYLE_PLAIN && cli_has_colour (stream))
-    fprintf (stream, "\033[%sm%s\033[0m", style_codes[style], harmless);
-  else
-    fputs (harmless, stream);
+  if (style == CLI_STYLE_PLAIN)
+    return g_steal_pointer (&harmless);
+  return g_strdup_printf ("\033[%sm%s\033[0m", style_codes[style], harmless);
+}
+
+void
+cli_write (FILE *stream, CliStyle style, const char *text)
+{
+  gboolean styled = style != CLI_STYLE_PLAIN && cli_has_colour (stream);
+  g_autofree char *ready = cli_styled (text, styled ? style : CLI_STYLE_PLAIN);
+
+  fputs (ready, stream);
 }
 
 static void write_line (FILE *stream, const char *format, va_list args) G_GNUC_PRINTF (2, 0);
@@ -96,13 +104,22 @@ cli_warn (const char *format, ...)
   va_end (args);
 }
 
-void
-cli_say_json (JsonBuilder *builder)
+/* The second pass is also for U+001F, which json-glib leaves bare. */
+char *
+cli_json_to_string (JsonBuilder *builder)
 {
   g_autoptr (JsonNode) root = json_builder_get_root (builder);
   g_autofree char *text = json_to_string (root, FALSE);
 
-  cli_say ("%s", text);
+  return cli_harmless (text);
+}
+
+void
+cli_say_json (JsonBuilder *builder)
+{
+  g_autofree char *text = cli_json_to_string (builder);
+
+  puts (text);
 }
 
 void
@@ -132,11 +149,12 @@ cli_json_add_boolean (JsonBuilder *builder, const char *name, gboolean value)
 gboolean
 cli_flush (GError **error)
 {
-  int code;
+  return (fflush (stdout) == 0 && !ferror (stdout)) || cli_fail_to_write (errno, error);
+}
 
-  if (fflush (stdout) == 0 && !ferror (stdout))
-    return TRUE;
-  code = errno;
+gboolean
+cli_fail_to_write (int code, GError **error)
+{
   g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (code),
                _("Cannot write the output: %s"), g_strerror (code));
   return FALSE;

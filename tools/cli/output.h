@@ -16,6 +16,9 @@ typedef enum {
 /* One line of valid UTF-8, with control, line-breaking and bidi characters as escapes. */
 char *cli_harmless (const char *text);
 
+/* Likewise, between the escape sequences of that style. */
+char *cli_styled (const char *text, CliStyle style);
+
 /* Whether `stream` is a terminal that takes escape sequences, and NO_COLOR is not set. */
 gboolean cli_has_colour (FILE *stream);
 
@@ -28,7 +31,8 @@ void cli_say (const char *format, ...) G_GNUC_PRINTF (1, 2);
 /* One harmless line on standard error, after the command's name. */
 void cli_warn (const char *format, ...) G_GNUC_PRINTF (1, 2);
 
-/* What `builder` holds, as one harmless line on standard output. */
+/* What `builder` holds, as one harmless line: returned, or on standard output. */
+char *cli_json_to_string (JsonBuilder *builder);
 void cli_say_json (JsonBuilder *builder);
 
 /* Adds a member to the object that `builder` has open; NULL becomes null. */
@@ -38,3 +42,6 @@ void cli_json_add_boolean (JsonBuilder *builder, const char *name, gboolean valu
 
 /* Fails with a G_FILE_ERROR if anything written to standard output so far was not taken. */
 gboolean cli_flush (GError **error);
+
+/* Sets that error from an errno, and returns FALSE. */
+gboolean cli_fail_to_write (int code, GError **error);

@@ -16,7 +16,15 @@ struct CliVerb {
   gboolean (*run) (const CliVerb *verb, GStrv args, GError **error);
 };
 
-/* Each is defined in the file of its name. */
+extern const CliVerb cli_verb_doctor;
+extern const CliVerb cli_verb_listen;
+extern const CliVerb cli_verb_login;
+extern const CliVerb cli_verb_logout;
+extern const CliVerb cli_verb_mute;
+extern const CliVerb cli_verb_status;
+extern const CliVerb cli_verb_subscribe;
+extern const CliVerb cli_verb_unmute;
+extern const CliVerb cli_verb_unsubscribe;
 
 /* Parses `args` by the GOptionEntry tables that follow `error`, whose descriptions are marked with
  * N_(). Answers --help and exits. `operands` may be NULL for a verb that takes none. */

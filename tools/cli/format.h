@@ -1,0 +1,10 @@
+/* A message as one harmless line, with its newline. */
+#pragma once
+
+#include "push-relay.h"
+
+/* For a person: time, topic, title, body and data. */
+char *cli_format_text (PushRelayMessage *message, gboolean colour);
+
+/* For a program: a JSON object. */
+char *cli_format_json (PushRelayMessage *message);

@@ -1,0 +1,41 @@
+/* push-relay mute and unmute: the two positions of one switch. */
+#include "config.h"
+
+#include "app.h"
+#include "output.h"
+#include "verb.h"
+
+#include <glib/gi18n-lib.h>
+
+static gboolean
+run (const CliVerb *verb, GStrv args, GError **error)
+{
+  gboolean muted = verb == &cli_verb_mute;
+  g_autofree char *app = NULL;
+  const GOptionEntry entries[] = {CLI_APP_OPTION (&app), {NULL}};
+  g_autoptr (PushRelayClient) client = NULL;
+
+  if (!cli_parse (verb, args, NULL, error, entries, NULL) ||
+      (client = cli_app_new_signed_in (app, NULL, error)) == NULL ||
+      !push_relay_client_set_muted_sync (client, muted, NULL, error))
+    return FALSE;
+  cli_say ("%s", muted ? _("Notifications are muted. Messages still arrive.")
+                       : _("Notifications are on."));
+  return TRUE;
+}
+
+const CliVerb cli_verb_mute = {
+    .name = "mute",
+    .summary = N_("Turn an app’s notifications off"),
+                   .examples = "  push-relay mute\n"
+                               "  push-relay mute --app org.example.Shop\n",
+                   .run = run,
+};
+
+const CliVerb cli_verb_unmute = {
+    .name = "unmute",
+    .summary = N_("Turn an app’s notifications on again"),
+                   .examples = "  push-relay unmute\n"
+                               "  push-relay unmute --app org.example.Shop\n",
+                   .run = run,
+};
