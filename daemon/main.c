@@ -1,20 +1,30 @@
-/* push-relayd: options, wiring and signals. */
+/* push-relayd: the command line, and the wiring of the rooms. */
 #include "config.h"
 
 #include "bus/service.h"
 #include "desktop/desktop.h"
 #include "host/clock.h"
 #include "host/config.h"
+#include "host/lifetime.h"
 #include "host/state.h"
 #include "net/dialer.h"
 #include "net/monitors.h"
 #include "store/open.h"
 
-#include <glib-unix.h>
 #include <glib/gi18n.h>
 #include <locale.h>
+#include <signal.h>
+#include <unistd.h>
 
 #define EXIT_USAGE 2
+#define DEFAULT_IDLE_SECONDS 60
+#define MAX_IDLE_SECONDS 86400
+
+typedef struct {
+  gboolean verbose;
+  gboolean version;
+  int idle_seconds;
+} Options;
 
 typedef struct {
   RelayConfig config;
@@ -23,9 +33,6 @@ typedef struct {
   RelayWorld world;
   RelayService *service;
   RelayMonitors *monitors;
-  GMainLoop *loop;
-  gboolean had_name;
-  int status;
 } Daemon;
 
 static void
@@ -53,6 +60,34 @@ on_resumed (gpointer relay)
   relay_resumed (relay);
 }
 
+static RelayWork
+get_work (gpointer user_data)
+{
+  Daemon *self = user_data;
+
+  if (relay_service_is_busy (self->service) || relay_vault_is_busy (self->world.vault))
+    return RELAY_WORK_UNFINISHED;
+  if (!relay_is_idle (relay_service_get_relay (self->service)) ||
+      relay_desktop_is_busy (self->world.desktop))
+    return RELAY_WORK_STORED;
+  return RELAY_WORK_NONE;
+}
+
+static gboolean
+connect_to_bus (Daemon *self, GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+
+  self->bus = g_bus_get_sync (G_BUS_TYPE_SESSION, NULL, &cause);
+  if (self->bus == NULL) {
+    g_set_error (error, cause->domain, cause->code,
+                 _("The session bus cannot be reached: %s"), cause->message);
+    return FALSE;
+  }
+  g_dbus_connection_set_exit_on_close (self->bus, FALSE);
+  return relay_lifetime_check_name (self->bus, RELAY_BUS_NAME, error);
+}
+
 static gboolean
 start (Daemon *self, GError **error)
 {
@@ -62,12 +97,8 @@ start (Daemon *self, GError **error)
   if (!relay_config_load (&self->config, error))
     return FALSE;
   world->dialer = relay_net_dialer_new (self->config.ca_file, error);
-  if (world->dialer == NULL)
+  if (world->dialer == NULL || !connect_to_bus (self, error))
     return FALSE;
-  self->bus = g_bus_get_sync (G_BUS_TYPE_SESSION, NULL, error);
-  if (self->bus == NULL)
-    return FALSE;
-  g_dbus_connection_set_exit_on_close (self->bus, FALSE);
   self->state = relay_state_folder_open (error);
   if (self->state == NULL)
     return FALSE;
@@ -107,75 +138,90 @@ stop (Daemon *self)
   relay_config_clear (&self->config);
 }
 
-static void
-on_name_acquired (GDBusConnection *bus, const char *name, gpointer user_data)
-{
-  ((Daemon *) user_data)->had_name = TRUE;
-  g_debug ("Serving as %s", name);
-}
-
-/* Once the name was ours, this means that the bus has gone: the person has logged out. */
-static void
-on_name_lost (GDBusConnection *bus, const char *name, gpointer user_data)
-{
-  Daemon *self = user_data;
-
-  if (!self->had_name) {
-    g_printerr ("%s: %s\n", g_get_prgname (), _("Another push-relayd already serves this bus."));
-    self->status = EXIT_FAILURE;
-  }
-  g_main_loop_quit (self->loop);
-}
-
+/* The bus and the login may both start a daemon, and the later one has not failed. */
 static gboolean
-on_stop_signal (gpointer loop)
+is_redundant (Daemon *self, const Options *options, const GError *error)
 {
-  g_main_loop_quit (loop);
-  return G_SOURCE_CONTINUE;
+  return options->idle_seconds != RELAY_NEVER_IDLE && self->bus != NULL &&
+         g_error_matches (error, G_IO_ERROR, G_IO_ERROR_BUSY) &&
+         !relay_lifetime_check_name (self->bus, RELAY_BUS_NAME, NULL);
+}
+
+/* Until the main loop runs there is nothing to finish. */
+static void
+on_early_sigterm (int number)
+{
+  _exit (EXIT_SUCCESS);
 }
 
 static int
-run (void)
+run (const Options *options)
 {
-  g_autoptr (GMainLoop) loop = g_main_loop_new (NULL, FALSE);
   g_autoptr (GError) error = NULL;
-  Daemon self = {.loop = loop};
-  guint on_term = g_unix_signal_add (SIGTERM, on_stop_signal, loop);
-  guint on_interrupt = g_unix_signal_add (SIGINT, on_stop_signal, loop);
+  Daemon self = {0};
+  int status = EXIT_SUCCESS;
 
+  (void) signal (SIGTERM, on_early_sigterm);
   /* A write past the file size limit then fails like one to a full disk. */
   (void) signal (SIGXFSZ, SIG_IGN);
 
-  if (start (&self, &error)) {
-    guint owner =
-        g_bus_own_name_on_connection (self.bus, RELAY_BUS_NAME, G_BUS_NAME_OWNER_FLAGS_DO_NOT_QUEUE,
-                                      on_name_acquired, on_name_lost, &self, NULL);
-
-    g_main_loop_run (loop);
-    g_bus_unown_name (owner);
-  } else {
+  if (start (&self, &error))
+    relay_lifetime_run (self.bus, RELAY_BUS_NAME, options->idle_seconds, get_work, &self, &error);
+  if (error != NULL && !is_redundant (&self, options, error)) {
     g_printerr ("%s: %s\n", g_get_prgname (), error->message);
-    self.status = EXIT_FAILURE;
+    status = EXIT_FAILURE;
   }
-
   stop (&self);
-  g_source_remove (on_term);
-  g_source_remove (on_interrupt);
-  return self.status;
+  return status;
+}
+
+static gboolean
+read_idle_seconds (const char *option, const char *value, gpointer options, GError **error)
+{
+  guint64 seconds = DEFAULT_IDLE_SECONDS;
+
+  if (value != NULL &&
+      !g_ascii_string_to_unsigned (value, 10, 0, MAX_IDLE_SECONDS, &seconds, error)) {
+    g_prefix_error (error, "%s: ", option);
+    return FALSE;
+  }
+  ((Options *) options)->idle_seconds = (int) seconds;
+  return TRUE;
+}
+
+static gboolean
+read_options (Options *options, int argc, char **argv, GError **error)
+{
+  /* clang-format off */
+  const GOptionEntry entries[] = {
+      {"exit-when-idle", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, read_idle_seconds,
+       N_("Exit after this long with nothing to do (default: 60)"), N_("SECONDS")},
+      {"verbose", 'v', 0, G_OPTION_ARG_NONE, &options->verbose,
+       N_("Log each connection and change of state"), NULL},
+      {"version", 0, 0, G_OPTION_ARG_NONE, &options->version,
+       N_("Print the version and exit"), NULL},
+      {NULL},
+  };
+  /* clang-format on */
+  g_autoptr (GOptionContext) context = g_option_context_new (NULL);
+
+  g_option_context_set_summary (
+      context,
+      _("Keeps the push connections of this desktop’s apps, and shows their notifications."));
+  g_option_context_set_main_group (context, g_option_group_new (NULL, NULL, NULL, options, NULL));
+  g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
+  if (!g_option_context_parse (context, &argc, &argv, error))
+    return FALSE;
+  if (argc > 1)
+    g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
+                 _("Unexpected argument “%s”"), argv[1]);
+  return argc <= 1;
 }
 
 int
 main (int argc, char **argv)
 {
-  gboolean verbose = FALSE;
-  gboolean version = FALSE;
-  const GOptionEntry entries[] = {
-      {"verbose", 'v', 0, G_OPTION_ARG_NONE, &verbose,
-       N_("Log each connection and change of state"), NULL},
-       {"version", 0, 0, G_OPTION_ARG_NONE, &version, N_("Print the version and exit"), NULL},
-        {NULL},
-      };
-  g_autoptr (GOptionContext) context = g_option_context_new (NULL);
+  Options options = {.idle_seconds = RELAY_NEVER_IDLE};
   g_autoptr (GError) error = NULL;
 
   (void) setlocale (LC_ALL, "");
@@ -183,23 +229,16 @@ main (int argc, char **argv)
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
   textdomain (GETTEXT_PACKAGE);
 
-  g_option_context_set_summary (
-      context,
-      _("Keeps the push connections of this desktop’s apps, and shows their notifications."));
-  g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
-  if (g_option_context_parse (context, &argc, &argv, &error) && argc > 1)
-    g_set_error (&error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
-                 _("Unexpected argument “%s”"), argv[1]);
-  if (error != NULL) {
+  if (!read_options (&options, argc, argv, &error)) {
     g_printerr ("%s: %s\n", g_get_prgname (), error->message);
     return EXIT_USAGE;
   }
-  if (version) {
+  if (options.version) {
     g_print ("push-relayd %s\n", PACKAGE_VERSION);
     return EXIT_SUCCESS;
   }
 
   g_log_writer_default_set_use_stderr (TRUE);
-  g_log_set_debug_enabled (verbose);
-  return run ();
+  g_log_set_debug_enabled (options.verbose);
+  return run (&options);
 }

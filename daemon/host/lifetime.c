@@ -56,27 +56,50 @@ work (Lifetime *self)
 }
 
 static GVariant *
-call_bus (Lifetime *self, const char *method, GVariant *arguments, GError **error)
+call_bus (GDBusConnection *bus, const char *method, GVariant *arguments, GError **error)
 {
-  return g_dbus_connection_call_sync (
-      self->bus, "org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus", method,
-      arguments, G_VARIANT_TYPE ("(u)"), G_DBUS_CALL_FLAGS_NONE, -1, NULL, error);
+  return g_dbus_connection_call_sync (bus, "org.freedesktop.DBus", "/org/freedesktop/DBus",
+                                      "org.freedesktop.DBus", method, arguments, NULL,
+                                      G_DBUS_CALL_FLAGS_NONE, -1, NULL, error);
+}
+
+static gboolean
+fail_as_second (GError **error)
+{
+  g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_BUSY,
+                       _("Another push-relayd is already running in this session."));
+  return FALSE;
+}
+
+gboolean
+relay_lifetime_check_name (GDBusConnection *bus, const char *name, GError **error)
+{
+  g_autoptr (GVariant) owner = call_bus (bus, "GetNameOwner", g_variant_new ("(s)", name), NULL);
+
+  return owner == NULL || fail_as_second (error);
 }
 
 static gboolean
 take_name (Lifetime *self, GError **error)
 {
   GVariant *arguments = g_variant_new ("(su)", self->name, G_BUS_NAME_OWNER_FLAGS_DO_NOT_QUEUE);
-  g_autoptr (GVariant) reply = call_bus (self, "RequestName", arguments, error);
+  g_autoptr (GVariant) reply = call_bus (self->bus, "RequestName", arguments, error);
   guint32 answer = 0;
 
   if (reply == NULL)
     return FALSE;
   g_variant_get (reply, "(u)", &answer);
-  if (answer != PRIMARY_OWNER)
-    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_BUSY,
-                         _("Another push-relayd is already running in this session."));
-  return answer == PRIMARY_OWNER;
+  return answer == PRIMARY_OWNER || fail_as_second (error);
+}
+
+/* Every call that the bus sent us under the name comes before its answer to this. Later ones start
+ * a successor, which waits for the state folder's lock. */
+static void
+release_name (Lifetime *self)
+{
+  GVariant *reply = call_bus (self->bus, "ReleaseName", g_variant_new ("(s)", self->name), NULL);
+
+  g_clear_pointer (&reply, g_variant_unref);
 }
 
 /* Looking after each turn, and not on a timer, costs a waiting daemon no wake-up. */
@@ -101,16 +124,12 @@ serve (Lifetime *self, int idle_seconds)
   g_clear_handle_id (&alarm, g_source_remove);
 }
 
-/* Every call that the bus sent us under the name comes before its answer to ReleaseName. Later
- * ones start a successor, which waits for the state folder's lock. */
 static void
-release_name_and_drain (Lifetime *self)
+drain (void)
 {
-  g_autoptr (GVariant) reply =
-      call_bus (self, "ReleaseName", g_variant_new ("(s)", self->name), NULL);
   guint alarm = 0;
 
-  set_alarm (&alarm, reply != NULL ? DRAIN_MS : 0);
+  set_alarm (&alarm, DRAIN_MS);
   while (alarm != 0)
     g_main_context_iteration (NULL, TRUE);
 }
@@ -147,8 +166,8 @@ hand_over (Lifetime *self)
 static gboolean
 leave (Lifetime *self)
 {
-  g_debug ("Nothing to do; leaving the bus");
-  release_name_and_drain (self);
+  g_debug ("Nothing to do; left the bus");
+  drain ();
   if (work (self) == RELAY_WORK_NONE)
     return TRUE;
   if (!is_systemd_service ())
@@ -165,12 +184,13 @@ relay_lifetime_run (GDBusConnection *bus, const char *name, int idle_seconds,
   guint handlers[G_N_ELEMENTS (stop_signals)];
   gboolean named = FALSE;
 
-  g_dbus_connection_set_exit_on_close (bus, FALSE);
   for (guint i = 0; i < G_N_ELEMENTS (stop_signals); i++)
     handlers[i] = g_unix_signal_add (stop_signals[i], on_stop_signal, &self);
 
   while ((named = take_name (&self, error))) {
+    g_debug ("Serving as %s", name);
     serve (&self, idle_seconds);
+    release_name (&self);
     if (must_stop (&self) || leave (&self))
       break;
   }

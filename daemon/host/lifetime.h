@@ -14,7 +14,10 @@ typedef enum {
 /* Asked at each turn of the main loop, so it must be cheap. */
 typedef RelayWork (*RelayWorkFunc) (gpointer user_data);
 
+/* Fails with G_IO_ERROR_BUSY if `name` has an owner. */
+gboolean relay_lifetime_check_name (GDBusConnection *bus, const char *name, GError **error);
+
 /* Takes `name` and runs the main loop until SIGTERM, SIGINT or SIGHUP, the end of the bus, or
- * `idle_seconds` without work. Fails, with G_IO_ERROR_BUSY if the name has another owner. */
+ * `idle_seconds` without work. Those signals are ignored from then on. */
 gboolean relay_lifetime_run (GDBusConnection *bus, const char *name, int idle_seconds,
                              RelayWorkFunc get_work, gpointer user_data, GError **error);
