@@ -29,7 +29,7 @@ client_lib_includes = include_directories('.', '../dbus')
 install_headers(client_lib_headers, 'push-relay.h', subdir: 'push-relay-1')
 client_lib_enums = gnome.mkenums_simple(
   'push-relay-enum-types',
-  sources: ['push-relay-status.h'],
+  sources: [error_header, 'push-relay-status.h'],
   identifier_prefix: 'PushRelay',
   symbol_prefix: 'push_relay',
   install_header: true,
@@ -66,3 +66,38 @@ import('pkgconfig').generate(
   requires: 'gio-2.0 >= 2.74',
   subdirs: 'push-relay-1',
 )
+
+gir_scanner = find_program('g-ir-scanner', required: get_option('introspection'))
+gir_dep = dependency('gobject-introspection-1.0', required: get_option('introspection'))
+# The scanner runs a program that links the library, which a sanitizer's runtime does not survive.
+can_introspect = gir_scanner.found() and gir_dep.found() and get_option('b_sanitize') == 'none'
+if get_option('introspection').require(can_introspect, error_message: 'not with a sanitizer').allowed()
+  client_lib_gir = gnome.generate_gir(
+    client_lib,
+    sources: [client_lib_headers, client_lib_sources, client_lib_enums, error_sources],
+    namespace: 'PushRelay',
+    nsversion: '1.0',
+    identifier_prefix: 'PushRelay',
+    symbol_prefix: 'push_relay',
+    header: 'push-relay.h',
+    export_packages: 'push-relay-1',
+    includes: 'Gio-2.0',
+    include_directories: client_lib_includes,
+    fatal_warnings: get_option('werror'),
+    install: true,
+  )
+
+  if find_program('vapigen', required: get_option('vapi')).found()
+    gnome.generate_vapi(
+      'push-relay-1',
+      sources: client_lib_gir[0],
+      packages: 'gio-2.0',
+      install: true,
+    )
+  endif
+  subdir('reference')
+else
+  foreach option : ['vapi', 'reference']
+    get_option(option).require(false, error_message: 'it is made from the introspection data')
+  endforeach
+endif

@@ -48,14 +48,14 @@ push_relay_account_class_init (PushRelayAccountClass *class)
   object_class->set_property = set_property;
 
   /**
-   * PushRelayAccount:endpoint: (nullable)
+   * PushRelayAccount:endpoint:
    *
    * The URL of the Appwrite API, such as `https://fra.cloud.appwrite.io/v1`.
    */
   g_object_class_install_property (object_class, ++id, client_keys_text ("endpoint"));
 
   /**
-   * PushRelayAccount:push-endpoint: (nullable)
+   * PushRelayAccount:push-endpoint:
    *
    * The broker's `ws`, `wss`, `mqtt` or `mqtts` URL, in place of the one derived from the endpoint.
    * A self-hosted Appwrite needs it: `wss://HOST:8084`.
@@ -63,42 +63,42 @@ push_relay_account_class_init (PushRelayAccountClass *class)
   g_object_class_install_property (object_class, ++id, client_keys_text ("push-endpoint"));
 
   /**
-   * PushRelayAccount:project: (nullable)
+   * PushRelayAccount:project:
    *
    * The id of the Appwrite project.
    */
   g_object_class_install_property (object_class, ++id, client_keys_text ("project"));
 
   /**
-   * PushRelayAccount:jwt: (nullable)
+   * PushRelayAccount:jwt:
    *
    * An Appwrite JWT. It lasts an hour at most; see [signal@Client::credential-expiring].
    */
   g_object_class_install_property (object_class, ++id, client_keys_text ("jwt"));
 
   /**
-   * PushRelayAccount:session: (nullable)
+   * PushRelayAccount:session:
    *
    * An Appwrite session secret, with which messages keep coming while the app is closed.
    */
   g_object_class_install_property (object_class, ++id, client_keys_text ("session"));
 
   /**
-   * PushRelayAccount:username: (nullable)
+   * PushRelayAccount:username:
    *
    * The user name for a standard MQTT 5 broker.
    */
   g_object_class_install_property (object_class, ++id, client_keys_text ("username"));
 
   /**
-   * PushRelayAccount:password: (nullable)
+   * PushRelayAccount:password:
    *
    * The password that goes with [property@Account:username].
    */
   g_object_class_install_property (object_class, ++id, client_keys_text ("password"));
 
   /**
-   * PushRelayAccount:client-id: (nullable)
+   * PushRelayAccount:client-id:
    *
    * The MQTT client id. The daemon's default is stable, and differs between machines.
    */

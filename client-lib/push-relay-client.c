@@ -180,7 +180,7 @@ install_properties (GObjectClass *object_class)
                                                       PUSH_RELAY_STATE_UNKNOWN, READ_ONLY));
 
   /**
-   * PushRelayClient:reason: (nullable)
+   * PushRelayClient:reason:
    *
    * Why the app came into its [property@Client:state], for a person to read.
    */

@@ -56,7 +56,7 @@ push_relay_options_class_init (PushRelayOptionsClass *class)
                                    client_keys_flag ("notifications", "notify", TRUE));
 
   /**
-   * PushRelayOptions:title: (nullable)
+   * PushRelayOptions:title:
    *
    * The title of a notification whose message has none. An empty one removes it.
    */
