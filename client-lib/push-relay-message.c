@@ -358,7 +358,7 @@ push_relay_message_get_action (PushRelayMessage *self)
 }
 
 /**
- * push_relay_message_get_data:
+ * push_relay_message_get_data_json:
  * @self: a message
  *
  * Gets the envelope's `data` as the JSON text that was sent, so numbers keep all their digits. An
@@ -367,7 +367,7 @@ push_relay_message_get_action (PushRelayMessage *self)
  * Returns: (nullable): the JSON, if there is any
  */
 const char *
-push_relay_message_get_data (PushRelayMessage *self)
+push_relay_message_get_data_json (PushRelayMessage *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
 

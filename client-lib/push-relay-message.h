@@ -23,7 +23,7 @@ const char *push_relay_message_get_title (PushRelayMessage *self);
 const char *push_relay_message_get_body (PushRelayMessage *self);
 const char *push_relay_message_get_tag (PushRelayMessage *self);
 const char *push_relay_message_get_action (PushRelayMessage *self);
-const char *push_relay_message_get_data (PushRelayMessage *self);
+const char *push_relay_message_get_data_json (PushRelayMessage *self);
 char *push_relay_message_dup_data_value (PushRelayMessage *self, const char *key);
 
 void push_relay_message_hold (PushRelayMessage *self);

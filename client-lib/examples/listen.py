@@ -10,7 +10,7 @@ from gi.repository import GLib, PushRelay
 
 
 def on_message(_client: PushRelay.Client, message: PushRelay.Message) -> None:
-    print(repr(message.get_title()), message.get_data(), flush=True)
+    print(repr(message.get_title()), message.get_data_json(), flush=True)
 
 
 account = PushRelay.Account(endpoint=sys.argv[1], project=sys.argv[2], session=sys.stdin.read())
