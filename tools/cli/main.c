@@ -15,8 +15,9 @@
 
 /* In the order of --help. */
 static const CliVerb *const verbs[] = {
-    &cli_verb_login, &cli_verb_logout, &cli_verb_subscribe, &cli_verb_unsubscribe, &cli_verb_listen,
-    &cli_verb_mute,  &cli_verb_unmute, &cli_verb_status,    &cli_verb_doctor,      NULL,
+    &cli_verb_login,  &cli_verb_logout, &cli_verb_subscribe, &cli_verb_unsubscribe,
+    &cli_verb_listen, &cli_verb_mute,   &cli_verb_unmute,    &cli_verb_status,
+    &cli_verb_doctor, &cli_verb_send,   &cli_verb_publish,   NULL,
 };
 
 static const char examples[] =

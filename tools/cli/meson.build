@@ -15,7 +15,9 @@ cli = executable(
   'push-relay',
   files(
     'app.c',
+    'compose.c',
     'doctor.c',
+    'fanout.c',
     'format.c',
     'listen.c',
     'login.c',
@@ -23,6 +25,9 @@ cli = executable(
     'main.c',
     'mute.c',
     'probe.c',
+    'publish.c',
+    'results.c',
+    'send.c',
     'session.c',
     'status.c',
     'subscribe.c',
@@ -33,6 +38,7 @@ cli = executable(
     client_lib_dep,
     host_dep,
     net_dep,
+    publisher_dep,
   ],
   install: true,
   # The loader's cache may not know a fresh library in /usr/local, or any in another prefix.

@@ -21,6 +21,8 @@ extern const CliVerb cli_verb_listen;
 extern const CliVerb cli_verb_login;
 extern const CliVerb cli_verb_logout;
 extern const CliVerb cli_verb_mute;
+extern const CliVerb cli_verb_publish;
+extern const CliVerb cli_verb_send;
 extern const CliVerb cli_verb_status;
 extern const CliVerb cli_verb_subscribe;
 extern const CliVerb cli_verb_unmute;

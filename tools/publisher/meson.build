@@ -1,0 +1,9 @@
+publisher_deps = [appwrite_dep, crypto_dep, hs256_dep, json_dep, mqtt_dep]
+publisher_dep = declare_dependency(
+  link_with: static_library(
+    'publisher',
+    files('connection.c', 'envelope.c', 'publisher.c', 'tokens.c'),
+    dependencies: publisher_deps,
+  ),
+  dependencies: publisher_deps,
+)

@@ -1,0 +1,51 @@
+/* Sends one payload to any number of device tokens, in the per-device dialect.
+ *
+ * The caller runs the main loop, and calls publisher_step() after adding tokens, after each turn of
+ * the loop, and at the deadline. So whatever one turn makes possible goes out in one write. Times
+ * are monotonic microseconds. */
+#pragma once
+
+#include "core/transport.h"
+
+#define PUBLISHER_LONGEST_TOKEN 4096 /* bytes */
+
+typedef struct Publisher Publisher;
+
+/* The strings must outlive the publisher. */
+typedef struct {
+  const char *url; /* from publisher_parse_endpoint() */
+  const char *key; /* shared with the broker */
+  const char *payload;
+  guint32 expiry; /* seconds; 0 for never */
+} PublisherOptions;
+
+/* Called exactly once for each token, which is made valid UTF-8 if it was not. `reason` is NULL
+ * for a plain success. It must not call the publisher. */
+typedef void (*PublisherResultFunc) (const char *token, gboolean accepted, const char *reason,
+                                     gpointer user_data);
+
+/* A push URL, or a bare host[:port] for TLS, as somebody pasted it. */
+char *publisher_parse_endpoint (const char *text, GError **error);
+
+Publisher *publisher_new (const PublisherOptions *options, RelayDialer *dialer,
+                          PublisherResultFunc func, gpointer user_data);
+
+/* Says goodbye to the broker. It must be idle. */
+void publisher_free (Publisher *self);
+
+/* Takes any bytes: what is not fit to be a token fails at once. */
+void publisher_add (Publisher *self, const char *token, gsize length);
+
+/* FALSE while enough tokens wait to keep the connection busy. To heed it bounds the memory. */
+gboolean publisher_wants_tokens (Publisher *self);
+
+/* Whether every token has had its result. */
+gboolean publisher_is_idle (Publisher *self);
+
+/* Returns the deadline, or G_MAXINT64. */
+gint64 publisher_step (Publisher *self, gint64 now);
+
+/* Fails every token that has no result yet, and any that is added later. */
+void publisher_give_up (Publisher *self, const char *reason);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Publisher, publisher_free)
