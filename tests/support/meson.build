@@ -1,0 +1,1 @@
+executable('library-driver', 'library-driver.c', dependencies: client_lib_dep)

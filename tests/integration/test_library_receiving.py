@@ -1,0 +1,238 @@
+"""libpush-relay gives each message once, and has it deleted only when the app has dealt with it."""
+
+import signal
+
+import pytest
+
+from support.library import LibraryApp
+from support.waiting import until
+
+TOPIC = "users/alice"
+
+
+@pytest.fixture
+def client(desktop, app, broker):
+    """Alice's app, subscribed, without a handler so far."""
+    app.sign_in(**broker.account("alice"))
+    app.subscribe(opened=True)
+    return LibraryApp(desktop)
+
+
+@pytest.fixture
+def store(app, broker):
+    """Sends texts, and returns when they are in the inbox."""
+
+    def send(*texts, topic=TOPIC):
+        broker.publish(topic, *texts)
+        until(lambda: set(texts) <= set(waiting(app)))
+
+    return send
+
+
+def waiting(app):
+    return [message.text for message in app.inbox()]
+
+
+def test_a_burst_comes_once_and_in_order(client, app, broker):
+    client.listen()
+    ids = broker.burst(TOPIC, 2000)
+    assert client.wait_for("message", 2000) == ids
+    until(lambda: app.status()["pending"] == 0)
+
+
+def test_a_message_is_acknowledged_only_after_its_handler(client, app, store):
+    store("one")
+    client.listen(pause=True).wait_for("message")
+    client.do("flush")
+    assert waiting(app) == ["one"]
+    client.do("return")
+    client.do("flush")
+    assert waiting(app) == []
+
+
+def test_messages_without_a_handler_wait_for_one(client, app, broker, store):
+    app.subscribe(*broker.add_topics(["news"]))
+    store("early")
+    client.listen("message::news")
+    broker.publish("news", "headline")
+    assert client.wait_for("message") == ["headline"]
+    client.do("flush")
+    assert waiting(app) == ["early"]
+
+    assert client.listen().wait_for("message", 2) == ["headline", "early"]
+
+
+def test_a_click_has_its_own_signal(notifications, client, app, broker):
+    client.listen()
+    broker.push(TOPIC, body="shipped")
+    client.wait_for("message")
+    notifications.click(notifications.wait_for()[0])
+    until(lambda: [message.extra for message in app.inbox()] == [{"opened": True}])
+
+    assert client.listen("opened").wait_for("opened") == ["shipped"]
+    assert client.seen("message") == ["shipped"]
+
+
+def test_stopping_leaves_the_rest_of_the_batch(client, app, store):
+    store("one", "two", "three")
+    client.listen(pause=True).wait_for("message")
+    client.do("stop")
+    client.do("return")
+    client.do("flush")
+    assert waiting(app) == ["two", "three"]
+
+    client.do("start")
+    assert client.wait_for("message", 3) == ["one", "two", "three"]
+
+
+def test_starting_and_stopping_leaves_no_pile_of_calls(client, broker):
+    client.listen()
+    for _ in range(300):
+        client.do("stop")
+        client.do("start")
+    broker.publish(TOPIC, "one")
+    assert client.wait_for("message") == ["one"]
+    assert client.seen("failed") == []
+
+
+@pytest.mark.parametrize("last_words", [["quit"], ["unref", "quit"]])
+def test_an_app_that_quits_in_its_handler_has_acknowledged(client, app, daemon, store, last_words):
+    store("one")
+    client.listen(pause=True).wait_for("message")
+    # The daemon gets to the acknowledgement only when its sender has left the bus.
+    daemon.process.send_signal(signal.SIGSTOP)
+    for word in last_words:
+        client.do(word)
+    client.close()
+    daemon.process.send_signal(signal.SIGCONT)
+    until(lambda: waiting(app) == [])
+
+
+def test_a_handler_that_runs_the_main_loop_is_not_entered_again(client, store):
+    store("one", "two")
+    client.listen(pause=True).wait_for("message")
+    for word in ("iterate", "start", "iterate", "iterate"):
+        client.do(word)
+    assert client.seen("message") == ["one"]
+    client.do("return")
+    assert client.wait_for("message", 2) == ["one", "two"]
+
+
+def hold_next(client, count):
+    client.wait_for("message", count)
+    client.do("hold")
+    client.do("return")
+
+
+def test_a_held_message_stays_until_it_is_acknowledged(client, app, daemon, broker, store):
+    store("held")
+    hold_next(client.listen(pause=True), 1)
+    daemon.restart()
+    app.wait_for_state("connected")
+    broker.publish(TOPIC, "next")
+    assert client.wait_for("message", 2) == ["held", "next"]
+    client.do("flush")
+    assert waiting(app) == ["held"]
+
+    client.do("acknowledge", 0)
+    client.do("acknowledge", 0)
+    client.do("flush")
+    assert waiting(app) == []
+
+
+def test_a_held_message_comes_again_in_the_next_process(client, desktop, store):
+    store("held")
+    hold_next(client.listen(pause=True), 1)
+    client.close()
+    assert LibraryApp(desktop).listen().wait_for("message") == ["held"]
+
+
+@pytest.mark.parametrize("sent", [True, False], ids=["dies-unread", "finds-no-daemon"])
+def test_an_acknowledgement_lost_in_a_restart(client, app, daemon, broker, store, sent):
+    store("one", "two")
+    broker.wait_acknowledged()
+    client.listen(pause=True).wait_for("message")
+    if sent:
+        daemon.process.send_signal(signal.SIGSTOP)
+    else:
+        daemon.kill()
+    client.do("return")
+    client.wait_for("message", 2)
+    client.do("iterate")  # Its answer shows that the handlers' turn is over.
+    if sent:
+        daemon.kill()
+
+    daemon.start()
+    app.wait_for_state("connected")
+    broker.publish(TOPIC, "three")
+    assert client.wait_for("message", 3) == ["one", "two", "three"]
+    until(lambda: waiting(app) == [])
+
+
+def test_restarts_in_a_backlog_lose_and_repeat_nothing(client, app, daemon, broker):
+    ids = broker.burst(TOPIC, 3000)
+    until(lambda: app.status()["pending"] == 3000)
+    client.listen(pause=True)
+    for _ in range(3):
+        before = len(client.wait_for("message"))
+        client.do("return")
+        daemon.kill()
+        daemon.start()
+        client.wait_for("message", min(before + 1, 3000))
+    until(lambda: app.status()["pending"] == 0)
+    assert client.seen("message") == ids
+
+
+def test_a_handler_works_across_sign_outs(desktop, daemon, broker):
+    client = LibraryApp(desktop).listen()
+    client.wait_for_state("signed-out")
+    for count, user in enumerate(["alice", "bob"], 1):
+        client.do("sign-in", **broker.account(user))
+        client.do("subscribe")
+        broker.publish(f"users/{user}", user)
+        client.wait_for("message", count)
+        client.do("sign-out")
+        client.wait_for_state("signed-out")
+    client.do("flush")
+    assert client.seen("message") == ["alice", "bob"]
+    assert client.seen("failed") == []
+
+
+def test_signing_out_in_a_handler_ends_the_batch(client, broker, store):
+    store("one", "two")
+    client.listen(pause=True).wait_for("message")
+    client.do("sign-out")
+    client.do("return")
+    client.do("sign-in", **broker.account("bob"))
+    client.do("subscribe")
+    broker.publish("users/bob", "for bob")
+    assert client.wait_for("message", 2) == ["one", "for bob"]
+
+
+@pytest.mark.parametrize("connected", [False, True], ids=["reconnecting", "without-a-new-state"])
+def test_returning_to_an_account_shows_its_older_inbox(
+    desktop, daemon, app, broker, store, connected
+):
+    alice, bob = broker.account("alice"), broker.account("bob")
+    broker.add_topics(["news"])
+    if connected:
+        other = daemon.app("org.example.Other")
+        other.sign_in(**alice)
+        other.subscribe("news")
+    app.sign_in(**alice)
+    app.subscribe("news")
+    store("for alice", topic="news")
+    broker.wait_acknowledged()
+
+    app.sign_in(**bob)
+    app.subscribe("news")
+    client = LibraryApp(desktop).listen()
+    broker.add_topics(["bobs"], users=["bob"])
+    app.subscribe("bobs")
+    broker.publish("bobs", "for bob")
+    client.wait_for("message")
+    app.unsubscribe("bobs")
+    client.do("flush")
+
+    app.sign_in(**alice)
+    assert client.wait_for("message", 2) == ["for bob", "for alice"]
