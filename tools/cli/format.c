@@ -22,7 +22,7 @@ append (GString *line, const char *text, CliStyle style, gboolean colour)
 static char *
 dup_data_on_one_line (PushRelayMessage *message)
 {
-  char *data = g_strdup (push_relay_message_get_data (message));
+  char *data = g_strdup (push_relay_message_get_data_json (message));
 
   return data != NULL ? g_strdelimit (data, "\t\n\r", ' ') : NULL;
 }
