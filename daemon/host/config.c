@@ -137,6 +137,8 @@ read_file (RelayConfig *config, const char *path, GError **error)
   }
   if (g_str_has_prefix (contents, BYTE_ORDER_MARK))
     start = strlen (BYTE_ORDER_MARK);
+  /* With bare CRs, a comment at the top would swallow the whole file. */
+  g_strdelimit (contents, "\r", '\n');
 
   /* Without this flag, GKeyFile would drop "key[xx]" lines in silence. */
   return g_key_file_load_from_data (file, contents + start, length - start,

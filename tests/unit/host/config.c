@@ -65,6 +65,7 @@ test_as_people_save_it (void)
   static const char *const texts[] = {
       "[daemon]\ncredential-store=file\nkeep-alive=25\n",
       "[daemon]\r\ncredential-store=file\r\nkeep-alive=25\r\n",
+      "# Mine\r[daemon]\rcredential-store=file\rkeep-alive=25\r",
       "[daemon]\ncredential-store=file\nkeep-alive=25",
       "\xef\xbb\xbf[daemon]\ncredential-store=file\nkeep-alive=25\n",
       "\n# Mine\n  [daemon] \n\n\tcredential-store = File \t\n  keep-alive\t=  25  \r\n\n",

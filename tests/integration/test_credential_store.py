@@ -1,0 +1,278 @@
+"""Where credentials are kept: a real gnome-keyring, or private files."""
+
+import signal
+import stat
+
+import pytest
+
+from support import keyring as secret_service
+from support.app import fails
+from support.bus import BUS, vardict
+from support.keyring import Keyring
+from support.prompting_service import PromptingService
+from support.waiting import until
+
+
+@pytest.fixture
+def keyring(desktop):
+    return Keyring(desktop).start()
+
+
+@pytest.fixture
+def prompts(desktop):
+    """The calls that gnome-keyring makes in order to ask the person."""
+    seen = []
+    prompter = desktop.connect()
+    interface = """<interface name="org.gnome.keyring.internal.Prompter">
+      <method name="BeginPrompting"><arg type="o"/></method></interface>"""
+    prompter.export("/org/gnome/keyring/Prompter", interface, lambda *call: seen.append(call))
+    prompter.own("org.gnome.keyring.SystemPrompter")
+    return seen
+
+
+def sign_in(app, broker):
+    """Subscribes too, and returns the secret."""
+    account = broker.account("alice")
+    app.sign_in(**account)
+    app.subscribe()
+    return account["session"]
+
+
+def files_holding(desktop, secret):
+    files = (path for path in desktop.home.rglob("*") if path.is_file())
+    return [path for path in files if secret.encode() in path.read_bytes()]
+
+
+def store_of(app):
+    return app.status()["credential-store"]
+
+
+def test_without_a_keyring_it_is_a_private_file(desktop, daemon, app, broker):
+    secret = sign_in(app, broker)
+    assert store_of(app) == "file"
+    [path] = files_holding(desktop, secret)
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    daemon.kill()
+    daemon.start()
+    app.wait_for_state("connected")
+
+
+def test_a_replaced_or_signed_out_file_is_overwritten(desktop, app, broker):
+    first = sign_in(app, broker)
+    with files_holding(desktop, first)[0].open("rb") as blocks:
+        second = sign_in(app, broker)
+        assert blocks.read() == bytes(len(first))
+    app.sign_out()
+    assert files_holding(desktop, first) + files_holding(desktop, second) == []
+
+
+def test_a_file_left_by_a_crash_is_erased_at_the_start(daemon):
+    daemon.stop()
+    stray = daemon.state / "credential-0123.TMP123"
+    stray.write_text("secret")
+    daemon.start()
+    assert not stray.exists()
+
+
+def test_a_lost_file_asks_for_a_new_sign_in(desktop, daemon, app, broker):
+    secret = sign_in(app, broker)
+    daemon.stop()
+    files_holding(desktop, secret)[0].unlink()
+    daemon.start()
+    app.wait_for_state("needs-credential")
+    sign_in(app, broker)
+    app.wait_for_state("connected")
+
+
+def test_the_keyring_has_it_when_sign_in_returns(desktop, keyring, daemon, app, broker):
+    account = broker.account("alice")
+    assert app.sign_in(**account)["credential-store"] == "keyring"
+    assert keyring.secrets() == [account["session"]]
+    app.subscribe()
+    daemon.kill()
+    daemon.start()
+    app.wait_for_state("connected")
+    assert files_holding(desktop, account["session"]) == []
+
+
+def test_replacing_and_signing_out_erase_it_from_the_keyring(keyring, daemon, app, broker):
+    other = sign_in(daemon.app("org.example.Mail"), broker)
+    sign_in(app, broker)
+    newer = sign_in(app, broker)
+    assert keyring.secrets() == sorted([other, newer])
+    app.sign_out()
+    assert keyring.secrets() == [other]
+
+
+def test_a_burst_of_sign_ins_leaves_only_the_last(keyring, app, broker):
+    accounts = [broker.account("alice") for _ in range(20)]
+    for call in [app.begin("SignIn", "a{sv}", vardict(account)) for account in accounts]:
+        call.result()
+    assert keyring.secrets() == [accounts[-1]["session"]]
+
+
+@pytest.mark.parametrize("password", ["", " pass word\n", "pässwörd"])
+def test_a_password_comes_back_exactly(keyring, daemon, app, password):
+    account = {"push_endpoint": "mqtt://127.0.0.1:9", "username": "alice", "password": password}
+    app.sign_in(**account)
+    assert keyring.secrets() == [password]
+
+
+@pytest.mark.parametrize("unlock", [Keyring.unlock, Keyring.unlock_as_pam])
+def test_a_locked_keyring_waits_without_a_prompt(keyring, prompts, daemon, app, broker, unlock):
+    sign_in(app, broker)
+    keyring.lock()
+    daemon.restart()
+    assert "lock" in app.wait_for_state("needs-credential")["reason"]
+    unlock(keyring)
+    app.wait_for_state("connected")
+    assert prompts == []
+
+
+def test_a_sign_in_while_locked_is_written_on_unlock(desktop, keyring, prompts, app, broker):
+    sign_in(app, broker)
+    keyring.lock()
+    secret = sign_in(app, broker)
+    assert store_of(app) == "memory"
+    broker.push("users/alice", title="Hi")
+    app.take()
+    assert files_holding(desktop, secret) == []
+
+    keyring.unlock()
+    until(lambda: store_of(app) == "keyring")
+    assert keyring.secrets() == [secret]
+    assert prompts == []
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_sign_out_while_locked_is_erased_on_unlock(keyring, daemon, app, broker, restart):
+    sign_in(app, broker)
+    keyring.lock()
+    app.sign_out()
+    if restart:
+        daemon.restart()
+    assert len(keyring.items()) == 1
+    keyring.unlock()
+    until(lambda: keyring.items() == [])
+
+
+def test_a_late_keyring_is_picked_up(keyring, daemon, app, broker):
+    sign_in(app, broker)
+    keyring.stop()
+    daemon.restart()
+    assert "keyring" in app.wait_for_state("needs-credential")["reason"]
+    keyring.start()
+    app.wait_for_state("connected")
+
+
+def test_a_restarted_keyring_takes_the_next_credential(keyring, app, broker):
+    sign_in(app, broker)
+    keyring.stop()
+    keyring.start()
+    secret = sign_in(app, broker)
+    assert keyring.secrets() == [secret]
+
+
+def test_a_hung_keyring_holds_up_nothing(keyring, app, broker):
+    keyring.process.send_signal(signal.SIGSTOP)
+    try:
+        secret = sign_in(app, broker)
+        assert (app.status()["state"], store_of(app)) == ("connected", "memory")
+    finally:
+        keyring.process.send_signal(signal.SIGCONT)
+    until(lambda: store_of(app) == "keyring")
+    assert keyring.secrets() == [secret]
+
+
+def test_a_hung_keyring_does_not_hold_up_the_exit(keyring, stopped_daemon):
+    keyring.process.send_signal(signal.SIGSTOP)
+    try:
+        assert stopped_daemon.start().app().status() == {"state": "signed-out"}
+        stopped_daemon.stop()
+    finally:
+        keyring.process.send_signal(signal.SIGCONT)
+
+
+def test_a_rejected_write_fails_the_call(desktop, keyring, app, broker):
+    away = keyring.folder.rename(desktop.root / "away")
+    keyring.folder.write_text("not a folder")
+    account = broker.account("alice")
+    with fails("StorageFailed"):
+        app.sign_in(**account)
+    keyring.folder.unlink()
+    away.rename(keyring.folder)
+    app.sign_in(**account)
+    until(lambda: store_of(app) == "keyring")
+    assert keyring.secrets() == [account["session"]]
+
+
+def test_keyring_only_fails_clearly_until_there_is_one(desktop, stopped_daemon, broker):
+    stopped_daemon.configure(credential_store="keyring")
+    app = stopped_daemon.start().app()
+    with fails("StorageFailed", "no keyring", "credential-store=file"):
+        app.sign_in(**broker.account("alice"))
+    assert app.status() == {"state": "signed-out"}
+
+    keyring = Keyring(desktop).start()
+    secret = sign_in(app, broker)
+    assert keyring.secrets() == [secret]
+
+
+def test_auto_uses_a_file_when_the_service_has_no_keyring(desktop, stopped_daemon, broker, prompts):
+    Keyring(desktop).start(unlocked=False)
+    app = stopped_daemon.start().app()
+    secret = sign_in(app, broker)
+    assert store_of(app) == "file"
+    assert len(files_holding(desktop, secret)) == 1
+    assert prompts == []
+
+
+def test_auto_uses_a_file_when_the_service_cannot_start(desktop, stopped_daemon, broker):
+    desktop.add_service(secret_service.NAME, "/bin/false")
+    app = stopped_daemon.start().app()
+    sign_in(app, broker)
+    assert store_of(app) == "file"
+
+
+def test_the_service_is_started_only_when_needed(desktop, keyring, stopped_daemon, broker):
+    keyring.stop()
+    keyring.make_activatable()
+    app = stopped_daemon.start().app()
+    assert app.list_apps() == []
+    assert secret_service.NAME not in desktop.bus.call(BUS, "ListNames")
+    secret = sign_in(app, broker)
+    keyring.unlock()
+    until(lambda: store_of(app) == "keyring")
+    assert keyring.secrets() == [secret]
+
+
+@pytest.mark.parametrize(("before", "after"), [("file", "keyring"), ("keyring", "file")])
+def test_a_change_of_setting_loses_nothing(desktop, keyring, stopped_daemon, broker, before, after):
+    stopped_daemon.configure(credential_store=before)
+    app = stopped_daemon.start().app()
+    old = sign_in(app, broker)
+    stopped_daemon.configure(credential_store=after)
+    stopped_daemon.restart()
+    assert app.wait_for_state("connected")["credential-store"] == before
+
+    sign_in(app, broker)
+    assert store_of(app) == after
+    assert old not in keyring.secrets()
+    assert files_holding(desktop, old) == []
+
+
+def test_another_state_folder_keeps_its_items(desktop, keyring, daemon, app, broker):
+    ours = sign_in(app, broker)
+    daemon.stop()
+    daemon.start(env={"XDG_STATE_HOME": str(desktop.folder("other"))})
+    theirs = sign_in(app, broker)
+    assert keyring.secrets() == sorted([ours, theirs])
+
+
+def test_a_prompt_that_the_service_asks_for_is_not_shown(desktop, stopped_daemon, broker):
+    service = PromptingService(desktop)
+    app = stopped_daemon.start().app()
+    sign_in(app, broker)
+    assert store_of(app) == "memory"
+    assert "CreateItem" in service.calls
+    assert "Prompt" not in service.calls

@@ -1,0 +1,100 @@
+"""A caller in a Flatpak may act only as its own app. bubblewrap stands in for Flatpak."""
+
+import pytest
+
+from support import paths
+from support.app import NAME, PATH, fails
+
+SHOP = "[Application]\nname=org.example.Shop\n"
+DENIED = "org.pushrelay.Error.AccessDenied"
+ACCOUNT = "{'push-endpoint': <'mqtt://127.0.0.1:9'>, 'username': <'c'>, 'password': <''>}"
+
+
+@pytest.fixture
+def call_from(desktop, daemon):
+    """Calls a method with gdbus from a sandbox. `info` is its /.flatpak-info, or bwrap options."""
+
+    def call(info, method, *arguments):
+        sandbox = ["bwrap", "--unshare-pid", "--dev", "/dev"]
+        for folder in ("/usr", "/etc", "/bin", "/lib", "/lib64", desktop.runtime_dir):
+            sandbox += ["--ro-bind-try", folder, folder]
+        if isinstance(info, str):
+            file = desktop.root / "flatpak-info"
+            file.write_text(info)
+            info = ["--ro-bind", file, "/.flatpak-info"]
+        gdbus = ["/usr/bin/gdbus", "call", "-e", "-d", NAME, "-o", PATH, "-m", f"{NAME}.{method}"]
+        result = desktop.run(*sandbox, *info, "--chdir", "/", *gdbus, *arguments)
+        return result.stdout + result.stderr
+
+    return call
+
+
+@pytest.fixture
+def apps(daemon):
+    ids = ["org.example.Shop", "org.example.Shop/work", "org.example.Shop.Two", "org.example.Mail"]
+    for app_id in ids:
+        daemon.app(app_id).sign_in(push_endpoint="mqtt://127.0.0.1:9", username="a", password="b")
+    return ids
+
+
+@pytest.mark.parametrize("app_id", ["org.example.Shop", "org.example.Shop/work"])
+def test_it_may_act_as_itself_and_its_profiles(call_from, apps, app_id):
+    assert "'state': <'idle'>" in call_from(SHOP, "GetStatus", app_id)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        ("SignIn", ACCOUNT),
+        ("SignOut",),
+        ("Subscribe", "['news']", "{'wait': <false>}"),
+        ("Unsubscribe", "['news']"),
+        ("Receive", "{'timeout': <0>}"),
+        ("Acknowledge", "[1]"),
+        ("SetMuted", "true"),
+        ("SetFocused", "true"),
+        ("Withdraw", "tag"),
+        ("GetStatus",),
+    ],
+    ids=lambda call: call[0],
+)
+def test_it_may_not_act_as_another(call_from, daemon, apps, call):
+    for other in ("org.example.Mail", "org.example.Shop.Two"):
+        before = daemon.app(other).status()
+        assert DENIED in call_from(SHOP, call[0], other, *call[1:])
+        assert daemon.app(other).status() == before
+
+
+def test_it_sees_only_itself(call_from, apps):
+    listed = call_from(SHOP, "ListApps")
+    assert [app_id for app_id in apps if f"'{app_id}'" in listed] == apps[:2]
+
+
+def test_a_container_that_is_no_flatpak_is_the_user(call_from, apps):
+    assert "org.example.Mail" in call_from([], "ListApps")
+
+
+@pytest.mark.parametrize(
+    "info",
+    [
+        "",
+        "not a key file",
+        "[Runtime]\nname=org.example.Shop\n",
+        "[Application]\nname=\n",
+        "[Application]\nname=org.example.Shop/work\n",
+        SHOP + "#" * 2_000_000,
+        ["--dir", "/.flatpak-info"],
+        ["--symlink", "/nowhere", "/.flatpak-info"],
+    ],
+    ids=["empty", "garbage", "runtime", "no-name", "bad-name", "huge", "folder", "dangling"],
+)
+def test_one_that_cannot_be_identified_is_refused(call_from, apps, info):
+    assert DENIED in call_from(info, "GetStatus", "org.example.Shop")
+    assert DENIED in call_from(info, "ListApps")
+
+
+def test_a_daemon_that_cannot_see_its_callers_refuses_them(desktop, stopped_daemon):
+    process = desktop.spawn("bwrap", "--unshare-user", "--dev-bind", "/", "/", paths.DAEMON)
+    process.wait_until(lambda: desktop.bus.has_owner(NAME), "it took its name")
+    with fails("AccessDenied", "Permission denied"):
+        stopped_daemon.app().status()

@@ -1,0 +1,131 @@
+"""The daemon's command line, its settings, and what keeps it from starting."""
+
+import re
+import shutil
+
+import pytest
+
+from support import paths
+from support.app import NAME
+from support.desktop import Desktop
+
+ACCOUNT = {"push_endpoint": "mqtt://127.0.0.1:9", "username": "alice", "password": "secret"}
+NO_BUS = {"DBUS_SESSION_BUS_ADDRESS": "unix:path=/nonexistent"}
+
+
+def test_help_and_version_need_no_bus_and_make_no_state(desktop):
+    help_text = desktop.run(paths.DAEMON, "--help", env=NO_BUS)
+    version = desktop.run(paths.DAEMON, "--version", env=NO_BUS)
+    assert (help_text.returncode, version.returncode) == (0, 0)
+    assert re.fullmatch(r"push-relayd \d+\.\d+\.\d+\n", version.stdout)
+    assert list(desktop.state_home.iterdir()) == []
+
+    manual = (paths.SOURCE / "data/push-relayd.rst").read_text()
+    options = set(re.findall(r"--[a-z-]+", help_text.stdout))
+    assert options == set(re.findall(r"``(--[a-z-]+)", manual))
+
+
+@pytest.mark.parametrize(
+    "argument", ["--nonsense", "stray", "--exit-when-idle=soon", "--exit-when-idle=-1"]
+)
+def test_a_wrong_command_line_exits_2(desktop, argument):
+    result = desktop.run(paths.DAEMON, argument)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert argument.rpartition("=")[2] in result.stderr
+
+
+def test_only_verbose_tells_each_step_and_neither_tells_a_secret(stopped_daemon, broker):
+    account = broker.account("alice")
+    logs = []
+    for options in ([], ["--verbose"]):
+        app = stopped_daemon.start(*options).app()
+        process = stopped_daemon.process
+        app.sign_in(**account)
+        app.subscribe()
+        broker.push("users/alice", title="marmalade")
+        app.take()
+        stopped_daemon.stop()
+        logs.append(process.log)
+    assert ["DEBUG" in log for log in logs] == [False, True]
+    assert not re.search(f"marmalade|{re.escape(account['session'])}", stopped_daemon.log)
+
+
+def test_no_session_bus(desktop):
+    result = desktop.run(paths.DAEMON, env=NO_BUS)
+    assert result.returncode == 1
+    assert "session bus" in result.stderr
+
+
+def test_it_ends_with_the_bus(desktop):
+    process = desktop.spawn(paths.DAEMON)
+    process.wait_until(lambda: desktop.bus.has_owner(NAME), "it took its name")
+    desktop.bus_process.stop()
+    assert process.wait() == 0
+
+
+def test_a_bad_setting_stops_it_with_the_file_and_the_cause(desktop, stopped_daemon):
+    stopped_daemon.configure(keepalive=5)
+    result = desktop.run(paths.DAEMON)
+    assert result.returncode == 1
+    assert result.stderr.startswith(f"push-relayd: {stopped_daemon.config}: The key “keepalive”")
+
+
+@pytest.mark.parametrize("spelling", ["~/my ca.pem", "../../my ca.pem"])
+def test_settings_as_people_write_them(desktop, stopped_daemon, make_broker, spelling):
+    broker = make_broker(tls=True)
+    shutil.copy(broker.ca_file, desktop.home / "my ca.pem")
+    stopped_daemon.configure()
+    stopped_daemon.config.write_text(f"\ufeff[daemon]\r\n ca-file = {spelling} \r\nkeep-alive=41")
+    app = stopped_daemon.start().app()
+    app.sign_in(**broker.account("alice"))
+    app.subscribe()
+    assert broker.received("connect")[0].keep_alive == 41
+
+
+def test_a_second_daemon_on_the_state_folder_is_refused(daemon, app):
+    app.sign_in(**ACCOUNT)
+    with Desktop() as other:
+        result = other.run(paths.DAEMON, env={"XDG_STATE_HOME": str(daemon.state.parent)})
+    assert result.returncode == 1
+    assert str(daemon.state) in result.stderr
+    assert app.status()["state"] == "idle"
+
+
+def test_a_second_daemon_on_the_bus_is_refused(desktop, daemon, app):
+    app.sign_in(**ACCOUNT)
+    result = desktop.run(paths.DAEMON, env={"XDG_STATE_HOME": str(desktop.folder("other"))})
+    assert result.returncode == 1
+    assert "already running" in result.stderr
+    assert app.status()["state"] == "idle"
+
+
+def test_a_start_at_login_after_a_start_by_the_bus_is_no_failure(desktop, daemon):
+    result = desktop.run(paths.DAEMON, "--exit-when-idle")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_the_install_id_stays_with_its_folder_and_machine(desktop, stopped_daemon):
+    def client_id(**options):
+        status = stopped_daemon.start(**options).app().sign_in(**ACCOUNT)
+        stopped_daemon.stop()
+        return status["client-id"]
+
+    first = client_id()
+    assert re.fullmatch("alice-[0-9a-f]{12}", first)
+    for database in stopped_daemon.state.glob("*.db"):
+        database.write_text("damaged" * 1000)
+    assert client_id() == first
+    assert list(stopped_daemon.state.glob("*.damaged-*"))
+
+    copy = desktop.folder("copy")
+    shutil.copytree(stopped_daemon.state, copy / "push-relay")
+    assert client_id(env={"XDG_STATE_HOME": str(copy)}) != first
+
+    machine_id = desktop.folder("machine") / "machine-id"
+    machine_id.write_text("0123456789abcdef0123456789abcdef\n")
+    elsewhere = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", machine_id.parent, "/etc"]
+    process = desktop.spawn(*elsewhere, paths.DAEMON)
+    process.wait_until(lambda: desktop.bus.has_owner(NAME), "it took its name")
+    other = stopped_daemon.app().status()["client-id"]
+    assert other != first
+    assert other.removeprefix("alice-") not in machine_id.read_text()
