@@ -16,8 +16,10 @@ cli_app_new (const char *id, GError **error)
   g_autoptr (GError) cause = NULL;
   PushRelayClient *client = push_relay_client_new (id != NULL ? id : CLI_DEFAULT_APP, &cause);
 
-  if (client == NULL)
+  if (g_error_matches (cause, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT))
     cli_usage_error (error, "%s", cause->message);
+  else if (cause != NULL)
+    g_propagate_error (error, g_steal_pointer (&cause));
   return client;
 }
 

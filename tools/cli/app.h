@@ -6,9 +6,9 @@
 #define CLI_DEFAULT_APP "org.pushrelay.Command"
 
 /* The --app option; `id` is a `char **`. */
-#define CLI_APP_OPTION(id)                                                                         \
-  {                                                                                                \
-    "app", 'a', 0, G_OPTION_ARG_STRING, (id), N_("Act for this app, not the command’s own"), "ID" \
+#define CLI_APP_OPTION(id)                                                                       \
+  {                                                                                              \
+    "app", 0, 0, G_OPTION_ARG_STRING, (id), N_("Act for this app, not the command’s own"), "ID" \
   }
 
 /* `id` may be NULL for the default. A bad one is a usage error. */

@@ -12,8 +12,8 @@ _push_relay_offer() {
 
 # The topics of the app that the line names, from the last column of its status.
 _push_relay_topics() {
-  local app=org.pushrelay.Command pattern=' (-a|--app)[ =]+([^ ]+)'
-  [[ ${COMP_WORDS[*]} =~ $pattern ]] && app=${BASH_REMATCH[2]}
+  local app=org.pushrelay.Command pattern=' --app[ =]+([^ ]+)'
+  [[ ${COMP_WORDS[*]} =~ $pattern ]] && app=${BASH_REMATCH[1]}
   LC_ALL=C "$1" status --app "$app" 2>/dev/null | awk '
     NR == 1 { column = index($0, "TOPICS") }
     NR == 2 || /^   / { topic = substr($0, column); sub(/ \(denied\)$/, "", topic); if (topic != "") print topic }'
@@ -33,14 +33,14 @@ _push_relay() {
   [[ $word == = ]] && word=
   help=$(LC_ALL=C "$program" "$verb" --help 2>/dev/null)
 
-  if [[ $option == -a || $option == --app ]]; then
+  if [[ $option == --app ]]; then
     _push_relay_offer "$word" < <(LC_ALL=C "$program" status 2>/dev/null | grep -oE '^[^ ]+\.[^ ]+')
   elif [[ $option == --exec ]]; then
     mapfile -t COMPREPLY < <(compgen -c -- "$word")
   elif [[ $option == --*-file ]]; then
     compopt -o filenames 2>/dev/null
     mapfile -t COMPREPLY < <(compgen -f -- "$word")
-  elif [[ $option == -n || $help == *" $option="* ]]; then
+  elif [[ $help == *" $option="* ]]; then
     return
   elif [[ $verb == unsubscribe && $word != -* ]]; then
     _push_relay_offer "$word" < <(_push_relay_topics "$program")

@@ -292,18 +292,17 @@ run (const CliVerb *verb, GStrv args, GError **error)
 {
   g_autofree char *app = NULL;
   const GOptionEntry entries[] = {
-      {"app", 'a', 0, G_OPTION_ARG_STRING, &app, N_("Only this app"), "ID"}, {NULL},
+      {"app", 0, 0, G_OPTION_ARG_STRING, &app, N_("Only this app"), "ID"}, {NULL},
   };
   g_auto (Doctor) self = {0};
   g_autoptr (PushRelayClient) client = NULL;
   g_autoptr (GTree) apps = NULL;
 
-  if (!cli_parse (verb, args, NULL, error, entries, NULL) ||
-      (client = cli_app_new (app, error)) == NULL)
+  if (!cli_parse (verb, args, NULL, error, entries, NULL))
     return FALSE;
 
   check_config (&self);
-  if (!check_bus (&self))
+  if (!check_bus (&self) || (client = cli_app_new (app, error)) == NULL)
     return FALSE;
   apps = check_daemon (&self, client, app);
   check_notifications (&self);

@@ -231,7 +231,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   g_autofree char *command = NULL;
   const GOptionEntry entries[] = {
       {"json", 0, 0, G_OPTION_ARG_NONE, &self.json, N_("Print JSON")},
-       {"count", 'n', 0, G_OPTION_ARG_STRING, &count, N_("Exit after this many messages"), "N"},
+       {"count", 0, 0, G_OPTION_ARG_STRING, &count, N_("Exit after this many messages"), "N"},
         {"exec", 0, 0, G_OPTION_ARG_FILENAME, &command,
          N_("Run this with each payload as its input"), "COMMAND"},
          CLI_APP_OPTION (&app), {NULL},

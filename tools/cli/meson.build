@@ -45,6 +45,7 @@ cli = executable(
   install_rpath: get_option('prefix') == '/usr' ? '' : get_option('prefix') / get_option('libdir'),
 )
 
+install_data('org.pushrelay.Command.desktop', install_dir: get_option('datadir') / 'applications')
 install_data(
   'completion.bash',
   rename: 'push-relay',

@@ -180,7 +180,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   gboolean json = FALSE;
   const GOptionEntry entries[] = {
       {"json", 0, 0, G_OPTION_ARG_NONE, &json, N_("Print JSON")},
-       {"app", 'a', 0, G_OPTION_ARG_STRING, &app, N_("Only this app"), "ID"}, {NULL},
+       {"app", 0, 0, G_OPTION_ARG_STRING, &app, N_("Only this app"), "ID"}, {NULL},
       };
   g_autoptr (GTree) apps = NULL;
   g_autofree char *hint = cli_app_login_hint (NULL);

@@ -1,0 +1,247 @@
+"""push-relay listen."""
+
+import base64
+import datetime
+import json
+import os
+import select
+import signal
+import subprocess
+
+import pytest
+
+from support import paths
+from support.command import DEFAULT_APP, refused, succeeds
+from support.terminal import Terminal
+from support.waiting import PATIENCE, until
+
+TOPIC = "users/alice"
+HARMFUL = "\x1b]0;x\x07\x1f\x7f\x9b\u202e\u2066\u2028\r\n"
+
+
+@pytest.fixture
+def own(daemon, broker):
+    client = daemon.app(DEFAULT_APP)
+    client.sign_in(**broker.account("alice"))
+    client.subscribe(notify=False)
+    return client
+
+
+@pytest.fixture
+def deliver(own, broker):
+    """Returns once these payloads wait in the inbox."""
+
+    def publish(*payloads):
+        expected = own.status()["pending"] + len(payloads)
+        broker.publish(TOPIC, *payloads)
+        until(lambda: own.status()["pending"] == expected)
+
+    return publish
+
+
+@pytest.fixture
+def listen(desktop):
+    return lambda *arguments, **options: desktop.spawn(
+        paths.COMMAND, "listen", *arguments, **options
+    )
+
+
+def waiting(app):
+    return [message.text for message in app.inbox()]
+
+
+def envelope(data=None, **notification):
+    return json.dumps({"notification": notification, "data": data or []})
+
+
+def test_a_line_for_each_kind_of_message(command, own, deliver):
+    deliver(envelope({"n": 1}, title="Grüße 👩‍💻", body="Hi"), "text", '{"odd": 1}', b"\xff\0", "")
+    lines = succeeds(command("listen", "--count=5", env={"LANG": "C"})).splitlines()
+    assert [line.partition(TOPIC)[2] for line in lines] == [
+        '  Grüße 👩‍💻  Hi  {"n": 1}',
+        "  text",
+        '  {"odd": 1}',
+        "  (binary, 2 bytes)",
+        "",
+    ]
+    assert waiting(own) == []
+
+
+def test_json_lines_keep_payload_and_numbers(command, deliver):
+    payload = '{"messageId":"m1","notification":{"title":"T"},"data":{\n\t"price":19.99}}'
+    deliver(payload, b"\xff\0")
+    output = succeeds(command("listen", "--json", "--count=2"))
+    first, second = map(json.loads, output.splitlines())
+    assert datetime.datetime.fromisoformat(first.pop("time")).tzinfo == datetime.UTC
+    assert first.pop("id") < second["id"]
+    assert first == {
+        "topic": TOPIC,
+        "qos": 1,
+        "opened": False,
+        "payload": payload,
+        "payloadBase64": None,
+        "messageId": "m1",
+        "title": "T",
+        "body": None,
+        "data": {"price": 19.99},
+    }
+    assert (second["payload"], base64.b64decode(second["payloadBase64"])) == (None, b"\xff\0")
+
+
+def test_control_characters_are_harmless(command, deliver):
+    raw_data = '{"data": {"text": "\x7f\x9b\u202e"}}'
+    deliver(*[envelope(title=HARMFUL, body=HARMFUL), HARMFUL, raw_data] * 2)
+    text = succeeds(command("listen", "--count=3"))
+    lines = succeeds(command("listen", "--count=3", "--json"))
+    for output in text, lines:
+        assert output.count("\n") == 3
+        assert output.replace("\n", "").isprintable()
+    first, second, third = map(json.loads, lines.splitlines())
+    assert (first["title"], second["payload"]) == (HARMFUL, HARMFUL)
+    assert third["data"] == json.loads(raw_data)["data"]
+
+
+def test_count_leaves_the_rest(command, own, deliver):
+    deliver("a", "b", "c")
+    assert len(succeeds(command("listen", "--count", "2")).splitlines()) == 2
+    assert waiting(own) == ["c"]
+
+
+def test_more_than_a_batch_and_more_than_a_pipe_holds(command, own, deliver):
+    payloads = ["x" * 200_000, *map(str, range(600))]
+    deliver(*payloads)
+    lines = succeeds(command("listen", "--json", "--count", len(payloads))).splitlines()
+    assert [json.loads(line)["payload"] for line in lines] == payloads
+    assert waiting(own) == []
+
+
+@pytest.mark.parametrize("rest", [[], ["b", "c", "d"]])
+def test_head_takes_one_message_and_ends_the_command(desktop, own, deliver, rest):
+    deliver("a", *rest)
+    result = desktop.run("bash", "-c", 'set -o pipefail; "$0" listen | head -1', paths.COMMAND)
+    assert succeeds(result).endswith("  a\n")
+    assert waiting(own) == rest
+
+
+@pytest.mark.parametrize("size", [1, 200_000])
+@pytest.mark.parametrize("end", ["close", "interrupt"])
+def test_what_was_written_but_never_read_stays(listen, own, deliver, size, end):
+    deliver("x" * size)
+    process = listen(stdout=subprocess.PIPE)
+    with process.stdout:
+        assert select.select([process.stdout], [], [], PATIENCE)[0]
+        if end == "close":
+            process.stdout.close()
+        else:
+            process.terminate()
+        assert process.wait() == 0
+    assert waiting(own) == ["x" * size]
+
+
+@pytest.mark.parametrize("redirection", [">/dev/full", ">&-"])
+def test_output_that_cannot_be_written_loses_nothing(desktop, own, deliver, redirection):
+    deliver("a")
+    refused(desktop.run("sh", "-c", f'"$0" listen {redirection}', paths.COMMAND), "Cannot write")
+    assert waiting(own) == ["a"]
+
+
+def test_ctrl_c_in_a_burst_neither_loses_nor_repeats(listen, own, deliver):
+    payloads = list(map(str, range(400)))
+    deliver(*payloads)
+    process = listen("--json", stdout=subprocess.PIPE, bufsize=0)
+    with process.stdout:
+        read = [process.stdout.readline() for _ in range(10)]
+        until(lambda: select.select([process.stdout], [], [], 0)[0])
+        process.terminate()
+        assert process.wait() == 0
+    assert [json.loads(line)["payload"] for line in read] + waiting(own) == payloads
+
+
+@pytest.mark.parametrize(("options", "status"), [([], 0), (["--count=2"], 1)])
+def test_on_a_terminal(desktop, own, broker, options, status):
+    terminal = Terminal(desktop, paths.COMMAND, "listen", *options)
+    terminal.expect("Waiting for messages")
+    broker.push(TOPIC, title="Shipped")
+    terminal.expect("\x1b[1mShipped\x1b[0m")
+    terminal.type("\x03")
+    assert terminal.wait() == status
+    assert waiting(own) == []
+
+
+def test_exec_gets_the_bytes_and_no_shell(command, desktop, own, deliver):
+    deliver(b"$(touch made)\xff\0", b"", b"end")
+    succeeds(
+        command("listen", "--count=3", "--exec", "dd status=none oflag=append conv=notrunc 'of=$HOME;x'")
+    )
+    assert (desktop.home / "$HOME;x").read_bytes() == b"$(touch made)\xff\0end"
+    assert not (desktop.home / "made").exists()
+    assert waiting(own) == []
+
+
+def test_exec_need_not_read_and_knows_the_topic(command, own, deliver):
+    deliver("x" * 200_000)
+    assert succeeds(command("listen", "--count=1", "--exec", "printenv PUSH_RELAY_TOPIC")) == TOPIC + "\n"
+    assert waiting(own) == []
+
+
+def test_a_failing_program_is_run_once_and_its_message_stays(listen, own, deliver, broker):
+    deliver("bad", "good 1")
+    process = listen("--exec", "grep good")
+    process.wait_for_log("good 1")
+    own.subscribe(
+        *broker.add_topics(["news"])
+    )  # The library reads from the start again after this.
+    broker.publish("news", "good 2")
+    process.wait_for_log("good 2")
+    until(lambda: waiting(own) == ["bad"])
+    assert process.stop() == 1
+    assert process.log.count("grep failed with status 1") == 1
+
+
+def test_a_signal_reaches_the_program_whose_message_then_stays(listen, own, deliver):
+    deliver("a", "b")
+    process = listen("--exec", "sh -c 'echo started; exec sleep infinity'")
+    process.wait_for_log("started")
+    assert process.stop() == 1
+    assert f"status {128 + signal.SIGTERM}" in process.log
+    assert waiting(own) == ["a", "b"]
+
+
+def test_a_success_is_stored_before_the_next_program_runs(listen, own, deliver):
+    deliver("quick", "slow")
+    process = listen("--exec", "sh -c 'grep -q quick || { echo started; exec sleep infinity; }'")
+    process.wait_for_log("started")
+    os.killpg(process.pid, signal.SIGKILL)
+    assert waiting(own) == ["slow"]
+
+
+def test_a_program_that_cannot_be_started(command, desktop, own, deliver):
+    deliver("a")
+    refused(command("listen", "--exec", "./missing"), "./missing")
+    (desktop.home / "broken").write_text("#!/no/such/interpreter\n")
+    (desktop.home / "broken").chmod(0o700)
+    refused(command("listen", "--exec", "./broken"), "./broken")
+    assert waiting(own) == ["a"]
+
+
+def test_it_rides_out_a_restart_of_the_daemon(listen, own, daemon, broker):
+    process = listen("--count=2")
+    broker.push(TOPIC, title="before")
+    process.wait_for_log("before")
+    daemon.restart()
+    broker.push(TOPIC, title="after")
+    assert process.wait() == 0
+    assert (process.log.count("before"), process.log.count("after")) == (1, 1)
+
+
+def test_it_tells_why_nothing_comes(listen, own, broker):
+    process = listen()
+    broker.stop()
+    process.wait_for_log("push-relay: .*connection")
+    broker.start()
+    process.wait_for_log("Connected")
+    own.unsubscribe()
+    process.wait_for_log("“push-relay subscribe”")
+    own.sign_out()
+    assert process.wait() == 1
+    assert "signed out" in process.log

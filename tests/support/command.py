@@ -1,0 +1,18 @@
+"""What the tests of the push-relay command share."""
+
+DEFAULT_APP = "org.pushrelay.Command"
+
+
+def succeeds(result):
+    """Returns the output of a run that exited 0 and complained of nothing."""
+    __tracebackhide__ = True
+    assert (result.returncode, result.stderr) == (0, ""), result.stdout
+    return result.stdout
+
+
+def refused(result, *fragments, status=1):
+    """Expects that exit status, no output, and each of `fragments` on standard error."""
+    __tracebackhide__ = True
+    assert (result.returncode, result.stdout) == (status, ""), result.stderr
+    for fragment in fragments:
+        assert fragment in result.stderr
