@@ -225,7 +225,7 @@ appwrite_json_parse (const void *text, gsize length)
 
   g_autofree char *copy = g_strndup (text, length);
   g_autoptr (GString) closers = g_string_new (NULL);
-  Screen screen = {.at = copy, .closers = closers};
+  Screen screen = {.at = copy, .closers = closers, .too_deep = copy};
   if (!take_document (&screen))
     return NULL;
 

@@ -1,0 +1,223 @@
+/* The handshake, and frames that libsoup alone would take badly. */
+#include "rig.h"
+
+#include "net/bridge.h"
+
+#include <string.h>
+
+static char *
+dial_for_request (Rig *rig, const char *path)
+{
+  rig_dial (rig, NULL, path);
+  rig_accept (rig);
+  return rig_read_headers (rig);
+}
+
+static void
+test_request (void)
+{
+  const char *cases[][2] = {{"", "/"}, {"/v1/a%20b?c=%2F", "/v1/a%20b?c=%2F"}, {"?c", "/?c"}};
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (Rig) rig = rig_new ("ws");
+    g_autofree char *request = dial_for_request (rig, cases[i][0]);
+    g_autofree char *start =
+        g_strdup_printf ("GET %s HTTP/1.1\r\nHost: 127.0.0.1:%u\r\n", cases[i][1], rig->port);
+
+    g_assert_true (g_str_has_prefix (request, start));
+    g_assert_nonnull (strstr (request, "\r\nSec-WebSocket-Protocol: mqtt\r\n"));
+    g_assert_nonnull (strstr (request, "\r\nSec-WebSocket-Version: 13\r\n"));
+  }
+}
+
+static void
+test_answer_in_any_portions (void)
+{
+  for (gsize portion = 1; portion <= 1000; portion *= 10) {
+    g_autoptr (Rig) rig = rig_new ("ws");
+    g_autofree char *request = dial_for_request (rig, "");
+    g_autofree char *answer = rig_build_answer (request, NULL);
+    g_autofree char *all = g_strconcat (answer, "\x82\x02hi", NULL);
+
+    for (gsize done = 0; done < strlen (all); done += portion)
+      rig_write (rig, all + done, MIN (portion, strlen (all) - done));
+    RUN_UNTIL (rig->received->len > 0);
+    g_assert_cmpmem (rig->received->data, rig->received->len, "hi", 2);
+  }
+}
+
+static void
+test_other_answers (void)
+{
+  const char *cases[][2] = {
+      {"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n<html>", "captive portal"},
+      {"HTTP/1.0 511 Network Authentication Required\r\n\r\n", "captive portal"},
+      {"HTTP/1.1 404 Not Found\r\n\r\n", "HTTP 404"},
+      {"HTTP/1.1 503 \xff\r\n\r\n", "busy (HTTP 503)"},
+      {"SSH-2.0-OpenSSH\r\n", "does not speak WebSocket"},
+      {"HTTP/9\r\n\r\n", "does not speak WebSocket"},
+      {"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Protocol: "
+       "mqtt\r\nSec-WebSocket-Accept: d3Jvbmc=\r\n\r\n",
+       "does not speak WebSocket"},
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (Rig) rig = rig_new ("ws");
+
+    g_free (dial_for_request (rig, ""));
+    rig_write_text (rig, cases[i][0]);
+    rig_assert_lost (rig, cases[i][1]);
+    g_assert_false (rig->opened);
+  }
+}
+
+static void
+test_other_terms (void)
+{
+  const char *cases[][2] = {
+      {"", "subprotocol"},
+      {"Sec-WebSocket-Protocol: chat\r\n", "subprotocol"},
+      {"Sec-WebSocket-Protocol: mqtt\r\nSec-WebSocket-Extensions: x\r\n", "does not speak"},
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (Rig) rig = rig_new ("ws");
+    g_autofree char *request = dial_for_request (rig, "");
+    g_autofree char *answer = rig_build_answer (request, cases[i][0]);
+
+    rig_write_text (rig, answer);
+    rig_assert_lost (rig, cases[i][1]);
+    g_assert_false (rig->opened);
+  }
+}
+
+static void
+test_no_redirect (void)
+{
+  g_autoptr (Rig) rig = rig_new ("wss");
+  g_autofree char *answer = g_strdup_printf (
+      "HTTP/1.1 302 Found\r\nLocation: ws://127.0.0.1:%u/\r\nContent-Length: 0\r\n\r\n", rig->port);
+
+  rig_dial (rig, NULL, "");
+  rig_accept (rig);
+  rig_start_tls (rig, rig->certificate);
+  g_free (rig_read_headers (rig));
+  rig_write_text (rig, answer);
+  rig_assert_lost (rig, "redirect (HTTP 302)");
+}
+
+static void
+test_endless_headers (void)
+{
+  g_autoptr (Rig) rig = rig_new ("ws");
+
+  g_free (dial_for_request (rig, ""));
+  rig_write_text (rig, "HTTP/1.1 101 Switching Protocols\r\n");
+  for (int i = 0; i < 2000; i++)
+    rig_write_text (rig, "X-Padding: and so on and so forth\r\n");
+  rig_assert_lost (rig, "does not speak WebSocket");
+}
+
+static void
+test_fragments_and_empty_frames (void)
+{
+  g_autoptr (Rig) rig = rig_new_open ("ws");
+  g_autoptr (GByteArray) pong = g_byte_array_new ();
+
+  rig_write_frame (rig, FRAME_BINARY, "", 0);
+  rig_write_frame (rig, FRAME_FIRST_BINARY, "ab", 2);
+  rig_write_frame (rig, FRAME_PING, "there?", 6);
+  rig_write_frame (rig, FRAME_CONTINUATION, "", 0);
+  rig_write_frame (rig, FRAME_LAST, "c", 1);
+
+  RUN_UNTIL (rig->received->len > 0);
+  g_assert_cmpmem (rig->received->data, rig->received->len, "abc", 3);
+  g_assert_cmphex (rig_read_frame (rig, pong), ==, FRAME_PONG);
+  g_assert_cmpmem (pong->data, pong->len, "there?", 6);
+}
+
+static void
+test_frames_that_end_it (void)
+{
+  const char *cases[][2] = {
+      {"\x81\x02hi", "text"},
+      {"\x88\x02\x03\xe9", "closed the connection"},
+      {"\x83\x01x", "broke"},     /* an unknown opcode */
+      {"\x82\x81maskx", "broke"}, /* masked */
+      {"\x80\x01x", "broke"},     /* the end of nothing */
+      {"\x82\x7f\x7f\xff\xff\xff\xff\xff\xff\xff", "16 MiB"},
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (Rig) rig = rig_new_open ("ws");
+    g_autofree char *frames = g_strconcat ("\x82\x02ok", cases[i][0], "\x82\x02no", NULL);
+
+    rig_write_text (rig, frames);
+    rig_assert_lost (rig, cases[i][1]);
+    g_assert_cmpmem (rig->received->data, rig->received->len, "ok", 2);
+    rig_send (rig, "ignored", 7);
+  }
+}
+
+static void
+test_largest_message (void)
+{
+  g_autoptr (Rig) rig = rig_new_open ("ws");
+  g_autofree guint8 *data = g_malloc0 (16 * MIB);
+
+  /* Twice, since the limit is not on the sum. */
+  g_assert_true (rig_write_frame (rig, FRAME_BINARY, data, 16 * MIB));
+  g_assert_true (rig_write_frame (rig, FRAME_BINARY, data, 16 * MIB));
+  RUN_UNTIL (rig->received->len == 32 * MIB || rig->reason);
+  g_assert_null (rig->reason);
+}
+
+static void
+test_endless_fragments (void)
+{
+  g_autoptr (Rig) rig = rig_new_open ("ws");
+  g_autofree guint8 *data = g_malloc0 (MIB / 16);
+
+  rig_write_frame (rig, FRAME_FIRST_BINARY, "", 0);
+  for (int i = 0; i < 17 * 16; i++)
+    rig_write_frame (rig, FRAME_CONTINUATION, data, MIB / 16);
+  rig_assert_lost (rig, "16 MiB");
+  g_assert_cmpuint (rig->received->len, ==, 0);
+}
+
+/* What keeps the cost linear with the releases of libsoup that read all before they decode. */
+static void
+test_bridge_gives_bites (void)
+{
+  RelayBridge *bridge = relay_bridge_new (NULL);
+  GPollableInputStream *input =
+      G_POLLABLE_INPUT_STREAM (g_io_stream_get_input_stream (relay_bridge_get_stream (bridge)));
+  g_autofree guint8 *data = g_malloc0 (MIB);
+  int bites = 0;
+
+  relay_bridge_feed (bridge, data, MIB);
+  for (; relay_bridge_count_unread (bridge) > 0; bites++) {
+    while (g_pollable_input_stream_read_nonblocking (input, data, 1024, NULL, NULL) > 0)
+      continue;
+  }
+  g_assert_cmpint (bites, ==, 32);
+  relay_bridge_free (bridge);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  g_test_add_func ("/websocket/request", test_request);
+  g_test_add_func ("/websocket/answer-in-any-portions", test_answer_in_any_portions);
+  g_test_add_func ("/websocket/other-answers", test_other_answers);
+  g_test_add_func ("/websocket/other-terms", test_other_terms);
+  g_test_add_func ("/websocket/no-redirect", test_no_redirect);
+  g_test_add_func ("/websocket/endless-headers", test_endless_headers);
+  g_test_add_func ("/websocket/fragments-and-empty-frames", test_fragments_and_empty_frames);
+  g_test_add_func ("/websocket/frames-that-end-it", test_frames_that_end_it);
+  g_test_add_func ("/websocket/largest-message", test_largest_message);
+  g_test_add_func ("/websocket/endless-fragments", test_endless_fragments);
+  g_test_add_func ("/websocket/bridge-gives-bites", test_bridge_gives_bites);
+  return g_test_run ();
+}
