@@ -2,12 +2,12 @@ subdir('support')
 
 # Each folder adds {'name': …, 'sources': files(…), 'dependencies': […]}, a GLib test program.
 unit_tests = []
+subdir('simulation')
 foreach room : [
   'mqtt', 'appwrite', 'net', 'core', 'store', 'desktop', 'host', 'broker', 'publisher', 'client-lib', 'cli',
 ]
   subdir('unit' / room)
 endforeach
-subdir('simulation')
 
 foreach unit : unit_tests
   test(
