@@ -1,0 +1,108 @@
+"""A click presents the app, starts it if need be, and tells it which message."""
+
+import pytest
+from gi.repository import GLib
+from support.shop import TOPIC, install_app, run_app
+from support.waiting import until
+
+MANAGER = """<interface name="org.freedesktop.systemd1.Manager">
+  <method name="StartTransientUnit">
+    <arg type="s"/><arg type="s"/><arg type="a(sv)"/><arg type="a(sa(sv))"/>
+    <arg type="o" direction="out"/>
+  </method>
+</interface>"""
+
+
+@pytest.fixture
+def launched(desktop):
+    """Installs a closed app, and returns a function that gives the tokens of its start."""
+    record = desktop.root / "launched"
+    record.touch()
+    script = desktop.root / "shop.sh"
+    script.write_text(f'echo "$XDG_ACTIVATION_TOKEN $DESKTOP_STARTUP_ID $#" >>{record}')
+    install_app(desktop, Exec=f"sh {script} %U")
+    return record.read_text
+
+
+def test_a_running_app_gets_the_token_and_the_message(desktop, broker, notifications, join):
+    activations = run_app(desktop, "Corner-Shop")
+    shop = join("Corner-Shop/work", opened=True)
+    payload = broker.push(TOPIC, {"data": {"id": 7}}, title="Sale")
+    shop.take()
+    notifications.click(notifications.wait_for()[0], "token-1")
+    until(lambda: activations)
+    assert activations == [{"activation-token": "token-1", "desktop-startup-id": "token-1"}]
+    [entry] = shop.inbox()
+    assert (entry.topic, entry.text, entry.extra["opened"]) == (TOPIC, payload, True)
+
+
+def test_a_token_serves_one_click_and_no_entry_comes_unasked(desktop, broker, notifications, join):
+    activations = run_app(desktop)
+    shop = join()
+    broker.publish(TOPIC, "One", "Two", "Three")
+    shop.take(3)
+    one, two, three = notifications.wait_for(3)
+    notifications.click(one, "token-1", action="not ours")
+    notifications.click(two)
+    notifications.click(three, "token-3")
+    until(lambda: len(activations) >= 2)
+    assert [data.get("activation-token") for data in activations] == [None, "token-3"]
+    assert shop.inbox() == []
+
+
+def test_a_click_counts_after_a_restart(daemon, broker, notifications, join):
+    shop = join(opened=True)
+    payload = broker.push(TOPIC, title="Sale")
+    shop.take()
+    notifications.wait_for()
+    daemon.restart()
+    broker.push(TOPIC, title="Later")
+    shop.take()
+    notifications.click(notifications.wait_for(2)[0])
+    assert shop.take_texts() == [payload]
+
+
+def test_a_closed_app_starts_from_its_desktop_file(launched, broker, notifications, join):
+    join()
+    broker.push(TOPIC, title="Sale", action="never-passed-on")
+    notifications.click(notifications.wait_for()[0], "token-1")
+    assert until(launched) == "token-1 token-1 0\n"
+
+
+def test_under_systemd_the_app_is_a_unit_of_its_own(
+    desktop, launched, stopped_daemon, broker, notifications
+):
+    units = []
+
+    def start_unit(_method, arguments, invocation):
+        units.append((arguments[0], dict(arguments[2])))
+        invocation.return_value(GLib.Variant("(o)", ["/job"]))
+
+    systemd = desktop.connect()
+    systemd.export("/org/freedesktop/systemd1", MANAGER, start_unit)
+    systemd.own("org.freedesktop.systemd1")
+    shop = stopped_daemon.start(wrapper=["sh", "-c", 'SYSTEMD_EXEC_PID=$$ exec "$0"']).app()
+    shop.sign_in(**broker.account())
+    shop.subscribe()
+    broker.push(TOPIC, title="Sale")
+    notifications.click(notifications.wait_for()[0], "token-1")
+
+    [(name, unit)] = until(lambda: units)
+    assert name.startswith("app-org.example.Shop@")
+    assert unit["ExitType"] == "cgroup"
+    [(program, argv, _)] = unit["ExecStart"]
+    environment = dict(setting.split("=") for setting in unit["Environment"])
+    desktop.run(program, *argv[1:], env=environment).check_returncode()
+    assert until(launched) == "token-1 token-1 0\n"
+
+
+def test_the_call_to_sign_in_opens_the_app(desktop, broker, notifications, join):
+    install_app(desktop)
+    shop = join(opened=True)
+    broker.block_user("alice")
+    [shown] = notifications.wait_for()
+    assert (shown.summary, shown.app_name) == ("Sign in to Corner Shop again", "Corner Shop")
+    activations = run_app(desktop)
+    notifications.click(shown)
+    until(lambda: activations)
+    assert shop.inbox() == []

@@ -1,0 +1,144 @@
+"""What the notification server is asked to show, whatever state it is in."""
+
+import pytest
+from support.notifications import NotificationServer
+from support.shop import TOPIC, install_app
+from support.waiting import until
+
+TEXT = "R&D: <b>it's</b> < 5"
+
+
+def summaries(server, count):
+    return [shown.summary for shown in server.wait_for(count)]
+
+
+def test_it_looks_like_the_apps_own(desktop, broker, notifications, join):
+    install_app(desktop, Icon="corner-shop")
+    join("Shop/work")
+    broker.push(TOPIC, body="No title", icon="/tmp/icon.png")
+    broker.push(TOPIC, title="Fire", icon="dialog-warning", critical=True)
+    plain, critical = notifications.wait_for(2)
+    assert (plain.app_name, plain.summary, plain.icon) == ("Corner Shop",) * 2 + ("corner-shop",)
+    assert plain.hints["desktop-entry"] == "org.example.Shop"
+    assert (plain.hints["urgency"], critical.hints["urgency"]) == (1, 2)
+    assert critical.icon == "dialog-warning"
+
+
+@pytest.mark.parametrize(
+    ("capabilities", "summary", "body"),
+    [
+        (["body", "body-markup"], TEXT, "R&amp;D: &lt;b&gt;it's&lt;/b&gt; &lt; 5"),
+        (["body"], TEXT, TEXT),
+        ([], f"{TEXT}: {TEXT}", ""),
+    ],
+)
+def test_text_stays_text(desktop, broker, join, capabilities, summary, body):
+    server = NotificationServer(desktop, capabilities)
+    join()
+    broker.push(TOPIC, title=TEXT, body=TEXT)
+    [shown] = server.wait_for()
+    assert (shown.summary, shown.body) == (summary, body)
+
+
+def test_sound_and_click_are_offered_where_the_server_has_them(broker, notifications, join):
+    join()
+    for count, capabilities in enumerate([["body"], ["body", "sound", "actions"]], 1):
+        notifications.capabilities = capabilities
+        broker.push(TOPIC, title="Ring", sound="bell")
+        notifications.wait_for(count)
+    offered = [(shown.hints.get("sound-name"), shown.actions) for shown in notifications.shown]
+    assert offered == [(None, []), ("bell", ["default", "Open"])]
+
+
+def test_broken_text_never_reaches_libnotify(broker, notifications, join):
+    join()
+    broker.publish(TOPIC, r'{"notification":{"title":"\ud83dx","body":"a\u0000b"}}', b"\xff\xfe")
+    broker.push(TOPIC, title="Last")
+    until(lambda: "Last" in summaries(notifications, 1))
+
+
+def test_tags_replace_and_withdraw_within_an_app_across_a_restart(
+    daemon, broker, notifications, join
+):
+    shop, _mail = join(), join("Mail")
+    broker.push(TOPIC, title="Packed", tag="order")
+    broker.push(TOPIC, title="Sale")
+    notifications.wait_for(4)
+    daemon.restart()
+    shop.wait_for_state("connected")
+    broker.push(TOPIC, title="Shipped", tag="order")
+    notifications.wait_for(6)
+
+    def on_screen():
+        visible = list(notifications.visible.values())
+        return sorted(f"{n.app_name.rpartition('.')[2]} {n.summary}" for n in visible)
+
+    assert on_screen() == ["Mail Sale", "Mail Shipped", "Shop Sale", "Shop Shipped"]
+    shop.withdraw("order")
+    until(lambda: on_screen() == ["Mail Sale", "Mail Shipped", "Shop Sale"])
+    shop.sign_out()
+    until(lambda: on_screen() == ["Mail Sale", "Mail Shipped"])
+
+
+def test_a_backlog_waits_for_a_late_server_across_a_crash(desktop, daemon, broker, join):
+    join(inbox=False)
+    broker.publish(TOPIC, *(f"Message {n}" for n in range(300)))
+    broker.wait_acknowledged()
+    daemon.kill()
+    daemon.start()
+    server = NotificationServer(desktop)
+
+    def counted():
+        bodies = [shown.body for shown in list(server.visible.values())]
+        return sum(int(body.split()[0]) if "more" in body else 1 for body in bodies)
+
+    until(lambda: counted() == 300)
+    assert [shown.body for shown in server.shown[:5]] == [f"Message {n}" for n in range(5)]
+
+
+def test_another_account_withdraws_the_shown_and_the_waiting(broker, notifications, join):
+    shop = join()
+    broker.push(TOPIC, title="Shown")
+    notifications.wait_for()
+    notifications.refusing = True
+    broker.push(TOPIC, title="Waiting")
+    until(lambda: notifications.calls.count("Notify") > 1)
+    shop.sign_in(**broker.account("bob"))
+    shop.subscribe()
+    notifications.refusing = False
+    broker.push("users/bob", title="For Bob")
+    until(lambda: [n.summary for n in list(notifications.visible.values())] == ["For Bob"])
+
+
+def test_a_hung_server_delays_nothing_and_loses_nothing(daemon, broker, notifications, join):
+    shop = join()
+    notifications.hang()
+    broker.push(TOPIC, title="One")
+    until(lambda: notifications.calls)
+    broker.push(TOPIC, title="Two")
+    shop.take(2)
+    daemon.restart()
+    # Had anything waited for the server, its call would have timed out.
+    assert "Cannot show" not in daemon.log
+    notifications.resume()
+    assert summaries(notifications, 2) == ["One", "Two"]
+
+
+def test_a_restarted_server_gets_none_of_the_old_ids(desktop, broker, notifications, join):
+    shop = join(opened=True)
+    broker.push(TOPIC, title="Old", tag="order")
+    [old] = notifications.wait_for()
+    notifications.stop()
+
+    server = NotificationServer(desktop)
+    payload = broker.push(TOPIC, title="New")
+    broker.push(TOPIC, title="Same tag", tag="order")
+    new, same_tag = server.wait_for(2)
+    assert (new.id, same_tag.replaces) == (old.id, 0)
+
+    shop.take(3)
+    server.click(new)
+    assert shop.take_texts() == [payload]
+    shop.withdraw()
+    assert until(lambda: server.closed) == [same_tag.id]
+    assert shop.inbox() == []
