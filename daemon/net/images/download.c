@@ -39,6 +39,13 @@ refuse (GTask *task, const char *cause)
   g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, "%s", cause);
 }
 
+static goffset
+get_announced_size (Download *self)
+{
+  return soup_message_headers_get_content_length (
+      soup_message_get_response_headers (self->message));
+}
+
 static void
 on_read (GObject *stream, GAsyncResult *result, gpointer user_data)
 {
@@ -55,8 +62,9 @@ on_read (GObject *stream, GAsyncResult *result, gpointer user_data)
   } else if (size > 0) {
     g_byte_array_append (self->image, g_bytes_get_data (part, NULL), (guint) size);
     read_more (task);
-  } else if (self->image->len == 0) {
-    refuse (task, "it is empty");
+  } else if (self->image->len < MAX (get_announced_size (self), 1)) {
+    /* libsoup takes a connection that closes early for the end of the body. */
+    refuse (task, "it is incomplete");
   } else {
     g_task_return_pointer (task, g_byte_array_free_to_bytes (g_steal_pointer (&self->image)),
                            (GDestroyNotify) g_bytes_unref);
@@ -100,7 +108,7 @@ take_response (GTask *task)
     g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_FAILED, "HTTP status %u", status);
   } else if (!may_be_image (headers)) {
     refuse (task, "its Content-Type is not that of an image");
-  } else if (soup_message_headers_get_content_length (headers) > (goffset) RELAY_LARGEST_IMAGE) {
+  } else if (get_announced_size (self) > (goffset) RELAY_LARGEST_IMAGE) {
     refuse (task, "it is larger than 5 MiB");
   } else {
     read_more (task);
@@ -150,6 +158,8 @@ request (GTask *task, GUri *base, const char *url)
   soup_message_add_flags (self->message, SOUP_MESSAGE_NO_REDIRECT);
   /* It would answer a challenge with the user and password of the URL. */
   soup_message_disable_feature (self->message, SOUP_TYPE_AUTH_MANAGER);
+  /* Images are compressed already, and the size must be the one announced. */
+  soup_message_disable_feature (self->message, SOUP_TYPE_CONTENT_DECODER);
   relay_trust_apply_to_message (self->trust, self->message);
   soup_session_send_async (self->session, self->message, G_PRIORITY_DEFAULT,
                            g_task_get_cancellable (task), on_response, g_object_ref (task));
