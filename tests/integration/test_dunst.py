@@ -9,6 +9,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from support.notifications import NAME
 from support.shop import TOPIC, ImageServer, install_app, run_app
 from support.waiting import until

@@ -2,7 +2,8 @@
 
 import pytest
 from gi.repository import GLib
-from support.shop import TOPIC, install_app, run_app
+
+from support.shop import TOPIC, install_app, run_app, wait_until_recorded
 from support.waiting import until
 
 MANAGER = """<interface name="org.freedesktop.systemd1.Manager">
@@ -54,11 +55,11 @@ def test_a_click_counts_after_a_restart(daemon, broker, notifications, join):
     shop = join(opened=True)
     payload = broker.push(TOPIC, title="Sale")
     shop.take()
-    notifications.wait_for()
+    [shown] = notifications.wait_for()
+    wait_until_recorded(broker, notifications, join)
     daemon.restart()
-    broker.push(TOPIC, title="Later")
-    shop.take()
-    notifications.click(notifications.wait_for(2)[0])
+    shop.wait_for_state("connected")
+    notifications.click(shown)
     assert shop.take_texts() == [payload]
 
 

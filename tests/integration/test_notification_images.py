@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+
 from support.shop import TOPIC, ImageServer
 from support.waiting import until
 

@@ -1,8 +1,9 @@
 """What the notification server is asked to show, whatever state it is in."""
 
 import pytest
+
 from support.notifications import NotificationServer
-from support.shop import TOPIC, install_app
+from support.shop import TOPIC, install_app, wait_until_recorded
 from support.waiting import until
 
 TEXT = "R&D: <b>it's</b> < 5"
@@ -64,16 +65,16 @@ def test_tags_replace_and_withdraw_within_an_app_across_a_restart(
     broker.push(TOPIC, title="Packed", tag="order")
     broker.push(TOPIC, title="Sale")
     notifications.wait_for(4)
+    wait_until_recorded(broker, notifications, join)
     daemon.restart()
     shop.wait_for_state("connected")
     broker.push(TOPIC, title="Shipped", tag="order")
-    notifications.wait_for(6)
 
     def on_screen():
-        visible = list(notifications.visible.values())
+        visible = [n for n in list(notifications.visible.values()) if n.summary != "Other"]
         return sorted(f"{n.app_name.rpartition('.')[2]} {n.summary}" for n in visible)
 
-    assert on_screen() == ["Mail Sale", "Mail Shipped", "Shop Sale", "Shop Shipped"]
+    until(lambda: on_screen() == ["Mail Sale", "Mail Shipped", "Shop Sale", "Shop Shipped"])
     shop.withdraw("order")
     until(lambda: on_screen() == ["Mail Sale", "Mail Shipped", "Shop Sale"])
     shop.sign_out()

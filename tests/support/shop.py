@@ -5,7 +5,7 @@ import http.server
 import ssl
 import threading
 
-from .waiting import PATIENCE
+from .waiting import PATIENCE, until
 
 TOPIC = "users/alice"
 
@@ -35,6 +35,13 @@ def run_app(desktop, name="Shop"):
     bus.export(f"/org/example/{name.replace('-', '_')}", APPLICATION, activate)
     bus.own(f"org.example.{name}")
     return activations
+
+
+def wait_until_recorded(broker, notifications, join):
+    """Has org.example.Other show something. What was shown before it is then in the store."""
+    join("Other", user="other")
+    broker.push("users/other", title="Other")
+    until(lambda: notifications.shown[-1].summary == "Other")
 
 
 class _Handler(http.server.BaseHTTPRequestHandler):
