@@ -103,3 +103,13 @@ fake_clock_advance (FakeClock *self, gint64 span)
   while (fake_clock_fire_next (self, until))
     ;
 }
+
+gint64
+fake_clock_next_due (FakeClock *self)
+{
+  gint64 due = RELAY_NEVER;
+
+  for (guint i = 0; i < self->timers->len; i++)
+    due = MIN (due, ((RelayTimer *) self->timers->pdata[i])->due);
+  return due;
+}

@@ -18,5 +18,7 @@ void fake_clock_free (FakeClock *self);
  * and returns FALSE. */
 gboolean fake_clock_fire_next (FakeClock *self, gint64 until);
 void fake_clock_advance (FakeClock *self, gint64 span);
+/* When the earliest timer is due, or RELAY_NEVER. */
+gint64 fake_clock_next_due (FakeClock *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (FakeClock, fake_clock_free)

@@ -126,7 +126,7 @@ static void
 start_desktop (Fixture *f)
 {
   g_clear_pointer (&f->desktop, relay_desktop_free);
-  f->desktop = relay_desktop_new (session, f->rig.store, &f->rig.clock, NULL, on_opened, f);
+  f->desktop = relay_desktop_new (session, f->rig.store, &f->rig.time->clock, NULL, on_opened, f);
 }
 
 static void
@@ -176,21 +176,21 @@ add_and_hold (Fixture *f, const char *members)
 static GTimeSpan
 wait_for_pause (Fixture *f)
 {
-  RUN_UNTIL (&f->rig,
-             rig_next_deadline (&f->rig) > f->rig.now && rig_next_deadline (&f->rig) < RELAY_NEVER);
-  return rig_next_deadline (&f->rig) - f->rig.now;
+  RUN_UNTIL (&f->rig, fake_clock_next_due (f->rig.time) > f->rig.time->now &&
+                          fake_clock_next_due (f->rig.time) < RELAY_NEVER);
+  return fake_clock_next_due (f->rig.time) - f->rig.time->now;
 }
 
 static void
 test_no_timer_when_idle (Fixture *f, gconstpointer data)
 {
   g_assert_false (relay_desktop_is_busy (f->desktop));
-  g_assert_cmpint (rig_next_deadline (&f->rig), ==, RELAY_NEVER);
+  g_assert_cmpint (fake_clock_next_due (f->rig.time), ==, RELAY_NEVER);
   add (f, SHOP, "'body':'a'");
   g_assert_true (relay_desktop_is_busy (f->desktop));
   settle (f);
   g_assert_cmpstr (f->shown->str, ==, "a");
-  g_assert_cmpint (rig_next_deadline (&f->rig), ==, RELAY_NEVER);
+  g_assert_cmpint (fake_clock_next_due (f->rig.time), ==, RELAY_NEVER);
 }
 
 static void
@@ -204,7 +204,7 @@ test_refusing_server (Fixture *f, gconstpointer data)
 
     g_assert_cmpuint (f->refused, ==, tries);
     g_assert_cmpint (pause, ==, SECOND << (tries - 1));
-    f->rig.now += pause;
+    f->rig.time->now += pause;
   }
   f->refusing = FALSE;
   settle (f);
@@ -231,7 +231,7 @@ test_failing_disk (Fixture *f, gconstpointer data)
   answer_notify (f, f->held);
   for (guint tries = 0; tries < 4; tries++) {
     g_assert_cmpint (wait_for_pause (f), ==, SECOND << tries);
-    f->rig.now += SECOND << tries;
+    f->rig.time->now += SECOND << tries;
   }
   rig_fail_writes (&f->rig, FALSE);
   settle (f);
@@ -257,7 +257,7 @@ test_never_closed (Fixture *f, gconstpointer data)
   for (guint i = 0; i < RELAY_MOST_SHOWN + 10; i++) {
     add (f, SHOP, "'body':'a'");
     settle (f);
-    f->rig.now += 10 * SECOND;
+    f->rig.time->now += 10 * SECOND;
   }
   RUN_UNTIL (&f->rig, f->closed == 10);
   g_assert_cmpint (rig_query (&f->rig, "SELECT count (*) FROM notice"), ==, RELAY_MOST_SHOWN);

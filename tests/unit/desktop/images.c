@@ -87,7 +87,7 @@ set_up (Fixture *f, gconstpointer data)
 
   rig_init (&f->rig);
   g_atomic_int_set (&requests, 0);
-  f->images = relay_images_new (&f->rig.clock, NULL);
+  f->images = relay_images_new (&f->rig.time->clock, NULL);
   f->server = g_threaded_socket_service_new (-1);
   g_signal_connect (f->server, "run", G_CALLBACK (serve), NULL);
   g_assert_true (g_socket_listener_add_address (G_SOCKET_LISTENER (f->server), loopback,
@@ -197,14 +197,14 @@ test_turns_and_deadline (Fixture *f, gconstpointer data)
 
   for (guint i = 0; i < RELAY_MOST_DOWNLOADS; i++)
     g_ptr_array_add (all, start (f, "/slow", TRUE));
-  f->rig.now += SECOND;
+  f->rig.time->now += SECOND;
   g_ptr_array_add (all, start (f, "/small", TRUE));
   RUN_UNTIL (&f->rig, g_atomic_int_get (&requests) >= RELAY_MOST_DOWNLOADS);
   g_assert_cmpint (g_atomic_int_get (&requests), ==, RELAY_MOST_DOWNLOADS);
   g_assert_cmpuint (f->ended, ==, 0);
 
-  g_assert_cmpint (rig_next_deadline (&f->rig), ==, f->rig.now + 2 * SECOND);
-  f->rig.now += 2 * SECOND;
+  g_assert_cmpint (fake_clock_next_due (f->rig.time), ==, f->rig.time->now + 2 * SECOND);
+  f->rig.time->now += 2 * SECOND;
   RUN_UNTIL (&f->rig, f->ended == all->len);
   g_assert_nonnull (f->path);
 }

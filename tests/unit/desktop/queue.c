@@ -21,8 +21,9 @@ static void
 set_up (Fixture *f, gconstpointer data)
 {
   rig_init (&f->rig);
-  f->tools = (RelayQueueTools){f->rig.store, &f->rig.clock, relay_screen_new (f->rig.store, NULL),
-                               NULL, f->rig.clock.new_timer (&f->rig.clock, do_nothing, NULL)};
+  f->tools =
+      (RelayQueueTools){f->rig.store, &f->rig.time->clock, relay_screen_new (f->rig.store, NULL),
+                        NULL, f->rig.time->clock.new_timer (&f->rig.time->clock, do_nothing, NULL)};
   f->queue = relay_queue_new (&f->tools, SHOP);
   f->log = g_string_new (NULL);
 }
@@ -33,7 +34,7 @@ tear_down (Fixture *f, gconstpointer data)
   g_string_free (f->log, TRUE);
   relay_queue_free (f->queue);
   relay_screen_free (f->tools.screen);
-  f->rig.clock.free_timer (f->tools.timer);
+  f->rig.time->clock.free_timer (f->tools.timer);
   rig_clear (&f->rig);
 }
 
@@ -105,11 +106,11 @@ test_fold (Fixture *f, gconstpointer data)
   add (f, 1, "'body':'b'");
   g_assert_cmpstr (show_all (f), ==, "1 more notification");
 
-  f->rig.now += SECOND - 1;
+  f->rig.time->now += SECOND - 1;
   add (f, 40, "'body':'c'");
   g_assert_cmpstr (show_all (f), ==, "");
-  g_assert_cmpint (f->ask_again, ==, f->rig.now + 1);
-  f->rig.now++;
+  g_assert_cmpint (f->ask_again, ==, f->rig.time->now + 1);
+  f->rig.time->now++;
   g_assert_cmpstr (show_all (f), ==, "41 more notifications");
   g_assert_cmpuint (f->last_id, ==, 6);
   g_assert_cmpint (f->ask_again, ==, RELAY_NEVER);
@@ -121,10 +122,10 @@ test_window_slides (Fixture *f, gconstpointer data)
 {
   add (f, 2, "'body':'a'");
   show_all (f);
-  f->rig.now += 9 * SECOND;
+  f->rig.time->now += 9 * SECOND;
   add (f, 3, "'body':'b'");
   g_assert_cmpstr (show_all (f), ==, "b,b,b");
-  f->rig.now += SECOND;
+  f->rig.time->now += SECOND;
   add (f, 3, "'body':'c'");
   g_assert_cmpstr (show_all (f), ==, "c,c,1 more notification");
 }
@@ -138,7 +139,7 @@ test_count_starts_over (Fixture *f, gconstpointer data)
   g_assert_cmpstr (show_all (f), ==, "a,a,a,a,a,3 more notifications");
   relay_screen_forget (f->tools.screen, relay_screen_find (f->tools.screen, &fold));
   g_assert_true (relay_screen_save (f->tools.screen, NULL));
-  f->rig.now += SECOND;
+  f->rig.time->now += SECOND;
   add (f, 2, "'body':'b'");
   g_assert_cmpstr (show_all (f), ==, "2 more notifications");
 }
@@ -153,7 +154,7 @@ test_fold_counts_while_posted (Fixture *f, gconstpointer data)
   fold = take (f);
   add (f, 100, "'body':'c'");
   accept_post (f, fold);
-  f->rig.now += SECOND;
+  f->rig.time->now += SECOND;
   g_assert_cmpstr (show_all (f), ==, "103 more notifications");
 }
 
@@ -204,7 +205,7 @@ test_newest_of_a_tag (Fixture *f, gconstpointer data)
   add (f, 1, "'body':'other'");
   add (f, 30, "'body':'newer','tag':'t'");
   add (f, 1, "'body':'newest','tag':'t'");
-  f->rig.now = f->ask_again;
+  f->rig.time->now = f->ask_again;
   g_assert_cmpstr (show_all (f), ==, "other,newest");
 }
 
@@ -215,7 +216,7 @@ test_backlog (Fixture *f, gconstpointer data)
   g_assert_cmpint (rig_query (&f->rig, "SELECT count (*) FROM notice"), ==,
                    RELAY_MOST_WAITING_NOTICES + 1);
   refuse_post (f);
-  f->rig.now += 23 * G_TIME_SPAN_HOUR;
+  f->rig.time->now += 23 * G_TIME_SPAN_HOUR;
   g_assert_cmpstr (show_all (f), ==, "a,a,a,a,a,99995 more notifications");
 }
 
@@ -224,7 +225,7 @@ test_a_day_at_most (Fixture *f, gconstpointer data)
 {
   add (f, 100, "'body':'a'");
   refuse_post (f);
-  f->rig.now += G_TIME_SPAN_DAY + 1;
+  f->rig.time->now += G_TIME_SPAN_DAY + 1;
   g_assert_cmpstr (show_all (f), ==, "");
   g_assert_cmpint (rig_query (&f->rig, "SELECT count (*) FROM notice"), ==, 0);
   g_assert_true (relay_queue_is_spent (f->queue));
@@ -241,8 +242,8 @@ test_back_off (Fixture *f, gconstpointer data)
     refuse_post (f);
     add (f, 1, "'body':'b','tag':'t'");
     g_assert_null (take (f));
-    g_assert_cmpint (f->ask_again - f->rig.now, ==, seconds[i] * SECOND);
-    f->rig.now = f->ask_again;
+    g_assert_cmpint (f->ask_again - f->rig.time->now, ==, seconds[i] * SECOND);
+    f->rig.time->now = f->ask_again;
   }
   refuse_post (f);
   relay_queue_retry_now (f->queue);
@@ -256,7 +257,7 @@ test_refused_one_lets_others_pass (Fixture *f, gconstpointer data)
   add (f, 1, "'body':'b'");
   for (guint i = 0; i < 6; i++) {
     refuse_post (f);
-    f->rig.now = f->ask_again;
+    f->rig.time->now = f->ask_again;
   }
   g_assert_cmpstr (f->log->str, ==, "a,a,a,a,a,a");
   g_assert_cmpstr (show_all (f), ==, "b,a");
@@ -282,7 +283,7 @@ test_every_message_is_accounted_for (Fixture *f, gconstpointer data)
       accounted += MAX (posting->taken, 1);
       accept_post (f, g_steal_pointer (&posting));
     }
-    f->rig.now += g_rand_int_range (random, 0, SECOND);
+    f->rig.time->now += g_rand_int_range (random, 0, SECOND);
     if (posting == NULL)
       posting = take (f);
     /* The person dismisses everything. */

@@ -1,4 +1,4 @@
-/* The clock and the store of the desktop's tests. */
+/* The main loop, the folders and the store of the desktop's tests. */
 #include "rig.h"
 
 #include "appwrite/envelope.h"
@@ -7,73 +7,11 @@
 #include <ftw.h>
 #include <stdio.h>
 
-struct RelayTimer {
-  Rig *rig;
-  RelayTimerFunc func;
-  gpointer user_data;
-  gint64 due;
-};
-
-static gint64
-get_time (RelayClock *clock)
-{
-  return ((Rig *) clock)->now;
-}
-
-static RelayTimer *
-new_timer (RelayClock *clock, RelayTimerFunc func, gpointer user_data)
-{
-  RelayTimer *timer = g_new (RelayTimer, 1);
-
-  *timer = (RelayTimer){(Rig *) clock, func, user_data, RELAY_NEVER};
-  timer->rig->timers = g_list_append (timer->rig->timers, timer);
-  return timer;
-}
-
-static void
-set_timer (RelayTimer *timer, gint64 due)
-{
-  timer->due = due;
-}
-
-static void
-free_timer (RelayTimer *timer)
-{
-  timer->rig->timers = g_list_remove (timer->rig->timers, timer);
-  g_free (timer);
-}
-
-static RelayTimer *
-find_next_timer (Rig *rig)
-{
-  RelayTimer *next = NULL;
-
-  for (GList *link = rig->timers; link != NULL; link = link->next) {
-    if (next == NULL || ((RelayTimer *) link->data)->due < next->due)
-      next = link->data;
-  }
-  return next;
-}
-
-gint64
-rig_next_deadline (Rig *rig)
-{
-  const RelayTimer *next = find_next_timer (rig);
-
-  return next != NULL ? next->due : RELAY_NEVER;
-}
-
 void
 rig_turn (Rig *rig)
 {
-  RelayTimer *next = find_next_timer (rig);
-
-  if (next != NULL && next->due <= rig->now) {
-    next->due = RELAY_NEVER;
-    next->func (next->user_data);
-  } else {
+  if (!fake_clock_fire_next (rig->time, rig->time->now))
     g_main_context_iteration (NULL, TRUE);
-  }
 }
 
 static int
@@ -100,18 +38,20 @@ rig_run_tests (void)
 void
 rig_init (Rig *rig)
 {
-  *rig = (Rig){
-      .clock = {get_time, get_time, NULL, new_timer, set_timer, free_timer},
-      .now = SECOND,
-      .store = relay_store_open (NULL, NULL),
-  };
+  *rig = (Rig){fake_clock_new (0), relay_store_open (NULL, NULL)};
 }
 
 void
 rig_clear (Rig *rig)
 {
-  g_assert_null (rig->timers);
+  fake_clock_free (rig->time);
   relay_store_free (rig->store);
+}
+
+static gint64
+today (Rig *rig)
+{
+  return rig->time->now + rig->time->date;
 }
 
 static void
@@ -132,18 +72,18 @@ rig_add (Rig *rig, const char *app, guint count, const char *members)
 {
   g_autofree char *payload =
       g_strdelimit (g_strdup_printf ("{'notification':{%s}}", members), "'", '"');
-  RelayMessage message = {"news", (const guint8 *) payload, strlen (payload), 1, rig->now};
+  RelayMessage message = {"news", (const guint8 *) payload, strlen (payload), 1, today (rig)};
   g_auto (AppwriteEnvelope) envelope = {0};
 
   appwrite_envelope_parse (message.payload, message.payload_length, &envelope);
   add (rig, app, count,
-       &(RelayNotice){&message, envelope.tag, NULL, TRUE, envelope.critical, rig->now});
+       &(RelayNotice){&message, envelope.tag, NULL, TRUE, envelope.critical, today (rig)});
 }
 
 void
 rig_add_sign_in (Rig *rig, const char *app)
 {
-  add (rig, app, 1, &(RelayNotice){.tag = RELAY_SIGN_IN_TAG, .created = rig->now});
+  add (rig, app, 1, &(RelayNotice){.tag = RELAY_SIGN_IN_TAG, .created = today (rig)});
 }
 
 void

@@ -1,18 +1,16 @@
 /* What the desktop's tests share: a clock that they move, and a store with two apps. */
 #pragma once
 
-#include "core/clock.h"
 #include "core/notices.h"
 #include "store/open.h"
+#include "tests/support/fake-clock.h"
 
 #define SHOP "org.example.Shop"
 #define MAIL "org.example.Mail/work"
 #define SECOND G_TIME_SPAN_SECOND
 
 typedef struct {
-  RelayClock clock;
-  gint64 now;
-  GList *timers;
+  FakeClock *time;
   RelayStore *store;
 } Rig;
 
@@ -22,7 +20,6 @@ int rig_run_tests (void);
 void rig_init (Rig *rig);
 void rig_clear (Rig *rig);
 
-gint64 rig_next_deadline (Rig *rig);
 /* Fires the timers that are due, or else waits for the main context to do something. */
 void rig_turn (Rig *rig);
 #define RUN_UNTIL(rig, condition) \
