@@ -3,6 +3,7 @@
 import pytest
 
 from support.command import succeeds
+from support.keyring import Keyring
 from support.waiting import until
 
 
@@ -60,6 +61,15 @@ def test_a_missing_keyring_fails_only_where_it_is_demanded(command, daemon, noti
     assert "! Keyring" in succeeds(command("doctor"))
     daemon.configure(credential_store="keyring")
     assert failures(command("doctor")) == ["Keyring"]
+
+
+def test_a_keyring_open_and_locked(command, desktop, daemon, notifications):
+    keyring = Keyring(desktop).start()
+    assert "✓ Keyring\n" in succeeds(command("doctor"))
+    keyring.lock()
+    result = command("doctor")
+    assert failures(result) == ["Keyring"]
+    assert "locked" in result.stdout
 
 
 def test_a_self_signed_certificate(command, daemon, app, make_broker, notifications):

@@ -171,7 +171,9 @@ def test_on_a_terminal(desktop, own, broker, options, status):
 def test_exec_gets_the_bytes_and_no_shell(command, desktop, own, deliver):
     deliver(b"$(touch made)\xff\0", b"", b"end")
     succeeds(
-        command("listen", "--count=3", "--exec", "dd status=none oflag=append conv=notrunc 'of=$HOME;x'")
+        command(
+            "listen", "--count=3", "--exec", "dd status=none oflag=append conv=notrunc 'of=$HOME;x'"
+        )
     )
     assert (desktop.home / "$HOME;x").read_bytes() == b"$(touch made)\xff\0end"
     assert not (desktop.home / "made").exists()
@@ -180,7 +182,10 @@ def test_exec_gets_the_bytes_and_no_shell(command, desktop, own, deliver):
 
 def test_exec_need_not_read_and_knows_the_topic(command, own, deliver):
     deliver("x" * 200_000)
-    assert succeeds(command("listen", "--count=1", "--exec", "printenv PUSH_RELAY_TOPIC")) == TOPIC + "\n"
+    assert (
+        succeeds(command("listen", "--count=1", "--exec", "printenv PUSH_RELAY_TOPIC"))
+        == TOPIC + "\n"
+    )
     assert waiting(own) == []
 
 

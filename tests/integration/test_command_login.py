@@ -11,6 +11,7 @@ import pytest
 from support import paths
 from support.command import DEFAULT_APP, refused, succeeds
 from support.terminal import Terminal
+from support.waiting import until
 
 EMAIL = "alice@example.org"
 PASSWORD = ' pä"ss\\wörd '
@@ -79,7 +80,17 @@ def test_a_person_is_asked_for_everything_and_the_password_is_not_shown(
     assert terminal.wait() == 0, terminal.screen
     assert PASSWORD.strip() not in terminal.screen
     assert terminal.echoes
+    assert "--push-endpoint wss://localhost:8084" in terminal.screen
     assert own.subscribe() == ["users/alice"]
+
+
+def test_the_password_stays_hidden_after_ctrl_z(desktop, own, server):
+    terminal = Terminal(desktop, paths.COMMAND, "login", *server, "--email", EMAIL)
+    terminal.expect("Password:")
+    terminal.process.send_signal(signal.SIGSTOP)
+    terminal.turn_echo_on()
+    terminal.process.send_signal(signal.SIGCONT)
+    until(lambda: not terminal.echoes)
 
 
 def test_ctrl_c_at_the_password_gives_the_echo_back(desktop, own, server):

@@ -43,6 +43,10 @@ def test_version(command):
     assert re.fullmatch(r"push-relay \d+\.\d+\.\d+\n", succeeds(command("--version")))
 
 
+def test_help_as_a_command(command, helps):
+    assert succeeds(command("help", "listen")) == helps["listen"]
+
+
 def test_each_verb_has_examples_with_options_that_exist(helps):
     assert {"login", "listen", "doctor"} <= set(helps)
     for verb, text in helps.items():
@@ -83,7 +87,7 @@ def test_a_secret_in_the_arguments_is_refused_and_not_repeated(command, argument
 
 
 def test_the_manual_has_each_verb_with_exactly_its_options(helps):
-    manual = (FOLDER / "push-relay.rst").read_text()
+    manual = (FOLDER / "push-relay.rst").read_text().partition("SYNOPSIS")[2]
     parts = re.split(r"^(.+)\n[-=]{3,}\n", manual, flags=re.M)
     sections = dict(zip(parts[1::2], parts[2::2], strict=True))
 

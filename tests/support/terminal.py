@@ -33,6 +33,12 @@ class Terminal:
     def echoes(self):
         return bool(termios.tcgetattr(self._slave)[3] & termios.ECHO)
 
+    def turn_echo_on(self):
+        """As a shell does when a program is stopped."""
+        modes = termios.tcgetattr(self._slave)
+        modes[3] |= termios.ECHO
+        termios.tcsetattr(self._slave, termios.TCSANOW, modes)
+
     def expect(self, text):
         try:
             until(lambda: text in self.screen, repr(text))

@@ -55,7 +55,7 @@ cli_app_login_hint (const char *id)
 {
   g_autofree char *command = command_for (id, "login");
 
-  return g_strdup_printf (_("Sign in with “%s”."), command);
+  return g_strdup_printf (_("To sign in, run “%s”."), command);
 }
 
 char *
@@ -124,17 +124,14 @@ cli_self_hosted_hint (const char *url)
   g_autoptr (GUri) uri = g_uri_parse (url, G_URI_FLAGS_ENCODED, NULL);
   const char *host = uri != NULL ? g_uri_get_host (uri) : NULL;
   g_autofree char *likely = NULL;
-  gboolean derived;
 
-  if (host == NULL || !g_str_has_prefix (url, "ws") || g_str_has_suffix (host, ".appwrite.io"))
+  if (host == NULL || !g_str_has_prefix (url, "ws") || g_str_has_suffix (host, ".appwrite.io") ||
+      g_uri_get_port (uri) == SELF_HOSTED_PORT)
     return NULL;
-  derived = g_str_has_prefix (host, DERIVED_PREFIX);
-  if (!derived && g_uri_get_port (uri) == SELF_HOSTED_PORT)
-    return NULL;
+  if (g_str_has_prefix (host, DERIVED_PREFIX))
+    host += strlen (DERIVED_PREFIX);
 
-  likely =
-      g_uri_join (G_URI_FLAGS_ENCODED, "wss", NULL, host + (derived ? strlen (DERIVED_PREFIX) : 0),
-                  SELF_HOSTED_PORT, "", NULL, NULL);
+  likely = g_uri_join (G_URI_FLAGS_ENCODED, "wss", NULL, host, SELF_HOSTED_PORT, "", NULL, NULL);
   return g_strdup_printf (_("For a self-hosted Appwrite, sign in with --push-endpoint %s."),
                              likely);
 }

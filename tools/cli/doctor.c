@@ -192,8 +192,9 @@ check_broker (Doctor *self, const char *url)
   return FALSE;
 }
 
+/* `explained`: a check of its broker has just failed. */
 static void
-check_sign_in (Doctor *self, const char *id, PushRelayStatus *status, gboolean reachable)
+check_sign_in (Doctor *self, const char *id, PushRelayStatus *status, gboolean explained)
 {
   const char *reason = push_relay_status_get_reason (status);
   g_autofree char *login = cli_app_login_hint (id);
@@ -212,10 +213,11 @@ check_sign_in (Doctor *self, const char *id, PushRelayStatus *status, gboolean r
     report (self, GRADE_BAD, id, reason, login);
     break;
   case PUSH_RELAY_STATE_OFFLINE:
-    report (self, GRADE_BAD, id, reason,
-            reachable
-            ? _("The daemon tries again by itself. If config.ini has changed, restart it.")
-            : NULL);
+    if (explained)
+      report (self, GRADE_BAD, id, _("It is offline."), NULL);
+    else
+      report (self, GRADE_BAD, id, reason,
+              _("The daemon tries again by itself. If config.ini has changed, restart it."));
     break;
   case PUSH_RELAY_STATE_IDLE:
     report (self, GRADE_NOTE, id,
@@ -256,18 +258,18 @@ url_of (GTreeNode *app)
 static void
 check_apps_at (Doctor *self, const char *url, GTreeNode *first)
 {
-  gboolean reachable = FALSE;
+  gboolean unreachable = FALSE;
 
   putchar ('\n');
   if (*url != '\0') {
     cli_write (stdout, CLI_STYLE_STRONG, url);
     putchar ('\n');
     fflush (stdout);
-    reachable = self->dialer != NULL && check_broker (self, url);
+    unreachable = self->dialer != NULL && !check_broker (self, url);
   }
   for (GTreeNode *app = first; app != NULL; app = g_tree_node_next (app)) {
     if (g_str_equal (url_of (app), url)) {
-      check_sign_in (self, g_tree_node_key (app), g_tree_node_value (app), reachable);
+      check_sign_in (self, g_tree_node_key (app), g_tree_node_value (app), unreachable);
       check_delivery (self, g_tree_node_key (app), g_tree_node_value (app));
     }
   }

@@ -251,6 +251,9 @@ run (const CliVerb *verb, GStrv args, GError **error)
   if (isatty (STDOUT_FILENO) && isatty (STDERR_FILENO))
     g_printerr ("%s\n", _("Waiting for messages. Press Ctrl-C to stop."));
   receive (&self);
+  /* After the ^C that the terminal has echoed. */
+  if (signalled && isatty (STDERR_FILENO))
+    g_printerr ("\n");
   return conclude (&self, error);
 }
 

@@ -201,7 +201,7 @@ report (PushRelayClient *client, const Login *login, GError **error)
     return FALSE;
   url = push_relay_status_get_url (status);
   cli_say (_("Signed in as %s at %s."), push_relay_status_get_user_id (status), url);
-  if (login->push_endpoint == NULL && url != NULL && strstr (url, "://push.localhost") == NULL)
+  if (login->push_endpoint == NULL)
     say_hint (cli_self_hosted_hint (url));
   if (login->jwt_file != NULL)
     cli_say (_("A JWT expires within an hour. For lasting delivery, sign in with a password or a session."));

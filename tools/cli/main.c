@@ -41,6 +41,8 @@ run (GStrv args, GError **error)
 {
   if (args[0] == NULL)
     return cli_usage_error (error, _("A command is required."));
+  if (g_str_equal (args[0], "help") && args[1] != NULL)
+    return run ((char *[]){args[1], (char *) "--help", NULL}, error);
   if (g_strv_contains ((const char *const[]){"--help", "-h", "help", NULL}, args[0])) {
     print_help ();
     return TRUE;

@@ -19,7 +19,7 @@
 #define LARGEST_INPUT (LARGEST_SECRET + 64)
 #define BOM "\xEF\xBB\xBF"
 
-/* Static, for the signal handler. */
+/* Static, for the signal handlers. */
 static struct termios terminal_before;
 
 static gboolean
@@ -81,19 +81,29 @@ restore_terminal_and_die (int number)
   raise (number);
 }
 
+/* Also after Ctrl-Z, when the shell has turned the echo back on. */
+static void
+hide_typing (int number)
+{
+  struct termios quiet = terminal_before;
+
+  quiet.c_lflag = (quiet.c_lflag & ~ECHO) | ECHONL;
+  tcsetattr (STDIN_FILENO, TCSANOW, &quiet);
+}
+
 /* getpass() would do, but it makes Ctrl-C part of the password. */
 static CliSecret *
 ask_without_echo (const char *prompt, GError **error)
 {
-  struct termios quiet = terminal_before;
+  sighandler_t on_continue = signal (SIGCONT, hide_typing);
   sighandler_t on_interrupt = signal (SIGINT, restore_terminal_and_die);
   sighandler_t on_terminate = signal (SIGTERM, restore_terminal_and_die);
   CliSecret *secret;
 
-  quiet.c_lflag = (quiet.c_lflag & ~ECHO) | ECHONL;
-  tcsetattr (STDIN_FILENO, TCSANOW, &quiet);
+  hide_typing (0);
   g_printerr ("%s ", prompt);
   secret = read_line (STDIN_FILENO, _("the answer"), error);
+  signal (SIGCONT, on_continue);
   /* Flushed, so that the rest of a pasted secret does not reach the shell. */
   tcsetattr (STDIN_FILENO, TCSAFLUSH, &terminal_before);
   signal (SIGINT, on_interrupt);
