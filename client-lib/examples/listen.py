@@ -6,7 +6,7 @@ import sys
 import gi
 
 gi.require_version("PushRelay", "1.0")
-from gi.repository import GLib, PushRelay
+from gi.repository import GLib, PushRelay  # noqa: E402
 
 
 def on_message(_client: PushRelay.Client, message: PushRelay.Message) -> None:

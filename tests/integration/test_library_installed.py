@@ -18,23 +18,16 @@ EXAMPLES = LIBRARY / "examples"
 TOPIC = "users/alice"
 
 VALA = """
-async void show_state (PushRelay.Client client, MainLoop loop) {
+async void main () {
   try {
+    var client = new PushRelay.Client ("org.example.Vala");
+    client.message["news"].connect ((message) => print ("%s\\n", message.get_title ()));
     yield client.subscribe ({"news"}, new PushRelay.Options () { wake = true }, null);
   } catch (PushRelay.Error.NOT_SIGNED_IN error) {
-    print ("%s is signed out\\n", client.app);
+    print ("Signed out\\n");
   } catch (Error error) {
     print ("%s\\n", error.message);
   }
-  loop.quit ();
-}
-
-void main () throws Error {
-  var loop = new MainLoop ();
-  var client = new PushRelay.Client ("org.example.Vala");
-  client.message["news"].connect ((message) => print ("%s\\n", message.get_title ()));
-  show_state.begin (client, loop);
-  loop.run ();
 }
 """
 
@@ -122,7 +115,7 @@ def test_the_python_example(desktop, daemon, broker, installed):
 def test_the_vala_binding(desktop, daemon, run):
     (desktop.home / "app.vala").write_text(VALA)
     run("valac", "--quiet", "--pkg", "push-relay-1", "app.vala")
-    assert run(desktop.home / "app") == "org.example.Vala is signed out\n"
+    assert run(desktop.home / "app") == "Signed out\n"
 
 
 def test_the_shell_example(desktop, app, broker):

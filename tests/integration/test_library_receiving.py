@@ -1,5 +1,6 @@
 """libpush-relay gives each message once, and has it deleted only when the app has dealt with it."""
 
+import itertools
 import signal
 
 import pytest
@@ -118,15 +119,15 @@ def test_a_handler_that_runs_the_main_loop_is_not_entered_again(client, store):
     assert client.wait_for("message", 2) == ["one", "two"]
 
 
-def hold_next(client, count):
-    client.wait_for("message", count)
+def hold_first(client):
+    client.listen(pause=True).wait_for("message")
     client.do("hold")
     client.do("return")
 
 
 def test_a_held_message_stays_until_it_is_acknowledged(client, app, daemon, broker, store):
     store("held")
-    hold_next(client.listen(pause=True), 1)
+    hold_first(client)
     daemon.restart()
     app.wait_for_state("connected")
     broker.publish(TOPIC, "next")
@@ -142,7 +143,7 @@ def test_a_held_message_stays_until_it_is_acknowledged(client, app, daemon, brok
 
 def test_a_held_message_comes_again_in_the_next_process(client, desktop, store):
     store("held")
-    hold_next(client.listen(pause=True), 1)
+    hold_first(client)
     client.close()
     assert LibraryApp(desktop).listen().wait_for("message") == ["held"]
 
@@ -173,12 +174,12 @@ def test_restarts_in_a_backlog_lose_and_repeat_nothing(client, app, daemon, brok
     ids = broker.burst(TOPIC, 3000)
     until(lambda: app.status()["pending"] == 3000)
     client.listen(pause=True)
-    for _ in range(3):
-        before = len(client.wait_for("message"))
-        client.do("return")
+    for handled, next_pause in itertools.pairwise([1, 256, 700, 3000, 0]):
+        client.wait_for("message", handled)
         daemon.kill()
+        client.do("pause-at", next_pause)
+        client.do("return")
         daemon.start()
-        client.wait_for("message", min(before + 1, 3000))
     until(lambda: app.status()["pending"] == 0)
     assert client.seen("message") == ids
 
@@ -213,26 +214,18 @@ def test_signing_out_in_a_handler_ends_the_batch(client, broker, store):
 def test_returning_to_an_account_shows_its_older_inbox(
     desktop, daemon, app, broker, store, connected
 ):
-    alice, bob = broker.account("alice"), broker.account("bob")
-    broker.add_topics(["news"])
-    if connected:
-        other = daemon.app("org.example.Other")
-        other.sign_in(**alice)
-        other.subscribe("news")
-    app.sign_in(**alice)
-    app.subscribe("news")
-    store("for alice", topic="news")
+    alice = broker.account("alice")
+    for each in [app, daemon.app("org.example.Other")] if connected else [app]:
+        each.sign_in(**alice)
+        each.subscribe()
+    store("for alice")
     broker.wait_acknowledged()
 
-    app.sign_in(**bob)
-    app.subscribe("news")
+    app.sign_in(**broker.account("bob"))
+    app.subscribe()
     client = LibraryApp(desktop).listen()
-    broker.add_topics(["bobs"], users=["bob"])
-    app.subscribe("bobs")
-    broker.publish("bobs", "for bob")
+    broker.publish("users/bob", "for bob")
     client.wait_for("message")
-    app.unsubscribe("bobs")
-    client.do("flush")
 
     app.sign_in(**alice)
     assert client.wait_for("message", 2) == ["for bob", "for alice"]

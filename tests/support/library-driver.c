@@ -10,7 +10,8 @@ static PushRelaySubscription *subscription; /* the newest */
 static GCancellable *cancellable;           /* of the calls that are not waited for */
 static GPtrArray *messages;                 /* all that were emitted */
 static GMainLoop *loop;
-static gboolean pausing; /* whether the next handler takes commands before it returns */
+static guint64 pause_at; /* the handler of this message, from 1, takes commands until `return` */
+static gboolean pausing;
 
 /* Unbuffered, so that the main loop sees every line that is left. */
 static GStrv
@@ -177,8 +178,10 @@ run (const char *verb, GStrv words, GError **error)
     push_relay_client_acknowledge (client, messages->pdata[g_ascii_strtoull (words[0], NULL, 10)]);
   else if (g_str_equal (verb, "cancel"))
     g_cancellable_cancel (cancellable);
-  else if (g_str_equal (verb, "pause") || g_str_equal (verb, "return"))
-    pausing = g_str_equal (verb, "pause");
+  else if (g_str_equal (verb, "pause-at"))
+    pause_at = g_ascii_strtoull (words[0], NULL, 10);
+  else if (g_str_equal (verb, "return"))
+    pausing = FALSE;
   else if (g_str_equal (verb, "iterate"))
     g_main_context_iteration (NULL, FALSE);
   else if (g_str_equal (verb, "unref"))
@@ -211,6 +214,7 @@ on_message (PushRelayClient *source, PushRelayMessage *message, gpointer user_da
   g_ptr_array_add (messages, g_object_ref (message));
   g_print ("%s %s\n", g_signal_name (g_signal_get_invocation_hint (source)->signal_id),
            push_relay_message_get_body (message) ?: push_relay_message_get_message_id (message) ?: "-");
+  pausing = messages->len == pause_at;
   while (pausing)
     obey ();
 }

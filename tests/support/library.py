@@ -42,7 +42,7 @@ class LibraryApp:
     def listen(self, signal="message", pause=False):
         """With `pause`, the first handler obeys commands until it is told to `return`."""
         if pause:
-            self.do("pause")
+            self.do("pause-at", 1)
         self.do("connect", signal)
         self.do("start")
         return self
