@@ -210,12 +210,11 @@ def test_signing_out_in_a_handler_ends_the_batch(client, broker, store):
     assert client.wait_for("message", 2) == ["one", "for bob"]
 
 
-@pytest.mark.parametrize("connected", [False, True], ids=["reconnecting", "without-a-new-state"])
-def test_returning_to_an_account_shows_its_older_inbox(
-    desktop, daemon, app, broker, store, connected
-):
+@pytest.mark.parametrize("case", ["reconnecting", "connected"])
+def test_returning_to_an_account_shows_its_older_inbox(desktop, daemon, app, broker, store, case):
     alice = broker.account("alice")
-    for each in [app, daemon.app("org.example.Other")] if connected else [app]:
+    # With another app holding alice's connection open, the return does not change the state.
+    for each in [app] if case == "reconnecting" else [app, daemon.app("org.example.Other")]:
         each.sign_in(**alice)
         each.subscribe()
     store("for alice")
@@ -223,8 +222,10 @@ def test_returning_to_an_account_shows_its_older_inbox(
 
     app.sign_in(**broker.account("bob"))
     app.subscribe()
+    store("for bob", topic="users/bob")
+    if case == "unsubscribed":
+        app.unsubscribe()
     client = LibraryApp(desktop).listen()
-    broker.publish("users/bob", "for bob")
     client.wait_for("message")
 
     app.sign_in(**alice)
