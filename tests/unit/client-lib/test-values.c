@@ -273,7 +273,7 @@ test_bad_app_ids (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/message/envelope", test_envelope);
   g_test_add_func ("/message/binary", test_binary);
   g_test_add_func ("/message/data-as-sent", test_data_as_sent);
