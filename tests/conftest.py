@@ -10,6 +10,7 @@ pytest.register_assert_rewrite("support")
 from support import install, paths
 from support.app import NAME
 from support.broker import Broker
+from support.broker_clients import connect, dial, rest  # noqa: F401
 from support.daemon import Daemon
 from support.desktop import Desktop
 from support.mosquitto import Mosquitto

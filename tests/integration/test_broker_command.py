@@ -1,0 +1,117 @@
+"""push-relay-broker as a program that an app developer starts."""
+
+import re
+import stat
+
+import pytest
+
+from support import paths
+from support.mqtt_client import MqttClient
+
+FREE_PORTS = ("--port=0", "--mqtt-port=0")
+
+
+@pytest.fixture
+def folder(desktop):
+    return desktop.state_home / "push-relay-broker"
+
+
+@pytest.fixture
+def start(desktop):
+    def started(*arguments):
+        process = desktop.spawn(paths.BROKER, *FREE_PORTS, *arguments)
+        process.wait_for_log("Ctrl")
+        process.url = re.search(r"Push endpoint +(\S+)", process.log)[1]
+        return process
+
+    return started
+
+
+def test_the_steps_that_it_prints_lead_to_a_notification(desktop, daemon, notifications, start):
+    steps = re.search(r"another terminal:\n\n(.*?)\n\n", start().log, re.DOTALL)[1]
+    path = f"{paths.COMMAND.parent}:{desktop.env['PATH']}"
+    result = desktop.run("sh", "-ec", steps, env={"PATH": path})
+    assert result.returncode == 0, result.stderr
+    assert notifications.wait_for()[0].summary == "Hello"
+
+
+def test_secrets_are_private_and_never_printed(start, folder):
+    process = start("--tls", "--verbose")
+    session = (folder / "session").read_text().strip()
+    client = MqttClient(process.url, folder / "certificate.pem")
+    assert client.connect(session, project="local").code == 0
+    client.close()
+
+    assert "accepted for demo" in process.log
+    for name in ("api-key", "jwt-key", "server-key", "password", "session"):
+        assert (folder / name).read_text().strip() not in process.log
+    assert session not in (folder / "sessions.ini").read_text()
+    assert (folder / "control").is_socket()
+    for path in (folder, *folder.iterdir()):
+        assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0, path
+
+
+def test_secrets_and_sessions_outlive_a_crash(start, folder):
+    def files():
+        return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+    first = start("--tls")
+    before = files()
+    first.kill()
+    first.wait()
+    second = start("--tls", "--topic=news")
+    assert files() == before
+
+    client = MqttClient(second.url, folder / "certificate.pem")
+    assert client.connect(before["session"].decode().strip(), project="local").code == 0
+    assert client.subscribe("users/demo", "news") == [1, 1]
+    client.close()
+    assert second.stop() == 0
+    assert not (folder / "control").exists()
+
+
+def test_the_certificate_follows_the_address(start, folder):
+    start("--tls").stop()
+    moved = start("--tls", "--address=127.0.0.2")
+    client = MqttClient(moved.url, folder / "certificate.pem")
+    assert (client.status, client.socket.getpeername()[0]) == (101, "127.0.0.2")
+    client.close()
+
+
+def test_what_keeps_it_from_starting_comes_with_the_cure(desktop, broker, folder):
+    def complaint(*arguments):
+        result = desktop.run(paths.BROKER, *FREE_PORTS, *arguments)
+        assert (result.returncode, result.stdout) == (1, "")
+        return result.stderr
+
+    assert "another with --port" in complaint(f"--port={broker.port}")
+    assert "another with --mqtt-port" in complaint(f"--mqtt-port={broker.mqtt_port}")
+    assert "Another broker" in complaint(f"--state-dir={broker.folder}")
+    assert "shorter --state-dir" in complaint(f"--state-dir={folder / ('x' * 120)}")
+    (folder / "api-key").write_text("\n")
+    assert "api-key is empty" in complaint()
+    folder.chmod(0o777)
+    assert "Other users can write" in complaint()
+
+
+@pytest.mark.parametrize(
+    "argument",
+    ["--nonsense", "extra", "--port=65536", "--address=here", "--project=a b", "--topic=a/#"],
+)
+def test_bad_usage_exits_2_and_writes_nothing(desktop, folder, argument):
+    result = desktop.run(paths.BROKER, *FREE_PORTS, argument)
+    assert (result.returncode, "--help" in result.stderr) == (2, True)
+    assert not folder.exists()
+
+
+def test_the_manual_has_every_option_and_command(desktop):
+    source = paths.SOURCE / "tools/broker"
+    manual = (source / "push-relay-broker.rst").read_text()
+    options = re.findall(r"^ +(?:-\w, )?(--[\w-]+)", desktop.run(paths.BROKER, "-h").stdout, re.M)
+    routes = "".join(path.read_text() for path in source.glob("*.c"))
+    calls = re.findall(r'\{"(?:GET|POST|DELETE)", "(/[\w/]+)"', routes)
+    assert {"--tls", "/hold", "/v1/account"} <= {*options, *calls}
+    assert [name for name in options + calls if name not in manual] == []
+    assert re.fullmatch(
+        r"push-relay-broker [\d.]+\n", desktop.run(paths.BROKER, "--version").stdout
+    )

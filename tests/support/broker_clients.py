@@ -1,0 +1,59 @@
+"""Fixtures for the tests of the local broker itself."""
+
+import contextlib
+import http.client
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from .mqtt_client import MqttClient
+from .waiting import PATIENCE
+
+
+@pytest.fixture
+def dial(desktop, broker):
+    """Opens a socket, to the broker's WebSocket unless given a URL."""
+
+    def dialled(url=None, ca_file=None, **options):
+        client = MqttClient(url or broker.url, ca_file, **options)
+        return desktop.enter_context(contextlib.closing(client))
+
+    return dialled
+
+
+@pytest.fixture
+def connect(broker, dial):
+    """Returns an accepted client, alice's unless given a credential, subscribed to `topics`."""
+
+    def connected(*topics, credential=None, url=None, **options):
+        client = dial(url)
+        assert client.connect(credential or broker.jwt("alice"), **options).code == 0
+        if topics:
+            assert client.subscribe(*topics) == [1] * len(topics)
+        return client
+
+    return connected
+
+
+@pytest.fixture
+def rest(broker):
+    """Makes a REST call. `Key="k"` is the header X-Appwrite-Key, and bytes are sent as they are."""
+
+    def call(method, path, body=None, headers=(), **appwrite_headers):
+        named = {"Project": broker.project} | appwrite_headers
+        headers = {f"X-Appwrite-{name}": value for name, value in named.items()} | dict(headers)
+        data = json.dumps(body) if isinstance(body, dict) else body
+        connection = http.client.HTTPConnection("127.0.0.1", broker.port, timeout=PATIENCE)
+        with contextlib.closing(connection):
+            connection.request(method, path, data, headers)
+            response = connection.getresponse()
+            content = response.read()
+        is_json = response.headers.get_content_type() == "application/json"
+        return SimpleNamespace(
+            status=response.status,
+            headers=response.headers,
+            body=json.loads(content) if is_json else content,
+        )
+
+    return call
