@@ -2,6 +2,7 @@
 
 import signal
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,8 @@ from support.bus import BUS, vardict
 from support.keyring import Keyring
 from support.prompting_service import PromptingService
 from support.waiting import until
+
+INTROSPECTABLE = "org.freedesktop.DBus.Introspectable"
 
 
 @pytest.fixture
@@ -111,11 +114,27 @@ def test_a_burst_of_sign_ins_leaves_only_the_last(keyring, app, broker):
     assert keyring.secrets() == [accounts[-1]["session"]]
 
 
+def test_visits_leave_no_descriptor_or_session_behind(desktop, keyring, daemon, app, broker):
+    def held():
+        sessions = (secret_service.NAME, f"{secret_service.ROOT}/session", INTROSPECTABLE)
+        descriptors = Path(f"/proc/{daemon.process.pid}/fd")
+        nodes = desktop.bus.call(sessions, "Introspect").count("<node name=")
+        return nodes + len(list(descriptors.iterdir()))
+
+    app.sign_in(**broker.account("alice"))
+    before = held()
+    for _ in range(10):
+        app.sign_in(**broker.account("alice"))
+    until(lambda: held() <= before)
+
+
 @pytest.mark.parametrize("password", ["", " pass word\n", "pässwörd"])
-def test_a_password_comes_back_exactly(keyring, daemon, app, password):
-    account = {"push_endpoint": "mqtt://127.0.0.1:9", "username": "alice", "password": password}
-    app.sign_in(**account)
+def test_a_password_is_kept_exactly(keyring, daemon, app, password):
+    app.sign_in(push_endpoint="mqtt://127.0.0.1:9", username="alice", password=password)
+    app.subscribe("news", wait=False)
     assert keyring.secrets() == [password]
+    daemon.restart()
+    app.wait_for_state("offline")
 
 
 @pytest.mark.parametrize("unlock", [Keyring.unlock, Keyring.unlock_as_pam])

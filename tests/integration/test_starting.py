@@ -6,11 +6,12 @@ import shutil
 import pytest
 
 from support import paths
-from support.app import NAME
+from support.app import NAME, App
 from support.desktop import Desktop
 
 ACCOUNT = {"push_endpoint": "mqtt://127.0.0.1:9", "username": "alice", "password": "secret"}
-NO_BUS = {"DBUS_SESSION_BUS_ADDRESS": "unix:path=/nonexistent"}
+NOWHERE = "unix:path=/nonexistent"
+NO_BUS = {"DBUS_SESSION_BUS_ADDRESS": NOWHERE}
 
 
 def test_help_and_version_need_no_bus_and_make_no_state(desktop):
@@ -57,8 +58,9 @@ def test_no_session_bus(desktop):
 
 
 def test_it_ends_with_the_bus(desktop):
-    process = desktop.spawn(paths.DAEMON)
+    process = desktop.spawn(paths.DAEMON, env={"DBUS_SYSTEM_BUS_ADDRESS": NOWHERE})
     process.wait_until(lambda: desktop.bus.has_owner(NAME), "it took its name")
+    assert App(desktop.bus, "org.example.Shop").list_apps() == []
     desktop.bus_process.stop()
     assert process.wait() == 0
 

@@ -100,7 +100,39 @@ note_failure (RelayKeyringVisit *visit, GError *error)
 }
 
 static void
-write_items (RelayKeyringVisit *visit, SecretCollection *collection, GCancellable *cancellable)
+keep_result (GObject *source, GAsyncResult *result, gpointer kept)
+{
+  *(GAsyncResult **) kept = g_object_ref (result);
+}
+
+/* For the calls that may meet a prompt: their _sync twins abandon a main context that still has
+ * the prompt's clean-up in it. */
+static GAsyncResult *
+await_result (GAsyncResult **kept)
+{
+  while (*kept == NULL)
+    g_main_context_iteration (g_main_context_get_thread_default (), TRUE);
+  return *kept;
+}
+
+static GHashTable *
+describe_item (const char *scope, const char *key, const char *label)
+{
+  GHashTable *properties =
+      g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) g_variant_unref);
+  GVariant *attributes = g_variant_new_parsed ("{'xdg:schema': %s, 'state-folder': %s, 'key': %s}",
+                                               schema.name, scope, key);
+
+  g_hash_table_insert (properties, (char *) "org.freedesktop.Secret.Item.Attributes",
+                       g_variant_ref_sink (attributes));
+  g_hash_table_insert (properties, (char *) "org.freedesktop.Secret.Item.Label",
+                       g_variant_ref_sink (g_variant_new_string (label)));
+  return properties;
+}
+
+static void
+write_items (RelayKeyringVisit *visit, SecretService *service, const char *collection_path,
+             GCancellable *cancellable)
 {
   GHashTableIter iter;
   const char *key = NULL;
@@ -108,16 +140,19 @@ write_items (RelayKeyringVisit *visit, SecretCollection *collection, GCancellabl
 
   g_hash_table_iter_init (&iter, visit->items);
   while (g_hash_table_iter_next (&iter, (gpointer *) &key, (gpointer *) &item)) {
-    g_autoptr (GHashTable) attributes = NULL;
-    g_autoptr (SecretItem) created = NULL;
+    g_autoptr (GHashTable) properties = NULL;
+    g_autoptr (GAsyncResult) result = NULL;
+    g_autofree char *path = NULL;
     GError *error = NULL;
 
     if (!item->unwritten)
       continue;
-    attributes = secret_attributes_build (&schema, "state-folder", visit->scope, "key", key, NULL);
-    created = secret_item_create_sync (collection, &schema, attributes, item->label, item->secret,
-                                       SECRET_ITEM_CREATE_REPLACE, cancellable, &error);
-    item->unwritten = created == NULL;
+    properties = describe_item (visit->scope, key, item->label);
+    secret_service_create_item_dbus_path (service, collection_path, properties, item->secret,
+                                          SECRET_ITEM_CREATE_REPLACE, cancellable, keep_result,
+                                          &result);
+    path = secret_service_create_item_dbus_path_finish (service, await_result (&result), &error);
+    item->unwritten = path == NULL;
     note_failure (visit, error);
   }
 }
@@ -128,16 +163,35 @@ read_or_erase (RelayKeyringVisit *visit, SecretItem *found, GCancellable *cancel
   g_autoptr (GHashTable) attributes = secret_item_get_attributes (found);
   const char *key = g_hash_table_lookup (attributes, "key");
   RelayKeyringItem *item = key != NULL ? g_hash_table_lookup (visit->items, key) : NULL;
+  g_autoptr (GAsyncResult) result = NULL;
   GError *error = NULL;
 
-  if (secret_item_get_locked (found))
+  if (secret_item_get_locked (found)) {
     visit->locked = TRUE;
-  else if (key != NULL && item == NULL)
-    secret_item_delete_sync (found, cancellable, &error);
-  else if (item != NULL && item->secret == NULL &&
-           secret_item_load_secret_sync (found, cancellable, &error))
+  } else if (key != NULL && item == NULL) {
+    secret_item_delete (found, cancellable, keep_result, &result);
+    secret_item_delete_finish (found, await_result (&result), &error);
+  } else if (item != NULL && item->secret == NULL &&
+             secret_item_load_secret_sync (found, cancellable, &error)) {
     item->secret = secret_item_get_secret (found);
+  }
   note_failure (visit, error);
+}
+
+/* Returns only the path: in libsecret 0.20 a collection's proxy leaks at each change of an item. */
+static char *
+find_default_collection (RelayKeyringVisit *visit, SecretService *service,
+                         GCancellable *cancellable)
+{
+  GError *error = NULL;
+  g_autoptr (SecretCollection) collection = secret_collection_for_alias_sync (
+      service, SECRET_COLLECTION_DEFAULT, SECRET_COLLECTION_NONE, cancellable, &error);
+
+  if (note_failure (visit, error) || collection == NULL)
+    return NULL;
+  visit->has_keyring = TRUE;
+  visit->locked = secret_collection_get_locked (collection);
+  return g_strdup (g_dbus_proxy_get_object_path (G_DBUS_PROXY (collection)));
 }
 
 static void
@@ -145,18 +199,12 @@ match_items (RelayKeyringVisit *visit, SecretService *service, GCancellable *can
 {
   g_autoptr (GHashTable) ours =
       secret_attributes_build (&schema, "state-folder", visit->scope, NULL);
-  g_autoptr (SecretCollection) collection = NULL;
+  g_autofree char *collection = find_default_collection (visit, service, cancellable);
   g_autolist (SecretItem) found = NULL;
   GError *error = NULL;
 
-  collection = secret_collection_for_alias_sync (service, SECRET_COLLECTION_DEFAULT,
-                                                 SECRET_COLLECTION_NONE, cancellable, &error);
-  if (note_failure (visit, error))
-    return;
-  visit->has_keyring = collection != NULL;
-  visit->locked = collection != NULL && secret_collection_get_locked (collection);
-  if (visit->has_keyring && !visit->locked)
-    write_items (visit, collection, cancellable);
+  if (collection != NULL && !visit->locked)
+    write_items (visit, service, collection, cancellable);
 
   found =
       secret_service_search_sync (service, &schema, ours, SECRET_SEARCH_ALL, cancellable, &error);

@@ -1,6 +1,8 @@
 /* config.ini as people save it, and the mistakes that they make in it. */
 #include "host/config.h"
 
+#include "home.h"
+
 #include <glib/gstdio.h>
 
 static char *
@@ -132,11 +134,11 @@ test_unreadable (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-  g_test_add_func ("/config/defaults", test_defaults);
-  g_test_add_func ("/config/as-people-save-it", test_as_people_save_it);
-  g_test_add_func ("/config/mistakes", test_mistakes);
-  g_test_add_func ("/config/utf-16", test_utf16);
-  g_test_add_func ("/config/unreadable", test_unreadable);
-  return g_test_run ();
+  g_test_init (&argc, &argv, NULL);
+  add_test ("/config/defaults", test_defaults);
+  add_test ("/config/as-people-save-it", test_as_people_save_it);
+  add_test ("/config/mistakes", test_mistakes);
+  add_test ("/config/utf-16", test_utf16);
+  add_test ("/config/unreadable", test_unreadable);
+  return run_tests ();
 }

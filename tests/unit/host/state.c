@@ -1,6 +1,8 @@
 /* The state folder's modes, and what its install id depends on. */
 #include "host/state.h"
 
+#include "home.h"
+
 #include <glib/gstdio.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -100,10 +102,10 @@ test_file_in_the_way (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-  g_test_add_func ("/state/modes", test_modes);
-  g_test_add_func ("/state/install-id", test_install_id);
-  g_test_add_func ("/state/full-disk", test_full_disk);
-  g_test_add_func ("/state/file-in-the-way", test_file_in_the_way);
-  return g_test_run ();
+  g_test_init (&argc, &argv, NULL);
+  add_test ("/state/modes", test_modes);
+  add_test ("/state/install-id", test_install_id);
+  add_test ("/state/full-disk", test_full_disk);
+  add_test ("/state/file-in-the-way", test_file_in_the_way);
+  return run_tests ();
 }
