@@ -1,0 +1,254 @@
+"""The delivery promise when the daemon is killed, the disk is full or the database is damaged."""
+
+import contextlib
+import os
+import random
+import resource
+import sqlite3
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from support import paths
+from support.app import fails
+from support.bus import BusError
+from support.waiting import until
+
+OWN = "users/alice"
+
+
+def database(daemon):
+    (path,) = (p for p, data in files(daemon.state).items() if data.startswith(b"SQLite format"))
+    return path
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+class Reader:
+    """An app that rides out the daemon's deaths: it reads, notes and then acknowledges."""
+
+    def __init__(self, app):
+        self.app = app
+        self.entries = {}  # Inbox id → messageId, in the order of arrival.
+        self.acknowledged = set()
+        self.stopping = threading.Event()
+
+    def run(self):
+        while not self.stopping.is_set():
+            try:
+                self.read_batch()
+            except BusError as error:
+                if error.name not in ("NoReply", "ServiceUnknown"):
+                    raise
+                self.stopping.wait(0.005)
+
+    def read_batch(self):
+        batch = self.app.receive(timeout=100, limit=64)
+        for message in batch:
+            message_id = message.json["messageId"]
+            assert message.id not in self.acknowledged, "an acknowledged entry came back"
+            assert self.entries.setdefault(message.id, message_id) == message_id, "an id was reused"
+        self.app.acknowledge(*(message.id for message in batch))
+        self.acknowledged.update(message.id for message in batch)
+
+
+def test_kills_in_a_stream_lose_repeat_and_reorder_nothing(daemon, broker, join):
+    kills = int(os.environ.get("PUSH_RELAY_KILLS", "20"))
+    chance = random.Random(int(os.environ.get("PUSH_RELAY_SEED", "1")))
+    broker.configure(replay_depth=1_000_000)
+    reader = Reader(join())
+    sent, in_flight = [], 0
+
+    with ThreadPoolExecutor() as pool:
+        reading = pool.submit(reader.run)
+        try:
+            for _ in range(kills):
+                if chance.random() < 0.8:  # Otherwise it dies while connecting.
+                    reader.app.wait_for_state("connected")
+                sent += broker.burst(OWN, chance.randint(1, 400))
+                time.sleep(0.03 * chance.random() ** 3)  # The moment of the kill.
+                in_flight += broker.unacknowledged > 0
+                daemon.kill()
+                broker.advance_clock(1)  # Keeps the restarts under its CONNECTs a minute.
+                daemon.start()
+            sent += broker.burst(OWN, 1)
+            until(lambda: reading.done() or sent[-1] in list(reader.entries.values()))
+        finally:
+            reader.stopping.set()
+        reading.result()
+
+    assert list(reader.entries.values()) == sent
+    assert list(reader.entries) == sorted(reader.entries)
+    print(f"{kills} kills, {in_flight} with PUBACKs outstanding, {len(sent)} messages")
+
+
+def test_an_acknowledged_message_is_on_disk(daemon, broker, join):
+    app = join()
+    ids = broker.burst(OWN, 100)
+    broker.wait_acknowledged()
+    daemon.kill()
+    broker.stop()
+    daemon.start()
+    assert [m.json["messageId"] for m in app.inbox()] == ids
+
+
+@contextlib.contextmanager
+def writes_failing(daemon):
+    pid, unlimited = daemon.process.pid, resource.RLIM_INFINITY
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, unlimited))
+    yield
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+
+
+@contextlib.contextmanager
+def disk_filled(daemon):
+    ballast = Path(f"/proc/{daemon.process.pid}/root{daemon.desktop.state_home}/ballast")
+    with pytest.raises(OSError, match="No space left"):
+        ballast.write_bytes(bytes(9 << 20))
+    yield
+    ballast.unlink()
+
+
+@pytest.fixture(params=["full", "failing"])
+def bad_disk(request, desktop, stopped_daemon):
+    """Starts the daemon. Within `bad_disk`, it cannot write."""
+    if request.param == "failing":
+        # Python ignores SIGXFSZ. A daemon that inherits that sees errors in place of the signal.
+        return writes_failing(stopped_daemon.start(restore_signals=False))
+    mount = 'mount -t tmpfs -o size=8m tmpfs "$XDG_STATE_HOME" && exec "$@"'
+    on_small_disk = ["unshare", "--mount", "sh", "-c", mount, "sh"]
+    if desktop.run(*on_small_disk, "true").returncode != 0:
+        pytest.skip("mounting a small disk takes root")
+    return disk_filled(stopped_daemon.start(wrapper=on_small_disk))
+
+
+def test_what_cannot_be_stored_is_not_acknowledged_and_comes_later(
+    bad_disk, stopped_daemon, broker
+):
+    app = stopped_daemon.app()
+    app.sign_in(**broker.account())
+    app.subscribe()
+    kept = broker.push(OWN)
+    broker.wait_acknowledged()
+
+    with bad_disk:
+        ids = broker.burst(OWN, 4, size=100_000)
+        assert app.wait_for_state("offline")["reason"]
+        until(lambda: not broker.connections)
+        assert broker.count("puback") == 1
+        assert [m.text for m in app.inbox()] == [kept]
+
+    assert [m.json["messageId"] for m in app.take(5)[1:]] == ids
+    assert app.status()["dropped"] == 0
+
+
+def test_a_call_that_cannot_be_stored_fails_and_changes_nothing(bad_disk, stopped_daemon, broker):
+    broker.add_topics(["news"])
+    app, newcomer = stopped_daemon.app(), stopped_daemon.app("org.example.Mail")
+    app.sign_in(**broker.account())
+    app.subscribe()
+    broker.push(OWN)
+    (message,) = app.receive()
+    facts = ("user-id", "muted", "pending")
+    before = [app.status()[key] for key in facts]
+
+    with bad_disk:
+        for call in [
+            lambda: newcomer.sign_in(**broker.account()),
+            lambda: app.sign_in(**broker.account("bob")),
+            lambda: app.subscribe("news"),
+            lambda: app.subscribe("news", wait=False),
+            app.unsubscribe,
+            lambda: app.set_muted(True),
+            lambda: app.acknowledge(message.id),
+            lambda: app.receive(acknowledge=True),
+            app.sign_out,
+        ]:
+            with fails("StorageFailed"):
+                call()
+
+    assert app.list_apps() == [app.id]
+    assert [app.status()[key] for key in facts] == before
+    assert list(app.subscriptions()) == [OWN]
+    assert app.take() == [message]
+
+
+def test_a_daemon_that_starts_unable_to_write_serves_what_it_has(daemon, broker, join):
+    app = join()
+    kept = broker.push(OWN)
+    broker.wait_acknowledged()
+    daemon.kill()
+    later = broker.push(OWN)
+
+    daemon.start(wrapper=["prlimit", "--fsize=0:unlimited"], restore_signals=False)
+    with writes_failing(daemon):
+        assert app.wait_for_state("offline")["reason"]
+        assert [m.text for m in app.inbox()] == [kept]
+    assert app.take_texts(2) == [kept, later]
+
+
+DAMAGE = {
+    "not a database": lambda data: b"This is not a database.\n" * 400,
+    "cut short": lambda data: data[: len(data) // 2],
+    "pages overwritten": lambda data: data[:4096] + b"\xa5" * (len(data) - 4096),
+}
+
+
+@pytest.mark.parametrize("kind", DAMAGE)
+def test_a_damaged_database_is_set_aside_each_time(daemon, broker, join, kind):
+    join()
+    daemon.stop()
+    path, wrecks = database(daemon), []
+    for _ in range(2):
+        wrecks.append(DAMAGE[kind](path.read_bytes()))
+        path.write_bytes(wrecks[-1])
+        daemon.start()
+        app = join()
+        payload = broker.push(OWN)
+        assert app.take_texts() == [payload]
+        daemon.stop()
+
+    aside = [name for name, data in files(daemon.state).items() if data in wrecks]
+    assert len(aside) == 2
+    assert all(name.name in daemon.log for name in aside)
+
+
+def test_a_database_of_a_newer_release_is_refused_untouched(desktop, daemon, join):
+    join()
+    daemon.stop()
+    with contextlib.closing(sqlite3.connect(database(daemon))) as newer:
+        newer.execute("PRAGMA user_version = 1000")
+    before = files(daemon.state)
+
+    result = desktop.run(paths.DAEMON)
+
+    assert result.returncode == 1
+    assert "newer" in result.stderr
+    assert files(daemon.state) == before
+
+
+@pytest.mark.parametrize("ending", ["kill", "stop"])
+def test_sign_out_leaves_no_byte_of_the_app(desktop, daemon, broker, join, ending):
+    broker.add_topics(["private-topic"])
+    former, current = broker.account("carol"), broker.account("dorothy")
+    join("Bystander")
+    app = join("Diary", "private-topic", account=former, title="private-title")
+    for account in (former, current):
+        app.sign_in(**account)
+        app.subscribe()
+        for size in (1, 10_000):
+            broker.push("private-topic", {"messageId": f"private-{size}"}, body="private-" * size)
+        broker.wait_acknowledged()
+        app.take()
+
+    app.sign_out()
+    getattr(daemon, ending)()
+
+    traces = ["private-", "Diary", "carol", "dorothy", former["session"], current["session"]]
+    for path, data in files(desktop.home).items():
+        assert [trace for trace in traces if trace.encode() in data] == [], path
