@@ -1,0 +1,1 @@
+"""Push Relay beside Appwrite's Web SDK. Start it with tests/bench/run."""

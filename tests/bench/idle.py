@@ -1,0 +1,67 @@
+"""What it costs while nothing happens."""
+
+import contextlib
+import time
+from statistics import median
+
+from .plan import Row, compare
+from .sides import Relay, Sdk
+
+SAMPLE = 0.1  # seconds between two looks for wake-ups
+APPS = 20
+
+
+def count_wake_ups(sides, seconds):
+    """For each side: the samples with a wake-up away from any keep-alive, and the keep-alives."""
+    start = time.monotonic()
+    sleeps = [side.usage.sleeps() for side in sides]
+    moments = [[] for _ in sides]
+    while time.monotonic() < start + seconds:
+        time.sleep(SAMPLE)
+        for index, side in enumerate(sides):
+            before, sleeps[index] = sleeps[index], side.usage.sleeps()
+            if before != sleeps[index]:
+                moments[index].append(time.monotonic())
+
+    for side, woken in zip(sides, moments, strict=True):
+        pings = [ping / 1e6 for ping in side.broker("status")["pings"]]
+        stray = [when for when in woken if all(abs(when - ping) > 3 * SAMPLE for ping in pings)]
+        yield len(stray), sum(ping > start for ping in pings)
+
+
+def idle(plan):
+    """Memory and wake-ups while connected"""
+    with contextlib.ExitStack() as stack:
+        ours = [stack.enter_context(Relay()) for _ in range(plan.runs)]
+        theirs = [stack.enter_context(Sdk()) for _ in range(plan.runs)]
+        for side in ours + theirs:
+            side.listen()
+        time.sleep(plan.settle)
+        (stray, pings), (their_stray, _) = count_wake_ups([ours[0], theirs[0]], plan.watch)
+        memory = [median(s.usage.private_dirty_mb() for s in sides) for sides in (ours, theirs)]
+
+    yield compare("Idle: private dirty memory", "MB", *memory, at_most=1 / 2)
+    work = f"Idle: wake-ups in {plan.watch:g} s beside the keep-alives ({pings})"
+    yield Row(work, str(stray), str(their_stray), target="none", met=stray == 0)
+
+
+def apps(plan):
+    """Twenty idle apps on one account"""
+    with Relay() as one, Relay() as many, Sdk() as sdk:
+        one.listen()
+        processes = []
+        for _ in range(APPS):
+            many.listen()
+            sdk.listen()
+            processes.append(sdk.usage)
+        time.sleep(plan.settle)
+        ours, theirs = (side.broker("status")["connections"] for side in (many, sdk))
+        memory = many.usage.private_dirty_mb()
+        more = memory - one.usage.private_dirty_mb()
+        their_memory = sum(usage.private_dirty_mb() for usage in processes)
+
+    yield Row(f"{APPS} apps: connections", str(ours), str(theirs), target="one", met=ours == 1)
+    yield compare(f"{APPS} apps: private dirty memory", "MB", memory, their_memory)
+    yield Row(
+        f"{APPS} apps: more than one app", f"{more:.2f} MB", target="under 1 MB", met=more < 1
+    )
