@@ -58,7 +58,13 @@ open_file (Fanout *self, const char *path, GError **error)
   if (self->fd < 0)
     return fail_to_read (self, error);
 
-  if (fstat (self->fd, &status) == 0 && S_ISREG (status.st_mode))
+  /* A folder opens, but to fail only at the first read would be after sending to the arguments. */
+  if (fstat (self->fd, &status) != 0 || read (self->fd, &(char){0}, 0) != 0) {
+    fail_to_read (self, error);
+    stop_reading (self);
+    return FALSE;
+  }
+  if (S_ISREG (status.st_mode))
     self->file_size = (guint64) status.st_size;
   /* The bar would write over what is typed. */
   if (isatty (self->fd))
