@@ -86,7 +86,12 @@ def test_signs_in_with_a_fresh_jwt(publish, broker):
     assert header["alg"] == "HS256"
     assert unbase64(signature) == hmac.digest(broker.server_key.encode(), signed.encode(), "sha256")
     assert before <= issued <= time.time()
-    assert claims == {"iss": "appwrite", "sub": first.client_id, "exp": issued + 60, "scope": "server"}
+    assert claims == {
+        "iss": "appwrite",
+        "sub": first.client_id,
+        "exp": issued + 60,
+        "scope": "server",
+    }
     assert len({json.loads(p.payload)["messageId"] for p in broker.received("publish")}) == 2
 
 
@@ -267,14 +272,14 @@ def test_bad_input_sends_nothing(publish, broker, more, status, words):
 
 def test_through_mosquitto_to_the_screen(desktop, command, notifications, daemon):
     # Mosquitto cannot check a JWT, so the publisher gets a listener that asks for nothing.
-    mosquitto = Mosquitto(desktop, open_listener=True)
+    mosquitto = Mosquitto(desktop, open_tcp=True)
     app = daemon.app()
     app.sign_in(**mosquitto.account())
     app.subscribe("appwrite/push/phone")
 
     def publish(title):
         done = command(
-            *("publish", "--endpoint", mosquitto.open_url, "--key-file", "-", "--json"),
+            *("publish", "--endpoint", mosquitto.mqtt_url, "--key-file", "-", "--json"),
             *("--title", title, "--body", "Text", "--data", '{"n": 1}', "phone"),
             input="key",
         )

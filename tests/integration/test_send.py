@@ -45,7 +45,10 @@ def test_reaches_the_app_and_the_screen(send, broker, notifications, app):
         [message] = app.take()
         assert (message.topic, message.json["data"]) == (topic, {"n": 1})
         assert json.loads(done.stdout) == {"messageId": message.json["messageId"]}
-    assert [(n.summary, n.body) for n in notifications.wait_for(2)] == [("alice", "é"), ("news", "é")]
+    assert [(n.summary, n.body) for n in notifications.wait_for(2)] == [
+        ("alice", "é"),
+        ("news", "é"),
+    ]
 
 
 def test_the_request(send, recorder):

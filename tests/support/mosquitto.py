@@ -8,13 +8,14 @@ import socket
 # Without `socket_domain`, Mosquitto 2.0.11 binds its WebSocket listener to every interface.
 CONFIG = """user {user}
 log_type all
-allow_anonymous false
-password_file {folder}/passwords
+{security}
 {extra}
 listener {port} 127.0.0.1
+{tcp_security}
 listener {ws_port} 127.0.0.1
 protocol websockets
 socket_domain ipv4
+{ws_security}
 """
 
 
@@ -25,9 +26,12 @@ def free_port():
 
 
 class Mosquitto:
-    """`users` maps names to passwords; `extra` is more lines of mosquitto.conf."""
+    """`users` maps names to passwords; `extra` is more lines of mosquitto.conf.
 
-    def __init__(self, desktop, users=None, extra=""):
+    With `open_tcp`, the TCP listener lets anybody in.
+    """
+
+    def __init__(self, desktop, users=None, extra="", open_tcp=False):
         self.users = users or {"device": "device-password", "sender": "sender-password"}
         self._desktop = desktop
         self._folder = desktop.folder("mosquitto")
@@ -36,6 +40,12 @@ class Mosquitto:
         passwords.write_text("".join(f"{name}:{word}\n" for name, word in self.users.items()))
         desktop.run("mosquitto_passwd", "-U", passwords).check_returncode()
         self._extra = extra
+        guarded = f"allow_anonymous false\npassword_file {passwords}"
+        self._security = {
+            "security": "per_listener_settings true" if open_tcp else guarded,
+            "tcp_security": "allow_anonymous true" if open_tcp else "",
+            "ws_security": guarded if open_tcp else "",
+        }
         # Mosquitto cannot choose its ports, and another test may take one before it binds.
         for attempts_left in reversed(range(3)):
             self.port, self.ws_port = free_port(), free_port()
@@ -53,10 +63,10 @@ class Mosquitto:
         config.write_text(
             CONFIG.format(
                 user=getpass.getuser(),
-                folder=self._folder,
                 extra=self._extra,
                 port=self.port,
                 ws_port=self.ws_port,
+                **self._security,
             )
         )
         program = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin")
