@@ -11,6 +11,7 @@ import subprocess
 import time
 
 import pytest
+
 from support import paths
 from support.mosquitto import Mosquitto
 

@@ -4,6 +4,7 @@
 #include "results.h"
 
 #include "output.h"
+#include "tools/publisher/envelope.h"
 #include "verb.h"
 
 #include <glib/gi18n-lib.h>
@@ -30,29 +31,16 @@ cli_results_clear (CliResults *self)
   g_clear_error (&self->error);
 }
 
-/* cli_harmless() adds the other escapes that JSON needs. A JsonBuilder for each line would cost
- * more than sending the message. */
-static void
-append_quoted (GString *line, const char *text)
-{
-  g_string_append_c (line, '"');
-  for (const char *at = text; *at != '\0'; at++) {
-    if (*at == '"' || *at == '\\')
-      g_string_append_c (line, '\\');
-    g_string_append_c (line, *at);
-  }
-  g_string_append_c (line, '"');
-}
-
+/* A JsonBuilder for each line would cost more than sending the message. */
 static char *
 format_json (const char *token, gboolean accepted, const char *reason)
 {
   GString *line = g_string_new ("{\"token\":");
 
-  append_quoted (line, token);
+  publisher_append_json_string (line, token);
   g_string_append (line, accepted ? ",\"ok\":true,\"error\":" : ",\"ok\":false,\"error\":");
   if (reason != NULL)
-    append_quoted (line, reason);
+    publisher_append_json_string (line, reason);
   else
     g_string_append (line, "null");
   g_string_append_c (line, '}');

@@ -1,7 +1,7 @@
-/* Writes envelopes. They are joined as text, since json-glib would change the numbers in `data`. */
+/* Writes envelopes. Not with json-glib, which would change the numbers in `data`, and in version
+ * 1.6 leaves U+001F unescaped. */
 #include "tools/publisher/envelope.h"
 
-#include <json-glib/json-glib.h>
 #include <openssl/rand.h>
 
 #define ID_BYTES 10
@@ -19,6 +19,21 @@ publisher_make_id (void)
   return g_string_free (id, FALSE);
 }
 
+void
+publisher_append_json_string (GString *json, const char *text)
+{
+  g_string_append_c (json, '"');
+  for (const char *at = text; *at != '\0'; at++) {
+    if (*at == '"' || *at == '\\')
+      g_string_append_printf (json, "\\%c", *at);
+    else if (g_ascii_iscntrl (*at))
+      g_string_append_printf (json, "\\u%04x", *at);
+    else
+      g_string_append_c (json, *at);
+  }
+  g_string_append_c (json, '"');
+}
+
 /* `members` is what stands between an object's braces. */
 static void
 add_json (GString *members, const char *name, const char *json)
@@ -28,26 +43,23 @@ add_json (GString *members, const char *name, const char *json)
 }
 
 static void
-add_variant (GString *members, const char *name, GVariant *floating)
-{
-  g_autoptr (GVariant) value = g_variant_ref_sink (floating);
-  g_autofree char *json = json_gvariant_serialize_data (value, NULL);
-
-  add_json (members, name, json);
-}
-
-static void
 add_string (GString *members, const char *name, const char *text)
 {
-  if (text != NULL)
-    add_variant (members, name, g_variant_new_string (text));
+  if (text == NULL)
+    return;
+  add_json (members, name, "");
+  publisher_append_json_string (members, text);
 }
 
 static void
 add_strings (GString *members, const char *name, GStrv list)
 {
-  if (list != NULL)
-    add_variant (members, name, g_variant_new_strv ((const char *const *) list, -1));
+  if (list == NULL)
+    return;
+  add_json (members, name, "[");
+  for (gsize i = 0; list[i] != NULL; i++)
+    publisher_append_json_string (g_string_append (members, i > 0 ? "," : ""), list[i]);
+  g_string_append_c (members, ']');
 }
 
 static void

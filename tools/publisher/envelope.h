@@ -32,6 +32,9 @@ typedef struct {
 /* Twenty random hexadecimal digits, which are fit for a messageId and for a client id. */
 char *publisher_make_id (void);
 
+/* Appends valid UTF-8 in quotes, with JSON's escapes. */
+void publisher_append_json_string (GString *json, const char *text);
+
 /* The payload that devices receive. It gets a new messageId unless it has one. */
 char *publisher_envelope_to_payload (const PublisherEnvelope *self);
 

@@ -1,4 +1,4 @@
-publisher_deps = [appwrite_dep, crypto_dep, hs256_dep, json_dep, mqtt_dep]
+publisher_deps = [appwrite_dep, crypto_dep, hs256_dep, mqtt_dep]
 publisher_dep = declare_dependency(
   link_with: static_library(
     'publisher',

@@ -26,7 +26,7 @@ notation_parse (const char *notation)
 static void
 append_hex (GString *text, gconstpointer data, gsize length)
 {
-  for (gsize i = 0; i < length; i++) {
+  for (gsize i = 0; data != NULL && i < length; i++) {
     g_string_append_c (text, "0123456789ABCDEF"[((const guint8 *) data)[i] >> 4]);
     g_string_append_c (text, "0123456789ABCDEF"[((const guint8 *) data)[i] & 15]);
   }
