@@ -68,12 +68,23 @@ finish (RelayApp *app, guint index, const GError *error)
   g_free (claim);
 }
 
+static gboolean
+check_credential (const RelayApp *app, GError **error)
+{
+  const char *refusal = relay_app_explain_credential (app);
+
+  if (refusal != NULL)
+    g_set_error_literal (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_NOT_AUTHORIZED, refusal);
+  return refusal == NULL;
+}
+
 void
 relay_claims_add (RelayApp *app, GPtrArray *topics, const RelayTopicChange *change, gboolean wait,
                   RelaySubscribeFunc done, gpointer user_data)
 {
   RelayAccount *account = app->account;
   RelayClaim *claim = g_new (RelayClaim, 1);
+  g_autoptr (GError) error = NULL;
 
   *claim = (RelayClaim){topics,
                         change->given,
@@ -90,8 +101,8 @@ relay_claims_add (RelayApp *app, GPtrArray *topics, const RelayTopicChange *chan
     relay_filters_forget_denial (account->link->filters, topics->pdata[i]);
   account->next_storage_trial = 0;
 
-  if (!wait)
-    finish (app, app->claims->len - 1, NULL);
+  if (!wait || !check_credential (app, &error))
+    finish (app, app->claims->len - 1, error);
 }
 
 static GError *
@@ -143,14 +154,12 @@ static gboolean
 decide (RelayApp *app, const RelayClaim *claim, GError **error)
 {
   RelayAccount *account = app->account;
-  const char *refusal = relay_app_explain_credential (app);
 
-  if (refusal != NULL)
-    g_set_error_literal (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_NOT_AUTHORIZED, refusal);
-  else if (account->storage_failure != NULL)
-    g_propagate_error (error, g_error_copy (account->storage_failure));
-  else if (is_answered (app, claim, error))
+  if (!check_credential (app, error) || is_answered (app, claim, error))
     return TRUE;
+
+  if (account->storage_failure != NULL)
+    g_propagate_error (error, g_error_copy (account->storage_failure));
   else if (relay_account_is_due (account, claim->deadline))
     g_set_error (
         error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_TIMED_OUT,

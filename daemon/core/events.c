@@ -25,26 +25,33 @@ set_trouble (char **trouble, char *reason)
   *trouble = reason;
 }
 
+/* Gives proof to each app whose credential is an accepted one. */
+static void
+grant_proof (RelayAccount *self)
+{
+  for (guint i = 0; i < self->apps->len; i++) {
+    RelayApp *app = self->apps->pdata[i];
+    GError *error = NULL;
+
+    if (relay_app_is_proven (app) || !relay_app_has_verdict (app, RELAY_VERDICT_ACCEPTED))
+      continue;
+    if (relay_app_save_flags (app, app->flags | RELAY_APP_PROVEN, &error)) {
+      app->readable = TRUE;
+      app->subscriptions_changed |= g_hash_table_size (app->subscriptions) > 0;
+      relay_app_wants_changed (app);
+    } else {
+      relay_credential_doubt (app->credential);
+      relay_connection_wait_for_room (self, error, 0);
+    }
+  }
+}
+
 /* The proof is stored before the next packet is read, which may be a message for these apps. */
 static void
 accept_credential (RelayAccount *self, RelayCredential *credential)
 {
   relay_credential_accept (credential, self->relay->world.clock);
-  for (guint i = 0; i < self->apps->len; i++) {
-    RelayApp *app = self->apps->pdata[i];
-    GError *error = NULL;
-
-    if (app->credential != credential || relay_app_is_proven (app))
-      continue;
-    if (!relay_app_save_flags (app, app->flags | RELAY_APP_PROVEN, &error)) {
-      relay_credential_doubt (credential);
-      relay_connection_wait_for_room (self, error, 0);
-      return;
-    }
-    app->readable = TRUE;
-    app->subscriptions_changed |= g_hash_table_size (app->subscriptions) > 0;
-    relay_app_wants_changed (app);
-  }
+  grant_proof (self);
 }
 
 static gboolean
@@ -185,6 +192,8 @@ read_proof (RelayAccount *self, RelayLink **slot)
 void
 relay_events_read (RelayAccount *self)
 {
+  /* The keyring may have given an app a credential that was accepted while it was locked. */
+  grant_proof (self);
   for (guint i = 0; i < RELAY_PARALLEL_PROOFS; i++)
     read_proof (self, &self->proofs[i]);
   read_link (self);
