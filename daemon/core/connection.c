@@ -293,6 +293,10 @@ relay_connection_reconcile (RelayAccount *self)
     if (self->link != NULL)
       relay_link_close (g_steal_pointer (&self->link), TRUE);
     relay_connection_close_all (self);
+    /* Nothing is being retried: the next attempt is a new call's, of which there is one a second.
+     */
+    if (self->trouble != NULL)
+      self->backoff.next_attempt = self->backoff.next_early_attempt;
     g_clear_pointer (&self->trouble, g_free);
     return;
   }

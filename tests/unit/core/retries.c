@@ -92,6 +92,23 @@ test_network_change_tests_the_link (void)
 }
 
 static void
+test_failing_calls_dial_once_a_second (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+
+  rig->model.network.down = TRUE;
+  sign_in (rig, SHOP, issue (rig, RELAY_NEVER));
+  g_assert_false (try_subscribe (rig, SHOP, OWN, 0, NULL));
+  for (guint i = 0; i < 10; i++) {
+    gint64 start = rig->clock->now;
+
+    fake_clock_advance (rig->clock, 1);
+    g_assert_false (try_subscribe (rig, SHOP, OWN, 0, NULL));
+    g_assert_cmpint (rig->clock->now - start, ==, SECONDS (1));
+  }
+}
+
+static void
 test_subscribes_one_after_another (void)
 {
   g_autoptr (Rig) rig = rig_new (1);
@@ -169,6 +186,7 @@ main (int argc, char **argv)
   g_test_add_func ("/core/back-off/starts-over", test_only_a_steady_connection_starts_over);
   g_test_add_func ("/core/network-change/retries-at-once", test_network_change_retries_at_once);
   g_test_add_func ("/core/network-change/tests-the-link", test_network_change_tests_the_link);
+  g_test_add_func ("/core/pace/failing-calls", test_failing_calls_dial_once_a_second);
   g_test_add_func ("/core/pace/subscribes", test_subscribes_one_after_another);
   g_test_add_func ("/core/pace/connects", test_signing_out_does_not_reset_the_pace);
   g_test_add_func ("/core/full-disk", test_full_disk_keeps_off_the_broker);
