@@ -37,7 +37,7 @@ grant_proof (RelayAccount *self)
       continue;
     if (relay_app_save_flags (app, app->flags | RELAY_APP_PROVEN, &error)) {
       app->readable = TRUE;
-      app->subscriptions_changed |= g_hash_table_size (app->subscriptions) > 0;
+      app->subscriptions_changed = TRUE;
       relay_app_wants_changed (app);
     } else {
       relay_credential_doubt (app->credential);

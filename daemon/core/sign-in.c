@@ -125,7 +125,8 @@ apply_change (const Change *change, gint64 inbox)
     follow_new_user (change);
   if (change->moves) {
     desktop->withdraw (desktop, app->name, NULL);
-    app->subscriptions_changed |= g_hash_table_size (app->subscriptions) > 0;
+    /* Also without subscriptions: a reader learns from it that it faces another inbox. */
+    app->subscriptions_changed = TRUE;
   }
   relay_app_apply_record (app, &change->record, inbox, change->account);
 

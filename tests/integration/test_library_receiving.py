@@ -210,7 +210,7 @@ def test_signing_out_in_a_handler_ends_the_batch(client, broker, store):
     assert client.wait_for("message", 2) == ["one", "for bob"]
 
 
-@pytest.mark.parametrize("case", ["reconnecting", "connected"])
+@pytest.mark.parametrize("case", ["reconnecting", "connected", "unsubscribed"])
 def test_returning_to_an_account_shows_its_older_inbox(desktop, daemon, app, broker, store, case):
     alice = broker.account("alice")
     # With another app holding alice's connection open, the return does not change the state.
