@@ -1,0 +1,1 @@
+unit_tests += {'name': 'store-inbox', 'sources': files('inbox.c'), 'dependencies': store_dep}
