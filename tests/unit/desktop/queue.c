@@ -251,6 +251,22 @@ test_back_off (Fixture *f, gconstpointer data)
 }
 
 static void
+test_time_out_is_pause_enough (Fixture *f, gconstpointer data)
+{
+  g_autoptr (GError) error = g_error_new_literal (G_IO_ERROR, G_IO_ERROR_TIMED_OUT, "Hung");
+
+  add (f, 1, "'body':'a'");
+  for (guint i = 0; i < 10; i++) {
+    g_autoptr (RelayShown) shown = take (f);
+
+    relay_queue_failed (f->queue, shown->notice, error);
+    g_assert_null (take (f));
+    f->rig.time->now += SECOND;
+  }
+  g_assert_cmpstr (show_all (f), ==, "a");
+}
+
+static void
 test_refused_one_lets_others_pass (Fixture *f, gconstpointer data)
 {
   add (f, 1, "'body':'a'");
@@ -310,6 +326,7 @@ main (int argc, char **argv)
   ADD ("backlog", test_backlog);
   ADD ("a-day-at-most", test_a_day_at_most);
   ADD ("back-off", test_back_off);
+  ADD ("time-out-is-pause-enough", test_time_out_is_pause_enough);
   ADD ("refused-one-lets-others-pass", test_refused_one_lets_others_pass);
   ADD ("every-message-is-accounted-for", test_every_message_is_accounted_for);
   return rig_run_tests ();
