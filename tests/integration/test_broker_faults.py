@@ -84,9 +84,9 @@ def test_a_restart_keeps_ports_credentials_and_cursors(broker, dial, connect):
 
 def test_received_packets_are_described(broker, connect):
     jwt = broker.jwt("alice")
-    connect(OWN, credential=jwt, client_id="desk", keep_alive=60)
+    connect(OWN, credential=jwt, client_id="dé\x1f", keep_alive=60)
     (hello,) = broker.received("connect")
-    assert (hello.client_id, hello.keep_alive, hello.clean_start) == ("desk", 60, False)
+    assert (hello.client_id, hello.keep_alive, hello.clean_start) == ("dé\x1f", 60, False)
     assert (hello.method, hello.credential, hello.project) == ("appwrite-jwt", jwt, "shop")
     assert (hello.username, hello.session_expiry) == (None, None)
     assert broker.received("subscribe")[0].filters == {OWN: 1}

@@ -38,10 +38,9 @@ broker_call_fail (BrokerCall *self, guint status, const char *type, const char *
   va_list arguments;
 
   va_start (arguments, format);
-  g_autofree char *raw = g_strdup_vprintf (format, arguments);
+  g_autofree char *text = g_strdup_vprintf (format, arguments);
   va_end (arguments);
 
-  g_autofree char *text = g_utf8_make_valid (raw, -1);
   self->status = status;
   json_object_set_string_member (self->answer, "message", text);
   json_object_set_int_member (self->answer, "code", status);

@@ -1,6 +1,8 @@
 /* Serves the control socket. */
 #include "control.h"
 
+#include "port.h"
+
 #include <gio/gunixsocketaddress.h>
 #include <glib/gstdio.h>
 #include <string.h>
@@ -8,6 +10,7 @@
 
 struct BrokerControl {
   char *path;
+  BrokerPort port;
   SoupServer *server;
 };
 
@@ -55,6 +58,12 @@ on_request (SoupServer *server, SoupServerMessage *message, const char *path, GH
   }
 }
 
+static void
+on_client (GSocket *socket, GIOStream *stream, gpointer server)
+{
+  broker_serve_http (server, socket, stream);
+}
+
 BrokerControl *
 broker_control_new (Broker *broker, GError **error)
 {
@@ -74,19 +83,14 @@ broker_control_new (Broker *broker, GError **error)
 
   /* We hold the folder's lock, so any socket there is left from a crash. */
   g_unlink (self->path);
-  g_autoptr (GSocketAddress) address = g_unix_socket_address_new (self->path);
-  g_autoptr (GSocket) socket =
-      g_socket_new (G_SOCKET_FAMILY_UNIX, G_SOCKET_TYPE_STREAM, G_SOCKET_PROTOCOL_DEFAULT, error);
-  if (socket == NULL || !g_socket_bind (socket, address, FALSE, error) ||
-      !g_socket_listen (socket, error) ||
-      !soup_server_listen_socket (self->server, socket, 0, error))
-    return NULL;
-  return g_steal_pointer (&self);
+  self->port = (BrokerPort){g_unix_socket_address_new (self->path), NULL, on_client, self->server};
+  return broker_port_open (&self->port, error) ? g_steal_pointer (&self) : NULL;
 }
 
 void
 broker_control_free (BrokerControl *self)
 {
+  broker_port_clear (&self->port);
   soup_server_disconnect (self->server);
   g_object_unref (self->server);
   g_unlink (self->path);

@@ -3,26 +3,19 @@
 
 #include <string.h>
 
-static void append_node (GString *text, JsonNode *node);
-
-char *
-broker_json_write (JsonObject *object)
-{
-  g_autoptr (JsonNode) node = json_node_init_object (json_node_alloc (), object);
-
-  return json_to_string (node, FALSE);
-}
+static void append_node (GString *text, JsonNode *node, gboolean php);
 
 static void
-append_string (GString *text, const char *string)
+append_string (GString *text, const char *string, gboolean php)
 {
   static const char special[] = "\"\\/\b\f\n\r\t";
   static const char escaped[] = "\"\\/bfnrt";
-  g_autofree gunichar2 *units = g_utf8_to_utf16 (string, -1, NULL, NULL, NULL);
+  g_autofree char *valid = g_utf8_make_valid (string, -1);
+  g_autofree gunichar2 *units = g_utf8_to_utf16 (valid, -1, NULL, NULL, NULL);
 
   g_string_append_c (text, '"');
   for (const gunichar2 *unit = units; *unit != 0; unit++) {
-    const char *found = *unit < 0x80 ? strchr (special, *unit) : NULL;
+    const char *found = *unit < 0x80 && (php || *unit != '/') ? strchr (special, *unit) : NULL;
 
     if (found != NULL)
       g_string_append_printf (text, "\\%c", escaped[found - special]);
@@ -50,40 +43,41 @@ append_double (GString *text, double value)
 }
 
 static void
-append_object (GString *text, JsonObject *object)
+append_object (GString *text, JsonObject *object, gboolean php)
 {
   g_autoptr (GList) names = json_object_get_members (object);
+  const char *empty = php ? "[]" : "{}";
 
   for (const GList *name = names; name != NULL; name = name->next) {
     g_string_append_c (text, name == names ? '{' : ',');
-    append_string (text, name->data);
+    append_string (text, name->data, php);
     g_string_append_c (text, ':');
-    append_node (text, json_object_get_member (object, name->data));
+    append_node (text, json_object_get_member (object, name->data), php);
   }
-  g_string_append (text, names != NULL ? "}" : "[]");
+  g_string_append (text, names != NULL ? "}" : empty);
 }
 
 static void
-append_array (GString *text, JsonArray *array)
+append_array (GString *text, JsonArray *array, gboolean php)
 {
   g_string_append_c (text, '[');
   for (guint i = 0; i < json_array_get_length (array); i++) {
     if (i > 0)
       g_string_append_c (text, ',');
-    append_node (text, json_array_get_element (array, i));
+    append_node (text, json_array_get_element (array, i), php);
   }
   g_string_append_c (text, ']');
 }
 
 static void
-append_node (GString *text, JsonNode *node)
+append_node (GString *text, JsonNode *node, gboolean php)
 {
   if (JSON_NODE_HOLDS_OBJECT (node)) {
-    append_object (text, json_node_get_object (node));
+    append_object (text, json_node_get_object (node), php);
   } else if (JSON_NODE_HOLDS_ARRAY (node)) {
-    append_array (text, json_node_get_array (node));
+    append_array (text, json_node_get_array (node), php);
   } else if (json_node_get_value_type (node) == G_TYPE_STRING) {
-    append_string (text, json_node_get_string (node));
+    append_string (text, json_node_get_string (node), php);
   } else if (json_node_get_value_type (node) == G_TYPE_DOUBLE) {
     append_double (text, json_node_get_double (node));
   } else {
@@ -93,11 +87,20 @@ append_node (GString *text, JsonNode *node)
   }
 }
 
+char *
+broker_json_write (JsonObject *object)
+{
+  GString *text = g_string_new (NULL);
+
+  append_object (text, object, FALSE);
+  return g_string_free (text, FALSE);
+}
+
 GBytes *
 broker_json_write_as_php (JsonObject *object)
 {
   GString *text = g_string_new (NULL);
 
-  append_object (text, object);
+  append_object (text, object, TRUE);
   return g_string_free_to_bytes (text);
 }

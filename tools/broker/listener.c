@@ -8,39 +8,42 @@
 #include <netinet/tcp.h>
 #include <string.h>
 
-#define BACKLOG 1024
 #define LARGEST_REQUEST (4 * 1024 * 1024)
 
 static void
-open_connection (const BrokerListener *self, BrokerLink *link)
+send_at_once (GSocket *socket)
 {
-  g_socket_set_option (link->socket, IPPROTO_TCP, TCP_NODELAY, 1, NULL);
-  broker_connection_open (self->broker, link);
+  g_socket_set_option (socket, IPPROTO_TCP, TCP_NODELAY, 1, NULL);
 }
 
-static gboolean
-on_tcp_client (BrokerListener *self, GSocketConnection *client)
+static void
+on_mqtt_client (GSocket *socket, GIOStream *stream, gpointer data)
 {
-  g_autoptr (GIOStream) stream =
-      self->certificate != NULL
-          ? g_tls_server_connection_new (G_IO_STREAM (client), self->certificate, NULL)
-          : g_object_ref (G_IO_STREAM (client));
+  const BrokerListener *self = data;
 
-  if (stream != NULL)
-    open_connection (self, broker_link_new_tcp (g_socket_connection_get_socket (client), stream));
-  return TRUE;
+  send_at_once (socket);
+  broker_connection_open (self->broker, broker_link_new_tcp (socket, stream));
+}
+
+static void
+on_http_client (GSocket *socket, GIOStream *stream, gpointer data)
+{
+  const BrokerListener *self = data;
+
+  send_at_once (socket);
+  broker_serve_http (self->server, socket, stream);
 }
 
 static void
 on_upgraded (BrokerListener *self, SoupServerMessage *message)
 {
-  g_autoptr (GSocket) socket = g_object_ref (soup_server_message_get_socket (message));
+  g_autoptr (GSocket) socket = g_object_ref (broker_request_get_socket (message));
   g_autoptr (GUri) uri = g_uri_ref (soup_server_message_get_uri (message));
   g_autoptr (GIOStream) stream = soup_server_message_steal_connection (message);
   g_autoptr (SoupWebsocketConnection) websocket = soup_websocket_connection_new (
       stream, uri, SOUP_WEBSOCKET_CONNECTION_SERVER, NULL, "mqtt", NULL);
 
-  open_connection (self, broker_link_new_websocket (socket, websocket));
+  broker_connection_open (self->broker, broker_link_new_websocket (socket, websocket));
 }
 
 static void
@@ -106,82 +109,41 @@ on_request (SoupServer *server, SoupServerMessage *message, const char *path, GH
 }
 
 static gboolean
-bind_port (const BrokerListener *self, BrokerPort *port, GError **error)
+open_port (BrokerPort *port, const char *option, GError **error)
 {
-  if (port->socket != NULL)
+  g_autoptr (GError) cause = NULL;
+
+  if (broker_port_open (port, &cause))
     return TRUE;
 
-  g_autoptr (GSocketAddress) wanted = g_inet_socket_address_new (self->address, port->number);
-  g_autoptr (GSocket) socket = g_socket_new (g_inet_address_get_family (self->address),
-                                             G_SOCKET_TYPE_STREAM, G_SOCKET_PROTOCOL_TCP, error);
-  g_autoptr (GError) cause = NULL;
-  if (socket == NULL)
-    return FALSE;
-  if (!g_socket_bind (socket, wanted, TRUE, &cause)) {
-    g_set_error (error, cause->domain, cause->code, "%s. Choose another with %s.", cause->message,
-                 cause->code == G_IO_ERROR_ADDRESS_IN_USE ||
-                         cause->code == G_IO_ERROR_PERMISSION_DENIED
-                     ? port->option
-                     : "--address");
-    return FALSE;
-  }
-
-  g_autoptr (GSocketAddress) bound = g_socket_get_local_address (socket, error);
-  if (bound == NULL)
-    return FALSE;
-  port->number = g_inet_socket_address_get_port (G_INET_SOCKET_ADDRESS (bound));
-  port->socket = g_steal_pointer (&socket);
-  g_socket_set_listen_backlog (port->socket, BACKLOG);
-  return TRUE;
-}
-
-static gboolean
-listen_on_port (const BrokerListener *self, BrokerPort *port, GError **error)
-{
-  return bind_port (self, port, error) && g_socket_listen (port->socket, error);
+  gboolean is_port =
+      cause->code == G_IO_ERROR_ADDRESS_IN_USE || cause->code == G_IO_ERROR_PERMISSION_DENIED;
+  g_set_error (error, cause->domain, cause->code, "%s. Choose another with %s.", cause->message,
+               is_port ? option : "--address");
+  return FALSE;
 }
 
 gboolean
 broker_listener_start (BrokerListener *self, GError **error)
 {
-  if (self->server != NULL)
-    return TRUE;
-  if (!listen_on_port (self, &self->http, error) || !listen_on_port (self, &self->mqtt, error))
-    return FALSE;
-
-  self->server = soup_server_new ("tls-certificate", self->certificate, NULL);
-  soup_server_add_early_handler (self->server, NULL, on_request_headers, NULL, NULL);
-  soup_server_add_handler (self->server, NULL, on_request, self, NULL);
-  self->service = g_socket_service_new ();
-  g_signal_connect_swapped (self->service, "incoming", G_CALLBACK (on_tcp_client), self);
-  return soup_server_listen_socket (self->server, self->http.socket,
-                                    self->certificate != NULL ? SOUP_SERVER_LISTEN_HTTPS : 0,
-                                    error) &&
-         g_socket_listener_add_socket (G_SOCKET_LISTENER (self->service), self->mqtt.socket, NULL,
-                                       error);
+  return open_port (&self->http, "--port", error) && open_port (&self->mqtt, "--mqtt-port", error);
 }
 
 static void
-close_ports (BrokerListener *self)
+drop_clients (BrokerListener *self)
 {
-  if (self->server != NULL) {
-    soup_server_disconnect (self->server);
-    g_signal_handlers_disconnect_by_data (self->service, self);
-    g_socket_service_stop (self->service);
-    g_socket_listener_close (G_SOCKET_LISTENER (self->service));
-  }
-  g_clear_object (&self->server);
-  g_clear_object (&self->service);
-  g_clear_object (&self->http.socket);
-  g_clear_object (&self->mqtt.socket);
+  soup_server_disconnect (self->server);
   g_ptr_array_set_size (self->broker->connections, 0);
 }
 
 gboolean
 broker_listener_stop (BrokerListener *self, GError **error)
 {
-  close_ports (self);
-  return bind_port (self, &self->http, error) && bind_port (self, &self->mqtt, error);
+  gboolean paused =
+      broker_port_pause (&self->http, error) && broker_port_pause (&self->mqtt, error);
+
+  drop_clients (self);
+  return paused;
 }
 
 BrokerListener *
@@ -191,10 +153,14 @@ broker_listener_new (Broker *broker, GInetAddress *address, GTlsCertificate *cer
   BrokerListener *self = g_new0 (BrokerListener, 1);
 
   self->broker = broker;
-  self->address = g_object_ref (address);
   g_set_object (&self->certificate, certificate);
-  self->http = (BrokerPort){"--port", http_port};
-  self->mqtt = (BrokerPort){"--mqtt-port", mqtt_port};
+  self->http = (BrokerPort){g_inet_socket_address_new (address, http_port), certificate,
+                            on_http_client, self};
+  self->mqtt = (BrokerPort){g_inet_socket_address_new (address, mqtt_port), certificate,
+                            on_mqtt_client, self};
+  self->server = soup_server_new (NULL, NULL);
+  soup_server_add_early_handler (self->server, NULL, on_request_headers, NULL, NULL);
+  soup_server_add_handler (self->server, NULL, on_request, self, NULL);
   broker->listener = self;
   return self;
 }
@@ -202,9 +168,11 @@ broker_listener_new (Broker *broker, GInetAddress *address, GTlsCertificate *cer
 void
 broker_listener_free (BrokerListener *self)
 {
-  close_ports (self);
+  broker_port_clear (&self->http);
+  broker_port_clear (&self->mqtt);
+  drop_clients (self);
   self->broker->listener = NULL;
+  g_object_unref (self->server);
   g_clear_object (&self->certificate);
-  g_object_unref (self->address);
   g_free (self);
 }

@@ -2,23 +2,14 @@
 #pragma once
 
 #include "broker.h"
-
-#include <libsoup/soup.h>
-
-typedef struct {
-  const char *option; /* that chooses it, for error messages */
-  guint16 number;
-  GSocket *socket; /* (owned) (nullable): bound, and listening unless stopped */
-} BrokerPort;
+#include "port.h"
 
 struct BrokerListener {
-  Broker *broker; /* (unowned) */
-  GInetAddress *address;
-  GTlsCertificate *certificate; /* (nullable) */
+  Broker *broker;               /* (unowned) */
+  GTlsCertificate *certificate; /* (owned) (nullable) */
   BrokerPort http;
   BrokerPort mqtt;
-  SoupServer *server;      /* NULL while stopped, */
-  GSocketService *service; /* as is this */
+  SoupServer *server; /* (owned) */
 };
 
 /* Becomes the broker's listener. A port of 0 is a free one, chosen at the first start. */

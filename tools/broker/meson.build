@@ -27,6 +27,7 @@ local_broker = executable(
     'link-websocket.c',
     'listener.c',
     'main.c',
+    'port.c',
     'project.c',
     'rest-account.c',
     'rest-messaging.c',

@@ -4,6 +4,7 @@
 #include "appwrite/json.h"
 #include "delivery.h"
 #include "json-text.h"
+#include "listener.h"
 
 #include <string.h>
 
@@ -33,8 +34,9 @@ build_image_url (const BrokerCall *call, const char *image)
   g_autofree char *path = g_strdup_printf (IMAGE_PATH_PREFIX "%s/files/%s/push", ids[0], ids[1]);
   g_autofree char *token = sign_image_path (call->broker, path);
   g_autofree char *query = g_strconcat ("token=", token, NULL);
-  return g_uri_join (G_URI_FLAGS_NONE, g_uri_get_scheme (request), NULL, g_uri_get_host (request),
-                     g_uri_get_port (request), path, query, NULL);
+  return g_uri_join (G_URI_FLAGS_NONE,
+                     call->broker->listener->certificate != NULL ? "https" : "http", NULL,
+                     g_uri_get_host (request), g_uri_get_port (request), path, query, NULL);
 }
 
 gboolean

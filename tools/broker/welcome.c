@@ -6,8 +6,6 @@
 #include "json-text.h"
 #include "listener.h"
 
-#include <stdio.h>
-
 #define READY_USER "demo"
 #define READY_EMAIL "demo@example.org"
 
@@ -30,10 +28,11 @@ static void
 set_url (JsonObject *details, const char *name, const BrokerListener *listener, const char *scheme,
          const BrokerPort *port, const char *path)
 {
-  g_autofree char *host = g_inet_address_to_string (listener->address);
+  g_autofree char *host = g_inet_address_to_string (
+      g_inet_socket_address_get_address (G_INET_SOCKET_ADDRESS (port->address)));
   g_autofree char *whole_scheme = g_strconcat (scheme, listener->certificate ? "s" : "", NULL);
-  g_autofree char *url =
-      g_uri_join (G_URI_FLAGS_NONE, whole_scheme, NULL, host, port->number, path, NULL, NULL);
+  g_autofree char *url = g_uri_join (G_URI_FLAGS_NONE, whole_scheme, NULL, host,
+                                     broker_port_get_number (port), path, NULL, NULL);
 
   json_object_set_string_member (details, name, url);
 }
@@ -55,8 +54,8 @@ gather_details (const Broker *broker)
   set_url (details, "endpoint", listener, "http", &listener->http, "/v1");
   set_url (details, "push-endpoint", listener, "ws", &listener->http, "/v1");
   set_url (details, "mqtt-endpoint", listener, "mqtt", &listener->mqtt, "");
-  json_object_set_int_member (details, "port", listener->http.number);
-  json_object_set_int_member (details, "mqtt-port", listener->mqtt.number);
+  json_object_set_int_member (details, "port", broker_port_get_number (&listener->http));
+  json_object_set_int_member (details, "mqtt-port", broker_port_get_number (&listener->mqtt));
   json_object_set_string_member (details, "project", broker->project->id);
   json_object_set_string_member (details, "user", READY_USER);
   json_object_set_string_member (details, "email", READY_EMAIL);
@@ -76,9 +75,7 @@ broker_print_json (const Broker *broker)
   g_autoptr (JsonObject) details = gather_details (broker);
   g_autofree char *text = broker_json_write (details);
 
-  /* JSON is UTF-8 in any locale, which g_print() would not leave it. */
-  puts (text);
-  fflush (stdout);
+  g_print ("%s\n", text);
 }
 
 static void
