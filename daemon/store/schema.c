@@ -1,5 +1,5 @@
 /* The tables. A released step never changes: a new format is one more step, and one more fixture in
- * tests/unit/store/formats. Dates are in µs since 1970, but for `expires`, which is in seconds. */
+ * tests/formats. Dates are in µs since 1970, but for `expires`, which is in seconds. */
 #include "store/schema.h"
 
 static const char *const steps[] = {

@@ -1,0 +1,79 @@
+"""State folders that earlier releases wrote still open, whole.
+
+tests/formats/N is the state folder as the first release with format N left it. Those files never
+change; a new format adds a folder.
+"""
+
+import contextlib
+import shutil
+import sqlite3
+import time
+
+import pytest
+from support import paths
+from support.waiting import until
+
+FORMATS = paths.SOURCE / "tests/formats"
+WAITING = '{"messageId":"waiting","notification":{"body":"Shipped"}}'
+
+
+@pytest.fixture
+def shop(stopped_daemon, broker, notifications):
+    """The daemon on format 1, as if that had been written just now against this broker."""
+    shutil.copytree(FORMATS / "1", stopped_daemon.state)
+    with contextlib.closing(sqlite3.connect(stopped_daemon.state / "relay.db")) as db, db:
+        now = time.time_ns() // 1000
+        db.execute("UPDATE inbox SET url = ?", [broker.url])
+        for table, column in [("entry", "received"), ("seen", "received"), ("notice", "created")]:
+            db.execute(f"UPDATE {table} SET {column} = ?", [now])
+    broker.add_topics(["news"])
+    return stopped_daemon.start().app()
+
+
+def test_the_format_that_is_written_has_a_fixture(daemon):
+    daemon.stop()
+    with contextlib.closing(sqlite3.connect(daemon.state / "relay.db")) as db:
+        (version,) = db.execute("PRAGMA user_version").fetchone()
+    assert sorted(int(folder.name) for folder in FORMATS.iterdir()) == list(range(1, version + 1))
+
+
+def test_apps_keep_their_settings(shop, stopped_daemon):
+    assert shop.list_apps() == ["org.example.Mail/work", "org.example.Shop"]
+    mail = stopped_daemon.app("org.example.Mail/work").status()
+    assert (mail["user-id"], mail["client-id"], mail["muted"]) == ("carol", "kiosk-7", True)
+    usual = {"state": "pending", "notify": True, "retry": True, "inbox": True}
+    usual |= {"wake": False, "opened": False}
+    assert shop.subscriptions() == {
+        "users/alice": usual | {"title": "Orders", "opened": True},
+        "news": usual | {"notify": False, "retry": False, "wake": True},
+    }
+
+
+def test_the_stored_credential_is_used(shop, broker):
+    broker.wait_received("connect")
+    connect = broker.received("connect")[0]
+    assert (connect.method, connect.project) == ("appwrite-session", "shop")
+    assert connect.credential in [path.read_text() for path in FORMATS.glob("1/credential-*")]
+
+
+def test_inboxes_and_seen_ids_are_whole(shop, broker):
+    text, binary = shop.take(2)
+    assert (text.id, text.topic, text.text, text.qos) == (3, "users/alice", WAITING, 1)
+    assert bytes(binary.extra["payload"]) == b"\xff\x00"
+
+    shop.sign_in(**broker.account("alice"))
+    shop.subscribe()
+    broker.publish("users/alice", '{"messageId":"read"}', WAITING, "new")
+    assert [(message.id, message.text) for message in shop.take()] == [(5, "new")]
+
+    shop.sign_in(**broker.account("bob"))
+    assert shop.take_texts() == ["for bob"]
+
+
+def test_a_waiting_notification_is_shown_and_can_be_clicked(shop, notifications):
+    shop.take(2)
+    shown = until(lambda: notifications.shown)[0]
+    assert (shown.summary, shown.body) == ("Orders", "Shipped")
+    notifications.click(shown)
+    (opened,) = shop.take()
+    assert (opened.text, opened.extra) == (WAITING, {"opened": True})
