@@ -165,6 +165,10 @@ def test_a_refusal_has_appwrites_words_and_keeps_the_former_sign_in(command, own
     assert own.status()["user-id"] == "bob"
 
 
+def test_a_stray_space_after_the_password_is_pointed_out(command, own, server):
+    refused(command("login", *server, "--email", EMAIL, input=PASSWORD + " \n"), "with a space")
+
+
 def test_a_pending_second_factor_is_explained(command, own, broker):
     broker.add_user("carol", "carol@example.org", "password", second_factor=True)
     result = command("login", *options_for(broker), "--email=carol@example.org", input="password")

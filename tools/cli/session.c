@@ -7,6 +7,7 @@
 #include "verb.h"
 
 #include <glib/gi18n-lib.h>
+#include <libsoup/soup.h>
 
 #define SESSION_HEADER "X-Appwrite-Session"
 
@@ -22,6 +23,12 @@ encode_login (const char *email, const char *password)
   return cli_json_to_string (builder);
 }
 
+static gboolean
+has_space_around (const char *text)
+{
+  return *text != '\0' && (g_ascii_isspace (*text) || g_ascii_isspace (text[strlen (text) - 1]));
+}
+
 CliSecret *
 cli_session_create (const CliServer *server, const char *email, const char *password,
                     GError **error)
@@ -31,8 +38,12 @@ cli_session_create (const CliServer *server, const char *email, const char *pass
   g_auto (CliAnswer) answer = {0};
   g_auto (AppwriteCredential) credential = {0};
 
-  if (!cli_rest_call (server, &request, &answer, error))
+  if (!cli_rest_call (server, &request, &answer, error)) {
+    /* They may be meant, so they are not stripped; but nobody sees them in a file. */
+    if (answer.status == SOUP_STATUS_UNAUTHORIZED && has_space_around (password))
+      cli_warn (_("The password begins or ends with a space, which counts as part of it."));
     return NULL;
+  }
   if (answer.session == NULL) {
     cli_fail (error, _("The server accepted the password, but sent no session cookie."));
     return NULL;
