@@ -16,8 +16,8 @@ class Terminal:
         desktop.callback(os.close, self._slave)
         self._shown = b""
         # The program leads a session, so opening the terminal by name makes it the controlling
-        # one, and Ctrl-C a signal.
-        attach = 'exec "$@" <>"$0" >&0 2>&0'
+        # one, and Ctrl-C a signal, which tests run in the background would pass on as ignored.
+        attach = 'exec env --default-signal=INT "$@" <>"$0" >&0 2>&0'
         self.process = desktop.spawn(
             *("sh", "-c", attach, os.ttyname(self._slave), *argv),
             env={"TERM": "xterm"} | (env or {}),
