@@ -68,6 +68,8 @@ def test_kills_in_a_stream_lose_repeat_and_reorder_nothing(daemon, broker, join)
         reading = pool.submit(reader.run)
         try:
             for _ in range(kills):
+                # A reader that fell behind without end would overflow the inbox.
+                until(lambda: reading.done() or len(sent) - len(reader.entries) < 5000)
                 if chance.random() < 0.8:  # Otherwise it dies while connecting.
                     reader.app.wait_for_state("connected")
                 sent += broker.burst(OWN, chance.randint(1, 400))
