@@ -4,6 +4,8 @@
 #include "host/flatpak.h"
 #include "push-relay-error.h"
 
+#include <gio/gunixfdlist.h>
+#include <sys/eventfd.h>
 #include <sys/wait.h>
 
 static const char *bus_address;
@@ -147,6 +149,34 @@ test_gone_during (Fixture *f, gconstpointer unused)
   expect (f, "A.");
 }
 
+/* Adds what newer buses send. An eventfd stands in for the pidfd: readable once `ended`. */
+static GDBusMessage *
+add_process_fd (GDBusConnection *bus, GDBusMessage *message, gboolean incoming, gpointer ended)
+{
+  g_autoptr (GUnixFDList) fds = NULL;
+  GDBusMessage *copy = NULL;
+  int fd = -1;
+
+  if (!g_str_equal (g_dbus_message_get_signature (message), "a{sv}"))
+    return message;
+  fd = eventfd (GPOINTER_TO_UINT (ended), EFD_CLOEXEC);
+  fds = g_unix_fd_list_new_from_array (&fd, 1);
+  copy = g_dbus_message_copy (message, NULL);
+  g_dbus_message_set_unix_fd_list (copy, fds);
+  g_dbus_message_set_body (
+      copy, g_variant_new_parsed ("({'ProcessID': <%u>, 'ProcessFD': <@h 0>},)", getpid ()));
+  g_object_unref (message);
+  return copy;
+}
+
+static void
+test_pinned_process (Fixture *f, gconstpointer ended)
+{
+  g_dbus_connection_add_filter (f->bus, add_process_fd, (gpointer) ended, NULL);
+  ask (f, 'a');
+  expect (f, ended != NULL ? "A" : "a");
+}
+
 static void
 test_freed_meanwhile (Fixture *f, gconstpointer unused)
 {
@@ -185,6 +215,9 @@ main (int argc, char **argv)
   g_test_add ("/callers/order", Fixture, NULL, set_up, test_order, tear_down);
   g_test_add ("/callers/gone-before", Fixture, NULL, set_up, test_gone_before, tear_down);
   g_test_add ("/callers/gone-during", Fixture, NULL, set_up, test_gone_during, tear_down);
+  g_test_add ("/callers/pinned-alive", Fixture, NULL, set_up, test_pinned_process, tear_down);
+  g_test_add ("/callers/pinned-ended", Fixture, GUINT_TO_POINTER (1), set_up, test_pinned_process,
+              tear_down);
   g_test_add ("/callers/freed-meanwhile", Fixture, NULL, set_up, test_freed_meanwhile, tear_down);
   g_test_add_func ("/callers/ended-process", test_ended_process);
   status = g_test_run ();
