@@ -1,14 +1,15 @@
-if not get_option('fuzzing')
-  subdir_done()
-endif
-
-fuzz_programs = [executable('seeds', 'seeds.c', dependencies: mqtt_dep)]
+# Declared in every build, so that the linter knows how to compile them.
+fuzz_programs = [executable('seeds', 'seeds.c', dependencies: mqtt_dep, build_by_default: false)]
 foreach name : ['credential', 'decoder', 'envelope', 'session', 'url']
   fuzz_programs += executable(
     'fuzz-' + name,
     name + '.c',
     dependencies: [appwrite_dep, mqtt_dep],
     link_args: '-fsanitize=fuzzer',
+    build_by_default: get_option('fuzzing'),
   )
 endforeach
-alias_target('fuzzers', fuzz_programs)
+
+if get_option('fuzzing')
+  alias_target('fuzzers', fuzz_programs)
+endif
