@@ -70,6 +70,14 @@ def test_secrets_and_sessions_outlive_a_crash(start, folder):
     assert not (folder / "control").exists()
 
 
+def test_a_key_of_ones_own_may_be_saved_by_any_editor(command, start, folder):
+    folder.mkdir(mode=0o700)
+    (folder / "api-key").write_bytes(b"\xef\xbb\xbf my-key \r\n\r\n")
+    endpoint = re.search(r"Endpoint +(\S+)", start().log)[1]
+    arguments = [f"--endpoint={endpoint}", "--project=local", "--user=demo", "--title=Hi"]
+    assert command("send", *arguments, env={"APPWRITE_API_KEY": "my-key"}).returncode == 0
+
+
 def test_the_certificate_follows_the_address(start, folder):
     start("--tls").stop()
     moved = start("--tls", "--address=127.0.0.2")

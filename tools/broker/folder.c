@@ -5,10 +5,12 @@
 #include <fcntl.h>
 #include <gio/gio.h>
 #include <openssl/rand.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define BOM "\xef\xbb\xbf"
 #define SESSIONS_FILE "sessions.ini"
 
 char *
@@ -34,9 +36,11 @@ char *
 broker_folder_read (const BrokerFolder *self, const char *name, GError **error)
 {
   g_autofree char *path = broker_folder_build_path (self, name);
-  char *text = NULL;
+  g_autofree char *text = NULL;
 
-  return g_file_get_contents (path, &text, NULL, error) ? g_strstrip (text) : NULL;
+  if (!g_file_get_contents (path, &text, NULL, error))
+    return NULL;
+  return g_strstrip (g_strdup (g_str_has_prefix (text, BOM) ? text + strlen (BOM) : text));
 }
 
 gboolean

@@ -19,7 +19,7 @@ void broker_folder_free (BrokerFolder *self);
 
 char *broker_folder_build_path (const BrokerFolder *self, const char *name);
 
-/* A file's text without the space around it. */
+/* A file's text without a byte order mark or the space around it. */
 char *broker_folder_read (const BrokerFolder *self, const char *name, GError **error);
 gboolean broker_folder_write (const BrokerFolder *self, const char *name, const char *text,
                               GError **error);
