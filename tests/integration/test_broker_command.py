@@ -1,6 +1,8 @@
 """push-relay-broker as a program that an app developer starts."""
 
+import contextlib
 import re
+import socket
 import stat
 
 import pytest
@@ -27,12 +29,28 @@ def start(desktop):
     return started
 
 
-def test_the_steps_that_it_prints_lead_to_a_notification(desktop, daemon, notifications, start):
-    steps = re.search(r"another terminal:\n\n(.*?)\n\n", start().log, re.DOTALL)[1]
+@pytest.mark.parametrize("options", [[], ["--tls"]])
+def test_the_steps_that_it_prints_lead_to_a_notification(
+    desktop, stopped_daemon, notifications, start, folder, options
+):
+    steps = re.search(r"another terminal:\n\n(.*?)\n\n", start(*options).log, re.DOTALL)[1]
+    if options:
+        stopped_daemon.configure(ca_file=folder / "certificate.pem")
+    stopped_daemon.start()
     path = f"{paths.COMMAND.parent}:{desktop.env['PATH']}"
     result = desktop.run("sh", "-ec", steps, env={"PATH": path})
     assert result.returncode == 0, result.stderr
     assert notifications.wait_for()[0].summary == "Hello"
+
+
+def test_the_push_url_derived_from_localhost_works_with_tls(stopped_daemon, make_broker):
+    broker = make_broker(tls=True)
+    stopped_daemon.configure(ca_file=broker.ca_file)
+    app = stopped_daemon.start().app()
+    endpoint = f"https://localhost:{broker.port}/v1"
+    app.sign_in(endpoint=endpoint, project=broker.project, session=broker.session("alice"))
+    app.subscribe()
+    assert broker.filters == {"users/alice": 1}
 
 
 def test_secrets_are_private_and_never_printed(start, folder):
@@ -84,6 +102,13 @@ def test_the_certificate_follows_the_address(start, folder):
     client = MqttClient(moved.url, folder / "certificate.pem")
     assert (client.status, client.socket.getpeername()[0]) == (101, "127.0.0.2")
     client.close()
+
+
+def test_it_starts_beside_another_mqtt_broker(desktop):
+    with contextlib.suppress(OSError):  # Then this machine has a real one.
+        desktop.enter_context(socket.create_server(("127.0.0.1", 1883)))
+    process = desktop.spawn(paths.BROKER, "--port=0")
+    assert process.wait_for_log(r"mqtt://127.0.0.1:(\d+)\n")[1] != "1883"
 
 
 def test_what_keeps_it_from_starting_comes_with_the_cure(desktop, broker, folder):

@@ -44,8 +44,6 @@ fill_in_defaults (Options *options)
 {
   if (options->address == NULL)
     options->address = g_strdup ("127.0.0.1");
-  if (options->mqtt_port == DEFAULT_PORT)
-    options->mqtt_port = options->tls ? 8883 : 1883;
   if (options->project == NULL)
     options->project = g_strdup ("local");
   if (options->topics == NULL)
@@ -62,7 +60,8 @@ check_options (const Options *options)
 
   if (address == NULL || g_inet_address_get_is_any (address))
     return "--address takes one IP address of this machine, such as 127.0.0.1";
-  if (options->port < 0 || options->port > G_MAXUINT16 || options->mqtt_port < 0 ||
+  if (options->port < 0 || options->port > G_MAXUINT16 ||
+      (options->mqtt_port < 0 && options->mqtt_port != DEFAULT_PORT) ||
       options->mqtt_port > G_MAXUINT16)
     return "A port is a number from 0 to 65535";
   if (options->replay_depth < 0 || options->replay_depth > BROKER_DEEPEST_REPLAY)
@@ -138,6 +137,20 @@ announce_and_run (const Broker *broker, const Options *options)
   g_source_remove (terminate);
 }
 
+/* Few need this port, and a Mosquitto that has it should not keep the broker from starting. */
+static guint16
+choose_mqtt_port (const Options *options, GInetAddress *address)
+{
+  if (options->mqtt_port != DEFAULT_PORT)
+    return (guint16) options->mqtt_port;
+
+  guint16 usual = options->tls ? 8883 : 1883;
+  BrokerPort probe = {g_inet_socket_address_new (address, usual)};
+  gboolean available = broker_port_pause (&probe, NULL);
+  broker_port_clear (&probe);
+  return available ? usual : 0;
+}
+
 static gboolean
 serve (const Options *options, GError **error)
 {
@@ -157,7 +170,7 @@ serve (const Options *options, GError **error)
 
   g_autoptr (GInetAddress) address = g_inet_address_new_from_string (options->address);
   g_autoptr (BrokerListener) listener = broker_listener_new (
-      broker, address, certificate, (guint16) options->port, (guint16) options->mqtt_port);
+      broker, address, certificate, (guint16) options->port, choose_mqtt_port (options, address));
   g_autoptr (BrokerControl) control = broker_control_new (broker, error);
   if (control == NULL || !broker_listener_start (listener, error))
     return FALSE;

@@ -87,19 +87,21 @@ print_next_steps (const Broker *broker, JsonObject *details)
                           : "";
   g_autofree char *folder = g_shell_quote (broker->folder->path);
 
+  if (broker->listener->certificate != NULL)
+    g_print ("\nTo have Push Relay trust the certificate, put these lines in\n"
+             "~/.config/push-relay/config.ini, and restart push-relayd if it is running:\n\n"
+             "  [daemon]\n  ca-file=%s\n",
+             json_object_get_string_member (details, "ca-file"));
   g_print ("\nTry it in another terminal:\n\n"
            "  dir=%s\n"
            "  push-relay login --endpoint %s --project %s \\\n"
-           "    --push-endpoint %s --session-file \"$dir/session\"%s\n"
+           "    --push-endpoint %s --session-file \"$dir/session\"\n"
            "  push-relay subscribe\n"
            "  push-relay send --endpoint %s --project %s \\\n"
            "    --key-file \"$dir/api-key\" --user " READY_USER " --title Hello%s\n",
            folder, endpoint, broker->project->id,
-           json_object_get_string_member (details, "push-endpoint"), trust, endpoint,
-           broker->project->id, trust);
-  if (broker->listener->certificate != NULL)
-    g_print ("\nFirst have the daemon trust the certificate: give its path as ca-file under\n"
-             "[daemon] in ~/.config/push-relay/config.ini.\n");
+           json_object_get_string_member (details, "push-endpoint"), endpoint, broker->project->id,
+           trust);
 }
 
 void
