@@ -52,6 +52,12 @@ appwrite_envelope_clear (AppwriteEnvelope *envelope)
   *envelope = (AppwriteEnvelope){0};
 }
 
+char *
+appwrite_envelope_read_id (const guint8 *payload, gsize length)
+{
+  return appwrite_json_find_id (payload, length, "messageId");
+}
+
 gboolean
 appwrite_envelope_is_visible (const AppwriteEnvelope *envelope)
 {

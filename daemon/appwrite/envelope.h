@@ -19,6 +19,9 @@ typedef struct {
 void appwrite_envelope_parse (const guint8 *payload, gsize length, AppwriteEnvelope *envelope);
 void appwrite_envelope_clear (AppwriteEnvelope *envelope);
 
+/* Only the `message_id`, which is much quicker. */
+char *appwrite_envelope_read_id (const guint8 *payload, gsize length);
+
 /* Whether it has anything for a person to read. */
 gboolean appwrite_envelope_is_visible (const AppwriteEnvelope *envelope);
 

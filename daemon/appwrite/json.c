@@ -12,6 +12,11 @@ typedef struct {
   char *at;
   GString *closers; /* the bracket that each open array or object waits for */
   char *too_deep;   /* where the content of the container past DEEPEST starts */
+
+  /* Optionally, it looks out for a member of the top object. */
+  const char *wanted_name;
+  const char *wanted_value; /* where the last one starts */
+  gboolean escaped_name;    /* which might be the wanted one, spelt another way */
 } Screen;
 
 static gboolean
@@ -180,6 +185,15 @@ take_closer (Screen *self)
   return TRUE;
 }
 
+static void
+note_member (Screen *self, const char *name, gsize length)
+{
+  if (memchr (name, '\\', length))
+    self->escaped_name = TRUE;
+  else if (strncmp (name, self->wanted_name, length) == 0 && self->wanted_name[length] == '\0')
+    self->wanted_value = self->at;
+}
+
 /* What comes before a value: in an object, its name. */
 static gboolean
 take_label (Screen *self)
@@ -187,12 +201,17 @@ take_label (Screen *self)
   skip_space (self);
   if (self->closers->len == 0 || get_closer (self) == ']')
     return TRUE;
+
+  const char *name = self->at + 1;
   if (!take_string (self))
     return FALSE;
+  const char *name_end = self->at - 1;
   skip_space (self);
   if (!take (self, ':'))
     return FALSE;
   skip_space (self);
+  if (self->wanted_name && self->closers->len == 1)
+    note_member (self, name, (gsize) (name_end - name));
   return TRUE;
 }
 
@@ -217,16 +236,27 @@ take_document (Screen *self)
   return FALSE;
 }
 
-JsonNode *
-appwrite_json_parse (const void *text, gsize length)
+/* Returns the copy, or NULL if the text is not JSON. */
+static char *
+screen_text (Screen *self, const void *text, gsize length)
 {
   if (length == 0 || !g_utf8_validate_len (text, length, NULL))
     return NULL;
 
   g_autofree char *copy = g_strndup (text, length);
-  g_autoptr (GString) closers = g_string_new (NULL);
-  Screen screen = {.at = copy, .closers = closers, .too_deep = copy};
-  if (!take_document (&screen))
+  self->at = self->too_deep = copy;
+  self->closers = g_string_new (NULL);
+  gboolean is_json = take_document (self);
+  g_string_free (g_steal_pointer (&self->closers), TRUE);
+  return is_json ? g_steal_pointer (&copy) : NULL;
+}
+
+JsonNode *
+appwrite_json_parse (const void *text, gsize length)
+{
+  g_autofree char *copy = screen_text (&(Screen){0}, text, length);
+
+  if (!copy)
     return NULL;
 
   g_autoptr (JsonParser) parser = json_parser_new ();
@@ -286,10 +316,38 @@ appwrite_json_get_number (JsonObject *object, const char *name)
   return node ? json_node_get_double (node) : 0;
 }
 
+static gboolean
+is_id (const char *text)
+{
+  return text && *text && !strstr (text, "\uFFFD");
+}
+
 const char *
 appwrite_json_get_id (JsonObject *object, const char *name)
 {
   const char *text = appwrite_json_get_string (object, name);
 
-  return text && !strstr (text, "\uFFFD") ? text : NULL;
+  return is_id (text) ? text : NULL;
+}
+
+char *
+appwrite_json_find_id (const void *text, gsize length, const char *name)
+{
+  Screen screen = {.wanted_name = name};
+  g_autofree char *copy = screen_text (&screen, text, length);
+  const char *value = screen.wanted_value;
+
+  if (!copy)
+    return NULL;
+
+  const char *start = value && *value == '"' ? value + 1 : "";
+  gsize plain = strcspn (start, "\"\\");
+  if (!screen.escaped_name && start[plain] != '\\') {
+    g_autofree char *id = g_strndup (start, plain);
+    return is_id (id) ? g_steal_pointer (&id) : NULL;
+  }
+
+  /* Escapes are json-glib's to decode. */
+  g_autoptr (JsonObject) object = appwrite_json_parse_object (text, length);
+  return g_strdup (appwrite_json_get_id (object, name));
 }

@@ -21,3 +21,6 @@ double appwrite_json_get_number (JsonObject *object, const char *name);
 /* For a string that identifies something: NULL too if it has U+FFFD, since different strings may
  * have become this one. */
 const char *appwrite_json_get_id (JsonObject *object, const char *name);
+
+/* The same for a member of the top object of a text, without the cost of building a tree. */
+char *appwrite_json_find_id (const void *text, gsize length, const char *name);

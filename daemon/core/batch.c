@@ -20,6 +20,14 @@ pack_user_properties (const char *const *pairs)
   return g_variant_ref_sink (g_variant_builder_end (&builder));
 }
 
+/* A message on its way to the apps. */
+typedef struct {
+  RelayMessage message;
+  char *id;                  /* (nullable) */
+  AppwriteEnvelope envelope; /* parsed only when some app wants a notification */
+  gboolean parsed;
+} Arrival;
+
 static gboolean
 wants_notification (const RelayApp *app, const RelayTopicOptions *options)
 {
@@ -28,29 +36,24 @@ wants_notification (const RelayApp *app, const RelayTopicOptions *options)
 }
 
 static void
-store_for_app (RelayApp *app, const RelayTopicOptions *options, const RelayMessage *message,
-               const AppwriteEnvelope *envelope)
+store_notice (RelayApp *app, const RelayTopicOptions *options, Arrival *arrival)
 {
   RelayStore *store = app->account->relay->world.store;
-  const char *id = envelope->message_id;
+  const RelayMessage *message = &arrival->message;
 
-  if (id != NULL && !relay_store_note_message (store, app->inbox, id, message))
-    return;
+  if (!arrival->parsed)
+    appwrite_envelope_parse (message->payload, message->payload_length, &arrival->envelope);
+  arrival->parsed = TRUE;
 
-  if (options->flags & RELAY_TOPIC_WAKE)
-    app->batch_news |= RELAY_NEWS_WAKE;
-  if (options->flags & RELAY_TOPIC_INBOX) {
-    relay_store_append (store, app->inbox, message, FALSE);
-    app->batch_news |= RELAY_NEWS_ENTRIES;
-  }
-  if (wants_notification (app, options) && appwrite_envelope_is_visible (envelope) &&
-      (id == NULL || relay_store_note_notification (store, app->inbox, id, message))) {
+  if (appwrite_envelope_is_visible (&arrival->envelope) &&
+      (arrival->id == NULL ||
+       relay_store_note_notification (store, app->inbox, arrival->id, message))) {
     RelayNotice notice = {
         .message = message,
-        .tag = envelope->tag,
+        .tag = arrival->envelope.tag,
         .fallback_title = options->title,
         .report_opened = (options->flags & RELAY_TOPIC_OPENED) != 0,
-        .critical = envelope->critical,
+        .critical = arrival->envelope.critical,
         .created = message->received,
     };
 
@@ -59,14 +62,32 @@ store_for_app (RelayApp *app, const RelayTopicOptions *options, const RelayMessa
   }
 }
 
+static void
+store_for_app (RelayApp *app, const RelayTopicOptions *options, Arrival *arrival)
+{
+  RelayStore *store = app->account->relay->world.store;
+
+  if (arrival->id != NULL &&
+      !relay_store_note_message (store, app->inbox, arrival->id, &arrival->message))
+    return;
+
+  if (options->flags & RELAY_TOPIC_WAKE)
+    app->batch_news |= RELAY_NEWS_WAKE;
+  if (options->flags & RELAY_TOPIC_INBOX) {
+    relay_store_append (store, app->inbox, &arrival->message, FALSE);
+    app->batch_news |= RELAY_NEWS_ENTRIES;
+  }
+  if (wants_notification (app, options))
+    store_notice (app, options, arrival);
+}
+
 void
 relay_batch_add (RelayBatch *self, const MqttEvent *event)
 {
   RelayAccount *account = self->account;
   const MqttMessage *publish = &event->message;
   g_autoptr (GVariant) user_properties = pack_user_properties (publish->user_properties);
-  g_auto (AppwriteEnvelope) envelope = {0};
-  RelayMessage message;
+  Arrival arrival = {.id = appwrite_envelope_read_id (publish->payload, publish->payload_length)};
 
   if (self->packet_ids == NULL) {
     self->packet_ids = g_array_new (FALSE, FALSE, sizeof (guint16));
@@ -76,7 +97,7 @@ relay_batch_add (RelayBatch *self, const MqttEvent *event)
   if (publish->qos > 0)
     g_array_append_val (self->packet_ids, event->packet_id);
 
-  message = (RelayMessage){
+  arrival.message = (RelayMessage){
       .topic = publish->topic,
       .payload = publish->payload,
       .payload_length = publish->payload_length,
@@ -85,16 +106,17 @@ relay_batch_add (RelayBatch *self, const MqttEvent *event)
       .content_type = publish->content_type,
       .user_properties = user_properties,
   };
-  appwrite_envelope_parse (message.payload, message.payload_length, &envelope);
-  self->largest = MAX (self->largest, message.payload_length);
+  self->largest = MAX (self->largest, publish->payload_length);
 
   for (guint i = 0; i < account->apps->len; i++) {
     RelayApp *app = account->apps->pdata[i];
     RelayTopicOptions options;
 
-    if (relay_app_is_proven (app) && relay_app_match (app, message.topic, &options))
-      store_for_app (app, &options, &message, &envelope);
+    if (relay_app_is_proven (app) && relay_app_match (app, publish->topic, &options))
+      store_for_app (app, &options, &arrival);
   }
+  appwrite_envelope_clear (&arrival.envelope);
+  g_free (arrival.id);
 }
 
 static void

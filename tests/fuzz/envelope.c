@@ -1,4 +1,5 @@
-/* Any payload gives an envelope whose strings are valid and not empty. */
+/* Any payload gives an envelope whose strings are valid and not empty, and both ways to read
+ * its id agree. */
 #include "fuzz.h"
 
 #include "appwrite/envelope.h"
@@ -16,5 +17,8 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
     fuzz_check_text (fields[i]);
     g_assert_cmpstr (fields[i], !=, "");
   }
+
+  g_autofree char *id = appwrite_envelope_read_id (data, size);
+  g_assert_cmpstr (id, ==, envelope.message_id);
   return 0;
 }

@@ -3,12 +3,15 @@
 
 #include <string.h>
 
+/* Each test also checks that the quick way to the id agrees. */
 static AppwriteEnvelope
 parse (const char *text)
 {
+  g_autofree char *id = appwrite_envelope_read_id ((const guint8 *) text, strlen (text));
   AppwriteEnvelope envelope;
 
   appwrite_envelope_parse ((const guint8 *) text, strlen (text), &envelope);
+  g_assert_cmpstr (id, ==, envelope.message_id);
   return envelope;
 }
 
@@ -89,6 +92,24 @@ test_doubtful_id_is_no_id (void)
 }
 
 static void
+test_id_however_written (void)
+{
+  const char *texts[] = {
+      " { \"message\" : 1 , \"messageId\" : \"a/b\" , \"messageIds\" : \"c\" } ",
+      "{\"messageId\":\"a\\/b\"}",
+      "{\"message\\u0049d\":\"a/b\"}",
+      "{\"messageId\":\"earlier\",\"messageId\":\"a/b\"}",
+      "{\"messageId\":\"a/b\",\"data\":[{\"messageId\":\"inner\"}]}",
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (texts); i++) {
+    g_auto (AppwriteEnvelope) envelope = parse (texts[i]);
+
+    g_assert_cmpstr (envelope.message_id, ==, "a/b");
+  }
+}
+
+static void
 test_odd_characters_lose_nothing_else (void)
 {
   g_auto (AppwriteEnvelope) envelope = parse (
@@ -117,6 +138,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/envelope/every-field", test_every_field);
+  g_test_add_func ("/envelope/id-however-written", test_id_however_written);
   g_test_add_func ("/envelope/invisible", test_invisible);
   g_test_add_func ("/envelope/other-text-is-the-body", test_other_text_is_the_body);
   g_test_add_func ("/envelope/doubtful-id-is-no-id", test_doubtful_id_is_no_id);
