@@ -79,11 +79,16 @@ relay_status_to_variant (const RelayStatus *status)
   return g_variant_builder_end (&dictionary);
 }
 
+/* Nearly every entry has none, and these share `empty`. */
 static GVariant *
-extra_to_variant (const RelayEntry *entry, gboolean is_text)
+extra_to_variant (const RelayEntry *entry, gboolean is_text, GVariant *empty)
 {
   const RelayMessage *message = &entry->message;
   GVariantBuilder extra;
+
+  if (is_text && !entry->opened && message->content_type == NULL &&
+      message->user_properties == NULL)
+    return empty;
 
   g_variant_builder_init (&extra, G_VARIANT_TYPE_VARDICT);
   if (!is_text)
@@ -100,7 +105,7 @@ extra_to_variant (const RelayEntry *entry, gboolean is_text)
 }
 
 static GVariant *
-entry_to_variant (const RelayEntry *entry)
+entry_to_variant (const RelayEntry *entry, GVariant *empty)
 {
   const RelayMessage *message = &entry->message;
   const char *bytes = message->payload_length > 0 ? (const char *) message->payload : "";
@@ -111,7 +116,7 @@ entry_to_variant (const RelayEntry *entry)
       g_variant_new_take_string (g_strndup (bytes, is_text ? message->payload_length : 0)),
       g_variant_new_uint32 (message->qos),
       g_variant_new_int64 (message->received),
-      extra_to_variant (entry, is_text),
+      extra_to_variant (entry, is_text, empty),
   };
 
   return g_variant_new_tuple (fields, G_N_ELEMENTS (fields));
@@ -121,8 +126,9 @@ GVariant *
 relay_entries_to_variant (GPtrArray *entries)
 {
   g_autofree GVariant **items = g_new (GVariant *, entries->len);
+  g_autoptr (GVariant) empty = g_variant_ref_sink (g_variant_new ("a{sv}", NULL));
 
   for (guint i = 0; i < entries->len; i++)
-    items[i] = entry_to_variant (entries->pdata[i]);
+    items[i] = entry_to_variant (entries->pdata[i], empty);
   return g_variant_new_array (G_VARIANT_TYPE ("(tssuxa{sv})"), items, entries->len);
 }
