@@ -59,7 +59,7 @@ prepare (RelayStore *self, GError **error)
   if (version == 0)
     relay_db_script (self, "PRAGMA auto_vacuum = INCREMENTAL");
   relay_db_script (self, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304;"
-                         "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; BEGIN");
+                         "PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; BEGIN");
   if (self->failure == NULL)
     relay_schema_migrate (self, version);
   self->last_entry_id = relay_db_integer (self, "SELECT last_entry_id FROM state", NULL);

@@ -15,7 +15,7 @@ empty_log (RelayStore *self)
   relay_db_script (self, "PRAGMA wal_checkpoint (TRUNCATE)");
 }
 
-/* secure_delete misses the copies that rows leave behind when they move between pages. Only
+/* Free pages keep their bytes, and rows leave copies behind when they move between pages. Only
  * rewriting the file is sure, and that stays due until it has worked. */
 static void
 wipe (RelayStore *self)
