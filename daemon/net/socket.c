@@ -144,6 +144,11 @@ on_readable (GObject *input, gpointer user_data)
     count = read_once (self, G_POLLABLE_INPUT_STREAM (input));
     total += count;
   } while (count > 0 && self->reader && total < RELAY_BYTES_PER_TURN);
+
+  /* A broker that leaves Nagle's algorithm on, as Mosquitto does, sends its next answers only once
+   * these are acknowledged, which the kernel would put off for 40 ms. */
+  if (self->socket)
+    g_socket_set_option (self->socket, IPPROTO_TCP, TCP_QUICKACK, 1, NULL);
   return G_SOURCE_CONTINUE;
 }
 
