@@ -72,13 +72,13 @@ def test_kills_in_a_stream_lose_repeat_and_reorder_nothing(daemon, broker, join)
                 until(lambda: reading.done() or len(sent) - len(reader.entries) < 5000)
                 if chance.random() < 0.8:  # Otherwise it dies while connecting.
                     reader.app.wait_for_state("connected")
-                sent += broker.burst(OWN, chance.randint(1, 400))
+                sent.extend(broker.burst(OWN, chance.randint(1, 400)))
                 time.sleep(0.03 * chance.random() ** 3)  # The moment of the kill.
                 in_flight += broker.unacknowledged > 0
                 daemon.kill()
                 broker.advance_clock(1)  # Keeps the restarts under its CONNECTs a minute.
                 daemon.start()
-            sent += broker.burst(OWN, 1)
+            sent.extend(broker.burst(OWN, 1))
             until(lambda: reading.done() or sent[-1] in list(reader.entries.values()))
         finally:
             reader.stopping.set()
