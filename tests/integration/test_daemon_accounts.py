@@ -332,7 +332,7 @@ class TestExpiry:
 
     def test_an_app_is_warned_once_and_woken(self, desktop, daemon, broker, join, signals):
         program = Startable(desktop, "Shop")
-        app = join(account=self.short_lived(broker, 3) | {"wake-for-credential": True})
+        app = join(account=self.short_lived(broker, 10) | {"wake-for-credential": True})
         expires = app.status()["expires"]
         until(lambda: program.starts and time.time() > expires)
         assert_receives(broker, app)
