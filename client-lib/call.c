@@ -51,9 +51,9 @@ explain (const Request *request, GError *error)
   if (is_ownerless (error) && asked_to_start && request->tries == 1)
     return g_error_new_literal (
         PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_NOT_INSTALLED,
-        _("Push Relay is not installed. Install the push-relay package, or start push-relayd."));
+        _ ("Push Relay is not installed. Install the push-relay package, or start push-relayd."));
   return g_error_new (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_UNAVAILABLE,
-                      _("The Push Relay daemon did not answer: %s"), error->message);
+                      _ ("The Push Relay daemon did not answer: %s"), error->message);
 }
 
 static void
@@ -167,6 +167,6 @@ client_check_text (const char *text, const char *what, GError **error)
     return TRUE;
   g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
                /* Translators: %s is a name in the API, such as "topic" or "session". */
-               _("The value of “%s” is not valid UTF-8."), what);
+               _ ("The value of “%s” is not valid UTF-8."), what);
   return FALSE;
 }

@@ -59,7 +59,7 @@ initialise (GInitable *initable, GCancellable *cancellable, GError **error)
   if (!is_app (self->link.app)) {
     g_set_error_literal (
         error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-        _("The app id must look like org.example.App or org.example.App/profile."));
+        _ ("The app id must look like org.example.App or org.example.App/profile."));
     return FALSE;
   }
 
@@ -68,8 +68,8 @@ initialise (GInitable *initable, GCancellable *cancellable, GError **error)
   if (!self->link.bus) {
     if (!g_cancellable_set_error_if_cancelled (cancellable, error))
       g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_UNAVAILABLE,
-                   _("Push Relay needs a D-Bus session bus, and none was found: %s"),
-                      bus_error->message);
+                   _ ("Push Relay needs a D-Bus session bus, and none was found: %s"),
+                   bus_error->message);
     return FALSE;
   }
 

@@ -126,7 +126,7 @@ on_owner_changed (GDBusConnection *bus, const char *sender, const char *path, co
 
   /* With nothing subscribed the daemon exits on purpose, and any call brings it back. */
   if (self->state != PUSH_RELAY_STATE_SIGNED_OUT && self->state != PUSH_RELAY_STATE_IDLE)
-    set_state (self, PUSH_RELAY_STATE_UNAVAILABLE, _("The Push Relay daemon has stopped."));
+    set_state (self, PUSH_RELAY_STATE_UNAVAILABLE, _ ("The Push Relay daemon has stopped."));
 }
 
 void

@@ -80,8 +80,8 @@ connect_to_bus (Daemon *self, GError **error)
 
   self->bus = g_bus_get_sync (G_BUS_TYPE_SESSION, NULL, &cause);
   if (self->bus == NULL) {
-    g_set_error (error, cause->domain, cause->code,
-                 _("The session bus cannot be reached: %s"), cause->message);
+    g_set_error (error, cause->domain, cause->code, _ ("The session bus cannot be reached: %s"),
+                 cause->message);
     return FALSE;
   }
   g_dbus_connection_set_exit_on_close (self->bus, FALSE);
@@ -207,14 +207,14 @@ read_options (Options *options, int argc, char **argv, GError **error)
 
   g_option_context_set_summary (
       context,
-      _("Keeps the push connections of this desktop’s apps, and shows their notifications."));
+      _ ("Keeps the push connections of this desktop’s apps, and shows their notifications."));
   g_option_context_set_main_group (context, g_option_group_new (NULL, NULL, NULL, options, NULL));
   g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
   if (!g_option_context_parse (context, &argc, &argv, error))
     return FALSE;
   if (argc > 1)
-    g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
-                 _("Unexpected argument “%s”"), argv[1]);
+    g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, _ ("Unexpected argument “%s”"),
+                 argv[1]);
   return argc <= 1;
 }
 

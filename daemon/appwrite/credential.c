@@ -81,13 +81,15 @@ check_user_id (AppwriteCredentialKind kind, const char *user_id, GError **error)
   if (!user_id_is_usable (user_id)) {
     g_set_error_literal (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
                          kind == APPWRITE_CREDENTIAL_JWT
-                         ? _("No user id can be read from the JWT. Give the whole token from account.createJWT(), and nothing else.")
-                         : _("No user id can be read from the session. Give its secret (the value of the a_session cookie), not its id or a JWT."));
+                             ? _ ("No user id can be read from the JWT. Give the whole token from "
+                                  "account.createJWT(), and nothing else.")
+                             : _ ("No user id can be read from the session. Give its secret (the "
+                                  "value of the a_session cookie), not its id or a JWT."));
     return FALSE;
   }
   if (strlen (user_id) > LONGEST_USER_ID) {
     g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
-                 _("The user id in the credential is longer than %d bytes."), LONGEST_USER_ID);
+                 _ ("The user id in the credential is longer than %d bytes."), LONGEST_USER_ID);
     return FALSE;
   }
   return TRUE;

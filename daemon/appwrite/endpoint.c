@@ -99,9 +99,11 @@ normalize (const char *text, gboolean of_api, GError **error)
   if (!scheme && of_api)
     return refuse (
         error,
-        _("The endpoint must start with https:// or http://, as in https://fra.cloud.appwrite.io/v1. Give a broker's own URL as the push endpoint."));
+        _ ("The endpoint must start with https:// or http://, as in "
+           "https://fra.cloud.appwrite.io/v1. Give a broker's own URL as the push endpoint."));
   if (!scheme)
-    return refuse (error, _("The push endpoint must start with wss://, ws://, mqtts:// or mqtt://, as in wss://example.org:8084."));
+    return refuse (error, _ ("The push endpoint must start with wss://, ws://, mqtts:// or "
+                             "mqtt://, as in wss://example.org:8084."));
 
   if (strlen (pasted) <= LONGEST_URL && g_utf8_validate (pasted, -1, NULL) &&
       !has_space_or_control (pasted))
@@ -110,15 +112,16 @@ normalize (const char *text, gboolean of_api, GError **error)
   if (!host || g_uri_get_port (uri) == 0)
     return refuse (
         error,
-        _("The endpoint is not a valid URL. Check its host and port, and that it has no spaces."));
+        _ ("The endpoint is not a valid URL. Check its host and port, and that it has no spaces."));
   if (g_uri_get_userinfo (uri))
     return refuse (
-        error, _("The endpoint must not contain a user name or password. Give them separately."));
+        error, _ ("The endpoint must not contain a user name or password. Give them separately."));
 
   if (!of_api)
     return join (scheme, host, uri);
   if (g_hostname_is_ip_address (host))
-    return refuse (error, _("The broker's URL cannot be derived from an IP address. Give the push endpoint, which for a self-hosted Appwrite is wss://HOST:8084."));
+    return refuse (error, _ ("The broker's URL cannot be derived from an IP address. Give the push "
+                             "endpoint, which for a self-hosted Appwrite is wss://HOST:8084."));
   g_autofree char *push_host = g_strconcat ("push.", host, NULL);
   return join (scheme, push_host, uri);
 }

@@ -39,7 +39,7 @@ void
 relay_call_abandon (RelayCall *self)
 {
   g_dbus_method_invocation_return_error_literal (
-      self->invocation, G_DBUS_ERROR, G_DBUS_ERROR_NO_REPLY, _("Push Relay is stopping."));
+      self->invocation, G_DBUS_ERROR, G_DBUS_ERROR_NO_REPLY, _ ("Push Relay is stopping."));
   free_call (self);
 }
 

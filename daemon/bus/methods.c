@@ -214,7 +214,7 @@ check_access (const char *sandbox_id, const char *app, GError **error)
   if (may_act_for (sandbox_id, app))
     return TRUE;
   g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_ACCESS_DENIED,
-               _("A sandboxed app may act only as itself, %s."), sandbox_id);
+               _ ("A sandboxed app may act only as itself, %s."), sandbox_id);
   return FALSE;
 }
 

@@ -103,8 +103,8 @@ static gboolean
 refuse_type (const Option *option, const char *expected, GVariant *value, GError **error)
 {
   g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-               _("“%s” takes a value of D-Bus type %s, not %s."), option->key, expected,
-                  g_variant_get_type_string (value));
+               _ ("“%s” takes a value of D-Bus type %s, not %s."), option->key, expected,
+               g_variant_get_type_string (value));
   return FALSE;
 }
 
@@ -122,7 +122,7 @@ read_integer (const Option *option, GVariant *value, gint64 *number, GError **er
               ? g_strdup_printf ("≥ %d", (int) option->least)
               : g_strdup_printf ("%d–%d", (int) option->least, (int) option->most);
   g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-               _("“%s” is out of range (%s)."), option->key, range);
+               _ ("“%s” is out of range (%s)."), option->key, range);
   return FALSE;
 }
 
@@ -164,7 +164,7 @@ find_option (const Option *table, const char *key, GError **error)
   for (const Option *option = table + 1; option->key != NULL; option++)
     g_string_append_printf (known, ", %s", option->key);
   g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-               _("There is no key “%s”. The keys are: %s."), key, known->str);
+               _ ("There is no key “%s”. The keys are: %s."), key, known->str);
   return NULL;
 }
 

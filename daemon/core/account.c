@@ -164,8 +164,8 @@ relay_account_check_room (RelayAccount *self, RelayApp *app, GPtrArray *more, GE
 
   if (g_hash_table_size (counted) > RELAY_MOST_TOPICS) {
     g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
-                 _("An app can hold at most %d topics. Unsubscribe from some."),
-                    RELAY_MOST_TOPICS);
+                 _ ("An app can hold at most %d topics. Unsubscribe from some."),
+                 RELAY_MOST_TOPICS);
     return FALSE;
   }
 
@@ -176,8 +176,8 @@ relay_account_check_room (RelayAccount *self, RelayApp *app, GPtrArray *more, GE
   if (bytes > RELAY_MOST_TOPIC_BYTES) {
     g_set_error (
         error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
-        _("The topic names of one account can take at most %d KiB. Unsubscribe from some."),
-           (int) (RELAY_MOST_TOPIC_BYTES / RELAY_KIB));
+        _ ("The topic names of one account can take at most %d KiB. Unsubscribe from some."),
+        (int) (RELAY_MOST_TOPIC_BYTES / RELAY_KIB));
     return FALSE;
   }
   return TRUE;

@@ -66,7 +66,7 @@ relay_app_find (Relay *relay, const char *name, GError **error)
 
   if (self == NULL && relay_check_app_name (name, error))
     g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_NOT_SIGNED_IN,
-                 _("%s is not signed in. Sign in first."), name);
+                 _ ("%s is not signed in. Sign in first."), name);
   return self;
 }
 
@@ -150,11 +150,12 @@ relay_app_explain_credential (const RelayApp *self)
 
   switch (self->vault_answer) {
   case RELAY_VAULT_LOCKED:
-    return _("The credential is in a locked keyring. Unlock the keyring.");
+    return _ ("The credential is in a locked keyring. Unlock the keyring.");
   case RELAY_VAULT_NO_KEYRING:
-    return _("The credential is in the keyring, which is not running. Start it, or sign in again.");
+    return _ (
+        "The credential is in the keyring, which is not running. Start it, or sign in again.");
   case RELAY_VAULT_MISSING:
-    return _("The stored credential is gone. Sign in again.");
+    return _ ("The stored credential is gone. Sign in again.");
   default:
     return NULL;
   }

@@ -33,7 +33,7 @@ relay_check_app_name (const char *name, GError **error)
   shown = g_utf8_substring (name, 0, MIN (g_utf8_strlen (name, -1), LONGEST_PART));
   g_set_error (
       error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-      _("“%s” is not an app id. Give one like org.example.Shop or org.example.Shop/work."), shown);
+      _ ("“%s” is not an app id. Give one like org.example.Shop or org.example.Shop/work."), shown);
   return FALSE;
 }
 
@@ -43,7 +43,7 @@ relay_check_length (const char *what, const char *text, gsize longest, GError **
   if (strnlen (text, longest + 1) <= longest)
     return TRUE;
   g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
-               _("“%s” is too long: the limit is %u bytes."), what, (guint) longest);
+               _ ("“%s” is too long: the limit is %u bytes."), what, (guint) longest);
   return FALSE;
 }
 
@@ -64,8 +64,8 @@ relay_check_wire_text (const char *what, const char *text, GError **error)
 
     if (g_unichar_iscntrl (c) || is_noncharacter (c)) {
       g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-                   _("“%s” holds the character U+%04X, which brokers refuse. Remove it."), what,
-                      c);
+                   _ ("“%s” holds the character U+%04X, which brokers refuse. Remove it."), what,
+                   c);
       return FALSE;
     }
   }
@@ -78,7 +78,7 @@ relay_check_waiting_calls (const char *method, guint waiting, GError **error)
   if (waiting < RELAY_MOST_WAITING_CALLS)
     return TRUE;
   g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
-               _("At most %d %s calls of one app can wait. Let some finish first."),
-                  RELAY_MOST_WAITING_CALLS, method);
+               _ ("At most %d %s calls of one app can wait. Let some finish first."),
+               RELAY_MOST_WAITING_CALLS, method);
   return FALSE;
 }

@@ -117,11 +117,12 @@ explain_denial (RelayApp *app, GPtrArray *denied)
 
   if (app->kind == APPWRITE_CREDENTIAL_PASSWORD)
     return g_error_new (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_TOPIC_DENIED,
-                        _("The broker denied %s. Check what this user may subscribe to."),
-                           names->str);
+                        _ ("The broker denied %s. Check what this user may subscribe to."),
+                        names->str);
   return g_error_new (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_TOPIC_DENIED,
-                      _("The broker denied %s. Appwrite takes the id of a Messaging topic that the user subscribes to, without wildcards."),
-                         names->str);
+                      _ ("The broker denied %s. Appwrite takes the id of a Messaging topic that "
+                         "the user subscribes to, without wildcards."),
+                      names->str);
 }
 
 static gboolean
@@ -163,8 +164,8 @@ decide (RelayApp *app, const RelayClaim *claim, GError **error)
   else if (relay_account_is_due (account, claim->deadline))
     g_set_error (
         error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_TIMED_OUT,
-        _("%s did not confirm the subscription in time. Try again, or subscribe without waiting."),
-           account->url);
+        _ ("%s did not confirm the subscription in time. Try again, or subscribe without waiting."),
+        account->url);
   else
     return FALSE;
   return TRUE;
@@ -208,7 +209,7 @@ relay_claims_cancel (RelayApp *app, GHashTable *topics)
 
     if (topic != NULL) {
       g_autoptr (GError) error = g_error_new (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_CANCELLED,
-                                              _("The app unsubscribed from %s meanwhile."), topic);
+                                              _ ("The app unsubscribed from %s meanwhile."), topic);
 
       finish (app, i, error);
     } else {

@@ -73,12 +73,12 @@ relay_credential_refuse (RelayCredential *self, RelayClock *clock, const char *r
   self->ask_again_at = clock->monotonic (clock) + REFUSED_INTERVAL;
   if (clock->wall (clock) >= self->expires)
     self->trouble = g_strdup_printf (
-        _("The JWT has expired. Sign in with a new one, or with the session. The broker said: %s"),
-           reason);
+        _ ("The JWT has expired. Sign in with a new one, or with the session. The broker said: %s"),
+        reason);
   else
     self->trouble = g_strdup_printf (
-        _("The credential was refused. Check the project, and sign in again. The broker said: %s"),
-           reason);
+        _ ("The credential was refused. Check the project, and sign in again. The broker said: %s"),
+        reason);
 }
 
 void

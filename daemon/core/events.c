@@ -77,11 +77,11 @@ describe_end (RelayAccount *self, const RelayLink *link, const MqttEvent *event)
   if (event->type == MQTT_EVENT_DISCONNECTED &&
       event->reason_code == MQTT_REASON_SESSION_TAKEN_OVER)
     return g_strdup_printf (
-        _("Another client took over the session at %s. Give each device its own client-id."),
-           self->url);
+        _ ("Another client took over the session at %s. Give each device its own client-id."),
+        self->url);
   if (link->accepted)
-    return g_strdup_printf (_("Lost the connection to %s: %s"), self->url, event->reason);
-  return g_strdup_printf (_("Cannot connect to %s: %s"), self->url, event->reason);
+    return g_strdup_printf (_ ("Lost the connection to %s: %s"), self->url, event->reason);
+  return g_strdup_printf (_ ("Cannot connect to %s: %s"), self->url, event->reason);
 }
 
 /* `credential`: only the calls of the apps that hold it, or of all for NULL. */

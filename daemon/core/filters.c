@@ -273,13 +273,13 @@ relay_filters_get_deadline (RelayFilters *self)
 static void
 take_code (RelayFilters *self, Filter *filter, guint8 code, gboolean may_be_expiry)
 {
-  if (filter->state == FILTER_LEAVING) {
-    filter->state = FILTER_UNASKED;
-  } else if (!mqtt_reason_is_failure (code)) {
+  gboolean was_leaving = filter->state == FILTER_LEAVING;
+
+  if (!was_leaving && !mqtt_reason_is_failure (code)) {
     filter->held = TRUE;
     filter->granted_qos = code;
     conclude (self, filter, FILTER_GRANTED);
-  } else if (filter->credential_number != self->credential_number) {
+  } else if (was_leaving || filter->credential_number != self->credential_number) {
     filter->state = FILTER_UNASKED;
   } else if (may_be_expiry) {
     filter->state = FILTER_DOUBTED;

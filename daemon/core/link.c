@@ -139,9 +139,8 @@ relay_link_next_event (RelayLink *self, gint64 now, MqttEvent *event)
       return FALSE;
     *event = (MqttEvent){
         .type = MQTT_EVENT_FAILED,
-        .reason = self->lost != NULL ? self->lost
-                                     : _("The broker did not answer in time."),
-                  };
+        .reason = self->lost != NULL ? self->lost : _ ("The broker did not answer in time."),
+    };
   }
 
   if (event->type == MQTT_EVENT_CONNECTED) {

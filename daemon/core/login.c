@@ -42,7 +42,7 @@ parse_url (const RelayLoginOptions *options, RelayLogin *login, GError **error)
   } else {
     refuse (
         error,
-        _("Give “endpoint” (the Appwrite API endpoint) or “push-endpoint” (the broker’s URL)."));
+        _ ("Give “endpoint” (the Appwrite API endpoint) or “push-endpoint” (the broker’s URL)."));
   }
   return login->url != NULL;
 }
@@ -51,7 +51,7 @@ static gboolean
 parse_password (const RelayLoginOptions *options, RelayLogin *login, GError **error)
 {
   if (!is_given (options->username) || options->password == NULL)
-    return refuse (error, _("“username” and “password” go together. Give both."));
+    return refuse (error, _ ("“username” and “password” go together. Give both."));
   if (!relay_check_length ("password", options->password, RELAY_LONGEST_CREDENTIAL, error))
     return FALSE;
 
@@ -65,7 +65,7 @@ parse_token (AppwriteCredentialKind kind, const char *key, const char *text, Rel
              GError **error)
 {
   if (*login->project == '\0')
-    return refuse (error, _("Give “project”, the id of the Appwrite project."));
+    return refuse (error, _ ("Give “project”, the id of the Appwrite project."));
 
   login->kind = kind;
   return relay_check_length (key, text, RELAY_LONGEST_CREDENTIAL, error) &&
@@ -81,7 +81,7 @@ parse_credential (const RelayLoginOptions *options, RelayLogin *login, GError **
 
   if (is_given (options->jwt) + is_given (options->session) + has_password != 1)
     return refuse (
-        error, _("Give exactly one credential: “jwt”, “session”, or “username” with “password”."));
+        error, _ ("Give exactly one credential: “jwt”, “session”, or “username” with “password”."));
   if (is_given (options->jwt))
     return parse_token (APPWRITE_CREDENTIAL_JWT, "jwt", options->jwt, login, error);
   if (is_given (options->session))

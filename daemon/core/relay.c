@@ -101,7 +101,7 @@ void
 relay_free (Relay *self)
 {
   g_autoptr (GError) error = g_error_new_literal (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_CANCELLED,
-                                                  _("Push Relay is stopping."));
+                                                  _ ("Push Relay is stopping."));
   GHashTableIter iter;
   RelayApp *app;
 

@@ -30,7 +30,7 @@ check_room (const Change *change, GError **error)
 {
   if (change->app == NULL && g_hash_table_size (change->relay->apps) >= RELAY_MOST_APPS) {
     g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
-                 _("At most %d apps can be signed in. Sign one out."), RELAY_MOST_APPS);
+                 _ ("At most %d apps can be signed in. Sign one out."), RELAY_MOST_APPS);
     return FALSE;
   }
   return !change->moves || relay_account_check_room (change->account, change->app, NULL, error);
@@ -199,7 +199,7 @@ relay_sign_out (Relay *self, const char *name, GError **error)
   self->world.desktop->withdraw (self->world.desktop, name, NULL);
 
   cancelled = g_error_new_literal (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_CANCELLED,
-                                   _("The app signed out meanwhile."));
+                                   _ ("The app signed out meanwhile."));
   relay_claims_fail_all (app, cancelled);
   relay_readers_fail (app, NULL, cancelled);
   if (g_hash_table_size (app->subscriptions) > 0)

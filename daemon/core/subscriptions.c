@@ -23,8 +23,9 @@ parse_topic (const RelayApp *app, const char *text, GError **error)
     return NULL;
   if (!mqtt_topic_filter_is_valid (topic)) {
     g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-                 _("“%s” is not a topic. It must not be empty, “+” must fill a whole level, and “#” the last one."),
-                    topic);
+                 _ ("“%s” is not a topic. It must not be empty, “+” must fill a whole level, and "
+                    "“#” the last one."),
+                 topic);
     return NULL;
   }
   return g_steal_pointer (&topic);
@@ -40,7 +41,7 @@ resolve_topics (const RelayApp *app, const char *const *names, GError **error)
 
   if (names[0] == NULL && app->kind == APPWRITE_CREDENTIAL_PASSWORD) {
     g_set_error_literal (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-                         _("A sign-in with a password has no topic of its own. Name the topics."));
+                         _ ("A sign-in with a password has no topic of its own. Name the topics."));
     return NULL;
   }
 

@@ -90,8 +90,8 @@ relay_content_new_for_sign_in (const char *app)
   RelayContent *self = content_new (app, NULL);
 
   /* Translators: the title of a notification; %s is the name of an app. */
-  self->summary = g_strdup_printf (_("Sign in to %s again"), self->app_name);
-  self->body = g_strdup (_("Until then, you get no new messages from this app."));
+  self->summary = g_strdup_printf (_ ("Sign in to %s again"), self->app_name);
+  self->body = g_strdup (_ ("Until then, you get no new messages from this app."));
   return self;
 }
 

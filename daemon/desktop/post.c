@@ -112,8 +112,8 @@ build (const RelayContent *content, const char *const *capabilities)
     set_hint (notification, "sound-name", content->sound);
   if (g_strv_contains (capabilities, "actions"))
     /* Translators: a verb, on the button of a notification that opens its app. */
-    notify_notification_add_action (notification, RELAY_CLICK_ACTION,
-                                    _("Open"), ignore_action, NULL, NULL);
+    notify_notification_add_action (notification, RELAY_CLICK_ACTION, _ ("Open"), ignore_action,
+                                    NULL, NULL);
   return notification;
 }
 

@@ -40,7 +40,7 @@ deny (Caller *caller, const char *cause)
   g_debug ("Cannot identify %s: %s", caller->sender, cause);
   g_clear_pointer (&caller->sandbox_id, g_free);
   g_set_error (&caller->error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_ACCESS_DENIED,
-               _("Push Relay cannot tell which app is calling (%s)."), cause);
+               _ ("Push Relay cannot tell which app is calling (%s)."), cause);
 }
 
 /* `known` is set last, so that a question asked from `done` goes to the back of the queue. */

@@ -26,7 +26,7 @@ read_credential_store (RelayConfig *config, const char *value, GError **error)
     }
   }
   g_set_error (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
-               _("credential-store must be auto, keyring or file, not “%s”."), value);
+               _ ("credential-store must be auto, keyring or file, not “%s”."), value);
   return FALSE;
 }
 
@@ -38,7 +38,7 @@ read_keep_alive (RelayConfig *config, const char *value, GError **error)
   /* MQTT reads 0 as "never ping", with which a dead link would go unnoticed. */
   if (!g_ascii_string_to_unsigned (value, 10, 1, G_MAXUINT16, &seconds, NULL)) {
     g_set_error (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
-                 _("keep-alive must be a number of seconds from 1 to 65535, not “%s”."), value);
+                 _ ("keep-alive must be a number of seconds from 1 to 65535, not “%s”."), value);
     return FALSE;
   }
   config->keep_alive = seconds;
@@ -73,7 +73,7 @@ read_ca_file (RelayConfig *config, const char *value, GError **error)
     g_propagate_prefixed_error (error, g_steal_pointer (&cause), "ca-file: ");
   else if (certificates == NULL)
     g_set_error (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
-                 _("The ca-file “%s” holds no PEM certificate."), config->ca_file);
+                 _ ("The ca-file “%s” holds no PEM certificate."), config->ca_file);
   return certificates != NULL;
 }
 
@@ -94,7 +94,7 @@ read_key (RelayConfig *config, const char *key, const char *value, GError **erro
       return readers[i].read (config, value, error);
 
   g_set_error (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_KEY_NOT_FOUND,
-               _("The key “%s” is unknown. Use credential-store, ca-file or keep-alive."), key);
+               _ ("The key “%s” is unknown. Use credential-store, ca-file or keep-alive."), key);
   return FALSE;
 }
 
@@ -107,7 +107,7 @@ read_groups (RelayConfig *config, GKeyFile *file, GError **error)
   for (char **group = groups; *group != NULL; group++) {
     if (!g_str_equal (*group, GROUP)) {
       g_set_error (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_GROUP_NOT_FOUND,
-                   _("The group [%s] is unknown. Use [daemon]."), *group);
+                   _ ("The group [%s] is unknown. Use [daemon]."), *group);
       return FALSE;
     }
   }
@@ -132,7 +132,7 @@ read_file (RelayConfig *config, const char *path, GError **error)
     return FALSE;
   if (!g_utf8_validate_len (contents, length, NULL)) {
     g_set_error_literal (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_UNKNOWN_ENCODING,
-                         _("The file must be saved as UTF-8."));
+                         _ ("The file must be saved as UTF-8."));
     return FALSE;
   }
   if (g_str_has_prefix (contents, BYTE_ORDER_MARK))

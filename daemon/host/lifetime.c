@@ -67,7 +67,7 @@ static gboolean
 fail_as_second (GError **error)
 {
   g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_BUSY,
-                       _("Another push-relayd is already running in this session."));
+                       _ ("Another push-relayd is already running in this session."));
   return FALSE;
 }
 

@@ -240,11 +240,11 @@ check_greeting (MqttSession *self, GError **error)
     return TRUE;
 
   if (greeting[0] == 'H')
-    complaint = _("The server answered with HTTP. Try a ws:// or wss:// address.");
+    complaint = _ ("The server answered with HTTP. Try a ws:// or wss:// address.");
   else if (greeting[0] == TLS_ALERT || greeting[0] == TLS_HANDSHAKE)
-    complaint = _("The server answered with TLS. Try an mqtts:// or wss:// address.");
+    complaint = _ ("The server answered with TLS. Try an mqtts:// or wss:// address.");
   else
-    complaint = _("The server did not answer as an MQTT broker does. Check the address and port.");
+    complaint = _ ("The server did not answer as an MQTT broker does. Check the address and port.");
   g_set_error_literal (error, MQTT_ERROR, MQTT_ERROR_UNEXPECTED_PACKET, complaint);
   return FALSE;
 }
@@ -264,7 +264,7 @@ read_event (MqttSession *self, MqttEvent *event)
 
   if (g_error_matches (error, MQTT_ERROR, MQTT_ERROR_UNSUPPORTED_VERSION))
     mqtt_session_fail (self, mqtt_error_get_reason_code (error),
-                       _("The broker speaks MQTT 3.1.1, but MQTT 5 is needed."));
+                       _ ("The broker speaks MQTT 3.1.1, but MQTT 5 is needed."));
   else if (error != NULL)
     mqtt_session_fail (self, mqtt_error_get_reason_code (error), error->message);
   return FALSE;
@@ -318,7 +318,7 @@ keep_alive (MqttSession *self, gint64 now)
     return;
 
   if (now >= get_silence_deadline (self))
-    mqtt_session_fail (self, MQTT_REASON_KEEP_ALIVE_TIMEOUT, _("The broker stopped answering."));
+    mqtt_session_fail (self, MQTT_REASON_KEEP_ALIVE_TIMEOUT, _ ("The broker stopped answering."));
   else
     queue_ping (self, now); /* [MQTT-3.1.2-20] */
 }

@@ -86,7 +86,7 @@ static char *
 describe_stranger (void)
 {
   return g_strdup (
-      _("The server does not speak WebSocket. Check the push endpoint's scheme and port."));
+      _ ("The server does not speak WebSocket. Check the push endpoint's scheme and port."));
 }
 
 /* Returns NULL if the server has agreed. */
@@ -111,7 +111,7 @@ find_fault (RelayHandshake *self, gsize length)
     return describe_stranger ();
   if (!soup_message_headers_header_equals (headers, "Sec-WebSocket-Protocol", RELAY_SUBPROTOCOL))
     return g_strdup (
-        _("The server's WebSocket does not offer the subprotocol mqtt. Check the push endpoint."));
+        _ ("The server's WebSocket does not offer the subprotocol mqtt. Check the push endpoint."));
   return NULL;
 }
 

@@ -134,7 +134,7 @@ on_readable (GObject *input, gpointer user_data)
   g_autoptr (Socket) self = g_rc_box_acquire (user_data);
 
   if (self->overflowed) {
-    lose (self, _("The server has stopped reading."));
+    lose (self, _ ("The server has stopped reading."));
     return G_SOURCE_REMOVE;
   }
 

@@ -22,11 +22,11 @@ load_anchors (const char *path, GError **error)
 
   g_autofree char *name = g_filename_display_name (path);
   if (cause)
-    g_set_error (error, cause->domain, cause->code,
-                 _("The ca-file %s cannot be read: %s"), name, cause->message);
+    g_set_error (error, cause->domain, cause->code, _ ("The ca-file %s cannot be read: %s"), name,
+                 cause->message);
   else
     g_set_error (error, G_TLS_ERROR, G_TLS_ERROR_BAD_CERTIFICATE,
-                 _("The ca-file %s has no certificate in PEM format."), name);
+                 _ ("The ca-file %s has no certificate in PEM format."), name);
   return NULL;
 }
 

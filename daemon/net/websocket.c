@@ -64,8 +64,8 @@ reject (WebSocket *self, char *reason)
 static void
 reject_as_too_large (WebSocket *self)
 {
-  reject (self, g_strdup_printf (_("The server sent a WebSocket message of more than %d MiB."),
-                                    LARGEST_MESSAGE_MIB));
+  reject (self, g_strdup_printf (_ ("The server sent a WebSocket message of more than %d MiB."),
+                                 LARGEST_MESSAGE_MIB));
 }
 
 static gsize
@@ -82,7 +82,7 @@ on_message (SoupWebsocketConnection *soup, int type, GBytes *message, gpointer u
   /* [MQTT-6.0.0-1] */
   if (type != SOUP_WEBSOCKET_DATA_BINARY)
     reject (self,
-            g_strdup (_("The server sent text, which is not MQTT. Check the push endpoint.")));
+            g_strdup (_ ("The server sent text, which is not MQTT. Check the push endpoint.")));
 
   self->unfinished = 0;
   if (self->rejected || g_bytes_get_size (message) == 0)

@@ -49,9 +49,9 @@ prepare (RelayStore *self, GError **error)
   version = relay_db_integer (self, "PRAGMA user_version", NULL);
   if (version > relay_schema_get_version ()) {
     g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_STORAGE_FAILED,
-                 _("It was written by a newer release of Push Relay (format %d). Install that "
-                   "release, or move the file away to start afresh."),
-                    (int) version);
+                 _ ("It was written by a newer release of Push Relay (format %d). Install that "
+                    "release, or move the file away to start afresh."),
+                 (int) version);
     return FALSE;
   }
 
@@ -175,7 +175,7 @@ relay_store_open (const char *folder, GError **error)
   }
 
   if (self == NULL)
-    g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_STORAGE_FAILED,
-                 _("Cannot open %s: %s"), path, failure->message);
+    g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_STORAGE_FAILED, _ ("Cannot open %s: %s"),
+                 path, failure->message);
   return self;
 }

@@ -12,10 +12,11 @@ run_with_key (RelayStore *self, const char *sql, gint64 inbox, const char *messa
   g_autofree char *digest = NULL;
 
   if (strlen (message_id) > LONGEST_ID)
-    message_id = digest = g_compute_checksum_for_string (G_CHECKSUM_SHA256, message_id, -1);
+    digest = g_compute_checksum_for_string (G_CHECKSUM_SHA256, message_id, -1);
   return relay_db_run (self, sql,
-                       DB_VALUES (DB_INT (inbox), DB_TEXT (message_id), DB_TEXT (message->topic),
-                                  DB_INT (message->received), DB_INT (RELAY_REPEAT_TIME)));
+                       DB_VALUES (DB_INT (inbox), DB_TEXT (digest != NULL ? digest : message_id),
+                                  DB_TEXT (message->topic), DB_INT (message->received),
+                                  DB_INT (RELAY_REPEAT_TIME)));
 }
 
 gboolean

@@ -89,12 +89,12 @@ relay_store_commit (RelayStore *self, GError **error)
   roll_back (self);
   if (failure->code == SQLITE_CORRUPT || failure->code == SQLITE_NOTADB)
     g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_STORAGE_FAILED,
-                 _("The database %s is damaged. Restart push-relayd, which then sets it aside."),
-                    sqlite3_db_filename (self->db, "main"));
+                 _ ("The database %s is damaged. Restart push-relayd, which then sets it aside."),
+                 sqlite3_db_filename (self->db, "main"));
   else
     g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_STORAGE_FAILED,
-                 _("Cannot write to %s (%s). Make room on that disk, or check it."),
-                    sqlite3_db_filename (self->db, "main"), failure->message);
+                 _ ("Cannot write to %s (%s). Make room on that disk, or check it."),
+                 sqlite3_db_filename (self->db, "main"), failure->message);
   return FALSE;
 }
 

@@ -10,6 +10,7 @@ import sqlite3
 import time
 
 import pytest
+
 from support import paths
 from support.waiting import until
 

@@ -34,7 +34,7 @@ cli_app_new_signed_in (const char *id, PushRelayStatus **status, GError **error)
   if (push_relay_status_get_state (found) == PUSH_RELAY_STATE_SIGNED_OUT) {
     g_autofree char *hint = cli_app_login_hint (id);
 
-    cli_fail (error, "%s %s", _("Not signed in."), hint);
+    cli_fail (error, "%s %s", _ ("Not signed in."), hint);
     return NULL;
   }
   if (status != NULL)
@@ -55,7 +55,7 @@ cli_app_login_hint (const char *id)
 {
   g_autofree char *command = command_for (id, "login");
 
-  return g_strdup_printf (_("To sign in, run “%s”."), command);
+  return g_strdup_printf (_ ("To sign in, run “%s”."), command);
 }
 
 char *
@@ -63,7 +63,7 @@ cli_app_subscribe_hint (const char *id)
 {
   g_autofree char *command = command_for (id, "subscribe");
 
-  return g_strdup_printf (_("To get messages, run “%s”."), command);
+  return g_strdup_printf (_ ("To get messages, run “%s”."), command);
 }
 
 static GStrv
@@ -132,6 +132,6 @@ cli_self_hosted_hint (const char *url)
     host += strlen (DERIVED_PREFIX);
 
   likely = g_uri_join (G_URI_FLAGS_ENCODED, "wss", NULL, host, SELF_HOSTED_PORT, "", NULL, NULL);
-  return g_strdup_printf (_("For a self-hosted Appwrite, sign in with --push-endpoint %s."),
-                             likely);
+  return g_strdup_printf (_ ("For a self-hosted Appwrite, sign in with --push-endpoint %s."),
+                          likely);
 }

@@ -8,7 +8,7 @@
 /* The --app option; `id` is a `char **`. */
 #define CLI_APP_OPTION(id)                                                                       \
   {                                                                                              \
-    "app", 0, 0, G_OPTION_ARG_STRING, (id), N_("Act for this app, not the command’s own"), "ID" \
+    "app", 0, 0, G_OPTION_ARG_STRING, (id), N_ ("Act for this app, not the command’s own"), "ID" \
   }
 
 /* `id` may be NULL for the default. A bad one is a usage error. */

@@ -14,33 +14,31 @@ GOptionEntry *
 cli_compose_options (PublisherEnvelope *envelope)
 {
   const GOptionEntry entries[] = {
-      {"title", 0, 0, G_OPTION_ARG_STRING, &envelope->title,
-       N_("The notification’s title"), "TEXT"},
-       {"body", 0, 0, G_OPTION_ARG_STRING, &envelope->body, N_("The notification’s text"), "TEXT"},
-        {"data", 0, 0, G_OPTION_ARG_STRING, &envelope->data,
-         N_("A JSON object for the app"), "JSON"},
-         {"image", 0, 0, G_OPTION_ARG_STRING, &envelope->image,
-          N_("A picture: a URL for publish, BUCKET_ID:FILE_ID for send"), "IMAGE"},
-          {"icon", 0, 0, G_OPTION_ARG_STRING, &envelope->icon, N_("The icon"), "NAME"},
-           {"color", 0, 0, G_OPTION_ARG_STRING, &envelope->color,
-            N_("The icon’s colour"), "COLOR"},
-            {"sound", 0, 0, G_OPTION_ARG_STRING, &envelope->sound, N_("The sound"), "NAME"},
-             {"tag", 0, 0, G_OPTION_ARG_STRING, &envelope->tag,
-              N_("Replace the notification that has this tag"), "TAG"},
-              {"badge", 0, 0, G_OPTION_ARG_STRING, &envelope->badge,
-               N_("The count on the app’s icon"), "N"},
-               {"action", 0, 0, G_OPTION_ARG_STRING, &envelope->action,
-                N_("What the app should do on a click"), "ACTION"},
-                {"critical", 0, 0, G_OPTION_ARG_NONE, &envelope->critical,
-                 N_("Mark it as urgent")},
-                 {"content-available", 0, 0, G_OPTION_ARG_NONE, &envelope->content_available,
-                  N_("Tell the app that there is new content")},
-                  {"priority", 0, 0, G_OPTION_ARG_STRING, &envelope->priority,
-                   N_("The priority (default: high)"), "high|normal"},
-                   {"message-id", 0, 0, G_OPTION_ARG_STRING, &envelope->message_id,
-                    N_("The message’s id (default: a new one)"), "ID"},
-                    {NULL},
-                  };
+      {"title", 0, 0, G_OPTION_ARG_STRING, &envelope->title, N_ ("The notification’s title"),
+       "TEXT"},
+      {"body", 0, 0, G_OPTION_ARG_STRING, &envelope->body, N_ ("The notification’s text"), "TEXT"},
+      {"data", 0, 0, G_OPTION_ARG_STRING, &envelope->data, N_ ("A JSON object for the app"),
+       "JSON"},
+      {"image", 0, 0, G_OPTION_ARG_STRING, &envelope->image,
+       N_ ("A picture: a URL for publish, BUCKET_ID:FILE_ID for send"), "IMAGE"},
+      {"icon", 0, 0, G_OPTION_ARG_STRING, &envelope->icon, N_ ("The icon"), "NAME"},
+      {"color", 0, 0, G_OPTION_ARG_STRING, &envelope->color, N_ ("The icon’s colour"), "COLOR"},
+      {"sound", 0, 0, G_OPTION_ARG_STRING, &envelope->sound, N_ ("The sound"), "NAME"},
+      {"tag", 0, 0, G_OPTION_ARG_STRING, &envelope->tag,
+       N_ ("Replace the notification that has this tag"), "TAG"},
+      {"badge", 0, 0, G_OPTION_ARG_STRING, &envelope->badge, N_ ("The count on the app’s icon"),
+       "N"},
+      {"action", 0, 0, G_OPTION_ARG_STRING, &envelope->action,
+       N_ ("What the app should do on a click"), "ACTION"},
+      {"critical", 0, 0, G_OPTION_ARG_NONE, &envelope->critical, N_ ("Mark it as urgent")},
+      {"content-available", 0, 0, G_OPTION_ARG_NONE, &envelope->content_available,
+       N_ ("Tell the app that there is new content")},
+      {"priority", 0, 0, G_OPTION_ARG_STRING, &envelope->priority,
+       N_ ("The priority (default: high)"), "high|normal"},
+      {"message-id", 0, 0, G_OPTION_ARG_STRING, &envelope->message_id,
+       N_ ("The message’s id (default: a new one)"), "ID"},
+      {NULL},
+  };
 
   return g_memdup2 (entries, sizeof entries);
 }
@@ -52,7 +50,7 @@ cli_compose_parse_number (const char *option, char *text, guint32 largest, guint
   guint64 value;
 
   if (!g_ascii_string_to_unsigned (g_strstrip (text), 10, 0, largest, &value, NULL))
-    return cli_usage_error (error, _("%s takes a whole number from 0 to %u."), option, largest);
+    return cli_usage_error (error, _ ("%s takes a whole number from 0 to %u."), option, largest);
   *number = (guint32) value;
   return TRUE;
 }
@@ -78,7 +76,7 @@ check_data (char *data, GError **error)
   g_autoptr (JsonObject) object = appwrite_json_parse_object (start, length);
 
   if (object == NULL)
-    return cli_usage_error (error, _("--data takes a JSON object, such as '{\"orderId\": 42}'."));
+    return cli_usage_error (error, _ ("--data takes a JSON object, such as '{\"orderId\": 42}'."));
   memmove (data, start, length);
   data[length] = '\0';
   return TRUE;
@@ -90,7 +88,7 @@ cli_compose_check (PublisherEnvelope *envelope, GError **error)
   static const char *const priorities[] = {"high", "normal", NULL};
 
   if (envelope->priority != NULL && !g_strv_contains (priorities, g_strstrip (envelope->priority)))
-    return cli_usage_error (error, _("--priority is either high or normal."));
+    return cli_usage_error (error, _ ("--priority is either high or normal."));
 
   return (envelope->message_id == NULL ||
           cli_require ("--message-id", g_strstrip (envelope->message_id), error)) &&

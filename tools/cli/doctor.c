@@ -68,11 +68,10 @@ check_config (Doctor *self)
   if (relay_config_load (&self->config, &error))
     self->dialer = relay_net_dialer_new (self->config.ca_file, &error);
   if (error == NULL)
-    report (self, GRADE_GOOD, _("Settings"), NULL, NULL);
+    report (self, GRADE_GOOD, _ ("Settings"), NULL, NULL);
   else
-    report (self, GRADE_BAD,
-            _("Settings"), error->message,
-               _("Correct ~/.config/push-relay/config.ini, or remove it."));
+    report (self, GRADE_BAD, _ ("Settings"), error->message,
+            _ ("Correct ~/.config/push-relay/config.ini, or remove it."));
 }
 
 static gboolean
@@ -82,11 +81,10 @@ check_bus (Doctor *self)
 
   self->bus = g_bus_get_sync (G_BUS_TYPE_SESSION, NULL, &error);
   if (self->bus != NULL)
-    report (self, GRADE_GOOD, _("Session bus"), NULL, NULL);
+    report (self, GRADE_GOOD, _ ("Session bus"), NULL, NULL);
   else
-    report (self, GRADE_BAD,
-            _("Session bus"), error->message,
-               _("Run this in a desktop session, as its user, or under dbus-run-session."));
+    report (self, GRADE_BAD, _ ("Session bus"), error->message,
+            _ ("Run this in a desktop session, as its user, or under dbus-run-session."));
   return self->bus != NULL;
 }
 
@@ -99,15 +97,13 @@ check_daemon (Doctor *self, PushRelayClient *client, const char *only)
   GTree *apps = version != NULL ? cli_app_query_all (only, &error) : NULL;
 
   if (apps == NULL)
-    report (self, GRADE_BAD,
-            _("Daemon"), error->message,
-               _("Run “push-relayd --verbose” to start it by hand and see what it says."));
+    report (self, GRADE_BAD, _ ("Daemon"), error->message,
+            _ ("Run “push-relayd --verbose” to start it by hand and see what it says."));
   else if (!g_str_equal (version, PACKAGE_VERSION))
-    report (self, GRADE_NOTE,
-            _("Daemon"), version,
-               _("This is not the command’s version. After an upgrade, restart the daemon."));
+    report (self, GRADE_NOTE, _ ("Daemon"), version,
+            _ ("This is not the command’s version. After an upgrade, restart the daemon."));
   else
-    report (self, GRADE_GOOD, _("Daemon"), version, NULL);
+    report (self, GRADE_GOOD, _ ("Daemon"), version, NULL);
   return apps;
 }
 
@@ -121,14 +117,12 @@ check_notifications (Doctor *self)
   const char *server;
 
   if (reply == NULL) {
-    report (self, GRADE_BAD,
-            _("Notification server"),
-               _("None answers."),
-                  _("Start one, such as dunst or mako. Apps get their messages without it."));
+    report (self, GRADE_BAD, _ ("Notification server"), _ ("None answers."),
+            _ ("Start one, such as dunst or mako. Apps get their messages without it."));
     return;
   }
   g_variant_get_child (reply, 0, "&s", &server);
-  report (self, GRADE_GOOD, _("Notification server"), server, NULL);
+  report (self, GRADE_GOOD, _ ("Notification server"), server, NULL);
 }
 
 /* NULL without a default keyring. Reading this never raises a prompt. */
@@ -157,24 +151,23 @@ check_keyring (Doctor *self)
       store != RELAY_CREDENTIAL_STORE_FILE ? query_keyring_locked (self) : NULL;
 
   if (locked == NULL && store == RELAY_CREDENTIAL_STORE_KEYRING)
-    report (self, GRADE_BAD,
-            _("Keyring"), _("None answers."),
-                              _("Start one, such as gnome-keyring, or set credential-store=file in ~/.config/push-relay/config.ini."));
+    report (self, GRADE_BAD, _ ("Keyring"), _ ("None answers."),
+            _ ("Start one, such as gnome-keyring, or set credential-store=file in "
+               "~/.config/push-relay/config.ini."));
   else if (locked == NULL)
-    report (self, store == RELAY_CREDENTIAL_STORE_FILE ? GRADE_GOOD : GRADE_NOTE,
-            _("Keyring"), _("None is in use, so credentials are kept in private files."), NULL);
+    report (self, store == RELAY_CREDENTIAL_STORE_FILE ? GRADE_GOOD : GRADE_NOTE, _ ("Keyring"),
+            _ ("None is in use, so credentials are kept in private files."), NULL);
   else if (g_variant_get_boolean (locked))
-    report (self, GRADE_BAD,
-            _("Keyring"), _("It is locked."),
-                              _("Unlock it. The daemon then connects by itself."));
+    report (self, GRADE_BAD, _ ("Keyring"), _ ("It is locked."),
+            _ ("Unlock it. The daemon then connects by itself."));
   else
-    report (self, GRADE_GOOD, _("Keyring"), NULL, NULL);
+    report (self, GRADE_GOOD, _ ("Keyring"), NULL, NULL);
 }
 
 static gboolean
 check_broker (Doctor *self, const char *url)
 {
-  const char *steps[CLI_STEP_DONE] = {"DNS", "TCP", "TLS", _("WebSocket upgrade")};
+  const char *steps[CLI_STEP_DONE] = {"DNS", "TCP", "TLS", _ ("WebSocket upgrade")};
   g_autofree char *reason = NULL;
   g_autofree char *hint = cli_self_hosted_hint (url);
   CliStep failed = cli_probe (self->dialer, url, &reason);
@@ -188,7 +181,8 @@ check_broker (Doctor *self, const char *url)
   /* The dialer's reasons come with a cure; these two add the exact words to type. */
   report (self, GRADE_BAD, steps[failed], reason, hint);
   if (failed == CLI_STEP_TLS)
-    advise (_("For a self-signed certificate, put “ca-file=PATH” under “[daemon]” in ~/.config/push-relay/config.ini, and restart the daemon."));
+    advise (_ ("For a self-signed certificate, put “ca-file=PATH” under “[daemon]” in "
+               "~/.config/push-relay/config.ini, and restart the daemon."));
   return FALSE;
 }
 
@@ -203,28 +197,28 @@ check_sign_in (Doctor *self, const char *id, PushRelayStatus *status, gboolean e
 
   switch (push_relay_status_get_state (status)) {
   case PUSH_RELAY_STATE_CONNECTED:
-    connected = g_strdup_printf (_("Connected as %s."), push_relay_status_get_user_id (status));
+    connected = g_strdup_printf (_ ("Connected as %s."), push_relay_status_get_user_id (status));
     report (self, GRADE_GOOD, id, connected, NULL);
     break;
   case PUSH_RELAY_STATE_SIGNED_OUT:
-    report (self, GRADE_BAD, id, _("Not signed in."), login);
+    report (self, GRADE_BAD, id, _ ("Not signed in."), login);
     break;
   case PUSH_RELAY_STATE_NEEDS_CREDENTIAL:
     report (self, GRADE_BAD, id, reason, login);
     break;
   case PUSH_RELAY_STATE_OFFLINE:
     if (explained)
-      report (self, GRADE_BAD, id, _("It is offline."), NULL);
+      report (self, GRADE_BAD, id, _ ("It is offline."), NULL);
     else
       report (self, GRADE_BAD, id, reason,
-              _("The daemon tries again by itself. If config.ini has changed, restart it."));
+              _ ("The daemon tries again by itself. If config.ini has changed, restart it."));
     break;
   case PUSH_RELAY_STATE_IDLE:
-    report (self, GRADE_NOTE, id,
-            _("It has no subscriptions, so its sign-in is not in use."), subscribe);
+    report (self, GRADE_NOTE, id, _ ("It has no subscriptions, so its sign-in is not in use."),
+            subscribe);
     break;
   default:
-    report (self, GRADE_NOTE, id, _("It is still connecting."), NULL);
+    report (self, GRADE_NOTE, id, _ ("It is still connecting."), NULL);
   }
 }
 
@@ -236,13 +230,13 @@ check_delivery (Doctor *self, const char *id, PushRelayStatus *status)
 
   if (*denied != NULL) {
     g_autofree char *topics = g_strjoinv (", ", denied);
-    g_autofree char *finding = g_strdup_printf (_("The broker denies %s."), topics);
+    g_autofree char *finding = g_strdup_printf (_ ("The broker denies %s."), topics);
 
     report (self, GRADE_BAD, id, finding,
-            _("Appwrite grants a topic by its id, and only to its subscribers."));
+            _ ("Appwrite grants a topic by its id, and only to its subscribers."));
   }
   if (push_relay_status_get_muted (status))
-    report (self, GRADE_NOTE, id, _("Notifications are muted. Messages still arrive."), NULL);
+    report (self, GRADE_NOTE, id, _ ("Notifications are muted. Messages still arrive."), NULL);
 }
 
 /* Empty for an app that is signed out. */
@@ -282,7 +276,7 @@ check_apps (Doctor *self, GTree *apps)
   g_autofree char *hint = cli_app_login_hint (NULL);
 
   if (g_tree_nnodes (apps) == 0)
-    report (self, GRADE_NOTE, _("No app is signed in."), NULL, hint);
+    report (self, GRADE_NOTE, _ ("No app is signed in."), NULL, hint);
   for (GTreeNode *app = g_tree_node_first (apps); app != NULL; app = g_tree_node_next (app)) {
     if (g_hash_table_add (checked, (gpointer) url_of (app)))
       check_apps_at (self, url_of (app), app);
@@ -294,7 +288,8 @@ run (const CliVerb *verb, GStrv args, GError **error)
 {
   g_autofree char *app = NULL;
   const GOptionEntry entries[] = {
-      {"app", 0, 0, G_OPTION_ARG_STRING, &app, N_("Only this app"), "ID"}, {NULL},
+      {"app", 0, 0, G_OPTION_ARG_STRING, &app, N_ ("Only this app"), "ID"},
+      {NULL},
   };
   g_auto (Doctor) self = {0};
   g_autoptr (PushRelayClient) client = NULL;
@@ -316,8 +311,8 @@ run (const CliVerb *verb, GStrv args, GError **error)
 
 const CliVerb cli_verb_doctor = {
     .name = "doctor",
-    .summary = N_("Find out why messages do not arrive"),
-                   .examples = "  push-relay doctor\n"
-                               "  push-relay doctor --app org.example.Shop\n",
-                   .run = run,
+    .summary = N_ ("Find out why messages do not arrive"),
+    .examples = "  push-relay doctor\n"
+                "  push-relay doctor --app org.example.Shop\n",
+    .run = run,
 };

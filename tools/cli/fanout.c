@@ -43,7 +43,7 @@ stop_reading (Fanout *self)
 static gboolean
 fail_to_read (Fanout *self, GError **error)
 {
-  return cli_fail (error, _("Cannot read %s: %s"), self->file_name, g_strerror (errno));
+  return cli_fail (error, _ ("Cannot read %s: %s"), self->file_name, g_strerror (errno));
 }
 
 static gboolean
@@ -52,7 +52,7 @@ open_file (Fanout *self, const char *path, GError **error)
   gboolean is_stdin = g_str_equal (path, "-");
   struct stat status;
 
-  self->file_name = is_stdin ? _("standard input") : path;
+  self->file_name = is_stdin ? _ ("standard input") : path;
   self->fd =
       is_stdin ? fcntl (STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open (path, O_RDONLY | O_CLOEXEC);
   if (self->fd < 0)
@@ -98,9 +98,9 @@ on_interrupt (gpointer user_data)
   Fanout *self = user_data;
 
   stop_reading (self);
-  publisher_give_up (self->publisher, _("The command was interrupted."));
+  publisher_give_up (self->publisher, _ ("The command was interrupted."));
   if (self->error == NULL)
-    cli_fail (&self->error, _("Interrupted. Tokens without a result were not sent."));
+    cli_fail (&self->error, _ ("Interrupted. Tokens without a result were not sent."));
   return G_SOURCE_CONTINUE;
 }
 

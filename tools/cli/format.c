@@ -41,12 +41,12 @@ cli_format_text (PushRelayMessage *message, gboolean colour)
   append (line, time, CLI_STYLE_FAINT, colour);
   append (line, push_relay_message_get_topic (message), CLI_STYLE_GOOD, colour);
   if (push_relay_message_is_opened (message))
-    append (line, _("(clicked)"), CLI_STYLE_WARNING, colour);
+    append (line, _ ("(clicked)"), CLI_STYLE_WARNING, colour);
 
   if (text == NULL) {
     g_autofree char *size =
         g_format_size (g_bytes_get_size (push_relay_message_get_payload (message)));
-    g_autofree char *note = g_strdup_printf (_("(binary, %s)"), size);
+    g_autofree char *note = g_strdup_printf (_ ("(binary, %s)"), size);
 
     append (line, note, CLI_STYLE_FAINT, colour);
   } else if (title == NULL && body == NULL && data == NULL) {

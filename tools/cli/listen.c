@@ -113,8 +113,8 @@ execute (Listener *self, PushRelayMessage *message, GError **error)
     g_propagate_error (error, g_steal_pointer (&cause));
     return FALSE;
   }
-  cli_warn (_("%s failed with status %d. The message on %s stays in the inbox."), self->program[0],
-               cause->code, topic);
+  cli_warn (_ ("%s failed with status %d. The message on %s stays in the inbox."), self->program[0],
+            cause->code, topic);
   self->program_failed = TRUE;
   return TRUE;
 }
@@ -156,10 +156,10 @@ on_state (PushRelayClient *client, GParamSpec *property, Listener *self)
   g_autofree char *hint = cli_app_subscribe_hint (push_relay_client_get_app (client));
 
   if (state == PUSH_RELAY_STATE_SIGNED_OUT && !self->done) {
-    cli_fail (&self->error, _("The app was signed out."));
+    cli_fail (&self->error, _ ("The app was signed out."));
     finish (self);
   } else if (state == PUSH_RELAY_STATE_CONNECTED && self->trouble != NULL) {
-    cli_warn (_("Connected."));
+    cli_warn (_ ("Connected."));
     g_clear_pointer (&self->trouble, g_free);
   } else if (state == PUSH_RELAY_STATE_IDLE) {
     report_trouble (self, hint);
@@ -213,13 +213,13 @@ parse_program (Listener *self, const char *command, GError **error)
   g_autofree char *path = NULL;
 
   if (self->json)
-    return cli_usage_error (error, _("Give only one of %s."), "--json, --exec");
+    return cli_usage_error (error, _ ("Give only one of %s."), "--json, --exec");
   if (!g_shell_parse_argv (command, NULL, &self->program, &cause))
     return cli_usage_error (error, "--exec: %s", cause->message);
   /* Now, and not hours later with the first message. */
   path = g_find_program_in_path (self->program[0]);
   return path != NULL ||
-         cli_fail (error, _("%s is not a program that can be run."), self->program[0]);
+         cli_fail (error, _ ("%s is not a program that can be run."), self->program[0]);
 }
 
 static gboolean
@@ -230,17 +230,18 @@ run (const CliVerb *verb, GStrv args, GError **error)
   g_autofree char *count = NULL;
   g_autofree char *command = NULL;
   const GOptionEntry entries[] = {
-      {"json", 0, 0, G_OPTION_ARG_NONE, &self.json, N_("Print JSON")},
-       {"count", 0, 0, G_OPTION_ARG_STRING, &count, N_("Exit after this many messages"), "N"},
-        {"exec", 0, 0, G_OPTION_ARG_FILENAME, &command,
-         N_("Run this with each payload as its input"), "COMMAND"},
-         CLI_APP_OPTION (&app), {NULL},
-       };
+      {"json", 0, 0, G_OPTION_ARG_NONE, &self.json, N_ ("Print JSON")},
+      {"count", 0, 0, G_OPTION_ARG_STRING, &count, N_ ("Exit after this many messages"), "N"},
+      {"exec", 0, 0, G_OPTION_ARG_FILENAME, &command,
+       N_ ("Run this with each payload as its input"), "COMMAND"},
+      CLI_APP_OPTION (&app),
+      {NULL},
+  };
 
   if (!cli_parse (verb, args, NULL, error, entries, NULL))
     return FALSE;
   if (count != NULL && !g_ascii_string_to_signed (count, 10, 1, G_MAXINT64, &self.remaining, NULL))
-    return cli_usage_error (error, _("--count takes a whole number above 0."));
+    return cli_usage_error (error, _ ("--count takes a whole number above 0."));
   if (command != NULL && !parse_program (&self, command, error))
     return FALSE;
   self.client = cli_app_new_signed_in (app, NULL, error);
@@ -249,7 +250,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
 
   catch_signals ();
   if (isatty (STDOUT_FILENO) && isatty (STDERR_FILENO))
-    g_printerr ("%s\n", _("Waiting for messages. Press Ctrl-C to stop."));
+    g_printerr ("%s\n", _ ("Waiting for messages. Press Ctrl-C to stop."));
   receive (&self);
   /* After the ^C that the terminal has echoed. */
   if (signalled && isatty (STDERR_FILENO))
@@ -259,9 +260,9 @@ run (const CliVerb *verb, GStrv args, GError **error)
 
 const CliVerb cli_verb_listen = {
     .name = "listen",
-    .summary = N_("Print messages as they come, or run a program for each"),
-                   .examples = "  push-relay listen\n"
-                               "  push-relay listen --json --count 1 | jq -r .data.orderId\n"
-                               "  push-relay listen --exec './on-push --verbose'\n",
-                   .run = run,
+    .summary = N_ ("Print messages as they come, or run a program for each"),
+    .examples = "  push-relay listen\n"
+                "  push-relay listen --json --count 1 | jq -r .data.orderId\n"
+                "  push-relay listen --exec './on-push --verbose'\n",
+    .run = run,
 };

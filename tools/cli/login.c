@@ -46,36 +46,37 @@ static gboolean
 parse (Login *login, const CliVerb *verb, GStrv args, GError **error)
 {
   const GOptionEntry entries[] = {
-      {"endpoint", 0, 0, G_OPTION_ARG_STRING, &login->endpoint,
-       N_("Appwrite’s API endpoint"), "URL"},
-       {"project", 0, 0, G_OPTION_ARG_STRING, &login->project, N_("The project’s id"), "ID"},
-        {"push-endpoint", 0, 0, G_OPTION_ARG_STRING, &login->push_endpoint,
-         N_("The broker; wss://HOST:8084 if self-hosted"), "URL"},
-         {"email", 0, 0, G_OPTION_ARG_STRING, &login->email,
-          N_("Sign in with this address and a password"), "ADDRESS"},
-          {"password-file", 0, 0, G_OPTION_ARG_FILENAME, &login->password_file,
-           N_("Read the password from this file"), "FILE"},
-           {"session-file", 0, 0, G_OPTION_ARG_FILENAME, &login->session_file,
-            N_("Sign in with a session; - is standard input"), "FILE"},
-            {"jwt-file", 0, 0, G_OPTION_ARG_FILENAME, &login->jwt_file,
-             N_("Sign in with a JWT; - is standard input"), "FILE"},
-             {"username", 0, 0, G_OPTION_ARG_STRING, &login->username,
-              N_("Sign in to a standard MQTT 5 broker"), "NAME"},
-              {"client-id", 0, 0, G_OPTION_ARG_STRING, &login->client_id,
-               N_("Use this MQTT client id"), "ID"},
-               CLI_APP_OPTION (&login->app), {NULL},
-             };
+      {"endpoint", 0, 0, G_OPTION_ARG_STRING, &login->endpoint, N_ ("Appwrite’s API endpoint"),
+       "URL"},
+      {"project", 0, 0, G_OPTION_ARG_STRING, &login->project, N_ ("The project’s id"), "ID"},
+      {"push-endpoint", 0, 0, G_OPTION_ARG_STRING, &login->push_endpoint,
+       N_ ("The broker; wss://HOST:8084 if self-hosted"), "URL"},
+      {"email", 0, 0, G_OPTION_ARG_STRING, &login->email,
+       N_ ("Sign in with this address and a password"), "ADDRESS"},
+      {"password-file", 0, 0, G_OPTION_ARG_FILENAME, &login->password_file,
+       N_ ("Read the password from this file"), "FILE"},
+      {"session-file", 0, 0, G_OPTION_ARG_FILENAME, &login->session_file,
+       N_ ("Sign in with a session; - is standard input"), "FILE"},
+      {"jwt-file", 0, 0, G_OPTION_ARG_FILENAME, &login->jwt_file,
+       N_ ("Sign in with a JWT; - is standard input"), "FILE"},
+      {"username", 0, 0, G_OPTION_ARG_STRING, &login->username,
+       N_ ("Sign in to a standard MQTT 5 broker"), "NAME"},
+      {"client-id", 0, 0, G_OPTION_ARG_STRING, &login->client_id, N_ ("Use this MQTT client id"),
+       "ID"},
+      CLI_APP_OPTION (&login->app),
+      {NULL},
+  };
   int tokens;
 
   if (!cli_parse (verb, args, NULL, error, entries, NULL))
     return FALSE;
   tokens = (login->session_file != NULL) + (login->jwt_file != NULL);
   if (tokens + (login->email != NULL) + (login->username != NULL) > 1)
-    return cli_usage_error (error, _("Give only one of %s."),
-                                      "--email, --session-file, --jwt-file, --username");
+    return cli_usage_error (error, _ ("Give only one of %s."),
+                            "--email, --session-file, --jwt-file, --username");
   if (tokens > 0 && login->password_file != NULL)
-    return cli_usage_error (error, _("Give only one of %s."),
-                                      "--password-file, --session-file, --jwt-file");
+    return cli_usage_error (error, _ ("Give only one of %s."),
+                            "--password-file, --session-file, --jwt-file");
   return TRUE;
 }
 
@@ -114,11 +115,11 @@ complete (Login *login, GError **error)
            check_push_url (login, error);
 
   if ((is_by_email (login) || login->push_endpoint == NULL) &&
-      !need ("--endpoint", &login->endpoint, _("API endpoint:"), error))
+      !need ("--endpoint", &login->endpoint, _ ("API endpoint:"), error))
     return FALSE;
   return check_push_url (login, error) &&
-         need ("--project", &login->project, _("Project id:"), error) &&
-               (!is_by_email (login) || need ("--email", &login->email, _("E-mail:"), error));
+         need ("--project", &login->project, _ ("Project id:"), error) &&
+         (!is_by_email (login) || need ("--email", &login->email, _ ("E-mail:"), error));
 }
 
 static gboolean
@@ -144,7 +145,7 @@ static gboolean
 sign_in_by_password (PushRelayClient *client, const Login *login, const CliServer *server,
                      GError **error)
 {
-  g_autoptr (CliSecret) password = cli_read_secret (login->password_file, _("Password:"), error);
+  g_autoptr (CliSecret) password = cli_read_secret (login->password_file, _ ("Password:"), error);
   g_autoptr (CliSecret) session = NULL;
 
   if (password == NULL)
@@ -170,9 +171,8 @@ sign_in_by_token (PushRelayClient *client, const Login *login, const CliServer *
 {
   gboolean jwt = login->jwt_file != NULL;
   AppwriteCredentialKind kind = jwt ? APPWRITE_CREDENTIAL_JWT : APPWRITE_CREDENTIAL_SESSION;
-  g_autoptr (CliSecret) text =
-      jwt                    ? cli_read_secret (login->jwt_file, _("JWT:"), error)
-                             : cli_read_secret (login->session_file, _("Session:"), error);
+  g_autoptr (CliSecret) text = jwt ? cli_read_secret (login->jwt_file, _ ("JWT:"), error)
+                                   : cli_read_secret (login->session_file, _ ("Session:"), error);
   g_auto (AppwriteCredential) credential = {0};
 
   if (text == NULL || !appwrite_credential_parse (kind, text, &credential, error))
@@ -200,11 +200,12 @@ report (PushRelayClient *client, const Login *login, GError **error)
   if (status == NULL)
     return FALSE;
   url = push_relay_status_get_url (status);
-  cli_say (_("Signed in as %s at %s."), push_relay_status_get_user_id (status), url);
+  cli_say (_ ("Signed in as %s at %s."), push_relay_status_get_user_id (status), url);
   if (login->push_endpoint == NULL)
     say_hint (cli_self_hosted_hint (url));
   if (login->jwt_file != NULL)
-    cli_say (_("A JWT expires within an hour. For lasting delivery, sign in with a password or a session."));
+    cli_say (_ ("A JWT expires within an hour. For lasting delivery, sign in with a password or a "
+                "session."));
   if (push_relay_status_get_state (status) == PUSH_RELAY_STATE_IDLE)
     say_hint (cli_app_subscribe_hint (login->app));
   return TRUE;
@@ -235,13 +236,11 @@ run (const CliVerb *verb, GStrv args, GError **error)
 
 const CliVerb cli_verb_login = {
     .name = "login",
-    .summary =
-        N_("Sign in to an Appwrite project"),
-            .examples =
-                "  push-relay login\n"
+    .summary = N_ ("Sign in to an Appwrite project"),
+    .examples = "  push-relay login\n"
                 "  push-relay login --endpoint https://fra.cloud.appwrite.io/v1 --project shop \\\n"
                 "      --email alice@example.org\n"
                 "  push-relay login --push-endpoint wss://example.org:8084 --project shop \\\n"
                 "      --session-file session.txt\n",
-            .run = run,
+    .run = run,
 };

@@ -23,22 +23,22 @@ run (const CliVerb *verb, GStrv args, GError **error)
     return FALSE;
 
   if (push_relay_status_get_state (before) == PUSH_RELAY_STATE_SIGNED_OUT) {
-    cli_say (_("Not signed in."));
+    cli_say (_ ("Not signed in."));
     return TRUE;
   }
-  cli_say (_("Signed out. The credential, subscriptions and waiting messages are erased."));
+  cli_say (_ ("Signed out. The credential, subscriptions and waiting messages are erased."));
   /* To end the session takes its secret, which the daemon gives back to nobody, and a second copy
    * would be one more place to leak it from. */
   project = push_relay_status_get_project (before);
   if (project != NULL && *project != '\0')
-    cli_say (_("Appwrite lists the session until it expires or is deleted there."));
+    cli_say (_ ("Appwrite lists the session until it expires or is deleted there."));
   return TRUE;
 }
 
 const CliVerb cli_verb_logout = {
     .name = "logout",
-    .summary = N_("Erase the credential, subscriptions and waiting messages"),
-                   .examples = "  push-relay logout\n"
-                               "  push-relay logout --app org.example.Shop\n",
-                   .run = run,
+    .summary = N_ ("Erase the credential, subscriptions and waiting messages"),
+    .examples = "  push-relay logout\n"
+                "  push-relay logout --app org.example.Shop\n",
+    .run = run,
 };

@@ -28,19 +28,19 @@ static const char examples[] =
 static void
 print_help (void)
 {
-  g_print ("%s\n\n", _("Usage: push-relay COMMAND [OPTION…]"));
-  g_print ("%s\n\n", _("Receive and send Appwrite push messages."));
+  g_print ("%s\n\n", _ ("Usage: push-relay COMMAND [OPTION…]"));
+  g_print ("%s\n\n", _ ("Receive and send Appwrite push messages."));
   for (gsize i = 0; verbs[i] != NULL; i++)
-    g_print ("  %-13s%s\n", verbs[i]->name, _(verbs[i]->summary));
-  g_print ("\n%s\n%s\n", _("Examples:"), examples);
-  g_print ("%s\n", _("“push-relay COMMAND --help” shows the options of a command."));
+    g_print ("  %-13s%s\n", verbs[i]->name, _ (verbs[i]->summary));
+  g_print ("\n%s\n%s\n", _ ("Examples:"), examples);
+  g_print ("%s\n", _ ("“push-relay COMMAND --help” shows the options of a command."));
 }
 
 static gboolean
 run (GStrv args, GError **error)
 {
   if (args[0] == NULL)
-    return cli_usage_error (error, _("A command is required."));
+    return cli_usage_error (error, _ ("A command is required."));
   if (g_str_equal (args[0], "help") && args[1] != NULL)
     return run ((char *[]){args[1], (char *) "--help", NULL}, error);
   if (g_strv_contains ((const char *const[]){"--help", "-h", "help", NULL}, args[0])) {
@@ -60,7 +60,7 @@ run (GStrv args, GError **error)
       return verbs[i]->run (verbs[i], args, error);
     }
   }
-  return cli_usage_error (error, _("“%s” is not a command."), args[0]);
+  return cli_usage_error (error, _ ("“%s” is not a command."), args[0]);
 }
 
 /* Or the first socket would take the place of a closed stream, and get the output. */
@@ -99,7 +99,7 @@ main (int argc, char **argv)
   cli_warn ("%s", error->message);
   if (error->domain != G_OPTION_ERROR)
     return EXIT_FAILURE;
-  g_printerr (_("Try “%s --help”."), g_get_prgname ());
+  g_printerr (_ ("Try “%s --help”."), g_get_prgname ());
   g_printerr ("\n");
   return EXIT_USAGE;
 }

@@ -19,23 +19,23 @@ run (const CliVerb *verb, GStrv args, GError **error)
       (client = cli_app_new_signed_in (app, NULL, error)) == NULL ||
       !push_relay_client_set_muted_sync (client, muted, NULL, error))
     return FALSE;
-  cli_say ("%s", muted ? _("Notifications are muted. Messages still arrive.")
-                       : _("Notifications are on."));
+  cli_say ("%s", muted ? _ ("Notifications are muted. Messages still arrive.")
+                       : _ ("Notifications are on."));
   return TRUE;
 }
 
 const CliVerb cli_verb_mute = {
     .name = "mute",
-    .summary = N_("Turn an app’s notifications off"),
-                   .examples = "  push-relay mute\n"
-                               "  push-relay mute --app org.example.Shop\n",
-                   .run = run,
+    .summary = N_ ("Turn an app’s notifications off"),
+    .examples = "  push-relay mute\n"
+                "  push-relay mute --app org.example.Shop\n",
+    .run = run,
 };
 
 const CliVerb cli_verb_unmute = {
     .name = "unmute",
-    .summary = N_("Turn an app’s notifications on again"),
-                   .examples = "  push-relay unmute\n"
-                               "  push-relay unmute --app org.example.Shop\n",
-                   .run = run,
+    .summary = N_ ("Turn an app’s notifications on again"),
+    .examples = "  push-relay unmute\n"
+                "  push-relay unmute --app org.example.Shop\n",
+    .run = run,
 };

@@ -156,6 +156,6 @@ gboolean
 cli_fail_to_write (int code, GError **error)
 {
   g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (code),
-               _("Cannot write the output: %s"), g_strerror (code));
+               _ ("Cannot write the output: %s"), g_strerror (code));
   return FALSE;
 }

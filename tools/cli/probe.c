@@ -39,8 +39,8 @@ on_received (const guint8 *data, gsize length, gpointer user_data)
 static gboolean
 on_timeout (gpointer attempt)
 {
-  on_lost (_("The server did not answer in time. Check the port, and any firewall on the way."),
-              attempt);
+  on_lost (_ ("The server did not answer in time. Check the port, and any firewall on the way."),
+           attempt);
   return G_SOURCE_CONTINUE;
 }
 

@@ -42,31 +42,31 @@ parse (Publish *self, const CliVerb *verb, GStrv args, GError **error)
   g_autofree GOptionEntry *message_entries = cli_compose_options (&self->envelope);
   const GOptionEntry entries[] = {
       {"endpoint", 0, 0, G_OPTION_ARG_STRING, &self->endpoint,
-       N_("The broker; HOST[:PORT] alone means TLS"), "URL"},
-       {"key-file", 0, 0, G_OPTION_ARG_FILENAME, &self->key_file,
-        N_("Read the signing key from FILE"), "FILE"},
-        {"ca-file", 0, 0, G_OPTION_ARG_FILENAME, &self->ca_file,
-         N_("Also trust the certificates in FILE"), "FILE"},
-         {"tokens-file", 0, 0, G_OPTION_ARG_FILENAME, &self->tokens_file,
-          N_("Read a token from each line of FILE (- is standard input)"), "FILE"},
-          {"expiry", 0, 0, G_OPTION_ARG_STRING, &self->expiry,
-           N_("How long the broker keeps it (default: 86400; 0: no limit)"), "SECONDS"},
-           {"json", 0, 0, G_OPTION_ARG_NONE, &self->json, N_("Print JSON")},
-            /* Not among the shared options, as Appwrite's REST API has no such field. */
-            {"channel-id", 0, 0, G_OPTION_ARG_STRING, &self->envelope.channel_id,
-             N_("The notification channel on Android"), "ID"},
-             {NULL},
-           };
+       N_ ("The broker; HOST[:PORT] alone means TLS"), "URL"},
+      {"key-file", 0, 0, G_OPTION_ARG_FILENAME, &self->key_file,
+       N_ ("Read the signing key from FILE"), "FILE"},
+      {"ca-file", 0, 0, G_OPTION_ARG_FILENAME, &self->ca_file,
+       N_ ("Also trust the certificates in FILE"), "FILE"},
+      {"tokens-file", 0, 0, G_OPTION_ARG_FILENAME, &self->tokens_file,
+       N_ ("Read a token from each line of FILE (- is standard input)"), "FILE"},
+      {"expiry", 0, 0, G_OPTION_ARG_STRING, &self->expiry,
+       N_ ("How long the broker keeps it (default: 86400; 0: no limit)"), "SECONDS"},
+      {"json", 0, 0, G_OPTION_ARG_NONE, &self->json, N_ ("Print JSON")},
+      /* Not among the shared options, as Appwrite's REST API has no such field. */
+      {"channel-id", 0, 0, G_OPTION_ARG_STRING, &self->envelope.channel_id,
+       N_ ("The notification channel on Android"), "ID"},
+      {NULL},
+  };
 
   if (!cli_parse (verb, args, &self->tokens, error, entries, message_entries, NULL) ||
       !cli_require ("--endpoint", self->endpoint, error) ||
       !cli_require ("--key-file", self->key_file, error))
     return FALSE;
   if (self->tokens[0] == NULL && self->tokens_file == NULL)
-    return cli_usage_error (error, _("Say whom it is for, with tokens or --tokens-file."));
+    return cli_usage_error (error, _ ("Say whom it is for, with tokens or --tokens-file."));
   if (g_strcmp0 (self->tokens_file, "-") == 0 && g_str_equal (self->key_file, "-"))
     return cli_usage_error (error,
-                            _("The key and the tokens cannot both come from standard input."));
+                            _ ("The key and the tokens cannot both come from standard input."));
   return cli_compose_check (&self->envelope, error);
 }
 
@@ -99,7 +99,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   url = parse_endpoint (self.endpoint, error);
   if (url == NULL || !cli_compose_default_ca_file (&self.ca_file, error))
     return FALSE;
-  key = cli_read_secret (self.key_file, _("Signing key:"), error);
+  key = cli_read_secret (self.key_file, _ ("Signing key:"), error);
   dialer = key != NULL ? relay_net_dialer_new (self.ca_file, error) : NULL;
   if (dialer == NULL)
     return FALSE;
@@ -112,9 +112,9 @@ run (const CliVerb *verb, GStrv args, GError **error)
 const CliVerb cli_verb_publish = {
     .name = "publish",
     .operands = "[TOKEN…]",
-    .summary = N_("Send a push to device tokens through an MQTT 5 broker"),
-        .examples =
-            "  push-relay publish --endpoint mqtts://push.example.org --key-file server.key \\\n"
-            "    --title Shipped --body 'It is on its way' --tokens-file tokens.txt\n",
-        .run = run,
+    .summary = N_ ("Send a push to device tokens through an MQTT 5 broker"),
+    .examples =
+        "  push-relay publish --endpoint mqtts://push.example.org --key-file server.key \\\n"
+        "    --title Shipped --body 'It is on its way' --tokens-file tokens.txt\n",
+    .run = run,
 };

@@ -36,7 +36,7 @@ build_url (const char *endpoint, const char *path, GError **error)
       g_uri_get_host (uri) == NULL || *g_uri_get_host (uri) == '\0' ||
       strpbrk (base, "@?# ") != NULL) {
     cli_usage_error (error,
-                     _("The endpoint must be a URL such as https://fra.cloud.appwrite.io/v1."));
+                     _ ("The endpoint must be a URL such as https://fra.cloud.appwrite.io/v1."));
     return NULL;
   }
   return g_build_path ("/", base, path, NULL);
@@ -49,8 +49,8 @@ add_header (SoupMessage *message, const char *name, const char *value, GError **
 
   for (const char *p = stripped; *p != '\0'; p++) {
     if (!g_ascii_isgraph (*p))
-      return cli_fail (error, _("The value for %s has a space or a character that is not ASCII."),
-                                 name);
+      return cli_fail (error, _ ("The value for %s has a space or a character that is not ASCII."),
+                       name);
   }
   soup_message_headers_replace (soup_message_get_request_headers (message), name, stripped);
   return TRUE;
@@ -135,12 +135,14 @@ send_and_read (SoupMessage *message, const char *url, CliAnswer *answer, GError 
   cause = exchange.error;
 
   if (g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_CANCELLED))
-    return cli_fail (error, _("%s did not answer in time."), url);
+    return cli_fail (error, _ ("%s did not answer in time."), url);
   if (g_error_matches (cause, G_TLS_ERROR, G_TLS_ERROR_BAD_CERTIFICATE))
-    return cli_fail (error, _("The certificate of %s is not trusted. If it is self-signed, name its PEM file as ca-file in ~/.config/push-relay/config.ini."),
-                               url);
+    return cli_fail (error,
+                     _ ("The certificate of %s is not trusted. If it is self-signed, name its PEM "
+                        "file as ca-file in ~/.config/push-relay/config.ini."),
+                     url);
   if (cause != NULL)
-    return cli_fail (error, _("Cannot reach %s: %s"), url, cause->message);
+    return cli_fail (error, _ ("Cannot reach %s: %s"), url, cause->message);
 
   answer->status = soup_message_get_status (message);
   if (exchange.length <= LARGEST_ANSWER)
@@ -182,14 +184,14 @@ check_answer (SoupMessage *message, const char *url, const CliAnswer *answer, GE
       (answer->body != NULL || answer->status == SOUP_STATUS_NO_CONTENT))
     return TRUE;
   if (SOUP_STATUS_IS_REDIRECTION (answer->status) && location != NULL)
-    return cli_fail (error, _("%s redirects to %s. Give the final address as the endpoint."), url,
-                               location);
+    return cli_fail (error, _ ("%s redirects to %s. Give the final address as the endpoint."), url,
+                     location);
   if (reason != NULL)
-    return cli_fail (error, _("Appwrite refused the request (HTTP %u): %s"), answer->status,
-                               reason);
+    return cli_fail (error, _ ("Appwrite refused the request (HTTP %u): %s"), answer->status,
+                     reason);
   return cli_fail (
-      error, _("%s does not answer as Appwrite does (HTTP %u). An endpoint usually ends in /v1."),
-                url, answer->status);
+      error, _ ("%s does not answer as Appwrite does (HTTP %u). An endpoint usually ends in /v1."),
+      url, answer->status);
 }
 
 gboolean

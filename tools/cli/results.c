@@ -51,7 +51,7 @@ static char *
 format_text (const char *token, gboolean accepted, const char *reason)
 {
   /* Translators: what became of the message for one device token. */
-  const char *verdict = accepted ? _("accepted") : _("failed");
+  const char *verdict = accepted ? _ ("accepted") : _ ("failed");
 
   return g_strjoin (": ", token, verdict, reason, NULL);
 }
@@ -128,9 +128,9 @@ cli_results_finish (CliResults *self, GError **error)
     return FALSE;
   }
   if (self->count == 0)
-    return cli_fail (error, _("The file has no tokens."));
+    return cli_fail (error, _ ("The file has no tokens."));
   if (self->failures > 0)
-    return cli_fail (error, _("Failed tokens: %llu of %llu."), (unsigned long long) self->failures,
-                               (unsigned long long) self->count);
+    return cli_fail (error, _ ("Failed tokens: %llu of %llu."), (unsigned long long) self->failures,
+                     (unsigned long long) self->count);
   return TRUE;
 }

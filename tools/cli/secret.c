@@ -25,7 +25,7 @@ static struct termios terminal_before;
 static gboolean
 fail_to_read (const char *name, GError **error)
 {
-  return cli_fail (error, _("Cannot read %s: %s"), name, g_strerror (errno));
+  return cli_fail (error, _ ("Cannot read %s: %s"), name, g_strerror (errno));
 }
 
 static CliSecret *
@@ -38,13 +38,13 @@ find_line (const char *text, gsize length, const char *name, GError **error)
   end = start + strcspn (start, "\r\n");
 
   if (length >= LARGEST_INPUT || end - start > LARGEST_SECRET)
-    cli_fail (error, _("Cannot read %s: it is longer than 16 KiB."), name);
+    cli_fail (error, _ ("Cannot read %s: it is longer than 16 KiB."), name);
   else if (!g_utf8_validate_len (text, length, NULL))
-    cli_fail (error, _("Cannot read %s: it is not UTF-8 text."), name);
+    cli_fail (error, _ ("Cannot read %s: it is not UTF-8 text."), name);
   else if (end[strspn (end, " \t\r\n")] != '\0')
-    cli_fail (error, _("Cannot read %s: it has more than one line."), name);
+    cli_fail (error, _ ("Cannot read %s: it has more than one line."), name);
   else if (start == end)
-    cli_fail (error, _("Cannot read %s: it is empty."), name);
+    cli_fail (error, _ ("Cannot read %s: it is empty."), name);
   else
     return g_strndup (start, end - start);
   return NULL;
@@ -102,7 +102,7 @@ ask_without_echo (const char *prompt, GError **error)
 
   hide_typing (0);
   g_printerr ("%s ", prompt);
-  secret = read_line (STDIN_FILENO, _("the answer"), error);
+  secret = read_line (STDIN_FILENO, _ ("the answer"), error);
   signal (SIGCONT, on_continue);
   /* Flushed, so that the rest of a pasted secret does not reach the shell. */
   tcsetattr (STDIN_FILENO, TCSAFLUSH, &terminal_before);
@@ -120,7 +120,7 @@ cli_read_secret (const char *path, const char *prompt, GError **error)
   if (path == NULL || g_str_equal (path, "-")) {
     if (tcgetattr (STDIN_FILENO, &terminal_before) == 0)
       return ask_without_echo (prompt, error);
-    return read_line (STDIN_FILENO, _("standard input"), error);
+    return read_line (STDIN_FILENO, _ ("standard input"), error);
   }
 
   fd = open (path, O_RDONLY | O_CLOEXEC);
@@ -139,6 +139,6 @@ cli_ask (const char *prompt, GError **error)
   char *answer;
 
   g_printerr ("%s ", prompt);
-  answer = read_line (STDIN_FILENO, _("the answer"), error);
+  answer = read_line (STDIN_FILENO, _ ("the answer"), error);
   return answer != NULL ? g_strstrip (answer) : NULL;
 }

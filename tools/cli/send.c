@@ -17,8 +17,8 @@ read_key (const char *key_file, GError **error)
   const char *variable = g_getenv (KEY_VARIABLE);
 
   if (key_file != NULL)
-    return cli_read_secret (key_file, _("API key:"), error);
-  if (!cli_require (_("--key-file or APPWRITE_API_KEY"), variable, error))
+    return cli_read_secret (key_file, _ ("API key:"), error);
+  if (!cli_require (_ ("--key-file or APPWRITE_API_KEY"), variable, error))
     return NULL;
   return g_strdup (variable);
 }
@@ -37,7 +37,7 @@ static gboolean
 check_audience (PublisherAudience *audience, GError **error)
 {
   if (audience->users == NULL && audience->topics == NULL && audience->targets == NULL)
-    return cli_usage_error (error, _("Say whom it is for, with --user, --topic or --target."));
+    return cli_usage_error (error, _ ("Say whom it is for, with --user, --topic or --target."));
 
   return check_ids ("--user", audience->users, error) &&
          check_ids ("--topic", audience->topics, error) &&
@@ -50,7 +50,7 @@ print_receipt (const char *message_id, gboolean json)
   g_autoptr (JsonBuilder) builder = json_builder_new ();
 
   if (!json) {
-    cli_say (_("Appwrite accepted message %s."), message_id);
+    cli_say (_ ("Appwrite accepted message %s."), message_id);
     return;
   }
   json_builder_begin_object (builder);
@@ -70,7 +70,7 @@ post (const CliServer *server, const char *key_file, const char *body, gboolean 
   if (key == NULL || !cli_rest_call (server, &request, &answer, error))
     return FALSE;
   if (cli_answer_get (&answer, "$id") == NULL)
-    return cli_fail (error, _("The server's answer names no message. Check the endpoint."));
+    return cli_fail (error, _ ("The server's answer names no message. Check the endpoint."));
 
   print_receipt (cli_answer_get (&answer, "$id"), json);
   return TRUE;
@@ -88,20 +88,21 @@ run (const CliVerb *verb, GStrv args, GError **error)
   g_auto (PublisherEnvelope) envelope = {0};
   g_autofree GOptionEntry *message_entries = cli_compose_options (&envelope);
   const GOptionEntry entries[] = {
-      {"endpoint", 0, 0, G_OPTION_ARG_STRING, &endpoint, N_("Appwrite’s API endpoint"), "URL"},
-       {"project", 0, 0, G_OPTION_ARG_STRING, &project, N_("The project’s id"), "ID"},
-        {"key-file", 0, 0, G_OPTION_ARG_FILENAME, &key_file,
-         N_("Read the API key from FILE (default: $APPWRITE_API_KEY)"), "FILE"},
-         {"ca-file", 0, 0, G_OPTION_ARG_FILENAME, &ca_file,
-          N_("Also trust the certificates in FILE"), "FILE"},
-          {"user", 0, 0, G_OPTION_ARG_STRING_ARRAY, &audience.users,
-           N_("Send to this user (repeatable)"), "ID"},
-           {"topic", 0, 0, G_OPTION_ARG_STRING_ARRAY, &audience.topics,
-            N_("Send to this topic (repeatable)"), "ID"},
-            {"target", 0, 0, G_OPTION_ARG_STRING_ARRAY, &audience.targets,
-             N_("Send to this target (repeatable)"), "ID"},
-             {"json", 0, 0, G_OPTION_ARG_NONE, &json, N_("Print JSON")}, {NULL},
-            };
+      {"endpoint", 0, 0, G_OPTION_ARG_STRING, &endpoint, N_ ("Appwrite’s API endpoint"), "URL"},
+      {"project", 0, 0, G_OPTION_ARG_STRING, &project, N_ ("The project’s id"), "ID"},
+      {"key-file", 0, 0, G_OPTION_ARG_FILENAME, &key_file,
+       N_ ("Read the API key from FILE (default: $APPWRITE_API_KEY)"), "FILE"},
+      {"ca-file", 0, 0, G_OPTION_ARG_FILENAME, &ca_file, N_ ("Also trust the certificates in FILE"),
+       "FILE"},
+      {"user", 0, 0, G_OPTION_ARG_STRING_ARRAY, &audience.users,
+       N_ ("Send to this user (repeatable)"), "ID"},
+      {"topic", 0, 0, G_OPTION_ARG_STRING_ARRAY, &audience.topics,
+       N_ ("Send to this topic (repeatable)"), "ID"},
+      {"target", 0, 0, G_OPTION_ARG_STRING_ARRAY, &audience.targets,
+       N_ ("Send to this target (repeatable)"), "ID"},
+      {"json", 0, 0, G_OPTION_ARG_NONE, &json, N_ ("Print JSON")},
+      {NULL},
+  };
   g_autofree char *body = NULL;
 
   if (!cli_parse (verb, args, NULL, error, entries, message_entries, NULL) ||
@@ -116,10 +117,8 @@ run (const CliVerb *verb, GStrv args, GError **error)
 
 const CliVerb cli_verb_send = {
     .name = "send",
-    .summary =
-        N_("Send a push through Appwrite’s Messaging API"),
-            .examples =
-                "  push-relay send --endpoint https://fra.cloud.appwrite.io/v1 --project shop \\\n"
+    .summary = N_ ("Send a push through Appwrite’s Messaging API"),
+    .examples = "  push-relay send --endpoint https://fra.cloud.appwrite.io/v1 --project shop \\\n"
                 "    --key-file api.key --user alice --title Shipped --body 'It is on its way'\n",
-            .run = run,
+    .run = run,
 };

@@ -41,11 +41,11 @@ cli_session_create (const CliServer *server, const char *email, const char *pass
   if (!cli_rest_call (server, &request, &answer, error)) {
     /* They may be meant, so they are not stripped; but nobody sees them in a file. */
     if (answer.status == SOUP_STATUS_UNAUTHORIZED && has_space_around (password))
-      cli_warn (_("The password begins or ends with a space, which counts as part of it."));
+      cli_warn (_ ("The password begins or ends with a space, which counts as part of it."));
     return NULL;
   }
   if (answer.session == NULL) {
-    cli_fail (error, _("The server accepted the password, but sent no session cookie."));
+    cli_fail (error, _ ("The server accepted the password, but sent no session cookie."));
     return NULL;
   }
   if (!appwrite_credential_parse (APPWRITE_CREDENTIAL_SESSION, answer.session, &credential, error))
@@ -74,12 +74,13 @@ cli_session_check (const CliServer *server, AppwriteCredentialKind kind, const c
   if (g_strcmp0 (type, "user_more_factors_required") == 0)
     return cli_fail (
         error,
-        _("This account needs a second factor, which this command cannot ask for. Finish signing in with the project’s own app, and give that session with --session-file."));
+        _ ("This account needs a second factor, which this command cannot ask for. Finish signing "
+           "in with the project’s own app, and give that session with --session-file."));
   /* Appwrite takes a dead session for none, and speaks of a guest who lacks a scope. */
   if (g_strcmp0 (type, "general_unauthorized_scope") == 0)
     return cli_fail (
         error,
-        _("The server does not know this session. It has ended, or belongs to another project."));
+        _ ("The server does not know this session. It has ended, or belongs to another project."));
   g_propagate_error (error, g_steal_pointer (&cause));
   return FALSE;
 }

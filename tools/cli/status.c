@@ -73,7 +73,7 @@ add_topics (GArray *rows, PushRelayStatus *status, guint limit)
       row->cells[COLUMN_TOPICS] = g_strdup_printf ("… (+%u)", count - limit);
       row->styles[COLUMN_TOPICS] = CLI_STYLE_FAINT;
     } else if (g_strv_contains ((const char *const *) denied, topics[i])) {
-      row->cells[COLUMN_TOPICS] = g_strdup_printf (_("%s (denied)"), topics[i]);
+      row->cells[COLUMN_TOPICS] = g_strdup_printf (_ ("%s (denied)"), topics[i]);
       row->styles[COLUMN_TOPICS] = CLI_STYLE_BAD;
     } else {
       row->cells[COLUMN_TOPICS] = g_strdup (topics[i]);
@@ -99,10 +99,10 @@ add_app (GArray *rows, const char *id, PushRelayStatus *status, guint topic_limi
   if (reason != NULL && *reason != '\0')
     add_row (rows)->note = g_strdup (reason);
   if (push_relay_status_get_muted (status))
-    add_row (rows)->note = g_strdup (_("Notifications are muted. Messages still arrive."));
+    add_row (rows)->note = g_strdup (_ ("Notifications are muted. Messages still arrive."));
   if (dropped > 0)
-    add_row (rows)->note = g_strdup_printf (_("Unread messages dropped from the inbox: %llu"),
-                                               (unsigned long long) dropped);
+    add_row (rows)->note = g_strdup_printf (_ ("Unread messages dropped from the inbox: %llu"),
+                                            (unsigned long long) dropped);
 }
 
 static int
@@ -134,7 +134,7 @@ print_row (const Row *row, const int widths[N_COLUMNS])
 static void
 print_table (GTree *apps, guint topic_limit)
 {
-  const char *headings[N_COLUMNS] = {_("APP"), _("STATE"), _("WAITING"), _("TOPICS")};
+  const char *headings[N_COLUMNS] = {_ ("APP"), _ ("STATE"), _ ("WAITING"), _ ("TOPICS")};
   g_autoptr (GArray) rows = g_array_new (FALSE, TRUE, sizeof (Row));
   Row *heading = add_row (rows);
   int widths[N_COLUMNS] = {0};
@@ -179,9 +179,10 @@ run (const CliVerb *verb, GStrv args, GError **error)
   g_autofree char *app = NULL;
   gboolean json = FALSE;
   const GOptionEntry entries[] = {
-      {"json", 0, 0, G_OPTION_ARG_NONE, &json, N_("Print JSON")},
-       {"app", 0, 0, G_OPTION_ARG_STRING, &app, N_("Only this app"), "ID"}, {NULL},
-      };
+      {"json", 0, 0, G_OPTION_ARG_NONE, &json, N_ ("Print JSON")},
+      {"app", 0, 0, G_OPTION_ARG_STRING, &app, N_ ("Only this app"), "ID"},
+      {NULL},
+  };
   g_autoptr (GTree) apps = NULL;
   g_autofree char *hint = cli_app_login_hint (NULL);
 
@@ -193,14 +194,14 @@ run (const CliVerb *verb, GStrv args, GError **error)
   else if (g_tree_nnodes (apps) > 0)
     print_table (apps, app != NULL ? G_MAXUINT : TOPICS_SHOWN);
   else
-    cli_say ("%s %s", _("No app is signed in."), hint);
+    cli_say ("%s %s", _ ("No app is signed in."), hint);
   return TRUE;
 }
 
 const CliVerb cli_verb_status = {
     .name = "status",
-    .summary = N_("Show each app’s state, topics and waiting messages"),
-                   .examples = "  push-relay status\n"
-                               "  push-relay status --app org.example.Shop --json\n",
-                   .run = run,
+    .summary = N_ ("Show each app’s state, topics and waiting messages"),
+    .examples = "  push-relay status\n"
+                "  push-relay status --app org.example.Shop --json\n",
+    .run = run,
 };

@@ -21,7 +21,7 @@ subscribe (PushRelayClient *client, GStrv topics, PushRelayOptions *options)
   if (subscription != NULL) {
     for (const char *const *topic = push_relay_subscription_get_topics (subscription);
          *topic != NULL; topic++)
-      cli_say (_("Subscribed to %s."), *topic);
+      cli_say (_ ("Subscribed to %s."), *topic);
     return TRUE;
   }
 
@@ -29,7 +29,7 @@ subscribe (PushRelayClient *client, GStrv topics, PushRelayOptions *options)
     hint = cli_app_login_hint (push_relay_client_get_app (client));
   else if (g_error_matches (cause, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_UNREACHABLE) ||
            g_error_matches (cause, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_TIMED_OUT))
-    hint = g_strdup (_("“push-relay doctor” may find the cause."));
+    hint = g_strdup (_ ("“push-relay doctor” may find the cause."));
   cli_warn ("%s", cause->message);
   if (hint != NULL)
     cli_warn ("%s", hint);
@@ -46,21 +46,22 @@ run (const CliVerb *verb, GStrv args, GError **error)
   gboolean retry = UNSET;
   gboolean wait = TRUE;
   const GOptionEntry entries[] = {
-      {"title", 0, 0, G_OPTION_ARG_STRING, &title,
-       N_("The title for a message that has none"), "TEXT"},
-       {"no-notify", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &notify,
-        N_("Show no notifications")},
-        {"notify", 0, 0, G_OPTION_ARG_NONE, &notify, N_("Undo the option above")},
-         {"no-inbox", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &inbox,
-          N_("Keep no messages for “listen”")},
-          {"inbox", 0, 0, G_OPTION_ARG_NONE, &inbox, N_("Undo the option above")},
-           {"no-retry", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &retry,
-            N_("Skip what was sent while offline")},
-            {"retry", 0, 0, G_OPTION_ARG_NONE, &retry, N_("Undo the option above")},
-             {"no-wait", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &wait,
-              N_("Return at once; the daemon keeps trying")},
-              CLI_APP_OPTION (&app), {NULL},
-            };
+      {"title", 0, 0, G_OPTION_ARG_STRING, &title, N_ ("The title for a message that has none"),
+       "TEXT"},
+      {"no-notify", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &notify,
+       N_ ("Show no notifications")},
+      {"notify", 0, 0, G_OPTION_ARG_NONE, &notify, N_ ("Undo the option above")},
+      {"no-inbox", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &inbox,
+       N_ ("Keep no messages for “listen”")},
+      {"inbox", 0, 0, G_OPTION_ARG_NONE, &inbox, N_ ("Undo the option above")},
+      {"no-retry", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &retry,
+       N_ ("Skip what was sent while offline")},
+      {"retry", 0, 0, G_OPTION_ARG_NONE, &retry, N_ ("Undo the option above")},
+      {"no-wait", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &wait,
+       N_ ("Return at once; the daemon keeps trying")},
+      CLI_APP_OPTION (&app),
+      {NULL},
+  };
   g_auto (GStrv) topics = NULL;
   g_autoptr (PushRelayClient) client = NULL;
   g_autoptr (PushRelayOptions) options = push_relay_options_new ();
@@ -83,9 +84,9 @@ run (const CliVerb *verb, GStrv args, GError **error)
 const CliVerb cli_verb_subscribe = {
     .name = "subscribe",
     .operands = "[TOPIC…]",
-    .summary = N_("Get the messages sent to you, or to the given topics"),
-                   .examples = "  push-relay subscribe\n"
-                               "  push-relay subscribe --title Shop offers orders\n"
-                               "  push-relay subscribe --no-notify builds\n",
-                   .run = run,
+    .summary = N_ ("Get the messages sent to you, or to the given topics"),
+    .examples = "  push-relay subscribe\n"
+                "  push-relay subscribe --title Shop offers orders\n"
+                "  push-relay subscribe --no-notify builds\n",
+    .run = run,
 };

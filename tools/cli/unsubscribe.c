@@ -17,12 +17,12 @@ report (PushRelayStatus *before, PushRelayStatus *after, GStrv asked)
 
   for (GStrv topic = held; *topic != NULL; topic++) {
     if (!g_strv_contains ((const char *const *) left, *topic))
-      cli_say (_("Unsubscribed from %s."), *topic);
+      cli_say (_ ("Unsubscribed from %s."), *topic);
   }
   for (GStrv topic = *asked != NULL ? asked : (char *[]){own, NULL}; *topic != NULL; topic++) {
     if (!g_strv_contains ((const char *const *) held, *topic) &&
         !g_strv_contains ((const char *const *) held, g_strstrip (*topic)))
-      cli_warn (_("There was no subscription to %s."), *topic);
+      cli_warn (_ ("There was no subscription to %s."), *topic);
   }
 }
 
@@ -48,8 +48,8 @@ run (const CliVerb *verb, GStrv args, GError **error)
 const CliVerb cli_verb_unsubscribe = {
     .name = "unsubscribe",
     .operands = "[TOPIC…]",
-    .summary = N_("Stop getting the messages sent to you, or to the given topics"),
-                   .examples = "  push-relay unsubscribe\n"
-                               "  push-relay unsubscribe offers orders\n",
-                   .run = run,
+    .summary = N_ ("Stop getting the messages sent to you, or to the given topics"),
+    .examples = "  push-relay unsubscribe\n"
+                "  push-relay unsubscribe offers orders\n",
+    .run = run,
 };

@@ -10,9 +10,9 @@ static GOptionContext *
 context_new (const CliVerb *verb)
 {
   GOptionContext *context = g_option_context_new (verb->operands);
-  g_autofree char *examples = g_strdup_printf ("%s\n%s", _("Examples:"), verb->examples);
+  g_autofree char *examples = g_strdup_printf ("%s\n%s", _ ("Examples:"), verb->examples);
 
-  g_option_context_set_summary (context, _(verb->summary));
+  g_option_context_set_summary (context, _ (verb->summary));
   g_option_context_set_description (context, examples);
   return context;
 }
@@ -44,7 +44,7 @@ cli_parse (const CliVerb *verb, GStrv args, GStrv *operands, GError **error, ...
     return cli_usage_error (error, "%s", cause->message);
   }
   if (operands == NULL && rest != NULL)
-    return cli_usage_error (error, _("“%s” takes only options."), verb->name);
+    return cli_usage_error (error, _ ("“%s” takes only options."), verb->name);
   if (operands != NULL)
     *operands = rest != NULL ? g_steal_pointer (&rest) : g_new0 (char *, 1);
   return TRUE;
@@ -66,7 +66,7 @@ gboolean
 cli_require (const char *option, const char *value, GError **error)
 {
   if (value == NULL || *value == '\0')
-    return cli_usage_error (error, _("%s is required."), option);
+    return cli_usage_error (error, _ ("%s is required."), option);
   return TRUE;
 }
 

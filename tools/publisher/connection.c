@@ -126,7 +126,7 @@ void
 publisher_connection_close (PublisherConnection *self, const char *reason)
 {
   /* Translators: %s is a sentence that says why. */
-  g_autofree char *doubt = g_strdup_printf (_("Sent, but not confirmed. %s"), reason);
+  g_autofree char *doubt = g_strdup_printf (_ ("Sent, but not confirmed. %s"), reason);
 
   while (self->sent.head != NULL)
     settle (self, self->sent.head, FALSE, doubt);
@@ -186,10 +186,10 @@ read_answers (PublisherConnection *self)
       handle_puback (self, &event);
       break;
     case MQTT_EVENT_REFUSED:
-      return g_strdup_printf (_("The broker refused the connection: %s"), event.reason);
+      return g_strdup_printf (_ ("The broker refused the connection: %s"), event.reason);
     case MQTT_EVENT_DISCONNECTED:
       self->deserves_another &= !means_slow_down (event.reason_code);
-      return g_strdup_printf (_("The broker ended the connection: %s"), event.reason);
+      return g_strdup_printf (_ ("The broker ended the connection: %s"), event.reason);
     case MQTT_EVENT_FAILED:
       return g_strdup (event.reason);
     default:
@@ -235,7 +235,7 @@ publisher_connection_step (PublisherConnection *self, gint64 now)
   if (self->loss != NULL)
     return g_strdup (self->loss);
   if (now >= get_answer_deadline (self))
-    return g_strdup (_("The broker did not answer in time."));
+    return g_strdup (_ ("The broker did not answer in time."));
 
   if (self->window > 0 && self->sent.length == 0)
     self->waiting_since = now;

@@ -63,11 +63,11 @@ static const char *
 find_fault (const char *token, gsize length, gboolean is_text)
 {
   if (length == 0 || length > PUBLISHER_LONGEST_TOKEN)
-    return _("A token must have from 1 to 4,096 bytes.");
+    return _ ("A token must have from 1 to 4,096 bytes.");
   if (!is_text)
-    return _("A token must be UTF-8 text. Save the file as UTF-8.");
+    return _ ("A token must be UTF-8 text. Save the file as UTF-8.");
   if (strpbrk (token, "/+#") != NULL || has_discouraged_character (token))
-    return _("A token must not contain /, +, # or a control character.");
+    return _ ("A token must not contain /, +, # or a control character.");
   return NULL;
 }
 
@@ -103,7 +103,7 @@ publisher_give_up (Publisher *self, const char *reason)
     publisher_connection_close (g_steal_pointer (&self->connection), reason);
   if (self->failure == NULL)
     /* Translators: %s is a sentence that says why. */
-    self->failure = g_strdup_printf (_("Not sent. %s"), reason);
+    self->failure = g_strdup_printf (_ ("Not sent. %s"), reason);
 
   while (self->job.waiting.length > 0) {
     g_autofree char *token = g_queue_pop_head (&self->job.waiting);

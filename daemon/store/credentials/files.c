@@ -110,7 +110,7 @@ relay_credential_files_put (RelayCredentialFiles *self, const char *key, const c
                                  G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600,
                                  &cause)) {
     g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_STORAGE_FAILED,
-                 _("The credential could not be stored: %s"), cause->message);
+                 _ ("The credential could not be stored: %s"), cause->message);
     return FALSE;
   }
   g_hash_table_insert (self->secrets, g_strdup (key), g_strdup (secret));

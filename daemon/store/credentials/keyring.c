@@ -64,7 +64,7 @@ set_no_keyring_error (GError **error)
 {
   g_set_error_literal (
       error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_STORAGE_FAILED,
-      _("There is no keyring. Set one up, or put credential-store=file in config.ini."));
+      _ ("There is no keyring. Set one up, or put credential-store=file in config.ini."));
 }
 
 /* Ends an attempt. `failure` is why a service that is there did not do its part. */
@@ -83,7 +83,7 @@ settle (RelayKeyring *self, RelayVaultAnswer unread, const GError *failure)
   if (tried_new_secret && has_unwritten (self)) {
     if (failure != NULL)
       g_set_error (&error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_STORAGE_FAILED,
-                   _("The credential could not be stored: %s"), failure->message);
+                   _ ("The credential could not be stored: %s"), failure->message);
     else if (unread == RELAY_VAULT_NO_KEYRING)
       set_no_keyring_error (&error);
   }
