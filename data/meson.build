@@ -23,14 +23,3 @@ install_symlink(
   pointing_to: '../push-relay.service',
   install_dir: unit_dir / 'graphical-session.target.wants',
 )
-
-rst2man = find_program('rst2man', 'rst2man.py', required: get_option('man'))
-if rst2man.found()
-  custom_target(
-    input: 'push-relayd.rst',
-    output: 'push-relayd.1',
-    command: [rst2man, '--strict', '@INPUT@', '@OUTPUT@'],
-    install: true,
-    install_dir: get_option('mandir') / 'man1',
-  )
-endif

@@ -139,7 +139,7 @@ def test_bad_usage_exits_2_and_writes_nothing(desktop, folder, argument):
 
 def test_the_manual_has_every_option_and_command(desktop):
     source = paths.SOURCE / "tools/broker"
-    manual = (source / "push-relay-broker.rst").read_text()
+    manual = (paths.SOURCE / "docs/man/push-relay-broker.rst").read_text()
     options = re.findall(r"^ +(?:-\w, )?(--[\w-]+)", desktop.run(paths.BROKER, "-h").stdout, re.M)
     routes = "".join(path.read_text() for path in source.glob("*.c"))
     calls = re.findall(r'\{"(?:GET|POST|DELETE)", "(/[\w/]+)"', routes)

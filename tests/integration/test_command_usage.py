@@ -87,7 +87,7 @@ def test_a_secret_in_the_arguments_is_refused_and_not_repeated(command, argument
 
 
 def test_the_manual_has_each_verb_with_exactly_its_options(helps):
-    manual = (FOLDER / "push-relay.rst").read_text().partition("SYNOPSIS")[2]
+    manual = (paths.SOURCE / "docs/man/push-relay.rst").read_text().partition("SYNOPSIS")[2]
     parts = re.split(r"^(.+)\n[-=]{3,}\n", manual, flags=re.M)
     sections = dict(zip(parts[1::2], parts[2::2], strict=True))
 

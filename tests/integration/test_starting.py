@@ -21,7 +21,7 @@ def test_help_and_version_need_no_bus_and_make_no_state(desktop):
     assert re.fullmatch(r"push-relayd \d+\.\d+\.\d+\n", version.stdout)
     assert list(desktop.state_home.iterdir()) == []
 
-    manual = (paths.SOURCE / "data/push-relayd.rst").read_text()
+    manual = (paths.SOURCE / "docs/man/push-relayd.rst").read_text()
     options = set(re.findall(r"--[a-z-]+", help_text.stdout))
     assert options == set(re.findall(r"``(--[a-z-]+)", manual))
 

@@ -39,14 +39,3 @@ local_broker = executable(
   implicit_include_directories: false,
   install: true,
 )
-
-rst2man = find_program('rst2man', 'rst2man.py', required: get_option('man'))
-if rst2man.found()
-  custom_target(
-    input: 'push-relay-broker.rst',
-    output: 'push-relay-broker.1',
-    command: [rst2man, '--strict', '@INPUT@', '@OUTPUT@'],
-    install: true,
-    install_dir: get_option('mandir') / 'man1',
-  )
-endif

@@ -51,14 +51,3 @@ install_data(
   rename: 'push-relay',
   install_dir: get_option('datadir') / 'bash-completion/completions',
 )
-
-rst2man = find_program('rst2man', 'rst2man.py', required: get_option('man'))
-if rst2man.found()
-  custom_target(
-    input: 'push-relay.rst',
-    output: 'push-relay.1',
-    command: [rst2man, '--strict', '@INPUT@', '@OUTPUT@'],
-    install: true,
-    install_dir: get_option('mandir') / 'man1',
-  )
-endif

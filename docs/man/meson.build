@@ -1,0 +1,10 @@
+rst2man = find_program('rst2man', 'rst2man.py', required: get_option('man'))
+foreach program : rst2man.found() ? ['push-relay', 'push-relay-broker', 'push-relayd'] : []
+  custom_target(
+    input: program + '.rst',
+    output: program + '.1',
+    command: [rst2man, '--strict', '@INPUT@', '@OUTPUT@'],
+    install: true,
+    install_dir: get_option('mandir') / 'man1',
+  )
+endforeach
