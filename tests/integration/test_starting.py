@@ -106,7 +106,7 @@ def test_a_start_at_login_after_a_start_by_the_bus_is_no_failure(desktop, daemon
     assert (result.returncode, result.stderr) == (0, "")
 
 
-def test_the_install_id_stays_with_its_folder_and_machine(desktop, stopped_daemon):
+def test_the_install_id_stays_with_its_folder_and_machine(desktop, stopped_daemon, broker):
     def client_id(**options):
         status = stopped_daemon.start(**options).app().sign_in(**ACCOUNT)
         stopped_daemon.stop()
@@ -123,11 +123,17 @@ def test_the_install_id_stays_with_its_folder_and_machine(desktop, stopped_daemo
     shutil.copytree(stopped_daemon.state, copy / "push-relay")
     assert client_id(env={"XDG_STATE_HOME": str(copy)}) != first
 
+    # A daemon in a user namespace cannot identify its callers, so the broker is asked instead.
+    app = stopped_daemon.start().app()
+    app.sign_in(**broker.account("alice"))
+    app.subscribe()
+    stopped_daemon.stop()
     machine_id = desktop.folder("machine") / "machine-id"
     machine_id.write_text("0123456789abcdef0123456789abcdef\n")
     elsewhere = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", machine_id.parent, "/etc"]
-    process = desktop.spawn(*elsewhere, paths.DAEMON)
-    process.wait_until(lambda: desktop.bus.has_owner(NAME), "it took its name")
-    other = stopped_daemon.app().status()["client-id"]
+    desktop.spawn(*elsewhere, paths.DAEMON)
+    broker.wait_received("connect", 2)
+    here, other = (connect.client_id for connect in broker.received("connect"))
+    assert here == first
     assert other != first
     assert other.removeprefix("alice-") not in machine_id.read_text()
