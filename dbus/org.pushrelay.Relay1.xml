@@ -51,7 +51,8 @@
 
     An *account* is a normalised push URL, a project, a user (id or name) and a client id. All
     apps of an account share one connection to the broker, which is open from the first
-    subscription until the last one goes.
+    subscription until the last one goes. A user name with a password is never the same account
+    as an Appwrite user id.
 
     Anyone can write a user id into a credential. So an app receives from the shared connection
     only once it has *proof*: the broker has accepted one of its credentials for the account, or

@@ -18,12 +18,14 @@ relay_account_ensure (Relay *relay, const RelayAppRecord *record)
       *record->client_id != '\0'
           ? g_strdup (record->client_id)
           : g_strconcat (record->user_id, "-", relay->world.install_id, NULL);
+  gboolean by_password = record->kind == APPWRITE_CREDENTIAL_PASSWORD;
   RelayAccount *self;
 
   for (guint i = 0; i < relay->accounts->len; i++) {
     self = relay->accounts->pdata[i];
     if (g_str_equal (self->url, record->url) && g_str_equal (self->project, record->project) &&
-        g_str_equal (self->user_id, record->user_id) && g_str_equal (self->client_id, client_id))
+        g_str_equal (self->user_id, record->user_id) && g_str_equal (self->client_id, client_id) &&
+        self->by_password == by_password)
       return self;
   }
 
@@ -33,6 +35,7 @@ relay_account_ensure (Relay *relay, const RelayAppRecord *record)
   self->project = g_strdup (record->project);
   self->user_id = g_strdup (record->user_id);
   self->client_id = g_steal_pointer (&client_id);
+  self->by_password = by_password;
   self->own_topic = g_strconcat ("users/", record->user_id, NULL);
   self->apps = g_ptr_array_new ();
   self->step = relay->world.clock->new_timer (relay->world.clock, relay_step, self);

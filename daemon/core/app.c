@@ -250,7 +250,7 @@ wildcard_counts (RelayApp *self, const char *filter)
   RelayGrant grant = relay_account_get_grant (self->account, filter, NULL);
 
   return grant == RELAY_GRANT_ACTIVE ||
-         (grant == RELAY_GRANT_PENDING && self->kind == APPWRITE_CREDENTIAL_PASSWORD);
+         (grant == RELAY_GRANT_PENDING && self->account->by_password);
 }
 
 gboolean

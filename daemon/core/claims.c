@@ -115,7 +115,7 @@ explain_denial (RelayApp *app, GPtrArray *denied)
   if (denied->len > MOST_TOPICS_NAMED)
     g_string_append_printf (names, ", … (%u)", denied->len);
 
-  if (app->kind == APPWRITE_CREDENTIAL_PASSWORD)
+  if (app->account->by_password)
     return g_error_new (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_TOPIC_DENIED,
                         _ ("The broker denied %s. Check what this user may subscribe to."),
                         names->str);

@@ -237,7 +237,7 @@ move_to_best_credential (RelayAccount *self)
     return FALSE;
   }
 
-  if (!relay_link_can_reauthenticate (link, best))
+  if (self->by_password)
     relay_connection_close (&self->link);
   else if (take_turn (self))
     relay_link_reauthenticate (link, best, self->now);

@@ -156,13 +156,6 @@ relay_link_next_event (RelayLink *self, gint64 now, MqttEvent *event)
   return TRUE;
 }
 
-gboolean
-relay_link_can_reauthenticate (RelayLink *self, const RelayCredential *credential)
-{
-  return self->credential->kind != APPWRITE_CREDENTIAL_PASSWORD &&
-         credential->kind != APPWRITE_CREDENTIAL_PASSWORD;
-}
-
 void
 relay_link_reauthenticate (RelayLink *self, RelayCredential *credential, gint64 now)
 {

@@ -40,8 +40,7 @@ void relay_link_close (RelayLink *self, gboolean for_good);
  * missing answer come as MQTT_EVENT_FAILED. */
 gboolean relay_link_next_event (RelayLink *self, gint64 now, MqttEvent *event);
 
-/* Whether the credential can replace the present one without a reconnect. */
-gboolean relay_link_can_reauthenticate (RelayLink *self, const RelayCredential *credential);
+/* Not for a password, which only a CONNECT can carry. */
 void relay_link_reauthenticate (RelayLink *self, RelayCredential *credential, gint64 now);
 
 /* Sends what is queued. Returns when the link next needs attention. */

@@ -85,6 +85,9 @@ struct RelayAccount {
   char *project;
   char *user_id;
   char *client_id;
+  /* A broker that accepts a password for a name has not said that its holder is the Appwrite user
+   * of that id, so the two are different accounts. */
+  gboolean by_password;
   char *own_topic;
   GPtrArray *apps; /* RelayApp (unowned) */
 

@@ -55,8 +55,7 @@ carry_over (Change *change)
 
   /* Between two standard brokers, users/… is a topic like any other. */
   if (!g_str_equal (app->account->own_topic, change->account->own_topic) &&
-      (app->kind != APPWRITE_CREDENTIAL_PASSWORD ||
-       change->record.kind != APPWRITE_CREDENTIAL_PASSWORD))
+      (!app->account->by_password || !change->account->by_password))
     change->old_topic = app->account->own_topic;
 }
 

@@ -17,7 +17,7 @@ parse_topic (const RelayApp *app, const char *text, GError **error)
   g_autofree char *topic = g_strdup (text);
 
   /* Appwrite's ids have no spaces, so these came with the paste. Elsewhere they may be meant. */
-  if (app->kind != APPWRITE_CREDENTIAL_PASSWORD)
+  if (!app->account->by_password)
     g_strstrip (topic);
   if (!relay_check_wire_text ("topic", topic, error))
     return NULL;
@@ -39,7 +39,7 @@ resolve_topics (const RelayApp *app, const char *const *names, GError **error)
   g_autoptr (GPtrArray) topics = g_ptr_array_new_null_terminated (1, g_free, TRUE);
   g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
 
-  if (names[0] == NULL && app->kind == APPWRITE_CREDENTIAL_PASSWORD) {
+  if (names[0] == NULL && app->account->by_password) {
     g_set_error_literal (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
                          _ ("A sign-in with a password has no topic of its own. Name the topics."));
     return NULL;

@@ -279,6 +279,16 @@ class TestProof:
         claimant.subscribe()
         assert claimant.inbox() == []
 
+    def test_a_password_under_the_users_name_is_no_proof(self, daemon, broker, join):
+        owner = join()
+        device = broker.device()
+        claimant = daemon.app("org.example.Claimant")
+        claimant.sign_in(**broker.account(username="alice", password=device.password))
+        with fails("TopicDenied", OWN):
+            claimant.subscribe(OWN)
+        assert_receives(broker, owner)
+        assert claimant.inbox() == []
+
     def test_a_proof_that_cannot_be_had_disturbs_nobody(self, daemon, broker, join):
         owner = join()
         newcomer = daemon.app("org.example.Mail")
