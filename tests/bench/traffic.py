@@ -1,16 +1,21 @@
 """Bursts, single messages, and how the costs grow."""
 
 import math
+import os
+import tempfile
 import time
 from functools import partial
 from statistics import median
 
+from support import paths
 from support.waiting import until
 
 from .plan import Row, compare
 from .sides import APP, Relay, Sdk
 
 FLAT = 1.1  # the ratio up to which memory counts as not growing
+PAUSE = 0.005  # seconds between single messages
+PAGE = 4096
 
 
 def measure_bursts(kind, count, rounds=1, random_ids=False, **options):
@@ -37,6 +42,21 @@ def burst(plan):
     yield compare(f"{work}, random ids: time", "s", scattered["time"], theirs["time"])
 
 
+def measure_disk(count):
+    """The least that a synchronous commit can cost where the daemon keeps its state."""
+    times = []
+    with tempfile.TemporaryFile(dir=paths.BUILD, buffering=0) as file:
+        file.write(bytes(count * PAGE))
+        os.fsync(file.fileno())
+        for number in range(count):
+            time.sleep(PAUSE)
+            start = time.perf_counter()
+            os.pwrite(file.fileno(), b"x" * PAGE, number * PAGE)
+            os.fdatasync(file.fileno())
+            times.append(time.perf_counter() - start)
+    return {"ms": median(times) * 1000}
+
+
 def latency(plan):
     """One message at a time"""
 
@@ -45,12 +65,15 @@ def latency(plan):
             side.listen()
             times = []
             for _ in range(plan.single_messages):
-                time.sleep(0.005)
+                time.sleep(PAUSE)
                 times.append(side.burst(1).received)
             return {"ms": median(times) * 1000}
 
-    ours, theirs = plan.medians(partial(measure, Relay), partial(measure, Sdk))
+    ours, theirs, disk = plan.medians(
+        partial(measure, Relay), partial(measure, Sdk), partial(measure_disk, plan.single_messages)
+    )
     yield compare("One message, broker to app", "ms", ours["ms"], theirs["ms"], at_most=3)
+    yield Row("One page written and flushed to this disk", f"{disk['ms']:.3g} ms")
 
 
 def status(plan):
