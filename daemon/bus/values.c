@@ -79,16 +79,11 @@ relay_status_to_variant (const RelayStatus *status)
   return g_variant_builder_end (&dictionary);
 }
 
-/* Nearly every entry has none, and these share `empty`. */
 static GVariant *
-extra_to_variant (const RelayEntry *entry, gboolean is_text, GVariant *empty)
+extra_to_variant (const RelayEntry *entry, gboolean is_text)
 {
   const RelayMessage *message = &entry->message;
   GVariantBuilder extra;
-
-  if (is_text && !entry->opened && message->content_type == NULL &&
-      message->user_properties == NULL)
-    return empty;
 
   g_variant_builder_init (&extra, G_VARIANT_TYPE_VARDICT);
   if (!is_text)
@@ -104,21 +99,42 @@ extra_to_variant (const RelayEntry *entry, gboolean is_text, GVariant *empty)
   return g_variant_builder_end (&extra);
 }
 
+/* The fields of the entry before; that entry's tuple owns them. Neighbours mostly differ in id and
+ * text alone, and making and freeing GVariants is most of what a reply costs. */
+typedef struct {
+  GVariant *topic;
+  GVariant *qos;
+  GVariant *received;
+  GVariant *empty_extra;
+} Shared;
+
 static GVariant *
-entry_to_variant (const RelayEntry *entry, GVariant *empty)
+entry_to_variant (const RelayEntry *entry, Shared *shared)
 {
   const RelayMessage *message = &entry->message;
   const char *bytes = message->payload_length > 0 ? (const char *) message->payload : "";
   gboolean is_text = g_utf8_validate_len (bytes, message->payload_length, NULL);
+  gboolean has_extra = !is_text || entry->opened || message->content_type != NULL ||
+                       message->user_properties != NULL;
+
+  if (shared->topic == NULL ||
+      !g_str_equal (g_variant_get_string (shared->topic, NULL), message->topic))
+    shared->topic = g_variant_new_string (message->topic);
+  if (shared->qos == NULL || g_variant_get_uint32 (shared->qos) != message->qos)
+    shared->qos = g_variant_new_uint32 (message->qos);
+  if (shared->received == NULL || g_variant_get_int64 (shared->received) != message->received)
+    shared->received = g_variant_new_int64 (message->received);
+  if (shared->empty_extra == NULL && !has_extra)
+    shared->empty_extra = extra_to_variant (entry, is_text);
+
   GVariant *fields[] = {
       g_variant_new_uint64 (entry->id),
-      g_variant_new_string (message->topic),
+      shared->topic,
       g_variant_new_take_string (g_strndup (bytes, is_text ? message->payload_length : 0)),
-      g_variant_new_uint32 (message->qos),
-      g_variant_new_int64 (message->received),
-      extra_to_variant (entry, is_text, empty),
+      shared->qos,
+      shared->received,
+      has_extra ? extra_to_variant (entry, is_text) : shared->empty_extra,
   };
-
   return g_variant_new_tuple (fields, G_N_ELEMENTS (fields));
 }
 
@@ -126,9 +142,9 @@ GVariant *
 relay_entries_to_variant (GPtrArray *entries)
 {
   g_autofree GVariant **items = g_new (GVariant *, entries->len);
-  g_autoptr (GVariant) empty = g_variant_ref_sink (g_variant_new ("a{sv}", NULL));
+  Shared shared = {NULL};
 
   for (guint i = 0; i < entries->len; i++)
-    items[i] = entry_to_variant (entries->pdata[i], empty);
+    items[i] = entry_to_variant (entries->pdata[i], &shared);
   return g_variant_new_array (G_VARIANT_TYPE ("(tssuxa{sv})"), items, entries->len);
 }
