@@ -31,7 +31,8 @@
 
     ## Rules for every call
 
-    - A failed call has no effect.
+    - A failed call has no effect. The one exception is a `SignIn` whose credential an unlocked
+      keyring rejects: it gives `StorageFailed`, but the app stays signed in from `memory`.
     - A dictionary with an unknown key, or with a value of the wrong type, gives
       `InvalidArgument` with the key's name. Where an integer is wanted, every integer type works.
     - No reply, signal or log line contains a credential.
