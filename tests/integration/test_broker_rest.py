@@ -163,3 +163,8 @@ def test_a_browser_may_keep_its_session_in_fallback_cookies(broker, rest):
 
 def test_the_control_api_is_not_on_the_port(broker, rest):
     assert rest("POST", "/jwt", {"user": "alice"}, Key=broker.api_key).status == 404
+
+
+@pytest.mark.parametrize("path", ["/v1/health/version", "/v1/nothing"])
+def test_a_client_is_told_not_to_reuse_its_connection(rest, path):
+    assert rest("GET", path).headers["Connection"] == "close"

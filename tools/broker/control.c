@@ -78,7 +78,7 @@ broker_control_new (Broker *broker, GError **error)
 
   g_autoptr (BrokerControl) self = g_new0 (BrokerControl, 1);
   self->path = g_steal_pointer (&path);
-  self->server = soup_server_new (NULL, NULL);
+  self->server = broker_http_server_new ();
   soup_server_add_handler (self->server, NULL, on_request, broker, NULL);
 
   /* We hold the folder's lock, so any socket there is left from a crash. */

@@ -158,7 +158,7 @@ broker_listener_new (Broker *broker, GInetAddress *address, GTlsCertificate *cer
                             on_http_client, self};
   self->mqtt = (BrokerPort){g_inet_socket_address_new (address, mqtt_port), certificate,
                             on_mqtt_client, self};
-  self->server = soup_server_new (NULL, NULL);
+  self->server = broker_http_server_new ();
   soup_server_add_early_handler (self->server, NULL, on_request_headers, NULL, NULL);
   soup_server_add_handler (self->server, NULL, on_request, self, NULL);
   broker->listener = self;

@@ -81,6 +81,24 @@ broker_port_get_number (const BrokerPort *self)
   return g_inet_socket_address_get_port (G_INET_SOCKET_ADDRESS (self->address));
 }
 
+/* libsoup closes a stream that it was handed after one response. A client that is not told so sends
+ * its next request into the closing connection. An upgrade replaces the header. */
+static void
+announce_close (SoupServer *server, SoupServerMessage *message)
+{
+  soup_message_headers_replace (soup_server_message_get_response_headers (message), "Connection",
+                                "close");
+}
+
+SoupServer *
+broker_http_server_new (void)
+{
+  SoupServer *server = soup_server_new (NULL, NULL);
+
+  g_signal_connect (server, "request-read", G_CALLBACK (announce_close), NULL);
+  return server;
+}
+
 /* Of all that libsoup is given here, a request shows only the addresses. */
 void
 broker_serve_http (SoupServer *server, GSocket *socket, GIOStream *stream)

@@ -27,7 +27,9 @@ void broker_port_clear (BrokerPort *self);
 
 guint16 broker_port_get_number (const BrokerPort *self);
 
-/* Hands an accepted client to an HTTP server. */
+SoupServer *broker_http_server_new (void);
+
+/* Hands an accepted client to such a server, for one request. */
 void broker_serve_http (SoupServer *server, GSocket *socket, GIOStream *stream);
 
 /* The socket of such a client's request. */
