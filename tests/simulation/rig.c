@@ -179,15 +179,6 @@ rig_set_keyring_locked (Rig *self, gboolean locked)
   relay_vault_changed (self->relay);
 }
 
-RelayState
-rig_get_state (Rig *self, const char *app)
-{
-  g_auto (RelayStatus) status = {0};
-
-  relay_get_status (self->relay, app, &status);
-  return status.state;
-}
-
 gboolean
 rig_sign_in (Rig *self, const char *app, const Ticket *ticket, const RelayLoginOptions *options,
              GError **error)

@@ -44,7 +44,6 @@ void rig_set_keyring_locked (Rig *self, gboolean locked);
 
 /* How often the app was the subject of "present", "withdraw", "wake", "expiring" or "available". */
 guint rig_count (Rig *self, const char *what, const char *app);
-RelayState rig_get_state (Rig *self, const char *app);
 
 /* `options` (nullable) need give neither URL, project nor credential. */
 gboolean rig_sign_in (Rig *self, const char *app, const Ticket *ticket,
