@@ -100,9 +100,9 @@ relay_link_new (const RelayWorld *world, const RelayLinkTarget *target, RelayCre
 void
 relay_link_close (RelayLink *self, gboolean for_good)
 {
-  /* An attempt that is abandoned before its CONNECT went out must not send it now. */
   if (self->accepted)
     mqtt_session_disconnect (self->session, MQTT_REASON_SUCCESS, for_good);
+  /* An attempt that is abandoned before its CONNECT went out must not send it now. */
   if (self->connect_sent)
     relay_link_flush (self, get_now (self));
   self->transport->close (self->transport);
