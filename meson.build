@@ -12,12 +12,19 @@ i18n = import('i18n')
 
 glib_dep = dependency('glib-2.0', version: '>= 2.74')
 gio_dep = dependency('gio-unix-2.0', version: '>= 2.74')
-soup_dep = dependency('libsoup-3.0', version: '>= 3.2')
 json_dep = dependency('json-glib-1.0', version: '>= 1.6')
-notify_dep = dependency('libnotify', version: '>= 0.8')
-crypto_dep = dependency('libcrypto', version: '>= 3.0')
-sqlite_dep = dependency('sqlite3', version: '>= 3.37')
-secret_dep = dependency('libsecret-1', version: '>= 0.20')
+
+# The library needs nothing more.
+build_programs = get_option('daemon') or get_option('tools')
+if build_programs
+  soup_dep = dependency('libsoup-3.0', version: '>= 3.2')
+  crypto_dep = dependency('libcrypto', version: '>= 3.0')
+endif
+if get_option('daemon')
+  notify_dep = dependency('libnotify', version: '>= 0.8')
+  sqlite_dep = dependency('sqlite3', version: '>= 3.37')
+  secret_dep = dependency('libsecret-1', version: '>= 0.20')
+endif
 
 add_project_arguments(
   '-D_GNU_SOURCE',
@@ -48,16 +55,20 @@ config.set_quoted('GETTEXT_PACKAGE', meson.project_name())
 config.set_quoted('LOCALEDIR', get_option('prefix') / get_option('localedir'))
 configure_file(output: 'config.h', configuration: config)
 
-# "config.h", "dbus/…" and "tools/…" are found from the top; the daemon's rooms by their own name.
-project_includes = include_directories('.', 'daemon')
+# "config.h" and "tools/…" are found from the top.
+project_includes = include_directories('.')
 
 subdir('dbus')
-subdir('daemon')
+subdir('common')
 subdir('client-lib')
+if get_option('daemon')
+  subdir('daemon')
+  subdir('data')
+endif
 subdir('tools')
-subdir('data')
 subdir('docs/man')
 subdir('po')
 if get_option('tests')
+  assert(get_option('daemon') and get_option('tools'), 'The tests need -Ddaemon and -Dtools; add -Dtests=false')
   subdir('tests')
 endif

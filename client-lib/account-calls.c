@@ -275,7 +275,7 @@ push_relay_client_query_daemon_version (PushRelayClient *self, GCancellable *can
   g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
 
   g_autoptr (GTask) task = g_task_new (self, cancellable, callback, user_data);
-  ClientCall call = {"Get", g_variant_new ("(ss)", CLIENT_INTERFACE, "Version"), "(v)",
+  ClientCall call = {"Get", g_variant_new ("(ss)", RELAY_INTERFACE, "Version"), "(v)",
                      CLIENT_CALL_PROPERTIES};
 
   client_call (&self->link, &call, task);

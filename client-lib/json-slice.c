@@ -75,6 +75,6 @@ client_json_unquote (const char *json)
   if (!strchr (json, '\\'))
     return g_strndup (json + 1, strlen (json) - 2);
 
-  g_autoptr (JsonNode) node = appwrite_json_parse (json, strlen (json));
+  g_autoptr (JsonNode) node = relay_json_parse (json, strlen (json));
   return node ? json_node_dup_string (node) : NULL;
 }

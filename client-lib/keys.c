@@ -2,7 +2,7 @@
  * property's nick is its key. */
 #include "keys.h"
 
-#include "call.h"
+#include "daemon-call.h"
 
 #define FLAGS (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS)
 

@@ -8,7 +8,7 @@ client_lib_headers = error_header + files(
 )
 client_lib_sources = files(
   'account-calls.c',
-  'call.c',
+  'daemon-call.c',
   'json-slice.c',
   'keys.c',
   'message-calls.c',
@@ -18,7 +18,7 @@ client_lib_sources = files(
   'push-relay-options.c',
   'push-relay-status.c',
   'push-relay-subscription.c',
-  'receipts.c',
+  'pending-acks.c',
   'receiver.c',
   'retry.c',
   'wait.c',

@@ -1,7 +1,7 @@
 /* What the public types show only to each other. */
 #pragma once
 
-#include "call.h"
+#include "daemon-call.h"
 #include "push-relay.h"
 
 /* These give a floating a{sv}. The options may be NULL. */

@@ -114,12 +114,12 @@ read_app_parts (PushRelayMessage *self)
     return;
   self->has_app_parts = TRUE;
 
-  g_autoptr (JsonObject) object = appwrite_json_parse_object (self->text, strlen (self->text));
+  g_autoptr (JsonObject) object = relay_json_parse_object (self->text, strlen (self->text));
   if (!object)
     return;
 
-  JsonObject *notification = appwrite_json_get_object (object, "notification");
-  self->action = g_strdup (appwrite_json_get_string (notification, "action"));
+  JsonObject *notification = relay_json_get_object (object, "notification");
+  self->action = g_strdup (relay_json_get_string (notification, "action"));
   self->data = client_json_slice_member (self->text, "data");
   /* That is how PHP writes an empty object. */
   if (g_strcmp0 (self->data, "[]") == 0)

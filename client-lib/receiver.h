@@ -1,7 +1,7 @@
 /* Reads the inbox in batches, and hands each message to the app's handlers. */
 #pragma once
 
-#include "receipts.h"
+#include "pending-acks.h"
 
 typedef struct ClientReceiver ClientReceiver;
 

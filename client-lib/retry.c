@@ -4,7 +4,7 @@
 #include "push-relay-error.h"
 
 #define FIRST_DELAY_MS 500
-#define LONGEST_DELAY_MS (5 * 60 * 1000)
+#define MAX_DELAY_MS (5 * 60 * 1000)
 
 static gboolean
 on_timer (gpointer user_data)
@@ -24,7 +24,7 @@ start_timer (ClientRetry *self)
       now - self->failed_at > self->delay_ms * G_TIME_SPAN_MILLISECOND + G_TIME_SPAN_MINUTE;
 
   self->delay_ms =
-      was_calm ? FIRST_DELAY_MS : CLAMP (self->delay_ms * 2, FIRST_DELAY_MS, LONGEST_DELAY_MS);
+      was_calm ? FIRST_DELAY_MS : CLAMP (self->delay_ms * 2, FIRST_DELAY_MS, MAX_DELAY_MS);
   self->failed_at = now;
   self->timer =
       client_attach_source (self->link, g_timeout_source_new (self->delay_ms), on_timer, self);

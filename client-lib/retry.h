@@ -1,7 +1,7 @@
 /* Spaces out the attempts after a failure of the client's own calls, and tells the app once. */
 #pragma once
 
-#include "call.h"
+#include "daemon-call.h"
 
 typedef struct {
   const ClientLink *link;

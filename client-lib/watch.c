@@ -136,11 +136,11 @@ client_watch_start (PushRelayClient *self)
       g_main_context_pusher_new (self->link.context);
 
   self->signal_watch = g_dbus_connection_signal_subscribe (
-      self->link.bus, CLIENT_BUS_NAME, CLIENT_INTERFACE, NULL, CLIENT_OBJECT_PATH, self->link.app,
+      self->link.bus, RELAY_BUS_NAME, RELAY_INTERFACE, NULL, RELAY_OBJECT_PATH, self->link.app,
       G_DBUS_SIGNAL_FLAGS_NONE, on_signal, self, NULL);
   self->owner_watch = g_dbus_connection_signal_subscribe (
       self->link.bus, "org.freedesktop.DBus", "org.freedesktop.DBus", "NameOwnerChanged",
-      "/org/freedesktop/DBus", CLIENT_BUS_NAME, G_DBUS_SIGNAL_FLAGS_NONE, on_owner_changed, self,
+      "/org/freedesktop/DBus", RELAY_BUS_NAME, G_DBUS_SIGNAL_FLAGS_NONE, on_owner_changed, self,
       NULL);
   ask_for_status (self, CLIENT_CALL_DEFAULT);
   if (self->focused)

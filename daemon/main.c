@@ -2,14 +2,15 @@
 #include "config.h"
 
 #include "bus/service.h"
-#include "desktop/desktop.h"
-#include "host/clock.h"
-#include "host/config.h"
-#include "host/lifetime.h"
-#include "host/state.h"
-#include "net/dialer.h"
-#include "net/monitors.h"
+#include "config/config-file.h"
+#include "lifetime.h"
+#include "monitors.h"
+#include "net/connector.h"
+#include "notifications/notifier.h"
+#include "secrets/secrets.h"
+#include "state-folder.h"
 #include "store/open.h"
+#include "system-clock.h"
 
 #include <glib/gi18n.h>
 #include <locale.h>
@@ -30,15 +31,15 @@ typedef struct {
   RelayConfig config;
   RelayStateFolder *state;
   GDBusConnection *bus;
-  RelayWorld world;
+  RelayContext context;
   RelayService *service;
   RelayMonitors *monitors;
 } Daemon;
 
 static void
-on_vault_changed (gpointer user_data)
+on_secrets_changed (gpointer user_data)
 {
-  relay_vault_changed (relay_service_get_relay (((Daemon *) user_data)->service));
+  relay_secrets_changed (relay_service_get_relay (((Daemon *) user_data)->service));
 }
 
 static void
@@ -65,10 +66,10 @@ get_work (gpointer user_data)
 {
   Daemon *self = user_data;
 
-  if (relay_service_is_busy (self->service) || relay_vault_is_busy (self->world.vault))
+  if (relay_service_is_busy (self->service) || relay_secret_store_is_busy (self->context.secrets))
     return RELAY_WORK_UNFINISHED;
   if (!relay_is_idle (relay_service_get_relay (self->service)) ||
-      relay_desktop_is_busy (self->world.desktop))
+      relay_desktop_is_busy (self->context.desktop))
     return RELAY_WORK_STORED;
   return RELAY_WORK_NONE;
 }
@@ -91,30 +92,30 @@ connect_to_bus (Daemon *self, GError **error)
 static gboolean
 start (Daemon *self, GError **error)
 {
-  RelayWorld *world = &self->world;
+  RelayContext *context = &self->context;
   const char *folder;
 
   if (!relay_config_load (&self->config, error))
     return FALSE;
-  world->dialer = relay_net_dialer_new (self->config.ca_file, error);
-  if (world->dialer == NULL || !connect_to_bus (self, error))
+  context->connector = relay_net_connector_new (self->config.ca_file, error);
+  if (context->connector == NULL || !connect_to_bus (self, error))
     return FALSE;
   self->state = relay_state_folder_open (error);
   if (self->state == NULL)
     return FALSE;
   folder = relay_state_folder_get_path (self->state);
-  world->store = relay_store_open (folder, error);
-  if (world->store == NULL)
+  context->store = relay_store_open (folder, error);
+  if (context->store == NULL)
     return FALSE;
 
-  world->clock = relay_system_clock_get ();
-  world->install_id = relay_state_folder_get_install_id (self->state);
-  world->keep_alive = self->config.keep_alive;
-  world->vault =
-      relay_vault_new (self->config.credential_store, folder, self->bus, on_vault_changed, self);
-  world->desktop = relay_desktop_new (self->bus, world->store, world->clock, self->config.ca_file,
-                                      on_notification_opened, self);
-  self->service = relay_service_new (self->bus, world, error);
+  context->clock = relay_system_clock_get ();
+  context->install_id = relay_state_folder_get_install_id (self->state);
+  context->keep_alive = self->config.keep_alive;
+  context->secrets = relay_secret_store_new (self->config.credential_store, folder, self->bus,
+                                             on_secrets_changed, self);
+  context->desktop = relay_desktop_new (self->bus, context->store, context->clock,
+                                        self->config.ca_file, on_notification_opened, self);
+  self->service = relay_service_new (self->bus, context, error);
   if (self->service == NULL)
     return FALSE;
   self->monitors =
@@ -127,10 +128,10 @@ stop (Daemon *self)
 {
   g_clear_pointer (&self->monitors, relay_monitors_free);
   g_clear_pointer (&self->service, relay_service_free);
-  g_clear_pointer (&self->world.desktop, relay_desktop_free);
-  g_clear_pointer (&self->world.vault, relay_vault_free);
-  g_clear_pointer (&self->world.store, relay_store_free);
-  g_clear_pointer (&self->world.dialer, relay_net_dialer_free);
+  g_clear_pointer (&self->context.desktop, relay_desktop_free);
+  g_clear_pointer (&self->context.secrets, relay_secret_store_free);
+  g_clear_pointer (&self->context.store, relay_store_free);
+  g_clear_pointer (&self->context.connector, relay_net_connector_free);
   g_clear_pointer (&self->state, relay_state_folder_free);
   if (self->bus != NULL)
     g_dbus_connection_flush_sync (self->bus, NULL, NULL);

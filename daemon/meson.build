@@ -1,18 +1,32 @@
-# In the order of their dependencies: a room may use those above it.
-subdir('mqtt')
-subdir('appwrite')
+# Headers are included by their folder's name, as in "core/relay.h".
+daemon_dep = declare_dependency(
+  include_directories: include_directories('.'),
+  dependencies: [error_dep, util_dep],
+)
+
+# Each may use those above it.
 subdir('core')
-subdir('net')
-subdir('net/images')
 subdir('store')
-subdir('store/credentials')
-subdir('desktop')
-subdir('host')
+subdir('secrets')
+subdir('notifications')
 subdir('bus')
+
+process_dependencies = [daemon_dep]
+process_dep = declare_dependency(
+  link_with: static_library(
+    'process',
+    'lifetime.c',
+    'monitors.c',
+    'state-folder.c',
+    'system-clock.c',
+    dependencies: process_dependencies,
+  ),
+  dependencies: process_dependencies,
+)
 
 push_relayd = executable(
   'push-relayd',
   'main.c',
-  dependencies: [bus_dep, desktop_dep, host_dep, net_dep, store_dep],
+  dependencies: [bus_dep, config_dep, net_dep, process_dep],
   install: true,
 )

@@ -9,6 +9,10 @@ error_dep = declare_dependency(
 interface_xml = files('org.pushrelay.Relay1.xml')
 install_data(interface_xml, install_dir: get_option('datadir') / 'dbus-1' / 'interfaces')
 
+if not get_option('daemon')
+  subdir_done()
+endif
+
 # "relay-interface.h" declares `const GDBusInterfaceInfo relay_dbus_interface`.
 gdbus_codegen = find_program('gdbus-codegen')
 interface_sources = {}

@@ -3,10 +3,11 @@ subdir('support')
 # Each folder adds {'name': …, 'sources': files(…), 'dependencies': […]}, a GLib test program.
 unit_tests = []
 subdir('simulation')
-foreach room : [
-  'mqtt', 'appwrite', 'net', 'core', 'store', 'desktop', 'host', 'broker', 'publisher', 'client-lib', 'cli',
+foreach folder : [
+  'util', 'mqtt', 'appwrite', 'net', 'core', 'store', 'notifications', 'daemon', 'publisher',
+  'client-lib', 'cli',
 ]
-  subdir('unit' / room)
+  subdir('unit' / folder)
 endforeach
 
 foreach unit : unit_tests

@@ -1,3 +1,5 @@
-subdir('broker')
-subdir('publisher')
-subdir('cli')
+if get_option('tools')
+  subdir('broker')
+  subdir('publisher')
+  subdir('cli')
+endif

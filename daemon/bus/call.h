@@ -8,7 +8,7 @@
 /* What the calls of one service share. It is a GRcBox: a call may outlast the service. */
 typedef struct {
   Relay *relay; /* (nullable): NULL once the daemon is stopping */
-  RelayVault *vault;
+  RelaySecretStore *secrets;
   guint open_calls;
 } RelayBackend;
 

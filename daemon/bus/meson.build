@@ -1,8 +1,10 @@
-bus_dependencies = [core_dep, credentials_dep, host_dep, interface_dep]
+bus_dependencies = [core_dep, interface_dep, notifications_dep, secrets_dep]
 bus_dep = declare_dependency(
   link_with: static_library(
     'bus',
     'call.c',
+    'callers.c',
+    'flatpak.c',
     'methods.c',
     'options.c',
     'service.c',

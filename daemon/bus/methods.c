@@ -7,7 +7,8 @@
 #include "bus/values.h"
 #include "core/checks.h"
 #include "push-relay-error.h"
-#include "store/credentials/vault.h"
+#include "secrets/secrets.h"
+#include "util/app-name.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -18,10 +19,7 @@ typedef gboolean (*Method) (Relay *relay, RelayCall *call, GError **error);
 static gboolean
 may_act_for (const char *sandbox_id, const char *app)
 {
-  gsize length = strcspn (app, "/");
-
-  return sandbox_id == NULL ||
-         (strlen (sandbox_id) == length && strncmp (sandbox_id, app, length) == 0);
+  return sandbox_id == NULL || relay_app_name_has_id (app, sandbox_id);
 }
 
 static gboolean
@@ -42,7 +40,7 @@ on_credential_stored (GObject *source, GAsyncResult *result, gpointer user_data)
 
   if (call->backend->relay == NULL)
     relay_call_abandon (call);
-  else if (relay_vault_flush_finish (call->backend->vault, result, &error))
+  else if (relay_secret_store_flush_finish (call->backend->secrets, result, &error))
     get_status (call->backend->relay, call, NULL);
   else
     relay_call_finish (call, error);
@@ -52,12 +50,12 @@ static gboolean
 sign_in (Relay *relay, RelayCall *call, GError **error)
 {
   g_autoptr (GVariant) dictionary = g_variant_get_child_value (call->parameters, 1);
-  RelayLoginOptions options;
+  RelaySignInOptions options;
 
-  if (!relay_parse_login_options (dictionary, &options, error) ||
+  if (!relay_parse_sign_in_options (dictionary, &options, error) ||
       !relay_sign_in (relay, call->app, &options, error))
     return FALSE;
-  relay_vault_flush_async (call->backend->vault, on_credential_stored, call);
+  relay_secret_store_flush_async (call->backend->secrets, on_credential_stored, call);
   return TRUE;
 }
 
@@ -73,7 +71,7 @@ sign_out (Relay *relay, RelayCall *call, GError **error)
 {
   if (!relay_sign_out (relay, call->app, error))
     return FALSE;
-  relay_vault_flush_async (call->backend->vault, on_credential_erased, call);
+  relay_secret_store_flush_async (call->backend->secrets, on_credential_erased, call);
   return TRUE;
 }
 

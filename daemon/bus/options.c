@@ -3,7 +3,7 @@
 
 #include "bus/options.h"
 
-#include "core/bounds.h"
+#include "core/limits.h"
 #include "push-relay-error.h"
 
 #include <glib/gi18n-lib.h>
@@ -36,16 +36,16 @@ typedef struct {
   gboolean acknowledge;
 } ReadValues;
 
-static const Option login_options[] = {
-    {"endpoint", OPTION_STRING, offsetof (RelayLoginOptions, endpoint)},
-    {"push-endpoint", OPTION_STRING, offsetof (RelayLoginOptions, push_endpoint)},
-    {"project", OPTION_STRING, offsetof (RelayLoginOptions, project)},
-    {"jwt", OPTION_STRING, offsetof (RelayLoginOptions, jwt)},
-    {"session", OPTION_STRING, offsetof (RelayLoginOptions, session)},
-    {"username", OPTION_STRING, offsetof (RelayLoginOptions, username)},
-    {"password", OPTION_STRING, offsetof (RelayLoginOptions, password)},
-    {"client-id", OPTION_STRING, offsetof (RelayLoginOptions, client_id)},
-    {"wake-for-credential", OPTION_BOOLEAN, offsetof (RelayLoginOptions, wake_for_credential)},
+static const Option sign_in_options[] = {
+    {"endpoint", OPTION_STRING, offsetof (RelaySignInOptions, endpoint)},
+    {"push-endpoint", OPTION_STRING, offsetof (RelaySignInOptions, push_endpoint)},
+    {"project", OPTION_STRING, offsetof (RelaySignInOptions, project)},
+    {"jwt", OPTION_STRING, offsetof (RelaySignInOptions, jwt)},
+    {"session", OPTION_STRING, offsetof (RelaySignInOptions, session)},
+    {"username", OPTION_STRING, offsetof (RelaySignInOptions, username)},
+    {"password", OPTION_STRING, offsetof (RelaySignInOptions, password)},
+    {"client-id", OPTION_STRING, offsetof (RelaySignInOptions, client_id)},
+    {"wake-for-credential", OPTION_BOOLEAN, offsetof (RelaySignInOptions, wake_for_credential)},
     {NULL},
 };
 
@@ -64,7 +64,7 @@ static const Option read_options[] = {
     {"after", OPTION_INTEGER, offsetof (ReadValues, after), .least = 0, .most = G_MAXINT64},
     {"timeout", OPTION_INTEGER, offsetof (ReadValues, timeout), .least = -1, .most = G_MAXINT64},
     {"limit", OPTION_INTEGER, offsetof (ReadValues, limit), .least = 1,
-     .most = RELAY_MOST_ENTRIES_A_REPLY},
+     .most = RELAY_MAX_REPLY_ENTRIES},
     {"acknowledge", OPTION_BOOLEAN, offsetof (ReadValues, acknowledge)},
     {NULL},
 };
@@ -186,10 +186,10 @@ parse (GVariant *dictionary, const Option *table, gpointer values, GError **erro
 }
 
 gboolean
-relay_parse_login_options (GVariant *dictionary, RelayLoginOptions *options, GError **error)
+relay_parse_sign_in_options (GVariant *dictionary, RelaySignInOptions *options, GError **error)
 {
-  *options = (RelayLoginOptions){0};
-  return parse (dictionary, login_options, options, error);
+  *options = (RelaySignInOptions){0};
+  return parse (dictionary, sign_in_options, options, error);
 }
 
 gboolean

@@ -3,8 +3,8 @@
 
 #include "core/relay.h"
 
-gboolean relay_parse_login_options (GVariant *dictionary, RelayLoginOptions *options,
-                                    GError **error);
+gboolean relay_parse_sign_in_options (GVariant *dictionary, RelaySignInOptions *options,
+                                      GError **error);
 gboolean relay_parse_subscribe_options (GVariant *dictionary, RelayTopicChange *change,
                                         gboolean *wait, GError **error);
 gboolean relay_parse_read_options (GVariant *dictionary, RelayReadOptions *options, GError **error);

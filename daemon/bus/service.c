@@ -3,12 +3,11 @@
 
 #include "bus/service.h"
 
+#include "bus/callers.h"
 #include "bus/methods.h"
 #include "bus/values.h"
-#include "host/callers.h"
 #include "relay-interface.h"
 
-#define OBJECT_PATH "/org/pushrelay/Relay1"
 #define INTERFACE_VERSION 1
 
 struct RelayService {
@@ -21,8 +20,8 @@ struct RelayService {
 static void
 emit (RelayService *self, const char *name, GVariant *parameters)
 {
-  g_dbus_connection_emit_signal (self->bus, NULL, OBJECT_PATH, relay_dbus_interface.name, name,
-                                 parameters, NULL);
+  g_dbus_connection_emit_signal (self->bus, NULL, RELAY_OBJECT_PATH, relay_dbus_interface.name,
+                                 name, parameters, NULL);
 }
 
 static void
@@ -55,8 +54,8 @@ on_connections_changed (guint connections, gpointer user_data)
 {
   RelayService *self = user_data;
 
-  g_dbus_connection_emit_signal (self->bus, NULL, OBJECT_PATH, "org.freedesktop.DBus.Properties",
-                                 "PropertiesChanged",
+  g_dbus_connection_emit_signal (self->bus, NULL, RELAY_OBJECT_PATH,
+                                 "org.freedesktop.DBus.Properties", "PropertiesChanged",
                                  g_variant_new_parsed ("(%s, {'Connections': <%u>}, @as [])",
                                                        relay_dbus_interface.name, connections),
                                  NULL);
@@ -104,7 +103,7 @@ on_caller_left (const char *sender, gpointer user_data)
 }
 
 RelayService *
-relay_service_new (GDBusConnection *bus, const RelayWorld *world, GError **error)
+relay_service_new (GDBusConnection *bus, const RelayContext *context, GError **error)
 {
   static const GDBusInterfaceVTable vtable = {on_method_call, on_get_property};
   static const RelayListener listener = {
@@ -116,13 +115,14 @@ relay_service_new (GDBusConnection *bus, const RelayWorld *world, GError **error
   self->bus = g_object_ref (bus);
   self->callers = relay_callers_new (bus, on_caller_left, self);
   self->backend = g_rc_box_new0 (RelayBackend);
-  self->backend->vault = world->vault;
-  self->backend->relay = relay_new (world, &listener, self, error);
+  self->backend->secrets = context->secrets;
+  self->backend->relay = relay_new (context, &listener, self, error);
   if (self->backend->relay == NULL)
     return NULL;
 
   self->registration = g_dbus_connection_register_object (
-      bus, OBJECT_PATH, (GDBusInterfaceInfo *) &relay_dbus_interface, &vtable, self, NULL, error);
+      bus, RELAY_OBJECT_PATH, (GDBusInterfaceInfo *) &relay_dbus_interface, &vtable, self, NULL,
+      error);
   return self->registration != 0 ? g_steal_pointer (&self) : NULL;
 }
 

@@ -2,15 +2,14 @@
 #pragma once
 
 #include "core/relay.h"
+#include "relay-names.h"
 
 #include <gio/gio.h>
-
-#define RELAY_BUS_NAME "org.pushrelay.Relay1"
 
 typedef struct RelayService RelayService;
 
 /* Makes the relay, whose signals it sends, and exports it. Owning the name is for the caller. */
-RelayService *relay_service_new (GDBusConnection *bus, const RelayWorld *world, GError **error);
+RelayService *relay_service_new (GDBusConnection *bus, const RelayContext *context, GError **error);
 /* Frees the relay too. Calls that still wait fail as they would after a crash. */
 void relay_service_free (RelayService *self);
 

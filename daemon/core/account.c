@@ -4,8 +4,8 @@
 #include "core/account.h"
 
 #include "core/app.h"
-#include "core/bounds.h"
 #include "core/connection.h"
+#include "core/limits.h"
 #include "core/step.h"
 #include "push-relay-error.h"
 
@@ -17,7 +17,7 @@ relay_account_ensure (Relay *relay, const RelayAppRecord *record)
   g_autofree char *client_id =
       *record->client_id != '\0'
           ? g_strdup (record->client_id)
-          : g_strconcat (record->user_id, "-", relay->world.install_id, NULL);
+          : g_strconcat (record->user_id, "-", relay->context.install_id, NULL);
   gboolean by_password = record->kind == APPWRITE_CREDENTIAL_PASSWORD;
   RelayAccount *self;
 
@@ -38,7 +38,7 @@ relay_account_ensure (Relay *relay, const RelayAppRecord *record)
   self->by_password = by_password;
   self->own_topic = g_strconcat ("users/", record->user_id, NULL);
   self->apps = g_ptr_array_new ();
-  self->step = relay->world.clock->new_timer (relay->world.clock, relay_step, self);
+  self->step = relay->context.clock->new_timer (relay->context.clock, relay_step, self);
   g_ptr_array_add (relay->accounts, self);
   relay_account_poke (self);
   return self;
@@ -50,7 +50,7 @@ relay_account_free (RelayAccount *self)
   g_assert (self->apps->len == 0);
 
   relay_connection_close_all (self);
-  self->relay->world.clock->free_timer (self->step);
+  self->relay->context.clock->free_timer (self->step);
   g_free (self->url);
   g_free (self->project);
   g_free (self->user_id);
@@ -66,7 +66,7 @@ void
 relay_account_poke (RelayAccount *self)
 {
   self->next_step = 0;
-  self->relay->world.clock->set_timer (self->step, 0);
+  self->relay->context.clock->set_timer (self->step, 0);
 }
 
 gboolean
@@ -165,10 +165,9 @@ relay_account_check_room (RelayAccount *self, RelayApp *app, GPtrArray *more, GE
   if (bytes == bytes_before)
     return TRUE;
 
-  if (g_hash_table_size (counted) > RELAY_MOST_TOPICS) {
+  if (g_hash_table_size (counted) > RELAY_MAX_TOPICS) {
     g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
-                 _ ("An app can hold at most %d topics. Unsubscribe from some."),
-                 RELAY_MOST_TOPICS);
+                 _ ("An app can hold at most %d topics. Unsubscribe from some."), RELAY_MAX_TOPICS);
     return FALSE;
   }
 
@@ -176,11 +175,11 @@ relay_account_check_room (RelayAccount *self, RelayApp *app, GPtrArray *more, GE
     if (takes_room_from (self->apps->pdata[i], app))
       bytes += count_wants (counted, self->apps->pdata[i]);
   }
-  if (bytes > RELAY_MOST_TOPIC_BYTES) {
+  if (bytes > RELAY_MAX_TOPIC_BYTES) {
     g_set_error (
         error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
         _ ("The topic names of one account can take at most %d KiB. Unsubscribe from some."),
-        (int) (RELAY_MOST_TOPIC_BYTES / RELAY_KIB));
+        (int) (RELAY_MAX_TOPIC_BYTES / RELAY_KIB));
     return FALSE;
   }
   return TRUE;

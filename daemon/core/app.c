@@ -97,13 +97,13 @@ relay_app_apply_record (RelayApp *self, const RelayAppRecord *record, gint64 inb
 void
 relay_app_fetch_credential (RelayApp *self)
 {
-  RelayVault *vault = self->account->relay->world.vault;
+  RelaySecretStore *secrets = self->account->relay->context.secrets;
   const char *secret = NULL;
 
   if (self->credential != NULL)
     return;
-  self->vault_answer = vault->get (vault, self->credential_key, &secret);
-  if (self->vault_answer == RELAY_VAULT_FOUND)
+  self->secret_state = secrets->get (secrets, self->credential_key, &secret);
+  if (self->secret_state == RELAY_SECRET_FOUND)
     self->credential =
         relay_account_share_credential (self->account, self->kind, secret, self->expires);
   relay_account_poke (self->account);
@@ -112,7 +112,7 @@ relay_app_fetch_credential (RelayApp *self)
 gboolean
 relay_app_save_flags (RelayApp *self, guint flags, GError **error)
 {
-  RelayStore *store = self->account->relay->world.store;
+  RelayStore *store = self->account->relay->context.store;
 
   if (flags == self->flags)
     return TRUE;
@@ -148,13 +148,13 @@ relay_app_explain_credential (const RelayApp *self)
   if (self->credential != NULL)
     return self->credential->verdict == RELAY_VERDICT_REFUSED ? self->credential->trouble : NULL;
 
-  switch (self->vault_answer) {
-  case RELAY_VAULT_LOCKED:
+  switch (self->secret_state) {
+  case RELAY_SECRET_LOCKED:
     return _ ("The credential is in a locked keyring. Unlock the keyring.");
-  case RELAY_VAULT_NO_KEYRING:
+  case RELAY_SECRET_NO_KEYRING:
     return _ (
         "The credential is in the keyring, which is not running. Start it, or sign in again.");
-  case RELAY_VAULT_MISSING:
+  case RELAY_SECRET_MISSING:
     return _ ("The stored credential is gone. Sign in again.");
   default:
     return NULL;

@@ -14,7 +14,7 @@ RelayApp *relay_app_find (Relay *relay, const char *name, GError **error);
 /* Takes on what was stored, and joins `account`. */
 void relay_app_apply_record (RelayApp *self, const RelayAppRecord *record, gint64 inbox,
                              RelayAccount *account);
-/* Asks the vault, unless it has its credential. */
+/* Asks the secrets, unless it has its credential. */
 void relay_app_fetch_credential (RelayApp *self);
 gboolean relay_app_save_flags (RelayApp *self, guint flags, GError **error);
 

@@ -4,7 +4,7 @@
 #include "appwrite/envelope.h"
 #include "core/app.h"
 #include "core/connection.h"
-#include "core/notices.h"
+#include "core/ports/notification-store.h"
 #include "core/readers.h"
 
 static GVariant *
@@ -38,7 +38,7 @@ wants_notification (const RelayApp *app, const RelayTopicOptions *options)
 static void
 store_notice (RelayApp *app, const RelayTopicOptions *options, Arrival *arrival)
 {
-  RelayStore *store = app->account->relay->world.store;
+  RelayStore *store = app->account->relay->context.store;
   const RelayMessage *message = &arrival->message;
 
   if (!arrival->parsed)
@@ -48,7 +48,7 @@ store_notice (RelayApp *app, const RelayTopicOptions *options, Arrival *arrival)
   if (appwrite_envelope_is_visible (&arrival->envelope) &&
       (arrival->id == NULL ||
        relay_store_note_notification (store, app->inbox, arrival->id, message))) {
-    RelayNotice notice = {
+    RelayNotification notice = {
         .message = message,
         .tag = arrival->envelope.tag,
         .fallback_title = options->title,
@@ -57,15 +57,15 @@ store_notice (RelayApp *app, const RelayTopicOptions *options, Arrival *arrival)
         .created = message->received,
     };
 
-    relay_store_add_notice (store, app->inbox, &notice);
-    app->batch_news |= RELAY_NEWS_NOTICES;
+    relay_store_add_notification (store, app->inbox, &notice);
+    app->batch_news |= RELAY_NEWS_NOTIFICATIONS;
   }
 }
 
 static void
 store_for_app (RelayApp *app, const RelayTopicOptions *options, Arrival *arrival)
 {
-  RelayStore *store = app->account->relay->world.store;
+  RelayStore *store = app->account->relay->context.store;
 
   if (arrival->id != NULL &&
       !relay_store_note_message (store, app->inbox, arrival->id, &arrival->message))
@@ -92,7 +92,7 @@ relay_batch_add (RelayBatch *self, const MqttEvent *event)
   if (self->packet_ids == NULL) {
     self->packet_ids = g_array_new (FALSE, FALSE, sizeof (guint16));
     self->received = relay_date (account->relay);
-    relay_store_begin (account->relay->world.store);
+    relay_store_begin (account->relay->context.store);
   }
   if (publish->qos > 0)
     g_array_append_val (self->packet_ids, event->packet_id);
@@ -122,11 +122,11 @@ relay_batch_add (RelayBatch *self, const MqttEvent *event)
 static void
 spread_news (RelayApp *app, guint news)
 {
-  RelayDesktop *desktop = app->account->relay->world.desktop;
+  RelayDesktop *desktop = app->account->relay->context.desktop;
 
   if (news & RELAY_NEWS_ENTRIES)
     relay_readers_note_entries (app);
-  if (news & RELAY_NEWS_NOTICES)
+  if (news & RELAY_NEWS_NOTIFICATIONS)
     desktop->present (desktop, app->name);
   if ((news & RELAY_NEWS_WAKE) && app->readers->len == 0)
     app->reminders.wake_causes |= RELAY_WAKE_FOR_MESSAGE;
@@ -145,7 +145,7 @@ relay_batch_commit (RelayBatch *self)
     return TRUE;
   *self = (RelayBatch){account};
 
-  stored = relay_store_commit (account->relay->world.store, &error);
+  stored = relay_store_commit (account->relay->context.store, &error);
   for (guint i = 0; i < account->apps->len; i++) {
     RelayApp *app = account->apps->pdata[i];
 

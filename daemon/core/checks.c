@@ -3,34 +3,21 @@
 
 #include "core/checks.h"
 
-#include "core/bounds.h"
+#include "core/limits.h"
 #include "push-relay-error.h"
+#include "util/app-name.h"
 
-#include <gio/gio.h>
 #include <glib/gi18n-lib.h>
-
-#define LONGEST_PART 255
-
-static gboolean
-is_profile (const char *text)
-{
-  gsize length = strspn (text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS ".-_");
-
-  return length > 0 && length <= LONGEST_PART && text[length] == '\0';
-}
 
 gboolean
 relay_check_app_name (const char *name, GError **error)
 {
-  gsize id_length = strcspn (name, "/");
-  g_autofree char *id = g_strndup (name, MIN (id_length, LONGEST_PART + 1));
   g_autofree char *shown = NULL;
 
-  if (g_application_id_is_valid (id) &&
-      (name[id_length] == '\0' || is_profile (name + id_length + 1)))
+  if (relay_app_name_is_valid (name))
     return TRUE;
 
-  shown = g_utf8_substring (name, 0, MIN (g_utf8_strlen (name, -1), LONGEST_PART));
+  shown = g_utf8_substring (name, 0, MIN (g_utf8_strlen (name, -1), RELAY_MAX_APP_NAME_PART));
   g_set_error (
       error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
       _ ("“%s” is not an app id. Give one like org.example.Shop or org.example.Shop/work."), shown);
@@ -56,7 +43,7 @@ is_noncharacter (gunichar c)
 gboolean
 relay_check_wire_text (const char *what, const char *text, GError **error)
 {
-  if (!relay_check_length (what, text, RELAY_LONGEST_TEXT, error))
+  if (!relay_check_length (what, text, RELAY_MAX_TEXT_LENGTH, error))
     return FALSE;
 
   for (const char *at = text; *at != '\0'; at = g_utf8_next_char (at)) {
@@ -75,10 +62,10 @@ relay_check_wire_text (const char *what, const char *text, GError **error)
 gboolean
 relay_check_waiting_calls (const char *method, guint waiting, GError **error)
 {
-  if (waiting < RELAY_MOST_WAITING_CALLS)
+  if (waiting < RELAY_MAX_WAITING_CALLS)
     return TRUE;
   g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
                _ ("At most %d %s calls of one app can wait. Let some finish first."),
-               RELAY_MOST_WAITING_CALLS, method);
+               RELAY_MAX_WAITING_CALLS, method);
   return FALSE;
 }

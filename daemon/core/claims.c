@@ -11,7 +11,7 @@
 
 /* The interface promises 20 s, from the caller's side. */
 #define CLAIM_TIME (19 * G_TIME_SPAN_SECOND)
-#define MOST_TOPICS_NAMED 20
+#define MAX_TOPICS_NAMED 20
 
 static gboolean
 is_stored (RelayApp *app, const char *topic, const RelayTopicOptions *options)
@@ -25,7 +25,7 @@ is_stored (RelayApp *app, const char *topic, const RelayTopicOptions *options)
 static gboolean
 store_claim (RelayApp *app, const RelayClaim *claim, GError **error)
 {
-  RelayStore *store = app->account->relay->world.store;
+  RelayStore *store = app->account->relay->context.store;
   g_autoptr (GPtrArray) changed = g_ptr_array_new ();
 
   relay_store_begin (store);
@@ -110,9 +110,9 @@ explain_denial (RelayApp *app, GPtrArray *denied)
 {
   g_autoptr (GString) names = g_string_new (denied->pdata[0]);
 
-  for (guint i = 1; i < MIN (denied->len, MOST_TOPICS_NAMED); i++)
+  for (guint i = 1; i < MIN (denied->len, MAX_TOPICS_NAMED); i++)
     g_string_append_printf (names, ", %s", (const char *) denied->pdata[i]);
-  if (denied->len > MOST_TOPICS_NAMED)
+  if (denied->len > MAX_TOPICS_NAMED)
     g_string_append_printf (names, ", … (%u)", denied->len);
 
   if (app->account->by_password)

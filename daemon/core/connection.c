@@ -1,10 +1,10 @@
 /* Compares the connections that an account has with those that its apps need. */
 #include "core/connection.h"
 
-#include "appwrite/limits.h"
+#include "appwrite/broker-limits.h"
 #include "core/account.h"
 #include "core/app.h"
-#include "core/bounds.h"
+#include "core/limits.h"
 
 #define STORAGE_TRIAL_INTERVAL (2 * G_TIME_SPAN_SECOND)
 
@@ -155,7 +155,7 @@ relay_connection_wait_for_room (RelayAccount *self, GError *error, gsize bytes)
 {
   g_message ("Disconnecting from %s until messages can be stored: %s", self->url, error->message);
   relay_connection_close_all (self);
-  relay_backoff_fail (&self->backoff, self->relay->world.clock);
+  relay_backoff_fail (&self->backoff, self->relay->context.clock);
   g_clear_error (&self->storage_failure);
   self->storage_failure = error;
   self->storage_needed = bytes + 64 * RELAY_KIB;
@@ -165,7 +165,7 @@ relay_connection_wait_for_room (RelayAccount *self, GError *error, gsize bytes)
 static gboolean
 has_room (RelayAccount *self)
 {
-  RelayStore *store = self->relay->world.store;
+  RelayStore *store = self->relay->context.store;
 
   if (self->storage_failure != NULL && relay_account_is_due (self, self->next_storage_trial)) {
     relay_store_begin (store);
@@ -186,7 +186,7 @@ dial (RelayAccount *self, RelayCredential *credential, const char *client_id)
 
   g_debug ("Connecting to %s as %s", self->url, client_id);
   relay_credential_begin_attempt (credential, self->now);
-  return relay_link_new (&self->relay->world, &target, credential, self->step);
+  return relay_link_new (&self->relay->context, &target, credential, self->step);
 }
 
 static void

@@ -50,7 +50,7 @@ grant_proof (RelayAccount *self)
 static void
 accept_credential (RelayAccount *self, RelayCredential *credential)
 {
-  relay_credential_accept (credential, self->relay->world.clock);
+  relay_credential_accept (credential, self->relay->context.clock);
   grant_proof (self);
 }
 
@@ -68,7 +68,7 @@ static void
 refuse_credential (RelayAccount *self, RelayCredential *credential, const MqttEvent *event)
 {
   g_message ("%s refused a credential: %s", self->url, event->reason);
-  relay_credential_refuse (credential, self->relay->world.clock, event->reason);
+  relay_credential_refuse (credential, self->relay->context.clock, event->reason);
 }
 
 static char *
@@ -118,7 +118,7 @@ end_link (RelayAccount *self, const MqttEvent *event)
     fail_waiting_calls (self, NULL, self->trouble);
   else if (self->now - link->accepted_at >= STEADY_TIME)
     relay_backoff_reset (&self->backoff);
-  relay_backoff_fail (&self->backoff, self->relay->world.clock);
+  relay_backoff_fail (&self->backoff, self->relay->context.clock);
 
   /* It may be about the old credential or the new; only the next CONNACK can tell. */
   if (event->type == MQTT_EVENT_DISCONNECTED && event->reason_code == MQTT_REASON_NOT_AUTHORIZED) {
@@ -183,7 +183,7 @@ read_proof (RelayAccount *self, RelayLink **slot)
     refuse_credential (self, credential, &event);
   } else if (credential->verdict == RELAY_VERDICT_UNKNOWN) {
     set_trouble (&credential->trouble, describe_end (self, *slot, &event));
-    relay_backoff_fail (&credential->backoff, self->relay->world.clock);
+    relay_backoff_fail (&credential->backoff, self->relay->context.clock);
     fail_waiting_calls (self, credential, credential->trouble);
   }
   relay_connection_close (slot);

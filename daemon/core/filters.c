@@ -1,7 +1,7 @@
 /* Brings the filters of one connection in line with the topics that are wanted. */
 #include "core/filters.h"
 
-#include "appwrite/limits.h"
+#include "appwrite/broker-limits.h"
 #include "core/pacing.h"
 #include "mqtt/reason.h"
 

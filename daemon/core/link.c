@@ -3,8 +3,8 @@
 
 #include "core/link.h"
 
-#include "appwrite/limits.h"
-#include "core/bounds.h"
+#include "appwrite/broker-limits.h"
+#include "core/limits.h"
 #include "mqtt/reason.h"
 
 #include <glib/gi18n-lib.h>
@@ -18,7 +18,7 @@
 static gint64
 get_now (RelayLink *self)
 {
-  return self->world->clock->monotonic (self->world->clock);
+  return self->context->clock->monotonic (self->context->clock);
 }
 
 static void
@@ -27,7 +27,7 @@ on_opened (gpointer user_data)
   RelayLink *self = user_data;
 
   self->opened = TRUE;
-  self->world->clock->set_timer (self->step, 0);
+  self->context->clock->set_timer (self->step, 0);
 }
 
 static void
@@ -36,7 +36,7 @@ on_received (const guint8 *data, gsize length, gpointer user_data)
   RelayLink *self = user_data;
 
   mqtt_session_feed (self->session, data, length, get_now (self));
-  self->world->clock->set_timer (self->step, 0);
+  self->context->clock->set_timer (self->step, 0);
 }
 
 static void
@@ -45,7 +45,7 @@ on_lost (const char *reason, gpointer user_data)
   RelayLink *self = user_data;
 
   self->lost = g_strdup (reason);
-  self->world->clock->set_timer (self->step, 0);
+  self->context->clock->set_timer (self->step, 0);
 }
 
 static const RelayTransportEvents transport_events = {on_opened, on_received, on_lost};
@@ -64,8 +64,8 @@ start_session (RelayLink *self, const RelayLinkTarget *target)
   MqttConnectOptions options = {
       .client_id = target->client_id,
       .clean_start = target->proof_only,
-      .keep_alive = (guint16) self->world->keep_alive,
-      .largest_incoming = RELAY_LARGEST_PACKET,
+      .keep_alive = (guint16) self->context->keep_alive,
+      .max_incoming = RELAY_MAX_PACKET_SIZE,
   };
 
   if (self->credential->kind == APPWRITE_CREDENTIAL_PASSWORD) {
@@ -75,25 +75,26 @@ start_session (RelayLink *self, const RelayLinkTarget *target)
   } else {
     authentication = make_authentication (self, self->credential);
     options.authentication = &authentication;
-    options.largest_outgoing = APPWRITE_LARGEST_PACKET;
+    options.max_outgoing = APPWRITE_MAX_PACKET_SIZE;
   }
   return mqtt_session_new (&options, get_now (self));
 }
 
 RelayLink *
-relay_link_new (const RelayWorld *world, const RelayLinkTarget *target, RelayCredential *credential,
-                RelayTimer *step)
+relay_link_new (const RelayContext *context, const RelayLinkTarget *target,
+                RelayCredential *credential, RelayTimer *step)
 {
   RelayLink *self = g_new0 (RelayLink, 1);
 
-  self->world = world;
+  self->context = context;
   self->step = step;
   self->project = g_strdup (target->project);
   self->credential = relay_credential_ref (credential);
   self->answer_deadline = get_now (self) + CONNECT_TIME;
   self->filters = relay_filters_new (credential->kind != APPWRITE_CREDENTIAL_PASSWORD);
   self->session = start_session (self, target);
-  self->transport = world->dialer->dial (world->dialer, target->url, &transport_events, self);
+  self->transport =
+      context->connector->connect (context->connector, target->url, &transport_events, self);
   return self;
 }
 

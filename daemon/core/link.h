@@ -2,7 +2,7 @@
  * so nothing stale can reach its successor. */
 #pragma once
 
-#include "core/credential.h"
+#include "core/auth-state.h"
 #include "core/filters.h"
 
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
 } RelayLinkTarget;
 
 typedef struct {
-  const RelayWorld *world;
+  const RelayContext *context;
   RelayTimer *step; /* (unowned): set to fire when there is something to read */
   RelayTransport *transport;
   MqttSession *session;
@@ -31,7 +31,7 @@ typedef struct {
   char *lost;             /* (nullable): why the transport ended */
 } RelayLink;
 
-RelayLink *relay_link_new (const RelayWorld *world, const RelayLinkTarget *target,
+RelayLink *relay_link_new (const RelayContext *context, const RelayLinkTarget *target,
                            RelayCredential *credential, RelayTimer *step);
 /* Says goodbye where it still can. `for_good`: the broker need keep nothing for this client. */
 void relay_link_close (RelayLink *self, gboolean for_good);

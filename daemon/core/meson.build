@@ -1,3 +1,4 @@
+core_dependencies = [appwrite_dep, daemon_dep, mqtt_dep]
 core_dep = declare_dependency(
   link_with: static_library(
     'core',
@@ -7,21 +8,23 @@ core_dep = declare_dependency(
     'checks.c',
     'claims.c',
     'connection.c',
-    'credential.c',
+    'auth-state.c',
     'events.c',
     'filters.c',
     'link.c',
-    'login.c',
     'notifications.c',
     'pacing.c',
     'readers.c',
     'relay.c',
     'reminders.c',
+    'sign-in-options.c',
     'sign-in.c',
-    'status.c',
+    'app-status.c',
     'step.c',
     'subscriptions.c',
-    dependencies: [appwrite_dep, error_dep, mqtt_dep],
+    dependencies: core_dependencies,
+    # This folder's limits.h would hide the C library's.
+    implicit_include_directories: false,
   ),
-  dependencies: [appwrite_dep, error_dep, mqtt_dep],
+  dependencies: core_dependencies,
 )

@@ -31,7 +31,7 @@ typedef struct {
 /* What a batch of messages did for an app. */
 typedef enum {
   RELAY_NEWS_ENTRIES = 1 << 0,
-  RELAY_NEWS_NOTICES = 1 << 1,
+  RELAY_NEWS_NOTIFICATIONS = 1 << 1,
   RELAY_NEWS_WAKE = 1 << 2,
 } RelayNews;
 
@@ -62,8 +62,8 @@ typedef struct {
   gint64 signed_in;
   GHashTable *subscriptions; /* topic (owned) → RelayTopicOptions (owned) */
 
-  RelayCredential *credential; /* (owned) (nullable): NULL until the vault gives it */
-  RelayVaultAnswer vault_answer;
+  RelayCredential *credential; /* (owned) (nullable): NULL until the secret store gives it */
+  RelaySecretState secret_state;
   GPtrArray *claims;  /* RelayClaim (owned), oldest first */
   GPtrArray *readers; /* RelayReader (owned), oldest first */
   GHashTable *focus;  /* the callers (owned) that show its messages themselves */
@@ -108,7 +108,7 @@ struct RelayAccount {
 };
 
 struct Relay {
-  RelayWorld world;
+  RelayContext context;
   const RelayListener *listener;
   gpointer user_data;
   GHashTable *apps;           /* name → RelayApp (owned) */
@@ -121,11 +121,11 @@ struct Relay {
 static inline gint64
 relay_now (Relay *self)
 {
-  return self->world.clock->monotonic (self->world.clock);
+  return self->context.clock->monotonic (self->context.clock);
 }
 
 static inline gint64
 relay_date (Relay *self)
 {
-  return self->world.clock->wall (self->world.clock);
+  return self->context.clock->wall (self->context.clock);
 }

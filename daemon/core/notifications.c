@@ -1,7 +1,7 @@
 /* The calls that touch an app's notifications, and the click that comes back from one. */
 #include "core/account.h"
 #include "core/app.h"
-#include "core/notices.h"
+#include "core/ports/notification-store.h"
 #include "core/readers.h"
 
 gboolean
@@ -38,11 +38,11 @@ relay_withdraw (Relay *self, const char *name, const char *tag, GError **error)
   if (relay_app_find (self, name, error) == NULL)
     return FALSE;
 
-  relay_store_begin (self->world.store);
-  relay_store_remove_notices (self->world.store, name, tag);
-  if (!relay_store_commit (self->world.store, error))
+  relay_store_begin (self->context.store);
+  relay_store_remove_notifications (self->context.store, name, tag);
+  if (!relay_store_commit (self->context.store, error))
     return FALSE;
-  self->world.desktop->withdraw (self->world.desktop, name, tag);
+  self->context.desktop->withdraw (self->context.desktop, name, tag);
   return TRUE;
 }
 
@@ -55,9 +55,9 @@ relay_notification_opened (Relay *self, const char *name, const RelayMessage *me
   if (app == NULL)
     return;
 
-  relay_store_begin (self->world.store);
-  relay_store_append (self->world.store, app->inbox, message, TRUE);
-  if (!relay_store_commit (self->world.store, &error)) {
+  relay_store_begin (self->context.store);
+  relay_store_append (self->context.store, app->inbox, message, TRUE);
+  if (!relay_store_commit (self->context.store, &error)) {
     g_message ("Cannot tell %s which notification was clicked: %s", name, error->message);
     return;
   }

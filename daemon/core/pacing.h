@@ -1,7 +1,7 @@
 /* When to send, and when to try again. Times are monotonic microseconds. */
 #pragma once
 
-#include "core/clock.h"
+#include "core/ports/clock.h"
 
 /* `burst` at once, then one every `interval`. */
 typedef struct {

@@ -26,7 +26,7 @@ acknowledge_entries (RelayApp *app, GPtrArray *entries)
 
   for (guint i = 0; i < entries->len; i++)
     ids[i] = ((const RelayEntry *) entries->pdata[i])->id;
-  relay_store_acknowledge (app->account->relay->world.store, app->name, ids, entries->len);
+  relay_store_acknowledge (app->account->relay->context.store, app->name, ids, entries->len);
 }
 
 /* Answers the readers from `first` on that have entries or are out of time. All read before any
@@ -34,7 +34,7 @@ acknowledge_entries (RelayApp *app, GPtrArray *entries)
 static void
 serve (RelayApp *app, guint first, gint64 now)
 {
-  RelayStore *store = app->account->relay->world.store;
+  RelayStore *store = app->account->relay->context.store;
   g_autoptr (GArray) answers = g_array_new (FALSE, FALSE, sizeof (Answer));
   g_autoptr (GError) error = NULL;
 
@@ -137,7 +137,7 @@ relay_acknowledge (Relay *self, const char *name, const guint64 *ids, gsize coun
 {
   if (relay_app_find (self, name, error) == NULL)
     return FALSE;
-  relay_store_begin (self->world.store);
-  relay_store_acknowledge (self->world.store, name, ids, count);
-  return relay_store_commit (self->world.store, error);
+  relay_store_begin (self->context.store);
+  relay_store_acknowledge (self->context.store, name, ids, count);
+  return relay_store_commit (self->context.store, error);
 }

@@ -34,7 +34,7 @@ load_subscription (const char *name, const char *topic, const RelayTopicOptions 
 }
 
 static void
-open_vault (Relay *self)
+open_secrets (Relay *self)
 {
   g_autoptr (GPtrArray) keys = g_ptr_array_new_null_terminated (1, NULL, TRUE);
   GHashTableIter iter;
@@ -43,8 +43,8 @@ open_vault (Relay *self)
   g_hash_table_iter_init (&iter, self->apps);
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &app))
     g_ptr_array_add (keys, app->credential_key);
-  self->world.vault->open (self->world.vault, (const char *const *) keys->pdata);
-  relay_vault_changed (self);
+  self->context.secrets->open (self->context.secrets, (const char *const *) keys->pdata);
+  relay_secrets_changed (self);
 }
 
 static void
@@ -53,11 +53,11 @@ expire (gpointer user_data)
   Relay *self = user_data;
   g_autoptr (GError) error = NULL;
 
-  relay_store_begin (self->world.store);
-  relay_store_expire (self->world.store, relay_date (self));
-  if (!relay_store_commit (self->world.store, &error))
+  relay_store_begin (self->context.store);
+  relay_store_expire (self->context.store, relay_date (self));
+  if (!relay_store_commit (self->context.store, &error))
     g_message ("Cannot remove old records for now: %s", error->message);
-  self->world.clock->set_timer (self->expiry, relay_now (self) + EXPIRY_INTERVAL);
+  self->context.clock->set_timer (self->expiry, relay_now (self) + EXPIRY_INTERVAL);
 }
 
 static void
@@ -73,26 +73,26 @@ free_account (gpointer account)
 }
 
 Relay *
-relay_new (const RelayWorld *world, const RelayListener *listener, gpointer user_data,
+relay_new (const RelayContext *context, const RelayListener *listener, gpointer user_data,
            GError **error)
 {
   g_autoptr (Relay) self = g_new0 (Relay, 1);
 
-  self->world = *world;
+  self->context = *context;
   self->listener = listener;
   self->user_data = user_data;
   self->apps = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, free_app);
   self->accounts = g_ptr_array_new_with_free_func (free_account);
   self->connect_pacers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  self->expiry = world->clock->new_timer (world->clock, expire, self);
+  self->expiry = context->clock->new_timer (context->clock, expire, self);
 
-  relay_store_begin (world->store);
-  relay_store_load_apps (world->store, load_app, self);
-  relay_store_load_subscriptions (world->store, load_subscription, self);
-  if (!relay_store_commit (world->store, error))
+  relay_store_begin (context->store);
+  relay_store_load_apps (context->store, load_app, self);
+  relay_store_load_subscriptions (context->store, load_subscription, self);
+  if (!relay_store_commit (context->store, error))
     return NULL;
 
-  open_vault (self);
+  open_secrets (self);
   expire (self);
   return g_steal_pointer (&self);
 }
@@ -114,7 +114,7 @@ relay_free (Relay *self)
   g_hash_table_unref (self->apps);
   g_ptr_array_unref (self->accounts);
   g_hash_table_unref (self->connect_pacers);
-  self->world.clock->free_timer (self->expiry);
+  self->context.clock->free_timer (self->expiry);
   g_free (self);
 }
 
@@ -136,7 +136,7 @@ relay_caller_left (Relay *self, const char *caller)
 }
 
 void
-relay_vault_changed (Relay *self)
+relay_secrets_changed (Relay *self)
 {
   GHashTableIter iter;
   RelayApp *app;
@@ -181,5 +181,5 @@ relay_resumed (Relay *self)
     relay_connection_close_all (self->accounts->pdata[i]);
     start_over (self->accounts->pdata[i]);
   }
-  self->world.clock->set_timer (self->expiry, relay_now (self) + EXPIRY_DELAY);
+  self->context.clock->set_timer (self->expiry, relay_now (self) + EXPIRY_DELAY);
 }

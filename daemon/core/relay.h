@@ -3,25 +3,25 @@
  * No callback may call back into the core. */
 #pragma once
 
-#include "core/clock.h"
-#include "core/desktop.h"
-#include "core/login.h"
-#include "core/store.h"
-#include "core/transport.h"
-#include "core/vault.h"
+#include "core/ports/clock.h"
+#include "core/ports/desktop.h"
+#include "core/ports/secret-store.h"
+#include "core/ports/store.h"
+#include "core/sign-in-options.h"
+#include "net/transport.h"
 
 typedef struct Relay Relay;
 
 /* All borrowed, for as long as the relay lives. */
 typedef struct {
   RelayClock *clock;
-  RelayDialer *dialer;
+  RelayConnector *connector;
   RelayStore *store;
-  RelayVault *vault;
+  RelaySecretStore *secrets;
   RelayDesktop *desktop;
   const char *install_id;
   guint keep_alive; /* seconds */
-} RelayWorld;
+} RelayContext;
 
 typedef enum {
   RELAY_STATE_SIGNED_OUT,
@@ -41,14 +41,14 @@ typedef struct {
 } RelayListener;
 
 /* Loads what was stored, and resumes it once the main loop runs. */
-Relay *relay_new (const RelayWorld *world, const RelayListener *listener, gpointer user_data,
+Relay *relay_new (const RelayContext *context, const RelayListener *listener, gpointer user_data,
                   GError **error);
 /* Waiting calls end as cancelled. */
 void relay_free (Relay *self);
 
 /* Apps */
 
-gboolean relay_sign_in (Relay *self, const char *name, const RelayLoginOptions *options,
+gboolean relay_sign_in (Relay *self, const char *name, const RelaySignInOptions *options,
                         GError **error);
 gboolean relay_sign_out (Relay *self, const char *name, GError **error);
 /* Sorted, with borrowed names. */
@@ -140,7 +140,7 @@ gboolean relay_is_idle (Relay *self);
 
 void relay_caller_left (Relay *self, const char *caller);
 void relay_notification_opened (Relay *self, const char *name, const RelayMessage *message);
-void relay_vault_changed (Relay *self);
+void relay_secrets_changed (Relay *self);
 void relay_network_changed (Relay *self);
 void relay_resumed (Relay *self);
 

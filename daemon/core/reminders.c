@@ -4,7 +4,7 @@
 #include "core/account.h"
 #include "core/app.h"
 #include "core/connection.h"
-#include "core/notices.h"
+#include "core/ports/notification-store.h"
 
 #define WAKE_INTERVAL (10 * G_TIME_SPAN_SECOND)
 #define EXPIRY_WARNING G_TIME_SPAN_MINUTE
@@ -62,24 +62,25 @@ announce_expiry (RelayApp *app)
 static void
 set_person_asked (RelayApp *app, gboolean asked)
 {
-  const RelayWorld *world = &app->account->relay->world;
-  RelayNotice notice = {.tag = RELAY_SIGN_IN_TAG, .created = relay_date (app->account->relay)};
+  const RelayContext *context = &app->account->relay->context;
+  RelayNotification notice = {.tag = RELAY_SIGN_IN_TAG,
+                              .created = relay_date (app->account->relay)};
   guint flags = app->flags ^ RELAY_APP_PERSON_ASKED;
 
-  relay_store_begin (world->store);
-  relay_store_set_app_flags (world->store, app->name, flags);
+  relay_store_begin (context->store);
+  relay_store_set_app_flags (context->store, app->name, flags);
   if (asked)
-    relay_store_add_notice (world->store, app->inbox, &notice);
+    relay_store_add_notification (context->store, app->inbox, &notice);
   else
-    relay_store_remove_notices (world->store, app->name, RELAY_SIGN_IN_TAG);
-  if (!relay_store_commit (world->store, NULL))
+    relay_store_remove_notifications (context->store, app->name, RELAY_SIGN_IN_TAG);
+  if (!relay_store_commit (context->store, NULL))
     return;
 
   app->flags = flags;
   if (asked)
-    world->desktop->present (world->desktop, app->name);
+    context->desktop->present (context->desktop, app->name);
   else
-    world->desktop->withdraw (world->desktop, app->name, RELAY_SIGN_IN_TAG);
+    context->desktop->withdraw (context->desktop, app->name, RELAY_SIGN_IN_TAG);
 }
 
 static gboolean
@@ -96,7 +97,7 @@ static void
 follow_refusal (RelayApp *app)
 {
   RelayReminders *self = &app->reminders;
-  gboolean is_gone = app->credential == NULL && app->vault_answer == RELAY_VAULT_MISSING;
+  gboolean is_gone = app->credential == NULL && app->secret_state == RELAY_SECRET_MISSING;
 
   if (relay_app_has_verdict (app, RELAY_VERDICT_ACCEPTED)) {
     self->refusal_noted = FALSE;
@@ -129,7 +130,7 @@ void
 relay_reminders_settle (RelayApp *app)
 {
   RelayReminders *self = &app->reminders;
-  RelayDesktop *desktop = app->account->relay->world.desktop;
+  RelayDesktop *desktop = app->account->relay->context.desktop;
 
   announce_expiry (app);
   follow_refusal (app);

@@ -3,10 +3,10 @@
 
 #include "core/account.h"
 #include "core/app.h"
-#include "core/bounds.h"
 #include "core/checks.h"
 #include "core/claims.h"
-#include "core/notices.h"
+#include "core/limits.h"
+#include "core/ports/notification-store.h"
 #include "core/readers.h"
 #include "core/reminders.h"
 #include "push-relay-error.h"
@@ -28,9 +28,9 @@ typedef struct {
 static gboolean
 check_room (const Change *change, GError **error)
 {
-  if (change->app == NULL && g_hash_table_size (change->relay->apps) >= RELAY_MOST_APPS) {
+  if (change->app == NULL && g_hash_table_size (change->relay->apps) >= RELAY_MAX_APPS) {
     g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
-                 _ ("At most %d apps can be signed in. Sign one out."), RELAY_MOST_APPS);
+                 _ ("At most %d apps can be signed in. Sign one out."), RELAY_MAX_APPS);
     return FALSE;
   }
   return !change->moves || relay_account_check_room (change->account, change->app, NULL, error);
@@ -74,17 +74,17 @@ store_change (const Change *change, gint64 *inbox, GError **error)
 {
   const RelayAppRecord *record = &change->record;
   const RelayTopicOptions *own = find_own_subscription (change);
-  RelayStore *store = change->relay->world.store;
-  RelayVault *vault = change->relay->world.vault;
+  RelayStore *store = change->relay->context.store;
+  RelaySecretStore *secrets = change->relay->context.secrets;
   gboolean stored;
 
-  if (!change->same_credential &&
-      !vault->put (vault, record->credential_key, record->name, change->credential->secret, error))
+  if (!change->same_credential && !secrets->put (secrets, record->credential_key, record->name,
+                                                 change->credential->secret, error))
     return FALSE;
 
   relay_store_begin (store);
   if (change->moves)
-    relay_store_remove_notices (store, record->name, NULL);
+    relay_store_remove_notifications (store, record->name, NULL);
   if (own != NULL) {
     relay_store_remove_subscription (store, record->name, change->old_topic);
     relay_store_save_subscription (store, record->name, change->account->own_topic, own);
@@ -93,9 +93,9 @@ store_change (const Change *change, gint64 *inbox, GError **error)
   stored = relay_store_commit (store, error);
 
   if (!change->same_credential && !stored)
-    vault->remove (vault, record->credential_key);
+    secrets->remove (secrets, record->credential_key);
   else if (!change->same_credential && change->app != NULL)
-    vault->remove (vault, change->app->credential_key);
+    secrets->remove (secrets, change->app->credential_key);
   return stored;
 }
 
@@ -118,7 +118,7 @@ apply_change (const Change *change, gint64 inbox)
   RelayApp *app =
       change->app != NULL ? change->app : relay_app_new (change->relay, change->record.name);
   RelayCredential *credential = change->credential;
-  RelayDesktop *desktop = change->relay->world.desktop;
+  RelayDesktop *desktop = change->relay->context.desktop;
 
   if (change->old_topic != NULL)
     follow_new_user (change);
@@ -142,15 +142,15 @@ apply_change (const Change *change, gint64 inbox)
 }
 
 gboolean
-relay_sign_in (Relay *self, const char *name, const RelayLoginOptions *options, GError **error)
+relay_sign_in (Relay *self, const char *name, const RelaySignInOptions *options, GError **error)
 {
-  g_auto (RelayLogin) login = {0};
+  g_auto (RelaySignIn) login = {0};
   g_autoptr (RelayCredential) credential = NULL;
   g_autofree char *key = NULL;
   Change change = {.relay = self, .app = g_hash_table_lookup (self->apps, name)};
   gint64 inbox;
 
-  if (!relay_check_app_name (name, error) || !relay_login_parse (options, &login, error))
+  if (!relay_check_app_name (name, error) || !relay_sign_in_parse (options, &login, error))
     return FALSE;
 
   key = g_uuid_string_random ();
@@ -190,12 +190,12 @@ relay_sign_out (Relay *self, const char *name, GError **error)
   if (app == NULL)
     return relay_check_app_name (name, error);
 
-  relay_store_begin (self->world.store);
-  relay_store_erase_app (self->world.store, name);
-  if (!relay_store_commit (self->world.store, error))
+  relay_store_begin (self->context.store);
+  relay_store_erase_app (self->context.store, name);
+  if (!relay_store_commit (self->context.store, error))
     return FALSE;
-  self->world.vault->remove (self->world.vault, app->credential_key);
-  self->world.desktop->withdraw (self->world.desktop, name, NULL);
+  self->context.secrets->remove (self->context.secrets, app->credential_key);
+  self->context.desktop->withdraw (self->context.desktop, name, NULL);
 
   cancelled = g_error_new_literal (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_CANCELLED,
                                    _ ("The app signed out meanwhile."));

@@ -3,13 +3,13 @@
 #include "core/step.h"
 
 #include "core/account.h"
+#include "core/app-status.h"
 #include "core/app.h"
 #include "core/claims.h"
 #include "core/connection.h"
 #include "core/events.h"
 #include "core/readers.h"
 #include "core/reminders.h"
-#include "core/status.h"
 
 /* The topics of an app without proof are left out: it may learn nothing through the connection. */
 static GHashTable *
@@ -91,5 +91,5 @@ relay_step (gpointer account)
   if (self->apps->len == 0)
     g_ptr_array_remove (relay->accounts, self);
   else
-    relay->world.clock->set_timer (self->step, self->next_step);
+    relay->context.clock->set_timer (self->step, self->next_step);
 }

@@ -3,9 +3,9 @@
 
 #include "core/account.h"
 #include "core/app.h"
-#include "core/bounds.h"
 #include "core/checks.h"
 #include "core/claims.h"
+#include "core/limits.h"
 #include "mqtt/topic.h"
 #include "push-relay-error.h"
 
@@ -67,7 +67,7 @@ check_call (RelayApp *app, const char *const *names, const RelayTopicChange *cha
   if (wait && !relay_check_waiting_calls ("Subscribe", app->claims->len, error))
     return NULL;
   if (change->title != NULL &&
-      !relay_check_length ("title", change->title, RELAY_LONGEST_TEXT, error))
+      !relay_check_length ("title", change->title, RELAY_MAX_TEXT_LENGTH, error))
     return NULL;
   topics = resolve_topics (app, names, error);
   if (topics == NULL || !relay_account_check_room (app->account, app, topics, error))
@@ -100,10 +100,10 @@ relay_unsubscribe (Relay *self, const char *name, const char *const *topics, GEr
   if (resolved == NULL)
     return FALSE;
 
-  relay_store_begin (self->world.store);
+  relay_store_begin (self->context.store);
   for (guint i = 0; i < resolved->len; i++)
-    relay_store_remove_subscription (self->world.store, name, resolved->pdata[i]);
-  if (!relay_store_commit (self->world.store, error))
+    relay_store_remove_subscription (self->context.store, name, resolved->pdata[i]);
+  if (!relay_store_commit (self->context.store, error))
     return FALSE;
 
   relay_app_wants_changed (app);

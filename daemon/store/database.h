@@ -1,7 +1,7 @@
 /* Statements and their failures, for the files of the store. */
 #pragma once
 
-#include "core/store.h"
+#include "core/ports/store.h"
 
 #include <sqlite3.h>
 

@@ -1,15 +1,16 @@
+store_dependencies = [daemon_dep, sqlite_dep]
 store_dep = declare_dependency(
   link_with: static_library(
     'store',
-    'apps.c',
+    'app-table.c',
     'database.c',
-    'inbox.c',
-    'notices.c',
+    'dedup.c',
+    'inbox-table.c',
+    'notification-table.c',
     'open.c',
-    'repeats.c',
     'schema.c',
     'transaction.c',
-    dependencies: [error_dep, sqlite_dep],
+    dependencies: store_dependencies,
   ),
-  dependencies: [error_dep, sqlite_dep],
+  dependencies: store_dependencies,
 )

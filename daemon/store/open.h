@@ -1,7 +1,7 @@
 /* Opens the SQLite store, whose calls are in core/store.h and core/notices.h. */
 #pragma once
 
-#include "core/store.h"
+#include "core/ports/store.h"
 
 #define RELAY_STORE_FILE "relay.db"
 

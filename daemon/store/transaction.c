@@ -2,7 +2,7 @@
 #include "config.h"
 
 #include "push-relay-error.h"
-#include "store/inbox.h"
+#include "store/inbox-table.h"
 
 #include <glib/gi18n-lib.h>
 

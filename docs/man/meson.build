@@ -1,5 +1,7 @@
 rst2man = find_program('rst2man', 'rst2man.py', required: get_option('man'))
-foreach program : rst2man.found() ? ['push-relay', 'push-relay-broker', 'push-relayd'] : []
+programs = get_option('daemon') ? ['push-relayd'] : []
+programs += get_option('tools') ? ['push-relay', 'push-relay-broker'] : []
+foreach program : rst2man.found() ? programs : []
   custom_target(
     input: program + '.rst',
     output: program + '.1',

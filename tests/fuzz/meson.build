@@ -3,7 +3,7 @@ fuzz_programs = [executable('seeds', 'seeds.c', dependencies: mqtt_dep, build_by
 foreach name : ['credential', 'decoder', 'envelope', 'session', 'url']
   fuzz_programs += executable(
     'fuzz-' + name,
-    name + '.c',
+    'fuzz-' + name + '.c',
     dependencies: [appwrite_dep, mqtt_dep],
     link_args: '-fsanitize=fuzzer',
     build_by_default: get_option('fuzzing'),

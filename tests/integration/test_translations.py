@@ -33,7 +33,7 @@ def succeed(*argv):
 def test_potfiles_lists_the_files_that_have_texts():
     marked = [
         str(path.relative_to(paths.SOURCE))
-        for folder in ("client-lib", "daemon", "dbus", "tools")
+        for folder in ("client-lib", "common", "daemon", "dbus", "tools")
         for path in (paths.SOURCE / folder).rglob("*.[ch]")
         if MARKED.search(path.read_text())
     ]

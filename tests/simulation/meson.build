@@ -2,10 +2,10 @@ rig_dependencies = [core_dep, fake_clock_dep, store_dep]
 rig_dep = declare_dependency(
   link_with: static_library(
     'rig',
-    'model.c',
+    'broker-model.c',
     'network.c',
     'peer.c',
-    'rig.c',
+    'core-rig.c',
     'trace.c',
     dependencies: rig_dependencies,
   ),
@@ -14,6 +14,6 @@ rig_dep = declare_dependency(
 
 unit_tests += {
   'name': 'simulation',
-  'sources': files('ledger.c', 'simulation.c'),
+  'sources': files('invariants.c', 'simulation.c'),
   'dependencies': rig_dep,
 }

@@ -76,9 +76,10 @@ close_wire (RelayTransport *transport)
 }
 
 static RelayTransport *
-dial (RelayDialer *dialer, const char *url, const RelayTransportEvents *events, gpointer user_data)
+dial (RelayConnector *connector, const char *url, const RelayTransportEvents *events,
+      gpointer user_data)
 {
-  Network *network = (Network *) dialer;
+  Network *network = (Network *) connector;
   Wire *self = g_new (Wire, 1);
 
   *self = (Wire){
@@ -99,7 +100,7 @@ dial (RelayDialer *dialer, const char *url, const RelayTransportEvents *events, 
 void
 network_init (Network *self, FakeClock *clock)
 {
-  *self = (Network){.dialer = {dial}, .clock = clock, .wires = g_ptr_array_new ()};
+  *self = (Network){.connector = {dial}, .clock = clock, .wires = g_ptr_array_new ()};
 }
 
 void

@@ -1,7 +1,7 @@
 /* A network in virtual time, which delays, cuts up and loses what it carries. */
 #pragma once
 
-#include "core/transport.h"
+#include "net/transport.h"
 #include "tests/support/fake-clock.h"
 
 typedef struct Network Network;
@@ -22,7 +22,7 @@ typedef struct {
 } Wire;
 
 struct Network {
-  RelayDialer dialer;
+  RelayConnector connector;
   FakeClock *clock;
   gboolean rough; /* otherwise all arrives whole, after a millisecond */
   gboolean down;

@@ -2,7 +2,7 @@
  */
 #include "peer.h"
 
-#include "appwrite/limits.h"
+#include "appwrite/broker-limits.h"
 #include "trace.h"
 
 typedef struct {
@@ -34,7 +34,7 @@ peer_accept (Wire *wire, gpointer model)
   *self = (Peer){
       .model = model,
       .wire = wire,
-      .decoder = mqtt_decoder_new (APPWRITE_LARGEST_PACKET),
+      .decoder = mqtt_decoder_new (APPWRITE_MAX_PACKET_SIZE),
       .requests = g_ptr_array_new_with_free_func (free_request),
       .connack_end = G_MAXSIZE,
       .subscribe_times = g_array_new (FALSE, FALSE, sizeof (gint64)),
@@ -67,7 +67,7 @@ send_packet (Peer *self, const MqttPacket *packet)
 {
   g_autoptr (GByteArray) bytes = g_byte_array_new ();
 
-  mqtt_packet_encode (packet, MQTT_LARGEST_PACKET, bytes);
+  mqtt_packet_encode (packet, MQTT_MAX_PACKET_SIZE, bytes);
   trace ("  #%u < %s %u, code %02x", self->wire->number, mqtt_packet_type_to_string (packet->type),
          packet->packet_id, packet->reason_code);
   wire_write (self->wire, bytes->data, bytes->len);

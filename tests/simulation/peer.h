@@ -1,7 +1,7 @@
 /* What the model needs of its side of a connection. */
 #pragma once
 
-#include "model.h"
+#include "broker-model.h"
 
 void peer_accept (Wire *wire, gpointer model);
 void peer_receive (Wire *wire, GBytes *bytes);

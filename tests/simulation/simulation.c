@@ -1,6 +1,6 @@
 /* Drives the core with seeded random calls and faults. SEEDS sets how many runs, FIRST_SEED the
  * first. */
-#include "ledger.h"
+#include "invariants.h"
 #include "trace.h"
 
 #define DEFAULT_SEEDS 2000

@@ -1,7 +1,7 @@
 /* A RelayClock whose time passes only when a test says so. */
 #pragma once
 
-#include "core/clock.h"
+#include "core/ports/clock.h"
 
 typedef struct {
   RelayClock clock;

@@ -3,8 +3,7 @@ fake_clock_dep = declare_dependency(
   link_with: static_library(
     'fake-clock',
     'fake-clock.c',
-    dependencies: glib_dep,
-    include_directories: project_includes,
+    dependencies: daemon_dep,
   ),
-  dependencies: glib_dep,
+  dependencies: daemon_dep,
 )

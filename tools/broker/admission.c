@@ -1,7 +1,7 @@
 /* CONNECT and AUTH. */
 #include "admission.h"
 
-#include "appwrite/limits.h"
+#include "appwrite/broker-limits.h"
 
 #include <string.h>
 

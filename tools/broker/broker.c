@@ -1,7 +1,7 @@
 /* The local broker's shared state. */
 #include "broker.h"
 
-#include "connection.h"
+#include "mqtt-client.h"
 
 Broker *
 broker_new (BrokerFolder *folder, const char *project_id)

@@ -1,8 +1,8 @@
 /* Control: settings and faults. */
 #include "control.h"
 
-#include "connection.h"
 #include "listener.h"
+#include "mqtt-client.h"
 
 #include <string.h>
 
@@ -10,8 +10,8 @@ static const BrokerField setting_fields[] = {
     {"replay-depth", BROKER_FIELD_INTEGER, .most = BROKER_DEEPEST_REPLAY},
     {"receive-maximum", BROKER_FIELD_INTEGER, .most = G_MAXUINT16},
     {"server-keep-alive", BROKER_FIELD_INTEGER, .most = G_MAXUINT16},
-    {"maximum-packet-size", BROKER_FIELD_INTEGER, .most = MQTT_LARGEST_PACKET},
-    {"frame-size", BROKER_FIELD_INTEGER, .most = MQTT_LARGEST_PACKET},
+    {"maximum-packet-size", BROKER_FIELD_INTEGER, .most = MQTT_MAX_PACKET_SIZE},
+    {"frame-size", BROKER_FIELD_INTEGER, .most = MQTT_MAX_PACKET_SIZE},
     {"denial-code", BROKER_FIELD_INTEGER, .most = 0xFF, .least = 0x80},
     {"refuse-connect", BROKER_FIELD_INTEGER, .most = 0xFF},
     {"refuse-upgrade", BROKER_FIELD_INTEGER, .most = 599},

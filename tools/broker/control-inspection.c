@@ -1,7 +1,7 @@
 /* Control: what the broker has seen. */
 #include "control.h"
 
-#include "connection.h"
+#include "mqtt-client.h"
 
 static const char *const packet_names[BROKER_PACKET_TYPES] = {
     [MQTT_PACKET_CONNECT] = "connect",         [MQTT_PACKET_PUBLISH] = "publish",

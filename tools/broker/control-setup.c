@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define YEAR (365 * 24 * 60 * 60)
-#define LARGEST_BURST_BYTES (1024 * 1024 * 1024)
+#define MAX_BURST_BYTES (1024 * 1024 * 1024)
 
 static BrokerUser *
 get_user (const BrokerCall *call)
@@ -181,7 +181,7 @@ burst (BrokerCall *call)
 
   if (topic == NULL)
     return;
-  if (count * size > LARGEST_BURST_BYTES) {
+  if (count * size > MAX_BURST_BYTES) {
     broker_call_fail_invalid (call, "count", "small enough for the burst to fit in 1 GiB");
     return;
   }

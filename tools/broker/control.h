@@ -2,7 +2,7 @@
  * a socket, and its mode keeps other users out. */
 #pragma once
 
-#include "call.h"
+#include "request.h"
 
 #define BROKER_CONTROL_SOCKET "control"
 

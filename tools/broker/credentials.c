@@ -1,9 +1,9 @@
 /* Issues and checks credentials. */
 #include "credentials.h"
 
-#include "appwrite/json.h"
-#include "hs256.h"
-#include "json-text.h"
+#include "util/hs256.h"
+#include "util/json-writer.h"
+#include "util/json.h"
 
 #include <string.h>
 
@@ -40,7 +40,7 @@ broker_issue_session (Broker *broker, const BrokerProject *project, const Broker
   json_object_set_string_member (content, "id", user->id);
   json_object_set_string_member (content, "secret", secret);
 
-  g_autofree char *text = broker_json_write (content);
+  g_autofree char *text = relay_json_write (content);
   g_autofree char *session = g_base64_encode ((const guchar *) text, strlen (text));
   g_autofree char *id = hash_session (session);
   g_key_file_set_string (sessions, id, "project", project->id);
@@ -101,23 +101,23 @@ sign (const Broker *broker, JsonObject *claims)
 
   json_object_set_string_member (claims, "jti", unique);
 
-  g_autofree char *text = broker_json_write (claims);
-  return broker_hs256_sign (text, (const guint8 *) key, strlen (key));
+  g_autofree char *text = relay_json_write (claims);
+  return relay_hs256_sign (text, (const guint8 *) key, strlen (key));
 }
 
 static JsonObject *
 verify (const char *token, const char *key)
 {
   g_autofree char *text =
-      token != NULL ? broker_hs256_verify (token, (const guint8 *) key, strlen (key)) : NULL;
+      token != NULL ? relay_hs256_verify (token, (const guint8 *) key, strlen (key)) : NULL;
 
-  return text != NULL ? appwrite_json_parse_object (text, strlen (text)) : NULL;
+  return text != NULL ? relay_json_parse_object (text, strlen (text)) : NULL;
 }
 
 static gboolean
 claim_is (JsonObject *claims, const char *name, const char *expected)
 {
-  return expected != NULL && g_strcmp0 (appwrite_json_get_string (claims, name), expected) == 0;
+  return expected != NULL && g_strcmp0 (relay_json_get_string (claims, name), expected) == 0;
 }
 
 char *
@@ -142,8 +142,8 @@ broker_check_jwt (Broker *broker, const char *project_id, const char *jwt, Broke
   if (claims == NULL || !claim_is (claims, "projectId", project_id))
     return FALSE;
 
-  const char *user_id = appwrite_json_get_string (claims, "userId");
-  const char *session_id = appwrite_json_get_string (claims, "sessionId");
+  const char *user_id = relay_json_get_string (claims, "userId");
+  const char *session_id = relay_json_get_string (claims, "sessionId");
   gint64 expires = json_object_get_int_member_with_default (claims, "exp", 0);
   if (user_id == NULL || expires <= broker_now (broker))
     return FALSE;
@@ -174,7 +174,7 @@ check_publisher (Broker *broker, const MqttConnect *connect, BrokerIdentity *ide
 
   if (claims == NULL || !claim_is (claims, "iss", "appwrite") ||
       !claim_is (claims, "scope", "server") || !claim_is (claims, "sub", connect->client_id) ||
-      appwrite_json_get_number (claims, "exp") <= (double) broker_now (broker))
+      relay_json_get_number (claims, "exp") <= (double) broker_now (broker))
     return FALSE;
   identify (identity, BROKER_ROLE_PUBLISHER, broker->devices, "server");
   return TRUE;
@@ -190,7 +190,7 @@ broker_check_password (Broker *broker, const MqttConnect *connect, BrokerIdentit
   if (claims == NULL || !claim_is (claims, "scope", "device"))
     return FALSE;
 
-  const char *token = appwrite_json_get_string (claims, "sub");
+  const char *token = relay_json_get_string (claims, "sub");
   if (token != NULL)
     identify (identity, BROKER_ROLE_DEVICE, broker->devices, token);
   return token != NULL;

@@ -1,7 +1,7 @@
 /* Subscriptions, delivery and replay. */
 #include "delivery.h"
 
-#include "appwrite/limits.h"
+#include "appwrite/broker-limits.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Subscriptions, and the way of a message from its sender to its PUBACK. */
 #pragma once
 
-#include "connection.h"
+#include "mqtt-client.h"
 
 /* Enters a message in the topic's ledger and queues it for the topic's connections. */
 void broker_publish (Broker *broker, BrokerTopic *topic, GBytes *payload);

@@ -26,7 +26,7 @@ broker_journal_add (BrokerJournal *self, guint connection_id, const MqttPacket *
 {
   g_autoptr (GByteArray) bytes = g_byte_array_new ();
 
-  mqtt_packet_encode (packet, MQTT_LARGEST_PACKET, bytes);
+  mqtt_packet_encode (packet, MQTT_MAX_PACKET_SIZE, bytes);
 
   BrokerRecord *record = g_rc_box_alloc (sizeof (BrokerRecord) + bytes->len);
   record->connection_id = connection_id;
@@ -48,7 +48,7 @@ broker_journal_add_violation (BrokerJournal *self, const char *text)
 MqttDecoder *
 broker_record_decode (const BrokerRecord *self, MqttPacket *packet)
 {
-  MqttDecoder *decoder = mqtt_decoder_new (MQTT_LARGEST_PACKET);
+  MqttDecoder *decoder = mqtt_decoder_new (MQTT_MAX_PACKET_SIZE);
 
   mqtt_decoder_feed (decoder, self->bytes, self->size);
   if (!mqtt_decoder_next (decoder, packet, NULL))

@@ -1,14 +1,14 @@
 /* Accepts clients, and turns them into links or REST calls. */
 #include "listener.h"
 
-#include "connection.h"
-#include "rest.h"
+#include "mqtt-client.h"
+#include "rest-router.h"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <string.h>
 
-#define LARGEST_REQUEST (4 * 1024 * 1024)
+#define MAX_REQUEST_SIZE (4 * 1024 * 1024)
 
 static void
 send_at_once (GSocket *socket)
@@ -88,7 +88,7 @@ on_request_headers (SoupServer *server, SoupServerMessage *message, const char *
 
   if (soup_message_headers_get_encoding (headers) == SOUP_ENCODING_CHUNKED)
     soup_server_message_set_status (message, SOUP_STATUS_LENGTH_REQUIRED, NULL);
-  else if (soup_message_headers_get_content_length (headers) > LARGEST_REQUEST)
+  else if (soup_message_headers_get_content_length (headers) > MAX_REQUEST_SIZE)
     soup_server_message_set_status (message, SOUP_STATUS_REQUEST_ENTITY_TOO_LARGE, NULL);
   else
     return;

@@ -1,8 +1,8 @@
 /* REST: logging in and out, the signed-in user, and JWTs. */
-#include "rest.h"
+#include "rest-router.h"
 
-#include "appwrite/json.h"
-#include "json-text.h"
+#include "util/json-writer.h"
+#include "util/json.h"
 
 #include <string.h>
 
@@ -25,8 +25,8 @@ find_session (const BrokerCall *call)
     return NULL;
 
   g_autofree char *name = build_cookie_name (call);
-  g_autoptr (JsonObject) cookies = appwrite_json_parse_object (fallback, strlen (fallback));
-  return g_strdup (appwrite_json_get_string (cookies, name));
+  g_autoptr (JsonObject) cookies = relay_json_parse_object (fallback, strlen (fallback));
+  return g_strdup (relay_json_get_string (cookies, name));
 }
 
 static gboolean
@@ -79,7 +79,7 @@ set_cookie (const BrokerCall *call, const char *session)
   soup_message_headers_append (headers, "Set-Cookie", cookie);
   json_object_set_string_member (cookies, name, session);
 
-  g_autofree char *fallback = broker_json_write (cookies);
+  g_autofree char *fallback = relay_json_write (cookies);
   soup_message_headers_replace (headers, "X-Fallback-Cookies", fallback);
 }
 

@@ -1,10 +1,10 @@
 /* REST: sending a push, and serving its image. */
-#include "rest.h"
+#include "rest-router.h"
 
-#include "appwrite/json.h"
 #include "delivery.h"
-#include "json-text.h"
 #include "listener.h"
+#include "util/json-writer.h"
+#include "util/json.h"
 
 #include <string.h>
 
@@ -130,7 +130,7 @@ check_request (BrokerCall *call)
 {
   static const char *const unsupported[] = {"targets", "draft", "scheduledAt"};
   const char *id = broker_call_get_text (call, "messageId");
-  const char *priority = appwrite_json_get_string (call->body, "priority");
+  const char *priority = relay_json_get_string (call->body, "priority");
 
   for (gsize i = 0; i < G_N_ELEMENTS (unsupported); i++) {
     if (has_value (call, unsupported[i])) {
@@ -180,7 +180,7 @@ create_push (BrokerCall *call)
   if (!check_request (call))
     return;
 
-  const char *image = appwrite_json_get_string (call->body, "image");
+  const char *image = relay_json_get_string (call->body, "image");
   g_autofree char *image_url = image != NULL ? build_image_url (call, image) : NULL;
   if (image != NULL && image_url == NULL) {
     broker_call_fail_invalid (call, "image", "BUCKET_ID:FILE_ID");
@@ -191,7 +191,7 @@ create_push (BrokerCall *call)
   g_autofree char *id =
       broker_id_is_valid (given_id) ? g_strdup (given_id) : broker_random_hex (10);
   g_autoptr (JsonObject) envelope = build_envelope (call, id, image_url);
-  g_autoptr (GBytes) payload = broker_json_write_as_php (envelope);
+  g_autoptr (GBytes) payload = relay_json_write_as_php (envelope);
   call->status = SOUP_STATUS_CREATED;
   broker_rest_describe (call, id);
   json_object_set_string_member (call->answer, "providerType", "push");

@@ -3,8 +3,8 @@
 
 #include "certificate.h"
 #include "control.h"
-#include "json-text.h"
 #include "listener.h"
+#include "util/json-writer.h"
 
 #define READY_USER "demo"
 #define READY_EMAIL "demo@example.org"
@@ -73,7 +73,7 @@ void
 broker_print_json (const Broker *broker)
 {
   g_autoptr (JsonObject) details = gather_details (broker);
-  g_autofree char *text = broker_json_write (details);
+  g_autofree char *text = relay_json_write (details);
 
   g_print ("%s\n", text);
 }

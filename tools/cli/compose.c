@@ -3,10 +3,10 @@
 
 #include "compose.h"
 
-#include "appwrite/json.h"
-#include "host/config.h"
+#include "config/config-file.h"
+#include "subcommand.h"
 #include "tools/publisher/tokens.h"
-#include "verb.h"
+#include "util/json.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -73,7 +73,7 @@ check_data (char *data, GError **error)
 {
   gsize length = strlen (data);
   const char *start = publisher_trim (data, &length); /* "$(cat FILE)" may bring a BOM */
-  g_autoptr (JsonObject) object = appwrite_json_parse_object (start, length);
+  g_autoptr (JsonObject) object = relay_json_parse_object (start, length);
 
   if (object == NULL)
     return cli_usage_error (error, _ ("--data takes a JSON object, such as '{\"orderId\": 42}'."));

@@ -1,7 +1,7 @@
 /* The options with which publish and send make up a message. */
 #pragma once
 
-#include "tools/publisher/envelope.h"
+#include "tools/publisher/envelope-writer.h"
 
 /* A table for cli_parse() that fills `envelope`. Free it with g_free(). */
 GOptionEntry *cli_compose_options (PublisherEnvelope *envelope);

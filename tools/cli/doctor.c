@@ -1,12 +1,12 @@
 /* push-relay doctor: checks all that a message passes, and says what to do about each failure. */
 #include "config.h"
 
-#include "app.h"
-#include "host/config.h"
-#include "net/dialer.h"
+#include "app-option.h"
+#include "config/config-file.h"
+#include "net/connector.h"
 #include "output.h"
 #include "probe.h"
-#include "verb.h"
+#include "subcommand.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -20,15 +20,15 @@ typedef enum {
 
 typedef struct {
   RelayConfig config;
-  RelayDialer *dialer;  /* (owned) (nullable) */
-  GDBusConnection *bus; /* (owned) (nullable) */
+  RelayConnector *connector; /* (owned) (nullable) */
+  GDBusConnection *bus;      /* (owned) (nullable) */
   gboolean failed;
 } Doctor;
 
 static void
 doctor_clear (Doctor *self)
 {
-  g_clear_pointer (&self->dialer, relay_net_dialer_free);
+  g_clear_pointer (&self->connector, relay_net_connector_free);
   g_clear_object (&self->bus);
   relay_config_clear (&self->config);
 }
@@ -66,7 +66,7 @@ check_config (Doctor *self)
   g_autoptr (GError) error = NULL;
 
   if (relay_config_load (&self->config, &error))
-    self->dialer = relay_net_dialer_new (self->config.ca_file, &error);
+    self->connector = relay_net_connector_new (self->config.ca_file, &error);
   if (error == NULL)
     report (self, GRADE_GOOD, _ ("Settings"), NULL, NULL);
   else
@@ -170,7 +170,7 @@ check_broker (Doctor *self, const char *url)
   const char *steps[CLI_STEP_DONE] = {"DNS", "TCP", "TLS", _ ("WebSocket upgrade")};
   g_autofree char *reason = NULL;
   g_autofree char *hint = cli_self_hosted_hint (url);
-  CliStep failed = cli_probe (self->dialer, url, &reason);
+  CliStep failed = cli_probe (self->connector, url, &reason);
 
   for (CliStep step = 0; step < failed; step++) {
     if (cli_probe_has_step (url, step))
@@ -178,7 +178,7 @@ check_broker (Doctor *self, const char *url)
   }
   if (failed == CLI_STEP_DONE)
     return TRUE;
-  /* The dialer's reasons come with a cure; these two add the exact words to type. */
+  /* The connector's reasons come with a cure; these two add the exact words to type. */
   report (self, GRADE_BAD, steps[failed], reason, hint);
   if (failed == CLI_STEP_TLS)
     advise (_ ("For a self-signed certificate, put “ca-file=PATH” under “[daemon]” in "
@@ -259,7 +259,7 @@ check_apps_at (Doctor *self, const char *url, GTreeNode *first)
     cli_write (stdout, CLI_STYLE_STRONG, url);
     putchar ('\n');
     fflush (stdout);
-    unreachable = self->dialer != NULL && !check_broker (self, url);
+    unreachable = self->connector != NULL && !check_broker (self, url);
   }
   for (GTreeNode *app = first; app != NULL; app = g_tree_node_next (app)) {
     if (g_str_equal (url_of (app), url)) {

@@ -4,8 +4,8 @@
 #include "fanout.h"
 
 #include "results.h"
+#include "subcommand.h"
 #include "tools/publisher/tokens.h"
-#include "verb.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -161,7 +161,7 @@ run_to_the_end (Fanout *self)
 }
 
 gboolean
-cli_fan_out (const PublisherOptions *options, RelayDialer *dialer, GStrv tokens,
+cli_fan_out (const PublisherOptions *options, RelayConnector *connector, GStrv tokens,
              const char *tokens_file, gboolean json, GError **error)
 {
   Fanout self = {.fd = -1, .tokens_given = g_strv_length (tokens)};
@@ -169,7 +169,7 @@ cli_fan_out (const PublisherOptions *options, RelayDialer *dialer, GStrv tokens,
 
   cli_results_init (&self.results, json);
   if (tokens_file == NULL || open_file (&self, tokens_file, &self.error)) {
-    self.publisher = publisher_new (options, dialer, cli_results_add, &self.results);
+    self.publisher = publisher_new (options, connector, cli_results_add, &self.results);
     for (gsize i = 0; tokens[i] != NULL; i++) {
       gsize length = strlen (tokens[i]);
       const char *token = publisher_trim (tokens[i], &length);

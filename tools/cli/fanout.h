@@ -5,5 +5,5 @@
 
 /* Sends to `tokens`, then to those in `tokens_file` (nullable; "-" is standard input) as they come.
  * Fails unless all were accepted. */
-gboolean cli_fan_out (const PublisherOptions *options, RelayDialer *dialer, GStrv tokens,
+gboolean cli_fan_out (const PublisherOptions *options, RelayConnector *connector, GStrv tokens,
                       const char *tokens_file, gboolean json, GError **error);

@@ -1,11 +1,11 @@
 /* push-relay listen: takes messages from the inbox, one at a time. */
 #include "config.h"
 
-#include "app.h"
+#include "app-option.h"
 #include "format.h"
-#include "handover.h"
 #include "output.h"
-#include "verb.h"
+#include "sink.h"
+#include "subcommand.h"
 
 #include <errno.h>
 #include <glib-unix.h>

@@ -1,12 +1,12 @@
 /* push-relay login: gets a credential and hands it to the daemon. */
 #include "config.h"
 
-#include "app.h"
+#include "app-option.h"
 #include "appwrite/endpoint.h"
-#include "host/config.h"
+#include "config/config-file.h"
 #include "output.h"
-#include "session.h"
-#include "verb.h"
+#include "subcommand.h"
+#include "user-session.h"
 
 #include <glib/gi18n-lib.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 /* push-relay logout: has the daemon erase an app. */
 #include "config.h"
 
-#include "app.h"
+#include "app-option.h"
 #include "output.h"
-#include "verb.h"
+#include "subcommand.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -1,9 +1,9 @@
 # What the verbs share.
-cli_frame_deps = [appwrite_dep, crypto_dep, gio_dep, trust_dep]
+cli_frame_deps = [appwrite_dep, crypto_dep, net_dep]
 cli_frame_dep = declare_dependency(
   link_with: static_library(
     'cli-frame',
-    files('handover.c', 'output.c', 'rest.c', 'secret.c', 'verb.c'),
+    files('sink.c', 'output.c', 'rest-client.c', 'secret.c', 'subcommand.c'),
     include_directories: project_includes,
     dependencies: cli_frame_deps,
   ),
@@ -14,7 +14,7 @@ cli_frame_dep = declare_dependency(
 cli = executable(
   'push-relay',
   files(
-    'app.c',
+    'app-option.c',
     'compose.c',
     'doctor.c',
     'fanout.c',
@@ -22,13 +22,13 @@ cli = executable(
     'listen.c',
     'login.c',
     'logout.c',
-    'main.c',
+    'push-relay-command.c',
     'mute.c',
     'probe.c',
     'publish.c',
     'results.c',
     'send.c',
-    'session.c',
+    'user-session.c',
     'status.c',
     'subscribe.c',
     'unsubscribe.c',
@@ -36,7 +36,7 @@ cli = executable(
   dependencies: [
     cli_frame_dep,
     client_lib_dep,
-    host_dep,
+    config_dep,
     net_dep,
     publisher_dep,
   ],

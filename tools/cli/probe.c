@@ -46,11 +46,11 @@ on_timeout (gpointer attempt)
 
 /* Returns why it did not open, or NULL. */
 static char *
-try_to_open (RelayDialer *dialer, const char *url)
+try_to_open (RelayConnector *connector, const char *url)
 {
   static const RelayTransportEvents events = {on_opened, on_received, on_lost};
   Attempt attempt = {0};
-  RelayTransport *transport = dialer->dial (dialer, url, &events, &attempt);
+  RelayTransport *transport = connector->connect (connector, url, &events, &attempt);
   guint timeout = g_timeout_add_seconds (TIMEOUT_SECONDS, on_timeout, &attempt);
 
   while (!attempt.done)
@@ -62,10 +62,10 @@ try_to_open (RelayDialer *dialer, const char *url)
 
 /* The MQTT schemes have no handshake of their own: they open once TCP, or TLS, is up. */
 static gboolean
-opens_as (RelayDialer *dialer, const char *scheme, const char *host, int port)
+opens_as (RelayConnector *connector, const char *scheme, const char *host, int port)
 {
   g_autofree char *url = g_uri_join (G_URI_FLAGS_ENCODED, scheme, NULL, host, port, "", NULL, NULL);
-  g_autofree char *reason = try_to_open (dialer, url);
+  g_autofree char *reason = try_to_open (connector, url);
 
   return reason == NULL;
 }
@@ -90,13 +90,13 @@ cli_probe_has_step (const char *url, CliStep step)
 /* The whole way first, just as the daemon goes it: behind a proxy, that can work although the
  * single steps do not. */
 CliStep
-cli_probe (RelayDialer *dialer, const char *url, char **reason)
+cli_probe (RelayConnector *connector, const char *url, char **reason)
 {
   g_autoptr (GUri) uri = NULL;
   const char *host;
   int port;
 
-  *reason = try_to_open (dialer, url);
+  *reason = try_to_open (connector, url);
   if (*reason == NULL)
     return CLI_STEP_DONE;
 
@@ -105,11 +105,11 @@ cli_probe (RelayDialer *dialer, const char *url, char **reason)
   port = g_uri_get_port (uri) > 0 ? g_uri_get_port (uri) : appwrite_push_url_get_default_port (url);
   if (!resolves (host))
     return CLI_STEP_DNS;
-  if (!opens_as (dialer, "mqtt", host, port))
+  if (!opens_as (connector, "mqtt", host, port))
     return CLI_STEP_TCP;
   if (!cli_probe_has_step (url, CLI_STEP_UPGRADE))
     return cli_probe_has_step (url, CLI_STEP_TLS) ? CLI_STEP_TLS : CLI_STEP_TCP;
-  if (cli_probe_has_step (url, CLI_STEP_TLS) && !opens_as (dialer, "mqtts", host, port))
+  if (cli_probe_has_step (url, CLI_STEP_TLS) && !opens_as (connector, "mqtts", host, port))
     return CLI_STEP_TLS;
   return CLI_STEP_UPGRADE;
 }

@@ -1,7 +1,7 @@
 /* Finds how far a connection to a broker gets. */
 #pragma once
 
-#include "core/transport.h"
+#include "net/transport.h"
 
 /* In the order in which a connection takes them. */
 typedef enum {
@@ -16,4 +16,4 @@ typedef enum {
 gboolean cli_probe_has_step (const char *url, CliStep step);
 
 /* Returns the step that fails, with its `reason`, or CLI_STEP_DONE. Sends no credential. */
-CliStep cli_probe (RelayDialer *dialer, const char *url, char **reason);
+CliStep cli_probe (RelayConnector *connector, const char *url, char **reason);

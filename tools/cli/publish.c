@@ -3,9 +3,9 @@
 
 #include "compose.h"
 #include "fanout.h"
-#include "net/dialer.h"
+#include "net/connector.h"
 #include "secret.h"
-#include "verb.h"
+#include "subcommand.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -89,7 +89,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   g_autofree char *url = NULL;
   g_autofree char *payload = NULL;
   g_autoptr (CliSecret) key = NULL;
-  g_autoptr (RelayDialer) dialer = NULL;
+  g_autoptr (RelayConnector) connector = NULL;
 
   if (!parse (&self, verb, args, error) ||
       (self.expiry != NULL &&
@@ -100,12 +100,12 @@ run (const CliVerb *verb, GStrv args, GError **error)
   if (url == NULL || !cli_compose_default_ca_file (&self.ca_file, error))
     return FALSE;
   key = cli_read_secret (self.key_file, _ ("Signing key:"), error);
-  dialer = key != NULL ? relay_net_dialer_new (self.ca_file, error) : NULL;
-  if (dialer == NULL)
+  connector = key != NULL ? relay_net_connector_new (self.ca_file, error) : NULL;
+  if (connector == NULL)
     return FALSE;
 
   payload = publisher_envelope_to_payload (&self.envelope);
-  return cli_fan_out (&(PublisherOptions){url, g_strstrip (key), payload, expiry}, dialer,
+  return cli_fan_out (&(PublisherOptions){url, g_strstrip (key), payload, expiry}, connector,
                       self.tokens, self.tokens_file, self.json, error);
 }
 

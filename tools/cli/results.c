@@ -4,8 +4,8 @@
 #include "results.h"
 
 #include "output.h"
-#include "tools/publisher/envelope.h"
-#include "verb.h"
+#include "subcommand.h"
+#include "tools/publisher/envelope-writer.h"
 
 #include <glib/gi18n-lib.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 
 #include "secret.h"
 
-#include "verb.h"
+#include "subcommand.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,9 +14,9 @@
 #include <unistd.h>
 
 /* The daemon's limit for a credential. */
-#define LARGEST_SECRET (16 * 1024)
+#define MAX_SECRET_SIZE (16 * 1024)
 /* Leaves room for a BOM and line ends. */
-#define LARGEST_INPUT (LARGEST_SECRET + 64)
+#define MAX_INPUT_SIZE (MAX_SECRET_SIZE + 64)
 #define BOM "\xEF\xBB\xBF"
 
 /* Static, for the signal handlers. */
@@ -37,7 +37,7 @@ find_line (const char *text, gsize length, const char *name, GError **error)
   start += strspn (start, "\r\n");
   end = start + strcspn (start, "\r\n");
 
-  if (length >= LARGEST_INPUT || end - start > LARGEST_SECRET)
+  if (length >= MAX_INPUT_SIZE || end - start > MAX_SECRET_SIZE)
     cli_fail (error, _ ("Cannot read %s: it is longer than 16 KiB."), name);
   else if (!g_utf8_validate_len (text, length, NULL))
     cli_fail (error, _ ("Cannot read %s: it is not UTF-8 text."), name);
@@ -54,16 +54,16 @@ find_line (const char *text, gsize length, const char *name, GError **error)
 static CliSecret *
 read_line (int fd, const char *name, GError **error)
 {
-  char buffer[LARGEST_INPUT + 1] = {0};
+  char buffer[MAX_INPUT_SIZE + 1] = {0};
   gboolean typed = isatty (fd);
   CliSecret *line = NULL;
   gsize length = 0;
   gssize count;
 
   do {
-    count = TEMP_FAILURE_RETRY (read (fd, buffer + length, LARGEST_INPUT - length));
+    count = TEMP_FAILURE_RETRY (read (fd, buffer + length, MAX_INPUT_SIZE - length));
     length += MAX (count, 0);
-  } while (count > 0 && length < LARGEST_INPUT && !(typed && buffer[length - 1] == '\n'));
+  } while (count > 0 && length < MAX_INPUT_SIZE && !(typed && buffer[length - 1] == '\n'));
 
   if (count < 0)
     fail_to_read (name, error);

@@ -14,4 +14,4 @@ CliSecret *cli_read_secret (const char *path, const char *prompt, GError **error
 /* Asks on the terminal for something that is no secret, and strips the answer. */
 char *cli_ask (const char *prompt, GError **error);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (CliSecret, appwrite_secret_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CliSecret, relay_secret_free)

@@ -3,9 +3,9 @@
 
 #include "compose.h"
 #include "output.h"
-#include "rest.h"
+#include "rest-client.h"
 #include "secret.h"
-#include "verb.h"
+#include "subcommand.h"
 
 #include <glib/gi18n-lib.h>
 

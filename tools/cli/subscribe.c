@@ -1,9 +1,9 @@
 /* push-relay subscribe: adds topics, or changes how they are treated. */
 #include "config.h"
 
-#include "app.h"
+#include "app-option.h"
 #include "output.h"
-#include "verb.h"
+#include "subcommand.h"
 
 #include <glib/gi18n-lib.h>
 

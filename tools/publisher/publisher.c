@@ -4,13 +4,13 @@
 #include "tools/publisher/publisher.h"
 
 #include "appwrite/endpoint.h"
-#include "tools/publisher/connection.h"
+#include "tools/publisher/publisher-connection.h"
 
 #include <glib/gi18n-lib.h>
 
 struct Publisher {
   PublisherJob job;
-  RelayDialer *dialer;
+  RelayConnector *connector;
   PublisherConnection *connection; /* (owned) (nullable) */
   char *failure;                   /* (owned) (nullable): why no more is sent */
 };
@@ -25,13 +25,13 @@ publisher_parse_endpoint (const char *text, GError **error)
 }
 
 Publisher *
-publisher_new (const PublisherOptions *options, RelayDialer *dialer, PublisherResultFunc func,
+publisher_new (const PublisherOptions *options, RelayConnector *connector, PublisherResultFunc func,
                gpointer user_data)
 {
   Publisher *self = g_new0 (Publisher, 1);
 
   self->job = (PublisherJob){*options, func, user_data, G_QUEUE_INIT};
-  self->dialer = dialer;
+  self->connector = connector;
   return self;
 }
 
@@ -62,7 +62,7 @@ has_discouraged_character (const char *token)
 static const char *
 find_fault (const char *token, gsize length, gboolean is_text)
 {
-  if (length == 0 || length > PUBLISHER_LONGEST_TOKEN)
+  if (length == 0 || length > PUBLISHER_MAX_TOKEN_LENGTH)
     return _ ("A token must have from 1 to 4,096 bytes.");
   if (!is_text)
     return _ ("A token must be UTF-8 text. Save the file as UTF-8.");
@@ -74,7 +74,8 @@ find_fault (const char *token, gsize length, gboolean is_text)
 void
 publisher_add (Publisher *self, const char *token, gsize length)
 {
-  g_autofree char *text = g_utf8_make_valid (token, (gssize) MIN (length, PUBLISHER_LONGEST_TOKEN));
+  g_autofree char *text =
+      g_utf8_make_valid (token, (gssize) MIN (length, PUBLISHER_MAX_TOKEN_LENGTH));
   const char *fault = find_fault (text, length, g_utf8_validate_len (token, length, NULL));
 
   if (fault != NULL || self->failure != NULL)
@@ -125,7 +126,7 @@ publisher_step (Publisher *self, gint64 now)
   }
 
   if (self->connection == NULL && self->job.waiting.length > 0)
-    self->connection = publisher_connection_new (&self->job, self->dialer, now);
+    self->connection = publisher_connection_new (&self->job, self->connector, now);
   return self->connection != NULL ? publisher_connection_get_deadline (self->connection)
                                   : G_MAXINT64;
 }

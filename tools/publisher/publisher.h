@@ -5,9 +5,9 @@
  * are monotonic microseconds. */
 #pragma once
 
-#include "core/transport.h"
+#include "net/transport.h"
 
-#define PUBLISHER_LONGEST_TOKEN 4096 /* bytes */
+#define PUBLISHER_MAX_TOKEN_LENGTH 4096 /* bytes */
 
 typedef struct Publisher Publisher;
 
@@ -27,7 +27,7 @@ typedef void (*PublisherResultFunc) (const char *token, gboolean accepted, const
 /* A push URL, or a bare host[:port] for TLS, as somebody pasted it. */
 char *publisher_parse_endpoint (const char *text, GError **error);
 
-Publisher *publisher_new (const PublisherOptions *options, RelayDialer *dialer,
+Publisher *publisher_new (const PublisherOptions *options, RelayConnector *connector,
                           PublisherResultFunc func, gpointer user_data);
 
 /* Says goodbye to the broker. It must be idle. */

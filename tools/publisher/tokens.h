@@ -6,7 +6,7 @@
 /* A zeroed one is ready. */
 typedef struct {
   /* Twice the limit, so that a line which is cut here is plainly too long. */
-  char line[2 * PUBLISHER_LONGEST_TOKEN];
+  char line[2 * PUBLISHER_MAX_TOKEN_LENGTH];
   gsize length;
   gboolean cut;
 } PublisherTokenReader;

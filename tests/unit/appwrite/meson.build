@@ -1,4 +1,4 @@
-foreach name : ['credential', 'endpoint', 'envelope', 'json']
+foreach name : ['credential', 'endpoint', 'envelope']
   unit_tests += {
     'name': 'appwrite-' + name,
     'sources': files('test-' + name + '.c'),

@@ -1,7 +1,7 @@
 /* What the command does to text before a terminal sees it. */
 #include "tools/cli/output.h"
 
-#include "appwrite/json.h"
+#include "util/json.h"
 
 static void
 test_harmless (void)
@@ -53,8 +53,8 @@ test_json_keeps_every_character (void)
 
   for (const char *p = json; *p != '\0'; p = g_utf8_next_char (p))
     g_assert_false (g_unichar_iscntrl (g_utf8_get_char (p)));
-  parsed = appwrite_json_parse_object (json, strlen (json));
-  g_assert_cmpstr (appwrite_json_get_string (parsed, "all"), ==, all->str);
+  parsed = relay_json_parse_object (json, strlen (json));
+  g_assert_cmpstr (relay_json_get_string (parsed, "all"), ==, all->str);
 }
 
 int

@@ -1,7 +1,7 @@
-foreach name : ['credentials', 'reminders', 'retries']
+foreach name : ['auth', 'credential-expiry', 'retries']
   unit_tests += {
     'name': 'core-' + name,
-    'sources': files(name + '.c', 'scene.c'),
+    'sources': files('test-' + name + '.c', 'scene.c'),
     'dependencies': rig_dep,
   }
 endforeach

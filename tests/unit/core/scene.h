@@ -2,7 +2,7 @@
 #pragma once
 
 #include "push-relay-error.h"
-#include "tests/simulation/rig.h"
+#include "tests/simulation/core-rig.h"
 #include "tests/simulation/trace.h"
 
 #define SHOP "org.example.Shop"

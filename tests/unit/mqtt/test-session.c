@@ -6,7 +6,7 @@
 #define SECOND G_TIME_SPAN_SECOND
 #define ACCEPT "20 03 00 00 00"
 
-static const MqttConnectOptions plain = {"c", .keep_alive = 60, .largest_incoming = 1000};
+static const MqttConnectOptions plain = {"c", .keep_alive = 60, .max_incoming = 1000};
 static const MqttAuthentication jwt = {"m", "jwt", "projectId", "p"};
 static const MqttMessage message = {"t", (const guint8 *) "x", 1, .qos = 1};
 
@@ -84,7 +84,7 @@ expect_failure (MqttSession *session, guint8 code, const char *words)
 static void
 test_connect (void)
 {
-  MqttConnectOptions appwrite = {"c", .keep_alive = 60, .largest_incoming = 256,
+  MqttConnectOptions appwrite = {"c", .keep_alive = 60, .max_incoming = 256,
                                  .authentication = &jwt};
   MqttConnectOptions standard = {"c", TRUE, 30, 5, .username = "u", .password = "p"};
   g_autoptr (MqttSession) first = mqtt_session_new (&appwrite, 0);
@@ -229,7 +229,7 @@ test_filters_fill_a_packet (void)
 static void
 test_unannounced_limit (void)
 {
-  MqttConnectOptions options = {"c", .largest_outgoing = 20};
+  MqttConnectOptions options = {"c", .max_outgoing = 20};
   g_autoptr (MqttSession) session = start (&options, "20 08 00 00 05 27 00001000");
   guint16 id;
 

@@ -6,15 +6,15 @@
 
 #define SEEDS 100
 #define PACKETS 40
-#define MOST_ITEMS 100
+#define MAX_ITEMS 100
 
 /* A random packet, with room for all that it borrows. */
 typedef struct {
   GRand *rand;           /* (owned) */
   GStringChunk *strings; /* (owned) */
-  MqttProperty properties[MOST_ITEMS];
-  MqttSubscription filters[MOST_ITEMS];
-  guint8 codes[MOST_ITEMS];
+  MqttProperty properties[MAX_ITEMS];
+  MqttSubscription filters[MAX_ITEMS];
+  guint8 codes[MAX_ITEMS];
 } Maker;
 
 static guint
@@ -56,7 +56,7 @@ static MqttProperties
 make_properties (Maker *maker, MqttPacketType type)
 {
   MqttProperty *items = maker->properties;
-  gsize count = some (maker, MOST_ITEMS - 2) - 1;
+  gsize count = some (maker, MAX_ITEMS - 2) - 1;
 
   for (gsize i = 0; i < count; i++)
     items[i] =
@@ -94,7 +94,7 @@ static void
 make_filters (Maker *maker, MqttPacket *packet)
 {
   packet->filters.items = maker->filters;
-  packet->filters.count = some (maker, MOST_ITEMS);
+  packet->filters.count = some (maker, MAX_ITEMS);
   for (gsize i = 0; i < packet->filters.count; i++) {
     maker->filters[i] = (MqttSubscription){make_text (maker)};
     if (packet->type == MQTT_PACKET_SUBSCRIBE)
@@ -133,7 +133,7 @@ make_packet (Maker *maker)
     packet.packet_id = id;
   } else if (packet.type == MQTT_PACKET_SUBACK || packet.type == MQTT_PACKET_UNSUBACK) {
     packet.codes.items = maker->codes;
-    packet.codes.count = some (maker, MOST_ITEMS);
+    packet.codes.count = some (maker, MAX_ITEMS);
     for (gsize i = 0; i < packet.codes.count; i++)
       maker->codes[i] = make_code (maker);
     packet.packet_id = id;
@@ -154,7 +154,7 @@ make_stream (guint32 seed, GByteArray *stream)
   for (int i = 0; i < PACKETS; i++) {
     MqttPacket packet = make_packet (&maker);
 
-    g_assert_true (mqtt_packet_encode (&packet, MQTT_LARGEST_PACKET, stream));
+    g_assert_true (mqtt_packet_encode (&packet, MQTT_MAX_PACKET_SIZE, stream));
     g_ptr_array_add (descriptions, notation_describe (&packet));
   }
   g_rand_free (maker.rand);
@@ -165,7 +165,7 @@ make_stream (guint32 seed, GByteArray *stream)
 static void
 assert_reads (GByteArray *stream, guint portion, GPtrArray *expected)
 {
-  g_autoptr (MqttDecoder) decoder = mqtt_decoder_new (MQTT_LARGEST_PACKET);
+  g_autoptr (MqttDecoder) decoder = mqtt_decoder_new (MQTT_MAX_PACKET_SIZE);
   g_autoptr (GError) error = NULL;
   MqttPacket packet;
   guint count = 0;
@@ -216,7 +216,7 @@ test_damage (void)
     g_byte_array_set_size (stream, 0);
     g_ptr_array_set_size (survivors, 0);
     while (mqtt_decoder_next (decoder, &packet, &error)) {
-      g_assert_true (mqtt_packet_encode (&packet, MQTT_LARGEST_PACKET, stream));
+      g_assert_true (mqtt_packet_encode (&packet, MQTT_MAX_PACKET_SIZE, stream));
       g_ptr_array_add (survivors, notation_describe (&packet));
     }
     assert_reads (stream, stream->len, survivors);
@@ -231,7 +231,7 @@ test_large_packet_in_drops (void)
 {
   const gsize length = 1 << 20;
   g_autoptr (GByteArray) header = notation_parse ("30 808040");
-  g_auto (MqttFramer) framer = {.largest = MQTT_LARGEST_PACKET};
+  g_auto (MqttFramer) framer = {.largest = MQTT_MAX_PACKET_SIZE};
   MqttFrame frame;
   gsize moved = 0;
 
@@ -261,7 +261,7 @@ static void
 test_burst_is_read_in_place (void)
 {
   const gsize count = 50000;
-  g_auto (MqttFramer) framer = {.largest = MQTT_LARGEST_PACKET};
+  g_auto (MqttFramer) framer = {.largest = MQTT_MAX_PACKET_SIZE};
   MqttFrame frame;
   const guint8 *first;
   gsize length;

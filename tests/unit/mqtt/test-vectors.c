@@ -96,7 +96,7 @@ typedef struct {
   guint8 reason_code;
 } Bad;
 
-#define LARGEST 1000
+#define MAX_SIZE 1000
 
 static const Bad bad[] = {
     {"00", MQTT_ERROR_BAD_TYPE, 0x81},
@@ -204,7 +204,7 @@ decode_in_two (MqttDecoder *decoder, GByteArray *bytes, guint split, MqttPacket 
 static void
 test_decode (void)
 {
-  g_autoptr (MqttDecoder) decoder = mqtt_decoder_new (LARGEST);
+  g_autoptr (MqttDecoder) decoder = mqtt_decoder_new (MAX_SIZE);
 
   for (gsize i = 0; i < G_N_ELEMENTS (good); i++) {
     g_autoptr (GByteArray) bytes = notation_parse (good[i].bytes);
@@ -233,7 +233,7 @@ test_refuse (void)
 
     g_test_message ("%s", bad[i].bytes);
     for (guint split = 0; split < bytes->len; split++) {
-      g_autoptr (MqttDecoder) decoder = mqtt_decoder_new (LARGEST);
+      g_autoptr (MqttDecoder) decoder = mqtt_decoder_new (MAX_SIZE);
       g_autoptr (GError) error = NULL;
       MqttPacket packet;
 
@@ -262,7 +262,7 @@ test_remaining_length (void)
     g_autoptr (GByteArray) output = g_byte_array_new ();
     g_autoptr (MqttDecoder) decoder = mqtt_decoder_new (mqtt_packet_measure (&packet));
 
-    g_assert_true (mqtt_packet_encode (&packet, MQTT_LARGEST_PACKET, output));
+    g_assert_true (mqtt_packet_encode (&packet, MQTT_MAX_PACKET_SIZE, output));
     notation_assert_bytes (output->data, output->len - cases[i].length, cases[i].header);
     mqtt_decoder_feed (decoder, output->data, output->len);
     g_assert_true (mqtt_decoder_next (decoder, &packet, NULL));
@@ -283,7 +283,7 @@ test_too_long_to_encode (void)
   g_assert_cmpuint (mqtt_packet_measure (&packet), ==, 4 + 2 + 65535 + 1);
 
   packet.publish = (MqttPublish){"t", (const guint8 *) "", 268435455 - 4};
-  g_assert_cmpuint (mqtt_packet_measure (&packet), ==, MQTT_LARGEST_PACKET);
+  g_assert_cmpuint (mqtt_packet_measure (&packet), ==, MQTT_MAX_PACKET_SIZE);
   packet.publish.payload_length++;
   g_assert_cmpuint (mqtt_packet_measure (&packet), ==, G_MAXSIZE);
 }

@@ -1,4 +1,4 @@
-net_rig = files('certificate.c', 'rig.c')
+net_rig = files('make-certificate.c', 'net-rig.c')
 foreach name : ['transport', 'websocket', 'reach']
   unit_tests += {
     'name': 'net-' + name,
@@ -6,5 +6,3 @@ foreach name : ['transport', 'websocket', 'reach']
     'dependencies': [net_dep, crypto_dep],
   }
 endforeach
-
-unit_tests += {'name': 'net-monitors', 'sources': files('test-monitors.c'), 'dependencies': [net_dep]}

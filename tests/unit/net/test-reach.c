@@ -1,5 +1,5 @@
 /* Getting to a server: names, certificates and proxies. */
-#include "rig.h"
+#include "net-rig.h"
 
 #include "net/trust.h"
 
@@ -166,7 +166,7 @@ test_bad_ca_file (void)
 
     if (contents[i])
       g_file_set_contents (file, contents[i], -1, NULL);
-    g_assert_null (relay_net_dialer_new (file, &error));
+    g_assert_null (relay_net_connector_new (file, &error));
     g_assert_nonnull (strstr (error->message, file));
   }
 }

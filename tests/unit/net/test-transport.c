@@ -1,5 +1,5 @@
 /* What core/transport.h promises, for each scheme. */
-#include "rig.h"
+#include "net-rig.h"
 
 #include "net/socket.h"
 
@@ -178,13 +178,13 @@ test_idle_has_no_timer (gconstpointer scheme)
 }
 
 static void
-test_descriptor_goes_with_the_dialer (gconstpointer scheme)
+test_descriptor_goes_with_the_connector (gconstpointer scheme)
 {
   g_autoptr (Rig) rig = rig_new_open (scheme);
 
   rig_close (rig);
   g_assert_cmpint (find_descriptor (rig), >=, 0);
-  g_clear_pointer (&rig->dialer, relay_net_dialer_free);
+  g_clear_pointer (&rig->connector, relay_net_connector_free);
   g_assert_cmpint (find_descriptor (rig), ==, -1);
 }
 
@@ -223,7 +223,7 @@ main (int argc, char **argv)
       {"peer-that-never-reads", test_peer_that_never_reads},
       {"no-delay", test_no_delay},
       {"idle-has-no-timer", test_idle_has_no_timer},
-      {"descriptor-goes-with-the-dialer", test_descriptor_goes_with_the_dialer},
+      {"descriptor-goes-with-the-connector", test_descriptor_goes_with_the_connector},
       {"close-while-connecting", test_close_while_connecting},
   };
 

@@ -1,7 +1,7 @@
 /* The handshake, and frames that libsoup alone would take badly. */
-#include "rig.h"
+#include "net-rig.h"
 
-#include "net/bridge.h"
+#include "net/throttled-stream.h"
 
 #include <string.h>
 
@@ -189,19 +189,19 @@ test_endless_fragments (void)
 static void
 test_bridge_gives_bites (void)
 {
-  RelayBridge *bridge = relay_bridge_new (NULL);
-  GPollableInputStream *input =
-      G_POLLABLE_INPUT_STREAM (g_io_stream_get_input_stream (relay_bridge_get_stream (bridge)));
+  RelayThrottledStream *bridge = relay_throttled_stream_new (NULL);
+  GPollableInputStream *input = G_POLLABLE_INPUT_STREAM (
+      g_io_stream_get_input_stream (relay_throttled_stream_get_stream (bridge)));
   g_autofree guint8 *data = g_malloc0 (MIB);
   int bites = 0;
 
-  relay_bridge_feed (bridge, data, MIB);
-  for (; relay_bridge_count_unread (bridge) > 0; bites++) {
+  relay_throttled_stream_feed (bridge, data, MIB);
+  for (; relay_throttled_stream_count_unread (bridge) > 0; bites++) {
     while (g_pollable_input_stream_read_nonblocking (input, data, 1024, NULL, NULL) > 0)
       continue;
   }
   g_assert_cmpint (bites, ==, 32);
-  relay_bridge_free (bridge);
+  relay_throttled_stream_free (bridge);
 }
 
 int

@@ -35,9 +35,10 @@ close_transport (RelayTransport *transport)
 }
 
 static RelayTransport *
-dial (RelayDialer *dialer, const char *url, const RelayTransportEvents *events, gpointer user_data)
+dial (RelayConnector *connector, const char *url, const RelayTransportEvents *events,
+      gpointer user_data)
 {
-  FakeBroker *self = (FakeBroker *) dialer;
+  FakeBroker *self = (FakeBroker *) connector;
   guint dials = self->dials;
 
   fake_broker_clear (self);
@@ -52,9 +53,9 @@ void
 fake_broker_init (FakeBroker *self)
 {
   *self = (FakeBroker){
-      .dialer = {dial},
+      .connector = {dial},
       .transport = {take_bytes, close_transport},
-      .decoder = mqtt_decoder_new (MQTT_LARGEST_PACKET),
+      .decoder = mqtt_decoder_new (MQTT_MAX_PACKET_SIZE),
       .unanswered = g_array_new (FALSE, FALSE, sizeof (guint16)),
   };
 }

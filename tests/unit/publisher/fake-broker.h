@@ -1,11 +1,11 @@
 /* A broker behind a fake transport, which answers only when a test tells it to. */
 #pragma once
 
-#include "core/transport.h"
 #include "mqtt/decoder.h"
+#include "net/transport.h"
 
 typedef struct {
-  RelayDialer dialer;
+  RelayConnector connector;
   guint dials;
 
   /* Of the latest connection. */

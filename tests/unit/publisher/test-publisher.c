@@ -43,7 +43,7 @@ start_with (const char *payload, guint tokens)
 {
   fake_broker_init (&broker);
   results = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  publisher = publisher_new (&(PublisherOptions){"mqtt://b", "key", payload}, &broker.dialer,
+  publisher = publisher_new (&(PublisherOptions){"mqtt://b", "key", payload}, &broker.connector,
                              on_result, NULL);
   now = 0;
   add_tokens (0, tokens);
@@ -377,7 +377,7 @@ test_endless_line (void)
 
   start (0);
   g_assert_cmpuint (publisher_token_reader_feed (&reader, line, strlen (line), publisher), ==, 1);
-  line[PUBLISHER_LONGEST_TOKEN] = '\0';
+  line[PUBLISHER_MAX_TOKEN_LENGTH] = '\0';
   g_assert_nonnull (strstr (g_hash_table_lookup (results, line), "4,096 bytes"));
 
   g_assert_cmpuint (publisher_token_reader_feed (&reader, "x\n0\n", 4, publisher), ==, 1);

@@ -1,1 +1,1 @@
-unit_tests += {'name': 'store-inbox', 'sources': files('inbox.c'), 'dependencies': store_dep}
+unit_tests += {'name': 'store-inbox', 'sources': files('test-inbox.c'), 'dependencies': store_dep}

@@ -1,0 +1,175 @@
+/* Reads config.ini, and refuses whatever in it would have no effect. */
+#include "config.h"
+
+#include "config/config-file.h"
+
+#include <gio/gio.h>
+#include <glib/gi18n-lib.h>
+#include <string.h>
+
+#define GROUP "daemon"
+#define DEFAULT_KEEP_ALIVE 60
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static gboolean
+read_credential_store (RelayConfig *config, const char *value, GError **error)
+{
+  static const char *const names[] = {
+      [RELAY_CREDENTIAL_STORE_AUTO] = "auto",
+      [RELAY_CREDENTIAL_STORE_KEYRING] = "keyring",
+      [RELAY_CREDENTIAL_STORE_FILE] = "file",
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (names); i++) {
+    if (g_ascii_strcasecmp (value, names[i]) == 0) {
+      config->credential_store = i;
+      return TRUE;
+    }
+  }
+  g_set_error (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
+               _ ("credential-store must be auto, keyring or file, not “%s”."), value);
+  return FALSE;
+}
+
+static gboolean
+read_keep_alive (RelayConfig *config, const char *value, GError **error)
+{
+  guint64 seconds = 0;
+
+  /* MQTT reads 0 as "never ping", with which a dead link would go unnoticed. */
+  if (!g_ascii_string_to_unsigned (value, 10, 1, G_MAXUINT16, &seconds, NULL)) {
+    g_set_error (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
+                 _ ("keep-alive must be a number of seconds from 1 to 65535, not “%s”."), value);
+    return FALSE;
+  }
+  config->keep_alive = seconds;
+  return TRUE;
+}
+
+static char *
+config_folder (void)
+{
+  return g_build_filename (g_get_user_config_dir (), "push-relay", NULL);
+}
+
+static gboolean
+read_ca_file (RelayConfig *config, const char *value, GError **error)
+{
+  g_autofree char *folder = config_folder ();
+  g_autoptr (GError) cause = NULL;
+  g_autolist (GTlsCertificate) certificates = NULL;
+
+  g_clear_pointer (&config->ca_file, g_free);
+  if (*value == '\0')
+    return TRUE;
+
+  /* A daemon's working directory means nothing to the person who wrote the path. */
+  if (g_str_has_prefix (value, "~/"))
+    config->ca_file = g_build_filename (g_get_home_dir (), value + 2, NULL);
+  else
+    config->ca_file = g_canonicalize_filename (value, folder);
+
+  certificates = g_tls_certificate_list_new_from_file (config->ca_file, &cause);
+  if (cause != NULL)
+    g_propagate_prefixed_error (error, g_steal_pointer (&cause), "ca-file: ");
+  else if (certificates == NULL)
+    g_set_error (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
+                 _ ("The ca-file “%s” holds no PEM certificate."), config->ca_file);
+  return certificates != NULL;
+}
+
+static gboolean
+read_key (RelayConfig *config, const char *key, const char *value, GError **error)
+{
+  static const struct {
+    const char *key;
+    gboolean (*read) (RelayConfig *config, const char *value, GError **error);
+  } readers[] = {
+      {"credential-store", read_credential_store},
+      {"ca-file", read_ca_file},
+      {"keep-alive", read_keep_alive},
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (readers); i++)
+    if (g_str_equal (key, readers[i].key))
+      return readers[i].read (config, value, error);
+
+  g_set_error (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_KEY_NOT_FOUND,
+               _ ("The key “%s” is unknown. Use credential-store, ca-file or keep-alive."), key);
+  return FALSE;
+}
+
+static gboolean
+read_groups (RelayConfig *config, GKeyFile *file, GError **error)
+{
+  g_auto (GStrv) groups = g_key_file_get_groups (file, NULL);
+  g_auto (GStrv) keys = g_key_file_get_keys (file, GROUP, NULL, NULL);
+
+  for (char **group = groups; *group != NULL; group++) {
+    if (!g_str_equal (*group, GROUP)) {
+      g_set_error (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_GROUP_NOT_FOUND,
+                   _ ("The group [%s] is unknown. Use [daemon]."), *group);
+      return FALSE;
+    }
+  }
+  for (char **key = keys; key != NULL && *key != NULL; key++) {
+    g_autofree char *value = g_key_file_get_value (file, GROUP, *key, NULL);
+
+    if (!read_key (config, *key, g_strstrip (value), error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean
+read_file (RelayConfig *config, const char *path, GError **error)
+{
+  g_autoptr (GKeyFile) file = g_key_file_new ();
+  g_autofree char *contents = NULL;
+  gsize length = 0;
+  gsize start = 0;
+
+  if (!g_file_get_contents (path, &contents, &length, error))
+    return FALSE;
+  if (!g_utf8_validate_len (contents, length, NULL)) {
+    g_set_error_literal (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_UNKNOWN_ENCODING,
+                         _ ("The file must be saved as UTF-8."));
+    return FALSE;
+  }
+  if (g_str_has_prefix (contents, BYTE_ORDER_MARK))
+    start = strlen (BYTE_ORDER_MARK);
+  /* With bare CRs, a comment at the top would swallow the whole file. */
+  g_strdelimit (contents, "\r", '\n');
+
+  /* Without this flag, GKeyFile would drop "key[xx]" lines in silence. */
+  return g_key_file_load_from_data (file, contents + start, length - start,
+                                    G_KEY_FILE_KEEP_TRANSLATIONS, error) &&
+         read_groups (config, file, error);
+}
+
+gboolean
+relay_config_load (RelayConfig *config, GError **error)
+{
+  g_autofree char *folder = config_folder ();
+  g_autofree char *path = g_build_filename (folder, "config.ini", NULL);
+  g_autoptr (GError) cause = NULL;
+
+  *config = (RelayConfig){
+      .credential_store = RELAY_CREDENTIAL_STORE_AUTO,
+      .keep_alive = DEFAULT_KEEP_ALIVE,
+  };
+  /* A dangling link is a file that the person meant to be read. */
+  if (!g_file_test (path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK) ||
+      read_file (config, path, &cause))
+    return TRUE;
+
+  relay_config_clear (config);
+  g_propagate_prefixed_error (error, g_steal_pointer (&cause), "%s: ", path);
+  return FALSE;
+}
+
+void
+relay_config_clear (RelayConfig *config)
+{
+  g_clear_pointer (&config->ca_file, g_free);
+}

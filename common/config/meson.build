@@ -1,0 +1,9 @@
+config_dependencies = [common_dep, gio_dep]
+config_dep = declare_dependency(
+  link_with: static_library(
+    'config',
+    'config-file.c',
+    dependencies: config_dependencies,
+  ),
+  dependencies: config_dependencies,
+)

@@ -1,0 +1,343 @@
+/* Connects, then reads and writes without ever blocking or hogging the main loop. */
+#include "config.h"
+
+#include "net/socket.h"
+
+#include "net/failure.h"
+
+#include <glib/gi18n-lib.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
+#define READ_SIZE ((gsize) 16 * 1024) /* the largest TLS record */
+#define MAX_BACKLOG_SIZE ((gsize) 16 * 1024 * 1024)
+#define LINGER_MS 2000
+
+/* Counted, since an event may close it and a connect may outlive it. */
+typedef struct {
+  RelayTransport transport;
+  RelayTransportEvents events;
+  gpointer user_data;
+  GHashTable *lingering;     /* (owned) */
+  GCancellable *cancellable; /* (owned) */
+
+  GIOStream *stream;   /* (owned): from opening until it is lost */
+  GSocket *socket;     /* (owned): the one under the stream */
+  GSource *reader;     /* (owned) (nullable) */
+  GSource *writer;     /* (owned) (nullable) */
+  GSource *linger;     /* (owned) (nullable) */
+  GByteArray *backlog; /* (owned) (nullable): what is not written yet, from `written` on */
+  gsize written;
+  gboolean overflowed;
+  gboolean closed;
+} Socket;
+
+static void
+clear (gpointer data)
+{
+  Socket *self = data;
+
+  g_hash_table_unref (self->lingering);
+  g_object_unref (self->cancellable);
+}
+
+static void
+socket_unref (Socket *self)
+{
+  g_rc_box_release_full (self, clear);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Socket, socket_unref)
+
+static GSource *
+start_source (Socket *self, GSource *source, GSourceFunc func)
+{
+  g_source_set_callback (source, func, self, NULL);
+  g_source_attach (source, NULL);
+  return source;
+}
+
+static void
+stop_source (GSource **source)
+{
+  if (*source)
+    g_source_destroy (*source);
+  g_clear_pointer (source, g_source_unref);
+}
+
+static void
+stop_writing (Socket *self)
+{
+  stop_source (&self->writer);
+  g_clear_pointer (&self->backlog, g_byte_array_unref);
+  self->written = 0;
+}
+
+static void
+disconnect (Socket *self)
+{
+  stop_writing (self);
+  stop_source (&self->reader);
+  stop_source (&self->linger);
+  /* First, so that the TLS goodbye cannot block on a peer that does not read. */
+  if (self->socket)
+    g_socket_close (self->socket, NULL);
+  g_clear_object (&self->socket);
+  g_clear_object (&self->stream);
+}
+
+void
+relay_socket_abandon (RelayTransport *transport)
+{
+  Socket *self = (Socket *) transport;
+
+  disconnect (self);
+  g_hash_table_remove (self->lingering, self);
+  socket_unref (self);
+}
+
+static void
+lose (Socket *self, const char *reason)
+{
+  if (self->closed) {
+    relay_socket_abandon (&self->transport);
+    return;
+  }
+  disconnect (self);
+  self->events.lost (reason, self->user_data);
+}
+
+/* Returns how much it has read. */
+static gsize
+read_once (Socket *self, GPollableInputStream *input)
+{
+  guint8 buffer[READ_SIZE];
+  g_autoptr (GError) error = NULL;
+  gssize count =
+      g_pollable_input_stream_read_nonblocking (input, buffer, sizeof buffer, NULL, &error);
+
+  if (count > 0) {
+    if (!self->closed)
+      self->events.received (buffer, (gsize) count, self->user_data);
+    return (gsize) count;
+  }
+  if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK)) {
+    g_autofree char *reason = relay_reason_for_loss (error);
+    lose (self, reason);
+  }
+  return 0;
+}
+
+static gboolean
+on_readable (GObject *input, gpointer user_data)
+{
+  g_autoptr (Socket) self = g_rc_box_acquire (user_data);
+
+  if (self->overflowed) {
+    lose (self, _ ("The server has stopped reading."));
+    return G_SOURCE_REMOVE;
+  }
+
+  gsize total = 0;
+  gsize count = 0;
+  do {
+    count = read_once (self, G_POLLABLE_INPUT_STREAM (input));
+    total += count;
+  } while (count > 0 && self->reader && total < RELAY_BYTES_PER_TURN);
+
+  /* A broker that leaves Nagle's algorithm on, as Mosquitto does, sends its next answers only once
+   * these are acknowledged, which the kernel would put off for 40 ms. */
+  if (self->socket)
+    g_socket_set_option (self->socket, IPPROTO_TCP, TCP_QUICKACK, 1, NULL);
+  return G_SOURCE_CONTINUE;
+}
+
+void
+relay_socket_set_paused (RelayTransport *transport, gboolean paused)
+{
+  Socket *self = (Socket *) transport;
+
+  if (paused) {
+    stop_source (&self->reader);
+  } else if (self->stream && !self->reader) {
+    GPollableInputStream *input =
+        G_POLLABLE_INPUT_STREAM (g_io_stream_get_input_stream (self->stream));
+
+    self->reader = start_source (self, g_pollable_input_stream_create_source (input, NULL),
+                                 G_SOURCE_FUNC (on_readable));
+    if (self->overflowed)
+      g_source_set_ready_time (self->reader, 0);
+  }
+}
+
+static GPollableOutputStream *
+get_output (Socket *self)
+{
+  return G_POLLABLE_OUTPUT_STREAM (g_io_stream_get_output_stream (self->stream));
+}
+
+/* Returns how much is dealt with. After an error that is all of it: the reader reports the loss,
+ * once it has read the broker's last words. */
+static gsize
+write_some (Socket *self, const guint8 *data, gsize length)
+{
+  gsize done = 0;
+
+  while (done < length) {
+    g_autoptr (GError) error = NULL;
+    gssize count = g_pollable_output_stream_write_nonblocking (get_output (self), data + done,
+                                                               length - done, NULL, &error);
+    if (count < 0)
+      return g_error_matches (error, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK) ? done : length;
+    done += (gsize) count;
+  }
+  return done;
+}
+
+static void
+hang_up_when_written (Socket *self)
+{
+  if (self->closed && !self->backlog)
+    g_socket_shutdown (self->socket, FALSE, TRUE, NULL);
+}
+
+static gboolean
+on_writable (GObject *output, gpointer user_data)
+{
+  Socket *self = user_data;
+  GByteArray *backlog = self->backlog;
+
+  self->written += write_some (self, backlog->data + self->written, backlog->len - self->written);
+  if (self->written == backlog->len) {
+    stop_writing (self);
+    hang_up_when_written (self);
+  } else if (self->written > backlog->len / 2) {
+    g_byte_array_remove_range (backlog, 0, (guint) self->written);
+    self->written = 0;
+  }
+  return G_SOURCE_CONTINUE;
+}
+
+static void
+postpone (Socket *self, const guint8 *data, gsize length)
+{
+  if (!self->backlog) {
+    self->backlog = g_byte_array_new ();
+    self->writer =
+        start_source (self, g_pollable_output_stream_create_source (get_output (self), NULL),
+                      G_SOURCE_FUNC (on_writable));
+  }
+  if (self->backlog->len - self->written + length <= MAX_BACKLOG_SIZE) {
+    g_byte_array_append (self->backlog, data, (guint) length);
+    return;
+  }
+
+  /* No event may come from inside a call, so this too is for the reader to report. */
+  stop_writing (self);
+  self->overflowed = TRUE;
+  if (self->reader)
+    g_source_set_ready_time (self->reader, 0);
+}
+
+static void
+socket_send (RelayTransport *transport, GBytes *bytes)
+{
+  Socket *self = (Socket *) transport;
+  gsize length = 0;
+  const guint8 *data = g_bytes_get_data (bytes, &length);
+
+  if (!self->stream || self->overflowed)
+    return;
+
+  gsize done = self->backlog ? 0 : write_some (self, data, length);
+  if (done < length)
+    postpone (self, data + done, length - done);
+}
+
+static gboolean
+on_lingered (gpointer user_data)
+{
+  relay_socket_abandon (user_data);
+  return G_SOURCE_REMOVE;
+}
+
+/* Closing a descriptor that has unread input resets the connection, and our last bytes may go down
+ * with it. So it stays, and discards what comes, until the peer hangs up too. */
+static void
+socket_close (RelayTransport *transport)
+{
+  Socket *self = (Socket *) transport;
+
+  self->closed = TRUE;
+  g_cancellable_cancel (self->cancellable);
+  if (!self->stream) {
+    socket_unref (self);
+    return;
+  }
+
+  g_hash_table_add (self->lingering, self);
+  self->linger = start_source (self, g_timeout_source_new (LINGER_MS), on_lingered);
+  relay_socket_set_paused (transport, FALSE);
+  hang_up_when_written (self);
+}
+
+static void
+on_connected (GObject *client, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (Socket) self = user_data;
+  g_autoptr (GError) error = NULL;
+  GSocketConnection *connection =
+      g_socket_client_connect_finish (G_SOCKET_CLIENT (client), result, &error);
+
+  if (connection) {
+    self->stream = G_IO_STREAM (connection);
+    self->socket = g_object_ref (g_socket_connection_get_socket (connection));
+  }
+
+  if (self->closed) {
+    disconnect (self);
+  } else if (!connection) {
+    g_autofree char *reason = relay_reason_for_connecting (error);
+    lose (self, reason);
+  } else {
+    /* Writes are batched already, and Nagle's algorithm would hold back the next PUBACKs. */
+    g_socket_set_option (self->socket, IPPROTO_TCP, TCP_NODELAY, 1, NULL);
+    relay_socket_set_paused (&self->transport, FALSE);
+    self->events.opened (self->user_data);
+  }
+}
+
+static void
+on_client_event (GSocketClient *client, GSocketClientEvent event, GSocketConnectable *address,
+                 GIOStream *connection, gpointer trust)
+{
+  if (event == G_SOCKET_CLIENT_TLS_HANDSHAKING)
+    relay_trust_apply_to_connection (trust, G_TLS_CLIENT_CONNECTION (connection));
+}
+
+static void
+release_trust (gpointer trust, GClosure *closure)
+{
+  relay_trust_unref (trust);
+}
+
+RelayTransport *
+relay_socket_new (const RelaySocketOptions *options, const RelayTransportEvents *events,
+                  gpointer user_data)
+{
+  g_autoptr (GSocketClient) client = g_socket_client_new ();
+  Socket *self = g_rc_box_new0 (Socket);
+
+  self->transport = (RelayTransport){.send = socket_send, .close = socket_close};
+  self->events = *events;
+  self->user_data = user_data;
+  self->lingering = g_hash_table_ref (options->lingering);
+  self->cancellable = g_cancellable_new ();
+
+  g_socket_client_set_tls (client, options->secure);
+  g_signal_connect_data (client, "event", G_CALLBACK (on_client_event),
+                         relay_trust_ref (options->trust), release_trust, G_CONNECT_DEFAULT);
+  g_socket_client_connect_async (client, options->address, self->cancellable, on_connected,
+                                 g_rc_box_acquire (self));
+  return &self->transport;
+}

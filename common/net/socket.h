@@ -1,0 +1,24 @@
+/* A TCP or TLS connection: the transport of mqtt and mqtts, and what ws and wss run on. */
+#pragma once
+
+#include "net/transport.h"
+#include "net/trust.h"
+
+/* About how much a transport hands over in one turn of the main loop. */
+#define RELAY_BYTES_PER_TURN ((gsize) 128 * 1024)
+
+typedef struct {
+  GSocketConnectable *address; /* its scheme chooses the proxy */
+  gboolean secure;
+  RelayTrust *trust;
+  GHashTable *lingering; /* a set, which holds the socket from close() until it is really gone */
+} RelaySocketOptions;
+
+RelayTransport *relay_socket_new (const RelaySocketOptions *options,
+                                  const RelayTransportEvents *events, gpointer user_data);
+
+/* While paused, nothing is read: no bytes come, and no news of a loss either. */
+void relay_socket_set_paused (RelayTransport *transport, gboolean paused);
+
+/* Ends a lingering socket now, and takes it out of its set. */
+void relay_socket_abandon (RelayTransport *transport);

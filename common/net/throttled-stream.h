@@ -1,0 +1,21 @@
+/* A stream in memory for libsoup's WebSocket to run on. Given the socket itself, it would read
+ * until that is dry, however long it takes, and queue its output without a bound. */
+#pragma once
+
+#include "net/transport.h"
+
+#include <gio/gio.h>
+
+typedef struct RelayThrottledStream RelayThrottledStream;
+
+/* What is written to the stream goes straight to `socket`. */
+RelayThrottledStream *relay_throttled_stream_new (RelayTransport *socket);
+
+/* The stream may live on, but it no longer touches the socket. */
+void relay_throttled_stream_free (RelayThrottledStream *self);
+
+GIOStream *relay_throttled_stream_get_stream (RelayThrottledStream *self);
+
+/* The stream's reader gets these bytes, a bite for each turn of the main loop. */
+void relay_throttled_stream_feed (RelayThrottledStream *self, const guint8 *data, gsize length);
+gsize relay_throttled_stream_count_unread (RelayThrottledStream *self);

@@ -1,0 +1,309 @@
+/* Carries a byte stream in WebSocket messages. Input goes from the socket over the bridge to
+ * libsoup, whose messages are collected and handed over from a source of our own. */
+#include "config.h"
+
+#include "net/websocket.h"
+
+#include "appwrite/broker-limits.h"
+#include "net/failure.h"
+#include "net/handshake.h"
+#include "net/throttled-stream.h"
+
+#include <glib/gi18n-lib.h>
+
+/* A message is held whole, and a broker may put a long run of packets in one. */
+#define MAX_MESSAGE_MIB 16
+#define MAX_MESSAGE_SIZE ((gsize) MAX_MESSAGE_MIB * 1024 * 1024)
+
+/* Leaves room for the header, in case the broker counts that too. */
+#define MAX_OUTGOING_SIZE ((gsize) APPWRITE_MAX_PACKET_SIZE - 14)
+
+typedef struct {
+  RelayTransport transport;
+  RelayTransportEvents events;
+  gpointer user_data;
+  GUri *uri;                     /* (owned) */
+  RelayTransport *socket;        /* (owned) */
+  RelayHandshake *handshake;     /* (owned): until the server has answered */
+  RelayThrottledStream *bridge;  /* (owned) */
+  SoupWebsocketConnection *soup; /* (owned): from the handshake on */
+
+  GSource *pump;   /* (owned): ready while input is on its way or a loss is to be reported */
+  GQueue messages; /* of GBytes; the first is handed over up to `offset` */
+  gsize offset;
+  gsize waiting;    /* bytes in `messages` */
+  gsize unfinished; /* bytes from the socket since the last whole message */
+
+  char *reason;      /* (owned) (nullable): why it has ended, to be reported after the messages */
+  gboolean rejected; /* the rest of the input does not count */
+  gboolean lost;
+  gboolean closed;
+} WebSocket;
+
+static void
+set_pumping (WebSocket *self, gboolean pumping)
+{
+  g_source_set_ready_time (self->pump, pumping ? 0 : -1);
+}
+
+/* Takes `reason`. A fault in the input comes before a loss that the socket has seen behind it. */
+static void
+reject (WebSocket *self, char *reason)
+{
+  if (self->rejected) {
+    g_free (reason);
+    return;
+  }
+  g_free (self->reason);
+  self->reason = reason;
+  self->rejected = TRUE;
+  relay_socket_set_paused (self->socket, TRUE);
+  set_pumping (self, TRUE);
+}
+
+static void
+reject_as_too_large (WebSocket *self)
+{
+  reject (self, g_strdup_printf (_ ("The server sent a WebSocket message of more than %d MiB."),
+                                 MAX_MESSAGE_MIB));
+}
+
+static gsize
+count_undecoded (WebSocket *self)
+{
+  return self->rejected ? 0 : relay_throttled_stream_count_unread (self->bridge);
+}
+
+static void
+on_message (SoupWebsocketConnection *soup, int type, GBytes *message, gpointer user_data)
+{
+  WebSocket *self = user_data;
+
+  /* [MQTT-6.0.0-1] */
+  if (type != SOUP_WEBSOCKET_DATA_BINARY)
+    reject (self,
+            g_strdup (_ ("The server sent text, which is not MQTT. Check the push endpoint.")));
+
+  self->unfinished = 0;
+  if (self->rejected || g_bytes_get_size (message) == 0)
+    return;
+  g_queue_push_tail (&self->messages, g_bytes_ref (message));
+  self->waiting += g_bytes_get_size (message);
+}
+
+static void
+on_error (SoupWebsocketConnection *soup, GError *error, gpointer user_data)
+{
+  if (g_error_matches (error, SOUP_WEBSOCKET_ERROR, SOUP_WEBSOCKET_CLOSE_TOO_BIG))
+    reject_as_too_large (user_data);
+  else
+    reject (user_data, relay_reason_for_loss (error));
+}
+
+static void
+on_closing (SoupWebsocketConnection *soup, gpointer user_data)
+{
+  reject (user_data, relay_reason_for_loss (NULL));
+}
+
+static void
+hand_over (WebSocket *self)
+{
+  gsize allowed = RELAY_BYTES_PER_TURN;
+
+  while (allowed > 0 && self->waiting > 0 && !self->closed) {
+    gsize length = 0;
+    const guint8 *data = g_bytes_get_data (g_queue_peek_head (&self->messages), &length);
+    gsize count = MIN (length - self->offset, allowed);
+
+    self->events.received (data + self->offset, count, self->user_data);
+    allowed -= count;
+    self->waiting -= count;
+    self->offset += count;
+    if (self->offset == length) {
+      g_bytes_unref (g_queue_pop_head (&self->messages));
+      self->offset = 0;
+    }
+  }
+}
+
+static gboolean
+on_pump (gpointer user_data)
+{
+  WebSocket *self = user_data;
+
+  /* Each hand-over costs a commit, so let libsoup finish what has been read. */
+  if (count_undecoded (self) > 0)
+    return G_SOURCE_CONTINUE;
+
+  hand_over (self);
+  if (self->waiting > 0 || self->closed)
+    return G_SOURCE_CONTINUE;
+
+  set_pumping (self, FALSE);
+  if (self->reason) {
+    self->lost = TRUE;
+    self->events.lost (self->reason, self->user_data);
+  } else {
+    relay_socket_set_paused (self->socket, FALSE);
+  }
+  return G_SOURCE_CONTINUE;
+}
+
+static void
+decode (WebSocket *self, const guint8 *data, gsize length)
+{
+  /* libsoup's own limit is for one frame, and lets endless fragments through. The margin is for
+   * what has been read of the messages that follow. */
+  self->unfinished += length;
+  if (self->unfinished > MAX_MESSAGE_SIZE + 2 * RELAY_BYTES_PER_TURN) {
+    reject_as_too_large (self);
+    return;
+  }
+
+  relay_throttled_stream_feed (self->bridge, data, length);
+  set_pumping (self, TRUE);
+  if (count_undecoded (self) + self->waiting >= RELAY_BYTES_PER_TURN)
+    relay_socket_set_paused (self->socket, TRUE);
+}
+
+static void
+start_soup (WebSocket *self)
+{
+  self->soup = soup_websocket_connection_new (relay_throttled_stream_get_stream (self->bridge),
+                                              self->uri, SOUP_WEBSOCKET_CONNECTION_CLIENT, NULL,
+                                              RELAY_SUBPROTOCOL, NULL);
+  soup_websocket_connection_set_max_incoming_payload_size (self->soup, MAX_MESSAGE_SIZE);
+  g_signal_connect (self->soup, "message", G_CALLBACK (on_message), self);
+  g_signal_connect (self->soup, "error", G_CALLBACK (on_error), self);
+  g_signal_connect (self->soup, "closing", G_CALLBACK (on_closing), self);
+}
+
+static void
+read_answer (WebSocket *self, const guint8 *data, gsize length)
+{
+  char *reason = NULL;
+  g_autoptr (GBytes) rest = relay_handshake_feed (self->handshake, data, length, &reason);
+
+  if (reason)
+    reject (self, reason);
+  if (!rest)
+    return;
+
+  g_clear_pointer (&self->handshake, relay_handshake_free);
+  start_soup (self);
+  decode (self, g_bytes_get_data (rest, NULL), g_bytes_get_size (rest));
+  self->events.opened (self->user_data);
+}
+
+static void
+on_socket_opened (gpointer user_data)
+{
+  WebSocket *self = user_data;
+  g_autoptr (GBytes) request = relay_handshake_build_request (self->handshake);
+
+  self->socket->send (self->socket, request);
+}
+
+static void
+on_socket_received (const guint8 *data, gsize length, gpointer user_data)
+{
+  WebSocket *self = user_data;
+
+  if (self->handshake)
+    read_answer (self, data, length);
+  else
+    decode (self, data, length);
+}
+
+static void
+on_socket_lost (const char *reason, gpointer user_data)
+{
+  WebSocket *self = user_data;
+
+  self->reason = g_strdup (reason);
+  set_pumping (self, TRUE);
+}
+
+static gboolean
+is_open (WebSocket *self)
+{
+  return self->soup &&
+         soup_websocket_connection_get_state (self->soup) == SOUP_WEBSOCKET_STATE_OPEN;
+}
+
+static void
+websocket_send (RelayTransport *transport, GBytes *bytes)
+{
+  WebSocket *self = (WebSocket *) transport;
+  gsize length = 0;
+  const guint8 *data = g_bytes_get_data (bytes, &length);
+
+  if (self->lost || !is_open (self))
+    return;
+
+  /* A packet may span messages [MQTT-6.0.0-2]. */
+  for (gsize done = 0; done < length; done += MAX_OUTGOING_SIZE)
+    soup_websocket_connection_send_binary (self->soup, data + done,
+                                           MIN (length - done, MAX_OUTGOING_SIZE));
+}
+
+static void
+websocket_close (RelayTransport *transport)
+{
+  WebSocket *self = (WebSocket *) transport;
+
+  self->closed = TRUE;
+  if (self->soup)
+    g_signal_handlers_disconnect_by_data (self->soup, self);
+  if (is_open (self))
+    soup_websocket_connection_close (self->soup, SOUP_WEBSOCKET_CLOSE_NORMAL, NULL);
+  g_clear_object (&self->soup);
+  relay_throttled_stream_free (self->bridge);
+  self->socket->close (self->socket);
+
+  GSource *pump = self->pump;
+  g_source_destroy (pump);
+  g_source_unref (pump);
+}
+
+/* The pump owns the memory, which therefore lasts through an event that closes the transport. */
+static void
+free_websocket (gpointer data)
+{
+  WebSocket *self = data;
+
+  g_clear_pointer (&self->handshake, relay_handshake_free);
+  g_queue_clear_full (&self->messages, (GDestroyNotify) g_bytes_unref);
+  g_uri_unref (self->uri);
+  g_free (self->reason);
+  g_free (self);
+}
+
+static gboolean
+dispatch_pump (GSource *source, GSourceFunc callback, gpointer user_data)
+{
+  return callback (user_data);
+}
+
+RelayTransport *
+relay_websocket_new (GUri *uri, const RelaySocketOptions *options,
+                     const RelayTransportEvents *events, gpointer user_data)
+{
+  static GSourceFuncs pump_funcs = {.dispatch = dispatch_pump};
+  static const RelayTransportEvents socket_events = {on_socket_opened, on_socket_received,
+                                                     on_socket_lost};
+  WebSocket *self = g_new0 (WebSocket, 1);
+
+  self->transport = (RelayTransport){.send = websocket_send, .close = websocket_close};
+  self->events = *events;
+  self->user_data = user_data;
+  self->uri = g_uri_ref (uri);
+  self->handshake = relay_handshake_new (uri);
+  self->socket = relay_socket_new (options, &socket_events, self);
+  self->bridge = relay_throttled_stream_new (self->socket);
+  self->pump = g_source_new (&pump_funcs, sizeof (GSource));
+  g_source_set_callback (self->pump, on_pump, self, free_websocket);
+  g_source_attach (self->pump, NULL);
+  return &self->transport;
+}

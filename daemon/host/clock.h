@@ -1,6 +1,0 @@
-/* The real clock, with timers in the default main context. */
-#pragma once
-
-#include "core/clock.h"
-
-RelayClock *relay_system_clock_get (void);

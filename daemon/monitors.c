@@ -1,0 +1,154 @@
+/* Listens to GNetworkMonitor and to logind. */
+#include "monitors.h"
+
+#include <gio/gio.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <netinet/in.h>
+
+/* Joining a network takes several steps, and only after the last is it worth trying. */
+#define SETTLE_MS 500
+
+struct RelayMonitors {
+  void (*network_changed) (gpointer user_data);
+  void (*resumed) (gpointer user_data);
+  gpointer user_data;
+
+  GNetworkMonitor *network; /* (owned) */
+  char *situation;          /* (owned): the last describe_network() */
+  guint settle_timer;
+
+  GCancellable *cancellable;   /* (owned) */
+  GDBusConnection *system_bus; /* (owned) (nullable) */
+  guint sleep_subscription;
+};
+
+static void
+append_address (GString *text, const struct ifaddrs *entry)
+{
+  if (!entry->ifa_addr || !(entry->ifa_flags & IFF_RUNNING))
+    return;
+
+  gsize size = entry->ifa_addr->sa_family == AF_INET6 ? sizeof (struct sockaddr_in6)
+                                                      : sizeof (struct sockaddr_in);
+  g_autoptr (GSocketAddress) native = g_socket_address_new_from_native (entry->ifa_addr, size);
+  if (!G_IS_INET_SOCKET_ADDRESS (native))
+    return;
+
+  /* Each container that starts brings a link-local address, which leads to no broker. */
+  GInetAddress *address = g_inet_socket_address_get_address (G_INET_SOCKET_ADDRESS (native));
+  if (!g_inet_address_get_is_link_local (address)) {
+    g_autofree char *name = g_inet_address_to_string (address);
+    g_string_append_printf (text, " %s", name);
+  }
+}
+
+/* GNetworkMonitor also signals as it starts, and for each route that comes or goes. A change is
+ * real when this text changes. */
+static char *
+describe_network (GNetworkMonitor *network)
+{
+  GString *text = g_string_new (NULL);
+  struct ifaddrs *entries = NULL;
+
+  g_string_printf (text, "%d %d", g_network_monitor_get_network_available (network),
+                   (int) g_network_monitor_get_connectivity (network));
+  if (getifaddrs (&entries) == 0) {
+    for (const struct ifaddrs *entry = entries; entry; entry = entry->ifa_next)
+      append_address (text, entry);
+    freeifaddrs (entries);
+  }
+  return g_string_free (text, FALSE);
+}
+
+static void
+on_settled (gpointer user_data)
+{
+  RelayMonitors *self = user_data;
+
+  self->settle_timer = 0;
+  self->network_changed (self->user_data);
+}
+
+static void
+on_network_signal (GNetworkMonitor *network, gboolean available, gpointer user_data)
+{
+  RelayMonitors *self = user_data;
+  g_autofree char *before = self->situation;
+
+  self->situation = describe_network (network);
+  if (g_str_equal (before, self->situation))
+    return;
+  g_clear_handle_id (&self->settle_timer, g_source_remove);
+  self->settle_timer = g_timeout_add_once (SETTLE_MS, on_settled, self);
+}
+
+static void
+on_prepare_for_sleep (GDBusConnection *bus, const char *sender, const char *path,
+                      const char *interface, const char *signal, GVariant *parameters,
+                      gpointer user_data)
+{
+  RelayMonitors *self = user_data;
+  gboolean falling_asleep = TRUE;
+
+  if (g_variant_is_of_type (parameters, G_VARIANT_TYPE ("(b)")))
+    g_variant_get (parameters, "(b)", &falling_asleep);
+  if (!falling_asleep)
+    self->resumed (self->user_data);
+}
+
+static void
+on_system_bus (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (GError) error = NULL;
+  GDBusConnection *bus = g_bus_get_finish (result, &error);
+
+  if (!bus) {
+    g_debug ("Not watching for resume from suspend: %s", error->message);
+    return;
+  }
+
+  /* The connection is shared with GNetworkMonitor, and by default its end would be ours too. */
+  g_dbus_connection_set_exit_on_close (bus, FALSE);
+
+  RelayMonitors *self = user_data;
+  self->system_bus = bus;
+  self->sleep_subscription = g_dbus_connection_signal_subscribe (
+      bus, "org.freedesktop.login1", "org.freedesktop.login1.Manager", "PrepareForSleep",
+      "/org/freedesktop/login1", NULL, G_DBUS_SIGNAL_FLAGS_NONE, on_prepare_for_sleep, self, NULL);
+}
+
+RelayMonitors *
+relay_monitors_new (void (*network_changed) (gpointer user_data),
+                    void (*resumed) (gpointer user_data), gpointer user_data)
+{
+  RelayMonitors *self = g_new0 (RelayMonitors, 1);
+
+  self->network_changed = network_changed;
+  self->resumed = resumed;
+  self->user_data = user_data;
+
+  self->network = g_object_ref (g_network_monitor_get_default ());
+  self->situation = describe_network (self->network);
+  g_signal_connect (self->network, "network-changed", G_CALLBACK (on_network_signal), self);
+
+  self->cancellable = g_cancellable_new ();
+  g_bus_get (G_BUS_TYPE_SYSTEM, self->cancellable, on_system_bus, self);
+  return self;
+}
+
+void
+relay_monitors_free (RelayMonitors *self)
+{
+  g_cancellable_cancel (self->cancellable);
+  g_object_unref (self->cancellable);
+  if (self->system_bus)
+    g_dbus_connection_signal_unsubscribe (self->system_bus, self->sleep_subscription);
+  g_clear_object (&self->system_bus);
+
+  g_clear_handle_id (&self->settle_timer, g_source_remove);
+  g_signal_handlers_disconnect_by_data (self->network, self);
+  g_object_unref (self->network);
+  g_free (self->situation);
+  g_free (self);
+}

@@ -1,0 +1,25 @@
+/* The desktop of a session: shows the store's notices as notifications, and starts apps. */
+#pragma once
+
+#include "core/ports/clock.h"
+#include "core/ports/desktop.h"
+#include "core/ports/notification-store.h"
+
+#include <gio/gio.h>
+
+/* The person clicked the notification of a message whose subscription has `opened`. It is called
+ * outside any transaction, before the app is presented. */
+typedef void (*RelayOpenedFunc) (const char *app, const RelayMessage *message, gpointer user_data);
+
+/* `bus` is the connection that g_bus_get() gives for the session: libnotify posts on that one, and
+ * some servers report a click to the poster alone. `store` and `clock` must outlive the desktop.
+ * `ca_file` may be NULL. Notices that an earlier run left in the store are taken up. */
+RelayDesktop *relay_desktop_new (GDBusConnection *bus, RelayStore *store, RelayClock *clock,
+                                 const char *ca_file, RelayOpenedFunc opened, gpointer user_data);
+/* Does not wait for a hung server. */
+void relay_desktop_free (RelayDesktop *desktop);
+
+/* Whether a notification is still to be shown, or an app to be presented. */
+gboolean relay_desktop_is_busy (RelayDesktop *desktop);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RelayDesktop, relay_desktop_free)

@@ -1,0 +1,15 @@
+secrets_dependencies = [daemon_dep, secret_dep]
+secrets_dep = declare_dependency(
+  link_with: static_library(
+    'secrets',
+    'keyring-sync.c',
+    'keyring.c',
+    'secret-files.c',
+    'secrets.c',
+    'service-watcher.c',
+    dependencies: secrets_dependencies,
+    # For the calls that work on D-Bus paths.
+    c_args: '-DSECRET_API_SUBJECT_TO_CHANGE',
+  ),
+  dependencies: secrets_dependencies,
+)

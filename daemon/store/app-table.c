@@ -1,0 +1,107 @@
+/* Stored apps and their subscriptions. */
+#include "core/ports/notification-store.h"
+#include "store/database.h"
+
+void
+relay_store_load_apps (RelayStore *self, RelayAppVisitor visit, gpointer user_data)
+{
+  g_autoptr (RelayRows) rows = relay_db_query (
+      self,
+      "SELECT name, url, project, user_id, client_id, kind, credential_key, expires, signed_in,"
+      " flags, inbox FROM app JOIN inbox ON inbox.id = app.inbox",
+      NULL);
+
+  while (relay_db_next (self, rows)) {
+    RelayAppRecord record = {
+        .name = relay_db_text (rows, 0),
+        .url = relay_db_text (rows, 1),
+        .project = relay_db_text (rows, 2),
+        .user_id = relay_db_text (rows, 3),
+        .client_id = relay_db_text (rows, 4),
+        .kind = sqlite3_column_int (rows, 5),
+        .credential_key = relay_db_text (rows, 6),
+        .expires = sqlite3_column_int64 (rows, 7),
+        .signed_in = sqlite3_column_int64 (rows, 8),
+        .flags = (guint) sqlite3_column_int (rows, 9),
+    };
+
+    visit (&record, sqlite3_column_int64 (rows, 10), user_data);
+  }
+}
+
+void
+relay_store_load_subscriptions (RelayStore *self, RelaySubscriptionVisitor visit,
+                                gpointer user_data)
+{
+  g_autoptr (RelayRows) rows =
+      relay_db_query (self, "SELECT app, topic, flags, title FROM subscription", NULL);
+
+  while (relay_db_next (self, rows)) {
+    RelayTopicOptions options = {(guint) sqlite3_column_int (rows, 2),
+                                 (char *) relay_db_text (rows, 3)};
+
+    visit (relay_db_text (rows, 0), relay_db_text (rows, 1), &options, user_data);
+  }
+}
+
+gint64
+relay_store_save_app (RelayStore *self, const RelayAppRecord *record)
+{
+  const RelayValue *key = DB_VALUES (DB_TEXT (record->name), DB_TEXT (record->url),
+                                     DB_TEXT (record->project), DB_TEXT (record->user_id));
+  gint64 inbox;
+
+  relay_db_run (
+      self, "INSERT OR IGNORE INTO inbox (app, url, project, user_id) VALUES (?, ?, ?, ?)", key);
+  inbox = relay_db_integer (
+      self, "SELECT id FROM inbox WHERE (app, url, project, user_id) = (?, ?, ?, ?)", key);
+  relay_db_run (self,
+                "REPLACE INTO app (name, inbox, client_id, kind, credential_key, expires,"
+                " signed_in, flags) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                DB_VALUES (DB_TEXT (record->name), DB_INT (inbox), DB_TEXT (record->client_id),
+                           DB_INT (record->kind), DB_TEXT (record->credential_key),
+                           DB_INT (record->expires), DB_INT (record->signed_in),
+                           DB_INT (record->flags)));
+  return inbox;
+}
+
+void
+relay_store_set_app_flags (RelayStore *self, const char *app, guint flags)
+{
+  relay_db_run (self, "UPDATE app SET flags = ?2 WHERE name = ?1",
+                DB_VALUES (DB_TEXT (app), DB_INT (flags)));
+}
+
+void
+relay_store_erase_app (RelayStore *self, const char *app)
+{
+  static const char *const deletions[] = {
+      "DELETE FROM entry WHERE inbox IN (SELECT id FROM inbox WHERE app = ?1)",
+      "DELETE FROM seen WHERE inbox IN (SELECT id FROM inbox WHERE app = ?1)",
+      "DELETE FROM inbox WHERE app = ?1",
+      "DELETE FROM subscription WHERE app = ?1",
+      "DELETE FROM app WHERE name = ?1",
+  };
+
+  relay_store_remove_notifications (self, app, NULL);
+  for (gsize i = 0; i < G_N_ELEMENTS (deletions); i++)
+    relay_db_run (self, deletions[i], DB_VALUES (DB_TEXT (app)));
+  relay_db_run (self, "UPDATE state SET wipe_due = 1", NULL);
+  self->wipe_due = TRUE;
+}
+
+void
+relay_store_save_subscription (RelayStore *self, const char *app, const char *topic,
+                               const RelayTopicOptions *options)
+{
+  relay_db_run (self, "REPLACE INTO subscription (app, topic, flags, title) VALUES (?, ?, ?, ?)",
+                DB_VALUES (DB_TEXT (app), DB_TEXT (topic), DB_INT (options->flags),
+                           DB_TEXT (options->title)));
+}
+
+void
+relay_store_remove_subscription (RelayStore *self, const char *app, const char *topic)
+{
+  relay_db_run (self, "DELETE FROM subscription WHERE (app, topic) = (?, ?)",
+                DB_VALUES (DB_TEXT (app), DB_TEXT (topic)));
+}

@@ -1,0 +1,6 @@
+/* Where the daemon is on the session bus. */
+#pragma once
+
+#define RELAY_BUS_NAME "org.pushrelay.Relay1"
+#define RELAY_OBJECT_PATH "/org/pushrelay/Relay1"
+#define RELAY_INTERFACE "org.pushrelay.Relay1"

@@ -1,0 +1,108 @@
+/* Waking an app, and asking the person. */
+#include "scene.h"
+
+static void
+test_wake_is_spaced_but_not_lost (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+
+  join (rig, SHOP, issue (rig, RELAY_NEVER), RELAY_TOPIC_WAKE);
+  for (guint i = 0; i < 3; i++)
+    push (rig, OWN);
+  fake_clock_advance (rig->clock, SECONDS (9));
+  g_assert_cmpuint (rig_count (rig, "wake", SHOP), ==, 1);
+  fake_clock_advance (rig->clock, MINUTES (1));
+  g_assert_cmpuint (rig_count (rig, "wake", SHOP), ==, 2);
+}
+
+static void
+test_reading_app_is_not_woken (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  g_auto (Call) call = {rig, SHOP};
+
+  join (rig, SHOP, issue (rig, RELAY_NEVER), RELAY_TOPIC_WAKE);
+  call_receive (&call, &(RelayReadOptions){.timeout = MINUTES (1), .limit = 1});
+  push (rig, OWN);
+  g_assert_true (call.answered);
+  g_assert_cmpuint (rig_count (rig, "wake", SHOP), ==, 0);
+
+  push (rig, OWN);
+  push (rig, OWN);
+  g_assert_cmpuint (take (rig, SHOP), ==, 3);
+  fake_clock_advance (rig->clock, MINUTES (1));
+  g_assert_cmpuint (rig_count (rig, "wake", SHOP), ==, 1);
+}
+
+static void
+test_wake_for_credential (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  Ticket *ticket = issue (rig, MINUTES (15));
+  RelaySignInOptions options = {.wake_for_credential = TRUE};
+
+  g_assert_true (rig_sign_in (rig, SHOP, ticket, &options, NULL));
+  g_assert_true (try_subscribe (rig, SHOP, OWN, 0, NULL));
+  fake_clock_advance (rig->clock, MINUTES (14) + SECONDS (1));
+  g_assert_cmpuint (rig_count (rig, "wake", SHOP), ==, 1);
+  fake_clock_advance (rig->clock, MINUTES (2));
+  g_assert_cmpuint (rig_count (rig, "wake", SHOP), ==, 2);
+
+  /* An app that has nothing better to give is not started over and over. */
+  g_assert_true (rig_sign_in (rig, SHOP, ticket, &options, NULL));
+  fake_clock_advance (rig->clock, G_TIME_SPAN_HOUR);
+  g_assert_cmpuint (rig_count (rig, "wake", SHOP), ==, 2);
+}
+
+static void
+test_person_is_asked_once (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+
+  join (rig, SHOP, issue (rig, MINUTES (15)), 0);
+  fake_clock_advance (rig->clock, MINUTES (15) + SECONDS (10));
+  g_assert_cmpuint (rig_count (rig, "present", SHOP), ==, 0);
+  fake_clock_advance (rig->clock, SECONDS (10));
+  g_assert_cmpuint (rig_count (rig, "present", SHOP), ==, 1);
+
+  rig_restart (rig);
+  sign_in (rig, SHOP, forge (rig));
+  fake_clock_advance (rig->clock, G_TIME_SPAN_HOUR);
+  g_assert_cmpuint (rig_count (rig, "present", SHOP), ==, 1);
+  g_assert_cmpuint (rig_count (rig, "withdraw", SHOP), ==, 0);
+
+  sign_in (rig, SHOP, issue (rig, MINUTES (15)));
+  g_assert_cmpuint (rig_count (rig, "withdraw", SHOP), ==, 1);
+  fake_clock_advance (rig->clock, MINUTES (16));
+  g_assert_cmpuint (rig_count (rig, "present", SHOP), ==, 2);
+}
+
+static void
+test_person_is_not_asked_while_the_app_runs (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  g_auto (Call) call = {rig, SHOP};
+
+  join (rig, SHOP, issue (rig, MINUTES (15)), 0);
+  call_receive (&call, &(RelayReadOptions){.timeout = G_TIME_SPAN_DAY, .limit = 1});
+  fake_clock_advance (rig->clock, G_TIME_SPAN_HOUR);
+  g_assert_cmpuint (rig_count (rig, "present", SHOP), ==, 0);
+
+  relay_caller_left (rig->relay, SHOP);
+  fake_clock_advance (rig->clock, MINUTES (1));
+  g_assert_cmpuint (rig_count (rig, "present", SHOP), ==, 1);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  trace_init ();
+  g_test_add_func ("/core/wake/spaced-but-not-lost", test_wake_is_spaced_but_not_lost);
+  g_test_add_func ("/core/wake/not-while-reading", test_reading_app_is_not_woken);
+  g_test_add_func ("/core/wake/for-credential", test_wake_for_credential);
+  g_test_add_func ("/core/person/asked-once", test_person_is_asked_once);
+  g_test_add_func ("/core/person/not-while-the-app-runs",
+                   test_person_is_not_asked_while_the_app_runs);
+  return g_test_run ();
+}

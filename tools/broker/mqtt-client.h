@@ -1,0 +1,68 @@
+/* One client's MQTT connection. What it is to send waits for broker_settle(). */
+#pragma once
+
+#include "credentials.h"
+#include "stream.h"
+
+typedef struct {
+  Broker *broker; /* (unowned) */
+  guint id;
+  BrokerLink *link;
+  MqttDecoder *decoder;
+  GByteArray *output;
+  GArray *output_ends; /* guint: where each packet in the output ends */
+  enum {
+    BROKER_CONNECTION_OPEN,
+    BROKER_CONNECTION_CLOSING,
+    BROKER_CONNECTION_DROPPED,
+  } state;
+  gboolean silent;
+  gboolean asked; /* its CONNECT has arrived */
+  guint keep_alive;
+  gint64 last_heard; /* monotonic */
+  guint watchdog;
+
+  /* Set once it is accepted. */
+  BrokerIdentity identity;
+  char *credential;
+  char *client_id;
+  char *reader;
+  guint receive_maximum; /* as announced; 0 for none */
+
+  BrokerRate subscribes;
+  GHashTable *filters;   /* BrokerTopic → granted QoS */
+  GHashTable *in_flight; /* packet id → (owned) BrokerMessage */
+  GQueue backlog;        /* (owned) BrokerMessages that wait for a free packet id */
+  guint16 last_packet_id;
+  guint pubacks_held;
+  guint pubacks_queued;
+} BrokerConnection;
+
+/* Adds a connection to the broker. */
+void broker_connection_open (Broker *broker, BrokerLink *link);
+void broker_connection_free (BrokerConnection *self);
+
+/* Writes the output. FALSE if the connection has ended, and is to be freed. */
+gboolean broker_connection_flush (BrokerConnection *self);
+
+/* Accepted, open and not silent. */
+gboolean broker_connection_is_live (const BrokerConnection *self);
+
+void broker_connection_send (BrokerConnection *self, const MqttPacket *packet);
+void broker_connection_send_raw (BrokerConnection *self, const guint8 *data, gsize length);
+
+/* A packet that says only that, with a Reason String unless `reason` is NULL or empty. */
+void broker_connection_answer (BrokerConnection *self, MqttPacketType type, guint16 packet_id,
+                               guint8 code, const char *reason);
+
+/* Ways to end it: after its output; with a DISCONNECT; at once. */
+void broker_connection_close (BrokerConnection *self);
+void broker_connection_disconnect (BrokerConnection *self, guint8 code, const char *reason);
+void broker_connection_drop (BrokerConnection *self);
+
+/* Notes the violation, then ends it with a CONNACK or DISCONNECT that has this code. */
+void broker_connection_punish (BrokerConnection *self, const char *violation, guint8 code,
+                               const char *reason);
+
+/* Handles up to `count` held requests of a type, oldest or newest first. */
+void broker_release_held (Broker *broker, MqttPacketType type, guint count, gboolean reverse);

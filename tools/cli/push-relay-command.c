@@ -1,0 +1,105 @@
+/* The push-relay command: finds the verb, runs it, and turns its outcome into an exit code. */
+#include "config.h"
+
+#include "output.h"
+#include "subcommand.h"
+
+#include <fcntl.h>
+#include <glib/gi18n-lib.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define EXIT_USAGE 2
+
+/* In the order of --help. */
+static const CliVerb *const verbs[] = {
+    &cli_verb_login,  &cli_verb_logout, &cli_verb_subscribe, &cli_verb_unsubscribe,
+    &cli_verb_listen, &cli_verb_mute,   &cli_verb_unmute,    &cli_verb_status,
+    &cli_verb_doctor, &cli_verb_send,   &cli_verb_publish,   NULL,
+};
+
+static const char examples[] =
+    "  push-relay login --endpoint https://fra.cloud.appwrite.io/v1 --project shop\n"
+    "  push-relay subscribe\n"
+    "  push-relay listen\n";
+
+static void
+print_help (void)
+{
+  g_print ("%s\n\n", _ ("Usage: push-relay COMMAND [OPTION…]"));
+  g_print ("%s\n\n", _ ("Receive and send Appwrite push messages."));
+  for (gsize i = 0; verbs[i] != NULL; i++)
+    g_print ("  %-13s%s\n", verbs[i]->name, _ (verbs[i]->summary));
+  g_print ("\n%s\n%s\n", _ ("Examples:"), examples);
+  g_print ("%s\n", _ ("“push-relay COMMAND --help” shows the options of a command."));
+}
+
+static gboolean
+run (GStrv args, GError **error)
+{
+  if (args[0] == NULL)
+    return cli_usage_error (error, _ ("A command is required."));
+  if (g_str_equal (args[0], "help") && args[1] != NULL)
+    return run ((char *[]){args[1], (char *) "--help", NULL}, error);
+  if (g_strv_contains ((const char *const[]){"--help", "-h", "help", NULL}, args[0])) {
+    print_help ();
+    return TRUE;
+  }
+  if (g_str_equal (args[0], "--version")) {
+    g_print ("push-relay %s\n", PACKAGE_VERSION);
+    return TRUE;
+  }
+
+  for (gsize i = 0; verbs[i] != NULL; i++) {
+    if (g_str_equal (args[0], verbs[i]->name)) {
+      g_autofree char *name = g_strconcat ("push-relay ", verbs[i]->name, NULL);
+
+      g_set_prgname (name);
+      return verbs[i]->run (verbs[i], args, error);
+    }
+  }
+  return cli_usage_error (error, _ ("“%s” is not a command."), args[0]);
+}
+
+/* Or the first socket would take the place of a closed stream, and get the output. */
+static void
+occupy_standard_streams (void)
+{
+  int fd;
+
+  do
+    fd = open ("/dev/null", O_RDONLY);
+  while (fd >= 0 && fd <= STDERR_FILENO);
+  if (fd >= 0)
+    close (fd);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_autoptr (GError) error = NULL;
+
+  occupy_standard_streams ();
+  setlocale (LC_ALL, "");
+  /* Messages are UTF-8, also under cron and in containers, where the locale is plain C. */
+  setlocale (LC_CTYPE, "C.UTF-8");
+  bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
+  textdomain (GETTEXT_PACKAGE);
+  g_set_prgname ("push-relay");
+  /* A closed pipe is an error of the write, after which there may be work left to finish. */
+  signal (SIGPIPE, SIG_IGN);
+
+  if (run (argv + 1, &error) && cli_flush (&error))
+    return EXIT_SUCCESS;
+  if (error == NULL || g_error_matches (error, G_FILE_ERROR, G_FILE_ERROR_PIPE))
+    return EXIT_FAILURE;
+
+  cli_warn ("%s", error->message);
+  if (error->domain != G_OPTION_ERROR)
+    return EXIT_FAILURE;
+  g_printerr (_ ("Try “%s --help”."), g_get_prgname ());
+  g_printerr ("\n");
+  return EXIT_USAGE;
+}
