@@ -27,7 +27,7 @@
     signatures and meanings given here. Ignore result keys that you do not know, and expect
     states and errors that you do not know. Timings, limits, the look of notifications and the
     handling of connections describe this release. Error messages and `reason` are written for
-    people: do not parse them.
+    people: do not parse them. What is marked *since 2* needs an `InterfaceVersion` of 2 or more.
 
     ## Rules for every call
 
@@ -74,13 +74,28 @@
     and discarded too. If a message cannot be written, it gets no PUBACK and the connection stays
     closed until writing works again.
 
+    ## Push targets
+
+    *Since 2.* Appwrite sends nothing over MQTT to a user who has a phone but no push target on the
+    project's Appwrite provider, and grants a Messaging topic only to a user with a subscriber row.
+    For an app that gives `provider` to `SignIn`, the daemon keeps a target for the session, and a
+    row for each topic that is subscribed to with `join`. Apps on one session and provider share
+    them. A new session gets a new target and rows; a new JWT of the same session keeps them.
+
+    The daemon calls the REST API only for such an app and for `EndSession`: with the app's own
+    credential, at its own `endpoint`, and without following redirects. A call that has worked is
+    not repeated after a restart, a reconnect or a `SignIn`. One that failed is retried with the
+    back-off of connections, and after a 429 not before the time that the server names. MQTT never
+    waits for any of them.
+
     ## Connections
 
     A lost connection is retried after a random delay whose upper bound doubles from 1 second to
     5 minutes. The bound is reset by a connection that lasts a minute, by a change of network and
     by waking from suspend, which also replaces every connection straight away. A ping that has
     no answer after 10 seconds (or one keep-alive, if that is less) ends the connection. The
-    keep-alive is 60 seconds unless the configuration or the broker sets another.
+    keep-alive is 60 seconds unless the configuration or the broker sets another, and a quiet
+    connection is pinged after three quarters of it.
 
     Once a JWT is past its `exp`, the connection switches to another app's credential where there
     is one. The daemon also puts the JWT to the broker again, and repeats that every minute for as
@@ -141,7 +156,10 @@
     | A topic or a title | 1,024 bytes | `LimitExceeded` |
     | A credential | 16 KiB | `LimitExceeded` |
     | An app's waiting calls, for each method | 256 | `LimitExceeded` |
-    | A packet from the broker | 1 MiB, announced as the Maximum Packet Size; Appwrite's messages are smaller | The connection ends, and `reason` says so |
+    | Categories of an app; buttons of a category | 32; 3 | `LimitExceeded` |
+    | A category, or a button's id, label or placeholder | 64 characters | `LimitExceeded` |
+    | Each list of a match | 2,000 | `LimitExceeded` |
+    | A packet from the broker | 1 MiB, announced as the Maximum Packet Size; Appwrite's messages are smaller | A message is skipped, acknowledged and reported in `missed`. Any other packet ends the connection |
     | An inbox | 100,000 entries, 256 MiB, 30 days | The oldest entries are deleted and counted in `dropped` |
 
     ## The daemon
@@ -166,13 +184,14 @@
 
       | Key | Type | Meaning |
       | - | - | - |
-      | `endpoint` | `s` | The `http` or `https` URL of the Appwrite API. The push URL is worked out from it |
-      | `push-endpoint` | `s` | The `ws`, `wss`, `mqtt` or `mqtts` URL of the broker. Give this or `endpoint`; with both, this one is used |
+      | `endpoint` | `s` | The `http` or `https` URL of the Appwrite API. The push URL is worked out from it. REST calls go to it; beside `push-endpoint` it is checked only when one is needed |
+      | `push-endpoint` | `s` | The `ws`, `wss`, `mqtt` or `mqtts` URL of the broker. Give this or `endpoint`; with both, this one is used. Its path is dialled as the account's latest `SignIn` wrote it and, if the server refuses a final slash, once more without |
       | `project` | `s` | The Appwrite project's id. Needed with `jwt` and `session` |
       | `jwt` | `s` | An Appwrite JWT |
-      | `session` | `s` | An Appwrite session secret |
+      | `session` | `s` | An Appwrite session secret. *Since 2*, also a `Cookie` or `Set-Cookie` value or the JSON of `X-Fallback-Cookies` that has `a_session_<project>` |
+      | `provider` | `s` | *Since 2.* The id of the project's Appwrite push provider, on which the daemon is to keep a push target. Needs `endpoint`, and `session` or `jwt` |
       | `username`, `password` | `s` | A sign-in for a standard MQTT 5 broker, which is asked to keep the session for 7 days |
-      | `client-id` | `s` | The MQTT client id. By default the user id, `-`, and an install id of at least 8 characters. The install id survives restarts, and is different for each state folder and each machine, even if the home folder was copied |
+      | `client-id` | `s` | The MQTT client id. By default the user id, `-`, and an install id of at least 8 characters. The install id survives restarts, and is different for each state folder and each machine, even if the home folder was copied. Two accounts of one project and user never share a default, as their URLs may lead to one broker: the later one gets a suffix, and keeps it |
       | `wake-for-credential` | `b` | Start the app, in the way of `wake`, when its credential nears expiry or is refused. False by default |
 
       Give one credential, no more: `jwt`, `session`, or `username` and `password`. The password
@@ -191,6 +210,8 @@
       - For a different account, the subscriptions go over to its connection, and a subscription
         to the own topic becomes one to the new user's. Notifications of the old account are
         withdrawn. Its inbox waits for the app to come back.
+      - For a different user, or without `provider`, every subscription loses `join`, so that nobody
+        is enrolled in the topics of another.
       - A connection attempt that is no longer of use to any app is given up, and its outcome
         ignored. `Subscribe` calls that were waiting continue with the new credential.
 
@@ -214,9 +235,26 @@
       Forgets the app's credential, subscriptions, inboxes and notifications, and leaves no trace
       of them in the daemon's files. Calls that were waiting for the app end with `Cancelled`,
       and nothing is retried for it. If the shared connection was using its credential, it
-      switches to that of another app.
+      switches to that of another app. The server is not told: the session, its push target and its
+      subscriber rows stay. It works on a full disk.
     -->
     <method name="SignOut">
+      <arg name="app" type="s" direction="in"/>
+    </method>
+
+    <!--
+      EndSession:
+      @app: The app.
+      @since: 2
+
+      Ends the app's session on the server, which deletes its push target and subscriber rows, and
+      then does what `SignOut` does. A session that the server does not know counts as ended.
+
+      It gives `InvalidArgument` for a password or without an `endpoint`, `NotAuthorized` for an
+      expired JWT, which says nothing about its session, and `Unreachable` when the server cannot
+      be asked. The app then stays signed in.
+    -->
+    <method name="EndSession">
       <arg name="app" type="s" direction="in"/>
     </method>
 
@@ -245,6 +283,8 @@
       | `inbox` | `b` | true | Store messages for `Receive`. Turn it off if notifications are all that you want |
       | `wake` | `b` | false | Start the app when a message comes and no `Receive` is waiting. This is `StartServiceByName` and nothing more, once in 10 seconds at most |
       | `opened` | `b` | false | When a notification is clicked, put its message into the inbox once more, marked `opened` |
+      | `join` | `b` | false | *Since 2.* First make the user a subscriber of the Messaging topics. Needs `provider` |
+      | `silent-withdraws` | `b` | false | *Since 2.* A message that has a `tag` but no title or body withdraws that tag's notification, whatever `notify` and muting say |
       | `wait` | `b` | true | Wait for the broker. If false, the subscription is stored in any state, the reply is immediate and the daemon keeps trying: right for an app that may start offline |
 
       A call that waits is answered within 20 seconds, and messages reach the app in the
@@ -257,12 +297,39 @@
       a topic that is already stored, its state becomes `denied`, and it is requested again on
       every new connection.
 
-      Nothing is sent for a topic that the connection has already requested at that QoS. With
-      Appwrite, the daemon gathers topics into as few SUBSCRIBE packets as fit, and spaces out
-      those and its CONNECTs (for proofs too), so calls cannot push it over the broker's rate
-      limits.
+      With `join`, each call asks the server for the subscriber rows; nothing else makes a row again
+      that somebody has removed. The own topic needs none. A topic that does not exist or that the
+      user may not join gives `TopicDenied`, a dead session `NotAuthorized`, and no answer, a 429
+      or a 5xx `Unreachable`. Without `wait`, a refusal shows as `denied`. A row is deleted once no
+      app of its target has the topic with `join`.
+
+      The call itself sends no SUBSCRIBE for a topic that the connection already has at that QoS.
+      But Appwrite does not deliver what is pushed while it handles a SUBSCRIBE, so the daemon asks
+      for each QoS 1 topic a second time, some seconds after the grant, when the rate limit has room
+      to spare. It asks for the own topic first, puts up to 100 topics in a packet, and spaces out
+      those and its CONNECTs (for proofs too), so calls cannot push it over Appwrite's rate limits.
+      One call for all topics is therefore much quicker than a call for each.
     -->
     <method name="Subscribe">
+      <arg name="app" type="s" direction="in"/>
+      <arg name="topics" type="as" direction="in"/>
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="resolved" type="as" direction="out"/>
+    </method>
+
+    <!--
+      SetSubscriptions:
+      @app: The app.
+      @topics: All the topics that the app is to have. Here an empty list means none, and the own topic has to be named.
+      @options: As for `Subscribe`.
+      @resolved: The topics.
+      @since: 2
+
+      Does `Subscribe` for these topics and, if that succeeds, drops the app's others. Only the new
+      set counts against the limits. Calls that wait for a dropped topic end with `Cancelled`. Use
+      it when the app knows all its topics, and after a change of user.
+    -->
+    <method name="SetSubscriptions">
       <arg name="app" type="s" direction="in"/>
       <arg name="topics" type="as" direction="in"/>
       <arg name="options" type="a{sv}" direction="in"/>
@@ -313,6 +380,8 @@
       | - | - | - |
       | `payload` | `ay` | The payload, when it is not text |
       | `opened` | `b` | The entry stands for a click on the message's notification |
+      | `action` | `s` | *Since 2.* The entry stands for a press of the button with this id |
+      | `reply` | `s` | *Since 2.* The text that was typed, beside `action` |
       | `content-type` | `s` | The MQTT Content Type |
       | `user-properties` | `a(ss)` | The MQTT User Properties |
 
@@ -330,7 +399,8 @@
       @app: The app.
       @ids: Ids of its entries. Any that do not exist are skipped.
 
-      Deletes entries permanently. It does not matter which process read them.
+      Deletes entries permanently. It does not matter which process read them. It works on a full
+      disk.
     -->
     <method name="Acknowledge">
       <arg name="app" type="s" direction="in"/>
@@ -343,11 +413,25 @@
       @muted: Whether to hold back its notifications.
 
       Records the user's wish not to see the app's notifications. It is kept across restarts, and
-      has no effect on the inbox.
+      has no effect on the inbox. Muting drops the notifications that are not shown yet.
     -->
     <method name="SetMuted">
       <arg name="app" type="s" direction="in"/>
       <arg name="muted" type="b" direction="in"/>
+    </method>
+
+    <!--
+      MuteFor:
+      @app: The app.
+      @seconds: For how long; 0 unmutes.
+      @since: 2
+
+      Mutes the app until a time of the wall clock, also across restarts. This and `SetMuted`
+      replace each other.
+    -->
+    <method name="MuteFor">
+      <arg name="app" type="s" direction="in"/>
+      <arg name="seconds" type="u" direction="in"/>
     </method>
 
     <!--
@@ -376,6 +460,88 @@
     </method>
 
     <!--
+      SetVisible:
+      @app: The app.
+      @match: What the caller has on screen.
+      @since: 2
+
+      Stops notifications for the messages that fit the match. Each call replaces the caller's
+      last one, and its effect ends when the caller disconnects from the bus.
+
+      | Key of a match | Type | Fits a message |
+      | - | - | - |
+      | `topics` | `as` | That came on one of these topics |
+      | `tags` | `as` | Whose `notification.tag` is one of these |
+      | `message-ids` | `as` | Whose `messageId` is one of these |
+
+      One key that fits is enough. An empty match, list or string fits nothing.
+    -->
+    <method name="SetVisible">
+      <arg name="app" type="s" direction="in"/>
+      <arg name="match" type="a{sv}" direction="in"/>
+    </method>
+
+    <!--
+      WithdrawMatching:
+      @app: The app.
+      @match: As for `SetVisible`.
+      @since: 2
+
+      Closes the app's notifications that fit the match, whether they are shown or still wait.
+      Only `topics` lowers the number in the notification that counts a flood.
+    -->
+    <method name="WithdrawMatching">
+      <arg name="app" type="s" direction="in"/>
+      <arg name="match" type="a{sv}" direction="in"/>
+    </method>
+
+    <!--
+      SetActions:
+      @app: The app.
+      @category: The `notification.action` of the messages that get these buttons; empty for all other messages.
+      @buttons: The buttons, in order; none to remove the category.
+      @since: 2
+
+      Stores the buttons of the app's notifications. The app words them, in the user's language;
+      a sender only picks a category, as the same field does on Apple's systems.
+
+      | Key of a button | Type | Meaning |
+      | - | - | - |
+      | `id` | `s` | Required. Any text that is not empty and that no other button of the category has |
+      | `label` | `s` | Required, and not empty |
+      | `present` | `b` | Bring up the app too, as a click does. False by default |
+      | `reply` | `b` | Ask for a line of text, where the notification server has `inline-reply`. Elsewhere it is a button with `present`. One for each category at most |
+      | `placeholder` | `s` | Shown in the empty field of a reply |
+
+      A press puts the message into the inbox once more, with `action` and any `reply` in its
+      extra, whatever `inbox` and `opened` say. When that is on disk the notification closes and
+      the app is started as by `wake`, but without delay. The entry stays even if the app cannot
+      be started, whereas an `opened` entry is then removed. A notification keeps the buttons that
+      it was posted with, and its message stays on disk for as long as it is shown.
+    -->
+    <method name="SetActions">
+      <arg name="app" type="s" direction="in"/>
+      <arg name="category" type="s" direction="in"/>
+      <arg name="buttons" type="aa{sv}" direction="in"/>
+    </method>
+
+    <!--
+      SetBadge:
+      @app: The app.
+      @count: The number; 0 hides it.
+      @since: 2
+
+      Stores the number on the app's launcher icon. A message's `notification.badge` sets it too, on
+      a topic with `notify`. The daemon broadcasts the sum of an app's profiles as
+      `com.canonical.Unity.LauncherEntry.Update` when it changes, at its own start and when a dock
+      appears. Neither muting nor focus stops that.
+    -->
+    <method name="SetBadge">
+      <arg name="app" type="s" direction="in"/>
+      <arg name="count" type="u" direction="in"/>
+    </method>
+
+    <!--
       GetStatus:
       @app: The app.
       @status: Its status. For an unknown app there is just `state`.
@@ -394,7 +560,15 @@
       | `expires` | `x` | When the credential expires, in seconds since 1970; 0 when that is not known |
       | `pending` | `t` | How many entries are in the inbox; 0 while the app has no proof |
       | `dropped` | `t` | How many entries the inbox's limits have cost |
-      | `muted` | `b` | As set by `SetMuted` |
+      | `muted` | `b` | Whether `SetMuted` or `MuteFor` is in force |
+      | `muted-until` | `x` | *Since 2.* When `MuteFor` ends, in seconds since 1970, or 0 |
+      | `badge` | `u` | *Since 2.* The app's number on its launcher icon |
+      | `missed` | `x` | *Since 2.* When messages may last have been lost to the app, in microseconds since 1970, or 0: an Appwrite replay brought 5 or more new ones on a topic, the account was away for over 7 days, a message was too large, or the inbox dropped entries. An app that fetched its data before then should fetch it again |
+      | `last-received` | `x` | *Since 2.* When the app's newest message came, in microseconds since 1970, or 0 |
+      | `target` | `s` | *Since 2.* The id of the push target; empty until there is one |
+      | `target-error` | `s` | *Since 2.* Why the last REST call failed; empty once one has worked |
+      | `name` | `s` | *Since 2.* The name in the app's desktop file, or empty |
+      | `uninstalled` | `b` | *Since 2.* The app had a desktop file and has none now. It gets no notifications, but nothing is erased. A Flatpak whose data folder was deleted is signed out instead |
       | `subscriptions` | `a{sa{sv}}` | For each topic: the options of `Subscribe` that it has, `state` (`s`: `pending`, `active` or `denied`) and the `qos` (`u`) that the broker granted |
 
       | State | Meaning |
@@ -445,6 +619,18 @@
     </signal>
 
     <!--
+      StatusChanged:
+      @app: The app.
+      @since: 2
+
+      One of `missed`, `target`, `target-error`, `muted`, `muted-until`, `badge`, `name` and
+      `uninstalled` has changed.
+    -->
+    <signal name="StatusChanged">
+      <arg name="app" type="s"/>
+    </signal>
+
+    <!--
       MessagesAvailable:
       @app: The app.
 
@@ -475,14 +661,14 @@
     <!--
       Version:
 
-      The daemon's release, such as `0.1.0`.
+      The daemon's release, such as `0.2.0`.
     -->
     <property name="Version" type="s" access="read"/>
 
     <!--
       InterfaceVersion:
 
-      1 for the interface described here. It goes up whenever a release adds to it.
+      2 for the interface described here. It goes up whenever a release adds to it.
     -->
     <property name="InterfaceVersion" type="u" access="read"/>
 

@@ -9,6 +9,7 @@
 typedef struct {
   Relay *relay; /* (nullable): NULL once the daemon is stopping */
   RelaySecretStore *secrets;
+  RelayDesktop *desktop;
   guint open_calls;
 } RelayBackend;
 

@@ -185,6 +185,13 @@ list_apps (Relay *relay, RelayCall *call, const char *sandbox_id)
   relay_call_return (call, g_variant_builder_end (&names));
 }
 
+static gboolean
+refuse_unknown (Relay *relay, RelayCall *call, GError **error)
+{
+  g_set_error_literal (error, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_METHOD, "Unknown method");
+  return FALSE;
+}
+
 /* GDBus has checked the name and the arguments against the interface. */
 static Method
 find_method (const char *name)
@@ -203,7 +210,7 @@ find_method (const char *name)
     if (g_str_equal (methods[i].name, name))
       return methods[i].method;
   }
-  g_assert_not_reached ();
+  return refuse_unknown;
 }
 
 static gboolean

@@ -8,7 +8,7 @@
 #include "bus/values.h"
 #include "relay-interface.h"
 
-#define INTERFACE_VERSION 1
+#define INTERFACE_VERSION 2
 
 struct RelayService {
   GDBusConnection *bus;
@@ -116,6 +116,7 @@ relay_service_new (GDBusConnection *bus, const RelayContext *context, GError **e
   self->callers = relay_callers_new (bus, on_caller_left, self);
   self->backend = g_rc_box_new0 (RelayBackend);
   self->backend->secrets = context->secrets;
+  self->backend->desktop = context->desktop;
   self->backend->relay = relay_new (context, &listener, self, error);
   if (self->backend->relay == NULL)
     return NULL;
