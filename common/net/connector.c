@@ -2,6 +2,7 @@
 #include "net/connector.h"
 
 #include "appwrite/endpoint.h"
+#include "net/http-client.h"
 #include "net/websocket.h"
 
 typedef struct {
@@ -38,6 +39,13 @@ dial (RelayConnector *connector, const char *url, const RelayTransportEvents *ev
                       : relay_socket_new (&options, events, user_data);
 }
 
+static RelayHttpCall *
+send_request (RelayConnector *connector, const RelayHttpRequest *request,
+              RelayHttpCallback callback, gpointer user_data)
+{
+  return relay_http_client_send (request, ((NetConnector *) connector)->trust, callback, user_data);
+}
+
 RelayConnector *
 relay_net_connector_new (const char *ca_file, GError **error)
 {
@@ -48,6 +56,7 @@ relay_net_connector_new (const char *ca_file, GError **error)
 
   NetConnector *self = g_new0 (NetConnector, 1);
   self->connector.connect = dial;
+  self->connector.request = send_request;
   self->trust = trust;
   self->lingering = g_hash_table_new (NULL, NULL);
   return &self->connector;

@@ -5,6 +5,7 @@ net_dep = declare_dependency(
     'connector.c',
     'failure.c',
     'handshake.c',
+    'http-client.c',
     'socket.c',
     'throttled-stream.c',
     'trust.c',

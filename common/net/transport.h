@@ -1,7 +1,7 @@
 /* A byte stream to a broker, whatever carries it. */
 #pragma once
 
-#include <glib.h>
+#include "net/http.h"
 
 typedef struct RelayTransport RelayTransport;
 typedef struct RelayConnector RelayConnector;
@@ -17,7 +17,7 @@ typedef struct {
 } RelayTransportEvents;
 
 struct RelayTransport {
-  /* Only once opened. Does nothing once lost. */
+  /* Only once opened. Does nothing once lost. Over a WebSocket, each call is one message. */
   void (*send) (RelayTransport *self, GBytes *bytes);
   /* Frees it, in any state and from inside an event too. What was sent is still written, if the
    * peer takes it promptly. */
@@ -25,7 +25,13 @@ struct RelayTransport {
 };
 
 struct RelayConnector {
-  /* `url` is a normalised push URL. Giving up on a slow attempt is for the caller. */
+  /* `url` is a normalised push URL, whose path may end in a slash: if the server refuses that path,
+   * it is tried once without. Giving up on a slow attempt is for the caller. */
   RelayTransport *(*connect) (RelayConnector *self, const char *url,
                               const RelayTransportEvents *events, gpointer user_data);
+  /* Copies what it needs of `request`. Trust and proxy are those of connect(). */
+  RelayHttpCall *(*request) (RelayConnector *self, const RelayHttpRequest *request,
+                             RelayHttpCallback callback, gpointer user_data);
+  /* The keep-alive, in seconds, for a connection that is made now. */
+  guint (*get_keep_alive) (RelayConnector *self);
 };
