@@ -9,7 +9,6 @@ client_lib_headers = error_header + files(
 client_lib_sources = files(
   'account-calls.c',
   'daemon-call.c',
-  'json-slice.c',
   'keys.c',
   'message-calls.c',
   'push-relay-account.c',

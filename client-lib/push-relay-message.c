@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "appwrite/envelope.h"
-#include "json-slice.h"
 #include "private.h"
+#include "util/json.h"
 
 /**
  * PushRelayMessage:
@@ -120,7 +120,7 @@ read_app_parts (PushRelayMessage *self)
 
   JsonObject *notification = relay_json_get_object (object, "notification");
   self->action = g_strdup (relay_json_get_string (notification, "action"));
-  self->data = client_json_slice_member (self->text, "data");
+  self->data = relay_json_slice_member (self->text, strlen (self->text), "data");
   /* That is how PHP writes an empty object. */
   if (g_strcmp0 (self->data, "[]") == 0)
     g_strlcpy (self->data, "{}", sizeof "{}");
@@ -392,8 +392,9 @@ push_relay_message_dup_data_value (PushRelayMessage *self, const char *key)
   g_return_val_if_fail (key != NULL, NULL);
 
   read_app_parts (self);
-  g_autofree char *value = self->data ? client_json_slice_member (self->data, key) : NULL;
-  return value ? client_json_unquote (value) : NULL;
+  g_autofree char *value =
+      self->data ? relay_json_slice_member (self->data, strlen (self->data), key) : NULL;
+  return value ? relay_json_unquote (value) : NULL;
 }
 
 /**

@@ -4,19 +4,19 @@
 
 #include <string.h>
 
-#define DEEPEST 64
+#define MAX_DEPTH 64
 #define ESCAPE_LENGTH 6 /* \uXXXX */
 
 /* Walks a NUL-terminated copy, and overwrites what json-glib cannot take with as many bytes. */
 typedef struct {
   char *at;
   GString *closers; /* the bracket that each open array or object waits for */
-  char *too_deep;   /* where the content of the container past DEEPEST starts */
+  char *too_deep;   /* where the content of the container past MAX_DEPTH starts */
 
   /* Optionally, it looks out for a member of the top object. */
   const char *wanted_name;
-  const char *wanted_value; /* where the last one starts */
-  gboolean escaped_name;    /* which might be the wanted one, spelt another way */
+  const char *value_start; /* of the last with that name, which is the one that json-glib keeps */
+  const char *value_end;
 } Screen;
 
 static gboolean
@@ -167,7 +167,7 @@ take_opener (Screen *self)
   else
     return FALSE;
 
-  if (self->closers->len == DEEPEST + 1)
+  if (self->closers->len == MAX_DEPTH + 1)
     self->too_deep = self->at;
   return TRUE;
 }
@@ -175,23 +175,34 @@ take_opener (Screen *self)
 static gboolean
 take_closer (Screen *self)
 {
+  /* This is tried after every value, so the first try back in the top object is at its end. */
+  if (self->closers->len == 1 && self->value_start && !self->value_end)
+    self->value_end = self->at;
+
   skip_space (self);
   if (self->closers->len == 0 || !take (self, get_closer (self)))
     return FALSE;
 
-  if (self->closers->len == DEEPEST + 1)
+  if (self->closers->len == MAX_DEPTH + 1)
     memset (self->too_deep, ' ', (gsize) (self->at - 1 - self->too_deep));
   g_string_truncate (self->closers, self->closers->len - 1);
   return TRUE;
 }
 
-static void
-note_member (Screen *self, const char *name, gsize length)
+/* Compares the text between a name's quotes, which may have escapes. */
+static gboolean
+is_name (const char *name, gsize length, const char *wanted)
 {
-  if (memchr (name, '\\', length))
-    self->escaped_name = TRUE;
-  else if (strncmp (name, self->wanted_name, length) == 0 && self->wanted_name[length] == '\0')
-    self->wanted_value = self->at;
+  gsize wanted_length = strlen (wanted);
+
+  if (!memchr (name, '\\', length))
+    return length == wanted_length && memcmp (name, wanted, length) == 0;
+  if (length <= wanted_length)
+    return FALSE;
+
+  g_autofree char *quoted = g_strndup (name - 1, length + 2);
+  g_autofree char *decoded = relay_json_unquote (quoted);
+  return g_strcmp0 (decoded, wanted) == 0;
 }
 
 /* What comes before a value: in an object, its name. */
@@ -210,8 +221,11 @@ take_label (Screen *self)
   if (!take (self, ':'))
     return FALSE;
   skip_space (self);
-  if (self->wanted_name && self->closers->len == 1)
-    note_member (self, name, (gsize) (name_end - name));
+  if (self->wanted_name && self->closers->len == 1 &&
+      is_name (name, (gsize) (name_end - name), self->wanted_name)) {
+    self->value_start = self->at;
+    self->value_end = NULL;
+  }
   return TRUE;
 }
 
@@ -333,21 +347,33 @@ relay_json_get_id (JsonObject *object, const char *name)
 char *
 relay_json_find_id (const void *text, gsize length, const char *name)
 {
+  g_autofree char *value = relay_json_slice_member (text, length, name);
+  g_autofree char *id = value && *value == '"' ? relay_json_unquote (value) : NULL;
+
+  return is_id (id) ? g_steal_pointer (&id) : NULL;
+}
+
+char *
+relay_json_slice_member (const void *text, gsize length, const char *name)
+{
   Screen screen = {.wanted_name = name};
   g_autofree char *copy = screen_text (&screen, text, length);
-  const char *value = screen.wanted_value;
 
-  if (!copy)
+  if (!copy || !screen.value_start || g_str_has_prefix (screen.value_start, "null"))
     return NULL;
+  /* From the original, since screening overwrites parts of the copy. */
+  return g_strndup ((const char *) text + (screen.value_start - copy),
+                    (gsize) (screen.value_end - screen.value_start));
+}
 
-  const char *start = value && *value == '"' ? value + 1 : "";
-  gsize plain = strcspn (start, "\"\\");
-  if (!screen.escaped_name && start[plain] != '\\') {
-    g_autofree char *id = g_strndup (start, plain);
-    return is_id (id) ? g_steal_pointer (&id) : NULL;
-  }
+char *
+relay_json_unquote (const char *json)
+{
+  if (*json != '"')
+    return g_strdup (json);
+  if (!strchr (json, '\\'))
+    return g_strndup (json + 1, strlen (json) - 2);
 
-  /* Escapes are json-glib's to decode. */
-  g_autoptr (JsonObject) object = relay_json_parse_object (text, length);
-  return g_strdup (relay_json_get_id (object, name));
+  g_autoptr (JsonNode) node = relay_json_parse (json, strlen (json));
+  return node ? json_node_dup_string (node) : NULL;
 }

@@ -24,3 +24,10 @@ const char *relay_json_get_id (JsonObject *object, const char *name);
 
 /* The same for a member of the top object of a text, without the cost of building a tree. */
 char *relay_json_find_id (const void *text, gsize length, const char *name);
+
+/* A member of the top object exactly as it was written, so that numbers keep their digits. NULL if
+ * it is missing or null, or if the text is not JSON. */
+char *relay_json_slice_member (const void *text, gsize length, const char *name);
+
+/* Takes such a slice. Returns the text of a string, and a copy of any other value. */
+char *relay_json_unquote (const char *json);

@@ -148,6 +148,27 @@ test_getters (void)
   g_assert_null (relay_json_get_string (NULL, "s"));
 }
 
+static void
+test_slices (void)
+{
+  static const char *const cases[][2] = {
+      {"{\"a\":1.50}", "1.50"},
+      {" { \"b\" : {\"a\":1} , \"a\" : [ 1, {\"a\":\"}\"} ] , \"c\":2 } ", "[ 1, {\"a\":\"}\"} ]"},
+      {"{\"a\":{}}", "{}"},
+      {"{\"a\":1,\"\\u0061\":\"\\u0000\"}", "\"\\u0000\""},
+      {"{\"a\":1,\"a\":null}", NULL},
+      {"{\"ab\":1,\"\":2,\"b\":{\"a\":3}}", NULL},
+      {"[{\"a\":1}]", NULL},
+      {"{\"a\":1,", NULL},
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autofree char *slice = relay_json_slice_member (cases[i][0], strlen (cases[i][0]), "a");
+
+    g_assert_cmpstr (slice, ==, cases[i][1]);
+  }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -157,5 +178,6 @@ main (int argc, char **argv)
   g_test_add_func ("/json/strings", test_strings);
   g_test_add_func ("/json/depth", test_depth);
   g_test_add_func ("/json/getters", test_getters);
+  g_test_add_func ("/json/slices", test_slices);
   return g_test_run ();
 }
