@@ -32,11 +32,11 @@ push_relay_client_sign_in (PushRelayClient *self, PushRelayAccount *account,
     return;
   }
 
-  ClientCall call = {"SignIn", g_variant_new ("(s@a{sv})", self->link.app, keys)};
+  ClientCall call = {"SignIn", g_variant_new ("(s@a{sv})", self->context.app, keys)};
   self->expiry_known = TRUE;
   /* What was read and not yet emitted may be another user's. */
   client_receiver_rewind (self->receiver);
-  client_call (&self->link, &call, task);
+  client_call (&self->context, &call, task);
 }
 
 /**
@@ -95,10 +95,10 @@ push_relay_client_sign_out (PushRelayClient *self, GCancellable *cancellable,
   g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
 
   g_autoptr (GTask) task = g_task_new (self, cancellable, callback, user_data);
-  ClientCall call = {"SignOut", g_variant_new ("(s)", self->link.app)};
+  ClientCall call = {"SignOut", g_variant_new ("(s)", self->context.app)};
 
   client_receiver_rewind (self->receiver);
-  client_call (&self->link, &call, task);
+  client_call (&self->context, &call, task);
 }
 
 /**
@@ -153,9 +153,9 @@ push_relay_client_query_status (PushRelayClient *self, GCancellable *cancellable
   g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
 
   g_autoptr (GTask) task = g_task_new (self, cancellable, callback, user_data);
-  ClientCall call = {"GetStatus", g_variant_new ("(s)", self->link.app), "(a{sv})"};
+  ClientCall call = {"GetStatus", g_variant_new ("(s)", self->context.app), "(a{sv})"};
 
-  client_call (&self->link, &call, task);
+  client_call (&self->context, &call, task);
 }
 
 /**
@@ -215,7 +215,7 @@ push_relay_client_list_apps (PushRelayClient *self, GCancellable *cancellable,
   g_autoptr (GTask) task = g_task_new (self, cancellable, callback, user_data);
   ClientCall call = {"ListApps", g_variant_new ("()"), "(as)"};
 
-  client_call (&self->link, &call, task);
+  client_call (&self->context, &call, task);
 }
 
 /**
@@ -278,7 +278,7 @@ push_relay_client_query_daemon_version (PushRelayClient *self, GCancellable *can
   ClientCall call = {"Get", g_variant_new ("(ss)", RELAY_INTERFACE, "Version"), "(v)",
                      CLIENT_CALL_PROPERTIES};
 
-  client_call (&self->link, &call, task);
+  client_call (&self->context, &call, task);
 }
 
 /**

@@ -7,8 +7,8 @@
 struct _PushRelayClient {
   GObject parent_instance;
 
-  ClientLink link;
-  ClientReceipts *receipts; /* (owned) NULL until initialised */
+  ClientContext context;
+  ClientPendingAcks *acks;  /* (owned) NULL until initialised */
   ClientReceiver *receiver; /* (owned) NULL until initialised */
 
   guint signal_watch;

@@ -9,7 +9,7 @@
 
 /* Time for the bus to start the daemon, and then for the 20 s that Subscribe may take. */
 #define TIMEOUT_MS (90 * 1000)
-/* A daemon on its way out can take the second try with it too. */
+/* The second try can still reach the daemon that is exiting. */
 #define MAX_TRIES 3
 
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
   ClientCall call;      /* (owned) arguments */
   GTask *task;          /* (owned) */
   guint tries;
-  guint most_tries;
+  guint max_tries;
 } Request;
 
 static void send_request (Request *request);
@@ -65,7 +65,7 @@ on_reply (GObject *bus, GAsyncResult *result, gpointer user_data)
 
   /* Every method that the library calls is safe to repeat. */
   if (g_error_matches (error, G_DBUS_ERROR, G_DBUS_ERROR_NO_REPLY) &&
-      request->tries < request->most_tries) {
+      request->tries < request->max_tries) {
     send_request (request);
     return;
   }
@@ -93,33 +93,34 @@ send_request (Request *request)
 }
 
 static void
-start_request (const ClientLink *link, const ClientCall *call, GTask *task, guint most_tries)
+start_request (const ClientContext *context, const ClientCall *call, GTask *task, guint max_tries)
 {
   Request *request = g_new0 (Request, 1);
 
-  request->bus = g_object_ref (link->bus);
+  request->bus = g_object_ref (context->bus);
   request->call = *call;
   g_variant_ref_sink (request->call.arguments);
   request->task = g_object_ref (task);
-  request->most_tries = most_tries;
+  request->max_tries = max_tries;
   send_request (request);
 }
 
 void
-client_call (const ClientLink *link, const ClientCall *call, GTask *task)
+client_call (const ClientContext *context, const ClientCall *call, GTask *task)
 {
-  start_request (link, call, task, MAX_TRIES);
+  start_request (context, call, task, MAX_TRIES);
 }
 
 void
-client_call_in_background (const ClientLink *link, const ClientCall *call,
+client_call_in_background (const ClientContext *context, const ClientCall *call,
                            GAsyncReadyCallback callback, gpointer user_data)
 {
-  G_GNUC_UNUSED g_autoptr (GMainContextPusher) pusher = g_main_context_pusher_new (link->context);
+  G_GNUC_UNUSED g_autoptr (GMainContextPusher) pusher =
+      g_main_context_pusher_new (context->main_context);
   /* No source object: a waiting call must not keep the client alive. */
-  g_autoptr (GTask) task = g_task_new (NULL, link->cancellable, callback, user_data);
+  g_autoptr (GTask) task = g_task_new (NULL, context->cancellable, callback, user_data);
 
-  start_request (link, call, task, 1);
+  start_request (context, call, task, 1);
 }
 
 GVariant *
@@ -144,11 +145,11 @@ client_call_succeeded (gpointer source, GAsyncResult *result, GError **error)
 }
 
 GSource *
-client_attach_source (const ClientLink *link, GSource *source, GSourceFunc function,
+client_attach_source (const ClientContext *context, GSource *source, GSourceFunc function,
                       gpointer user_data)
 {
   g_source_set_callback (source, function, user_data, NULL);
-  g_source_attach (source, link->context);
+  g_source_attach (source, context->main_context);
   return source;
 }
 

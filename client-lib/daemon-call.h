@@ -10,9 +10,9 @@ typedef struct {
   GObject *client;
   char *app;
   GDBusConnection *bus;
-  GMainContext *context;     /* where all that the client does by itself happens */
-  GCancellable *cancellable; /* cancelled as the client goes */
-} ClientLink;
+  GMainContext *main_context; /* where all that the client does by itself happens */
+  GCancellable *cancellable;  /* cancelled as the client goes */
+} ClientContext;
 
 typedef enum {
   CLIENT_CALL_DEFAULT = 0,
@@ -30,11 +30,11 @@ typedef struct {
 
 /* Makes a call that the app asked for, again if the daemon stops before it answers. The result of
  * `task` is the reply. */
-void client_call (const ClientLink *link, const ClientCall *call, GTask *task);
+void client_call (const ClientContext *context, const ClientCall *call, GTask *task);
 
 /* Makes a call of the client's own, once. If the client goes first, `callback` gets
  * G_IO_ERROR_CANCELLED and must not touch it. */
-void client_call_in_background (const ClientLink *link, const ClientCall *call,
+void client_call_in_background (const ClientContext *context, const ClientCall *call,
                                 GAsyncReadyCallback callback, gpointer user_data);
 
 GVariant *client_call_finish (GAsyncResult *result, GError **error);
@@ -43,7 +43,7 @@ GVariant *client_call_finish_for (gpointer source, GAsyncResult *result, GError 
 gboolean client_call_succeeded (gpointer source, GAsyncResult *result, GError **error);
 
 /* Attaches `source` to the client's context, and returns it for client_clear_source(). */
-GSource *client_attach_source (const ClientLink *link, GSource *source, GSourceFunc function,
+GSource *client_attach_source (const ClientContext *context, GSource *source, GSourceFunc function,
                                gpointer user_data);
 void client_clear_source (GSource **source);
 

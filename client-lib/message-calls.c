@@ -155,7 +155,7 @@ push_relay_client_flush (PushRelayClient *self, GCancellable *cancellable,
 
   g_autoptr (GTask) task = g_task_new (self, cancellable, callback, user_data);
 
-  client_receipts_flush (self->receipts, task);
+  client_pending_acks_flush (self->acks, task);
 }
 
 /**
@@ -218,9 +218,9 @@ push_relay_client_set_muted (PushRelayClient *self, gboolean muted, GCancellable
   g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
 
   g_autoptr (GTask) task = g_task_new (self, cancellable, callback, user_data);
-  ClientCall call = {"SetMuted", g_variant_new ("(sb)", self->link.app, muted)};
+  ClientCall call = {"SetMuted", g_variant_new ("(sb)", self->context.app, muted)};
 
-  client_call (&self->link, &call, task);
+  client_call (&self->context, &call, task);
 }
 
 /**
@@ -285,8 +285,8 @@ push_relay_client_withdraw (PushRelayClient *self, const char *tag, GCancellable
     return;
   }
 
-  ClientCall call = {"Withdraw", g_variant_new ("(ss)", self->link.app, tag ? tag : "")};
-  client_call (&self->link, &call, task);
+  ClientCall call = {"Withdraw", g_variant_new ("(ss)", self->context.app, tag ? tag : "")};
+  client_call (&self->context, &call, task);
 }
 
 /**

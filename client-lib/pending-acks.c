@@ -8,18 +8,18 @@
 typedef struct {
   guint64 id;      /* first, as it is the key */
   gint64 received; /* ids start over if the daemon's state is deleted */
-  gboolean settled;
-} Receipt;
+  gboolean queued;
+} PendingAck;
 
-struct ClientReceipts {
-  const ClientLink *link;
-  GHashTable *receipts; /* (owned) a set of Receipt */
-  GArray *due;          /* (owned) the ids that are settled, and in no call */
+struct ClientPendingAcks {
+  const ClientContext *context;
+  GHashTable *acks; /* (owned) a set of PendingAck */
+  GArray *due;      /* (owned) the ids that are queued, and in no call */
   ClientRetry retry;
 };
 
 typedef struct {
-  ClientReceipts *owner;
+  ClientPendingAcks *owner;
   GArray *ids; /* (owned) */
 } Batch;
 
@@ -30,12 +30,13 @@ new_ids (void)
 }
 
 static ClientCall
-make_call (ClientReceipts *self, GArray *ids, ClientCallFlags flags)
+make_call (ClientPendingAcks *self, GArray *ids, ClientCallFlags flags)
 {
   GVariant *list =
       g_variant_new_fixed_array (G_VARIANT_TYPE_UINT64, ids->data, ids->len, sizeof (guint64));
 
-  return (ClientCall){"Acknowledge", g_variant_new ("(s@at)", self->link->app, list), NULL, flags};
+  return (ClientCall){"Acknowledge", g_variant_new ("(s@at)", self->context->app, list), NULL,
+                      flags};
 }
 
 static void
@@ -45,7 +46,7 @@ on_acknowledged (GObject *source, GAsyncResult *result, gpointer user_data)
   g_autoptr (GArray) ids = batch->ids;
   g_autoptr (GError) error = NULL;
   g_autoptr (GVariant) reply = client_call_finish (result, &error);
-  ClientReceipts *self = batch->owner;
+  ClientPendingAcks *self = batch->owner;
 
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return;
@@ -58,13 +59,13 @@ on_acknowledged (GObject *source, GAsyncResult *result, gpointer user_data)
   }
 
   for (guint i = 0; i < ids->len; i++)
-    g_hash_table_remove (self->receipts, &g_array_index (ids, guint64, i));
+    g_hash_table_remove (self->acks, &g_array_index (ids, guint64, i));
   if (self->due->len == 0)
     client_retry_reset (&self->retry);
 }
 
 static void
-send_due (ClientReceipts *self, ClientCallFlags flags)
+send_due (ClientPendingAcks *self, ClientCallFlags flags)
 {
   if (self->due->len == 0)
     return;
@@ -74,10 +75,10 @@ send_due (ClientReceipts *self, ClientCallFlags flags)
 
   *batch = (Batch){self, self->due};
   self->due = new_ids ();
-  client_call_in_background (self->link, &call, on_acknowledged, batch);
+  client_call_in_background (self->context, &call, on_acknowledged, batch);
   /* GDBus writes on another thread, and the app may be about to exit. This waits only for the
    * socket to the bus; a failure comes back as the call's. */
-  g_dbus_connection_flush_sync (self->link->bus, NULL, NULL);
+  g_dbus_connection_flush_sync (self->context->bus, NULL, NULL);
 }
 
 static void
@@ -86,72 +87,72 @@ on_retry (gpointer user_data)
   send_due (user_data, CLIENT_CALL_DEFAULT);
 }
 
-ClientReceipts *
-client_receipts_new (const ClientLink *link)
+ClientPendingAcks *
+client_pending_acks_new (const ClientContext *context)
 {
-  ClientReceipts *self = g_new0 (ClientReceipts, 1);
+  ClientPendingAcks *self = g_new0 (ClientPendingAcks, 1);
 
-  self->link = link;
-  self->receipts = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
+  self->context = context;
+  self->acks = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
   self->due = new_ids ();
-  self->retry = (ClientRetry){.link = link, .again = on_retry, .user_data = self};
+  self->retry = (ClientRetry){.context = context, .again = on_retry, .user_data = self};
   return self;
 }
 
 void
-client_receipts_free (ClientReceipts *self)
+client_pending_acks_free (ClientPendingAcks *self)
 {
   send_due (self, CLIENT_CALL_DEFAULT);
   client_retry_reset (&self->retry);
-  g_hash_table_unref (self->receipts);
+  g_hash_table_unref (self->acks);
   g_array_unref (self->due);
   g_free (self);
 }
 
 void
-client_receipts_add (ClientReceipts *self, PushRelayMessage *message)
+client_pending_acks_add (ClientPendingAcks *self, PushRelayMessage *message)
 {
-  Receipt *receipt = g_new0 (Receipt, 1);
+  PendingAck *ack = g_new0 (PendingAck, 1);
 
-  receipt->id = push_relay_message_get_entry_id (message);
-  receipt->received = client_message_get_received (message);
-  g_hash_table_add (self->receipts, receipt);
+  ack->id = push_relay_message_get_entry_id (message);
+  ack->received = client_message_get_received (message);
+  g_hash_table_add (self->acks, ack);
 }
 
-static Receipt *
-find (ClientReceipts *self, PushRelayMessage *message)
+static PendingAck *
+find (ClientPendingAcks *self, PushRelayMessage *message)
 {
   guint64 id = push_relay_message_get_entry_id (message);
-  Receipt *receipt = g_hash_table_lookup (self->receipts, &id);
+  PendingAck *ack = g_hash_table_lookup (self->acks, &id);
 
-  return receipt && receipt->received == client_message_get_received (message) ? receipt : NULL;
+  return ack && ack->received == client_message_get_received (message) ? ack : NULL;
 }
 
 gboolean
-client_receipts_contains (ClientReceipts *self, PushRelayMessage *message)
+client_pending_acks_contains (ClientPendingAcks *self, PushRelayMessage *message)
 {
   return find (self, message) != NULL;
 }
 
 void
-client_receipts_settle (ClientReceipts *self, PushRelayMessage *message)
+client_pending_acks_queue (ClientPendingAcks *self, PushRelayMessage *message)
 {
-  Receipt *receipt = find (self, message);
+  PendingAck *ack = find (self, message);
 
-  if (!receipt || receipt->settled)
+  if (!ack || ack->queued)
     return;
-  receipt->settled = TRUE;
-  g_array_append_val (self->due, receipt->id);
+  ack->queued = TRUE;
+  g_array_append_val (self->due, ack->id);
 }
 
 void
-client_receipts_send (ClientReceipts *self)
+client_pending_acks_send (ClientPendingAcks *self)
 {
   send_due (self, CLIENT_CALL_DEFAULT);
 }
 
 void
-client_receipts_resume (ClientReceipts *self)
+client_pending_acks_resume (ClientPendingAcks *self)
 {
   client_retry_reset (&self->retry);
   send_due (self, CLIENT_CALL_NO_START);
@@ -160,16 +161,16 @@ client_receipts_resume (ClientReceipts *self)
 /* Acknowledging twice is harmless, so this need not wait for the calls that are under way, whose
  * replies go to a context that may not be running. */
 void
-client_receipts_flush (ClientReceipts *self, GTask *task)
+client_pending_acks_flush (ClientPendingAcks *self, GTask *task)
 {
   g_autoptr (GArray) ids = new_ids ();
   GHashTableIter iter;
-  Receipt *receipt;
+  PendingAck *ack;
 
-  g_hash_table_iter_init (&iter, self->receipts);
-  while (g_hash_table_iter_next (&iter, (gpointer *) &receipt, NULL)) {
-    if (receipt->settled)
-      g_array_append_val (ids, receipt->id);
+  g_hash_table_iter_init (&iter, self->acks);
+  while (g_hash_table_iter_next (&iter, (gpointer *) &ack, NULL)) {
+    if (ack->queued)
+      g_array_append_val (ids, ack->id);
   }
 
   if (ids->len == 0) {
@@ -179,5 +180,5 @@ client_receipts_flush (ClientReceipts *self, GTask *task)
   }
 
   ClientCall call = make_call (self, ids, CLIENT_CALL_DEFAULT);
-  client_call (self->link, &call, task);
+  client_call (self->context, &call, task);
 }

@@ -5,21 +5,22 @@
 #include "daemon-call.h"
 #include "push-relay-message.h"
 
-typedef struct ClientReceipts ClientReceipts;
+typedef struct ClientPendingAcks ClientPendingAcks;
 
-ClientReceipts *client_receipts_new (const ClientLink *link);
+ClientPendingAcks *client_pending_acks_new (const ClientContext *context);
 /* Sends what is still due, without waiting for the answer. */
-void client_receipts_free (ClientReceipts *self);
+void client_pending_acks_free (ClientPendingAcks *self);
 
-void client_receipts_add (ClientReceipts *self, PushRelayMessage *message);
-gboolean client_receipts_contains (ClientReceipts *self, PushRelayMessage *message);
+void client_pending_acks_add (ClientPendingAcks *self, PushRelayMessage *message);
+gboolean client_pending_acks_contains (ClientPendingAcks *self, PushRelayMessage *message);
 
-/* Makes its acknowledgement due. Does nothing the second time, or without a receipt. */
-void client_receipts_settle (ClientReceipts *self, PushRelayMessage *message);
+/* Makes its acknowledgement due. Does nothing the second time, or for a message that was not added.
+ */
+void client_pending_acks_queue (ClientPendingAcks *self, PushRelayMessage *message);
 /* When it returns, all that was due has left the process. */
-void client_receipts_send (ClientReceipts *self);
+void client_pending_acks_send (ClientPendingAcks *self);
 /* Sends again what failed, as the daemon is back. */
-void client_receipts_resume (ClientReceipts *self);
+void client_pending_acks_resume (ClientPendingAcks *self);
 
-/* The result of `task` is a reply, once all that is settled is off the daemon's disk. */
-void client_receipts_flush (ClientReceipts *self, GTask *task);
+/* The result of `task` is a reply, once all that is queued is off the daemon's disk. */
+void client_pending_acks_flush (ClientPendingAcks *self, GTask *task);

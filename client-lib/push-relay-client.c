@@ -4,6 +4,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "client.h"
+#include "util/app-name.h"
 
 /**
  * PushRelayClient:
@@ -38,16 +39,6 @@ typedef enum {
 #define READ_ONLY (G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)
 
 static gboolean
-is_app (const char *app)
-{
-  g_auto (GStrv) parts = g_strsplit (app ? app : "", "/", 2);
-
-  if (!parts[0] || !g_application_id_is_valid (parts[0]))
-    return FALSE;
-  return !parts[1] || g_regex_match_simple ("\\A[A-Za-z0-9._-]+\\z", parts[1], G_REGEX_RAW, 0);
-}
-
-static gboolean
 initialise (GInitable *initable, GCancellable *cancellable, GError **error)
 {
   PushRelayClient *self = PUSH_RELAY_CLIENT (initable);
@@ -56,16 +47,16 @@ initialise (GInitable *initable, GCancellable *cancellable, GError **error)
   if (self->receiver)
     return TRUE;
 
-  if (!is_app (self->link.app)) {
+  if (!self->context.app || !relay_app_name_is_valid (self->context.app)) {
     g_set_error_literal (
         error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
         _ ("The app id must look like org.example.App or org.example.App/profile."));
     return FALSE;
   }
 
-  if (!self->link.bus)
-    self->link.bus = g_bus_get_sync (G_BUS_TYPE_SESSION, cancellable, &bus_error);
-  if (!self->link.bus) {
+  if (!self->context.bus)
+    self->context.bus = g_bus_get_sync (G_BUS_TYPE_SESSION, cancellable, &bus_error);
+  if (!self->context.bus) {
     if (!g_cancellable_set_error_if_cancelled (cancellable, error))
       g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_UNAVAILABLE,
                    _ ("Push Relay needs a D-Bus session bus, and none was found: %s"),
@@ -73,8 +64,8 @@ initialise (GInitable *initable, GCancellable *cancellable, GError **error)
     return FALSE;
   }
 
-  self->receipts = client_receipts_new (&self->link);
-  self->receiver = client_receiver_new (&self->link, self->receipts);
+  self->acks = client_pending_acks_new (&self->context);
+  self->receiver = client_receiver_new (&self->context, self->acks);
   client_watch_start (self);
   return TRUE;
 }
@@ -93,15 +84,15 @@ finalize (GObject *object)
   if (self->receiver) {
     client_watch_stop (self);
     client_receiver_free (self->receiver);
-    client_receipts_free (self->receipts);
+    client_pending_acks_free (self->acks);
   }
   /* Last, since a call that is cancelled beforehand is never sent. */
-  g_cancellable_cancel (self->link.cancellable);
+  g_cancellable_cancel (self->context.cancellable);
 
-  g_object_unref (self->link.cancellable);
-  g_main_context_unref (self->link.context);
-  g_clear_object (&self->link.bus);
-  g_free (self->link.app);
+  g_object_unref (self->context.cancellable);
+  g_main_context_unref (self->context.main_context);
+  g_clear_object (&self->context.bus);
+  g_free (self->context.app);
   g_free (self->reason);
   G_OBJECT_CLASS (push_relay_client_parent_class)->finalize (object);
 }
@@ -113,10 +104,10 @@ get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
 
   switch ((Property) id) {
   case PROP_APP:
-    g_value_set_string (value, self->link.app);
+    g_value_set_string (value, self->context.app);
     break;
   case PROP_CONNECTION:
-    g_value_set_object (value, self->link.bus);
+    g_value_set_object (value, self->context.bus);
     break;
   case PROP_STATE:
     g_value_set_enum (value, self->state);
@@ -137,10 +128,10 @@ set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
 
   switch ((Property) id) {
   case PROP_APP:
-    self->link.app = g_value_dup_string (value);
+    self->context.app = g_value_dup_string (value);
     break;
   case PROP_CONNECTION:
-    self->link.bus = g_value_dup_object (value);
+    self->context.bus = g_value_dup_object (value);
     break;
   case PROP_FOCUSED:
     push_relay_client_set_focused (self, g_value_get_boolean (value));
@@ -255,7 +246,7 @@ install_signals (GType type)
    *
    * Receiving or acknowledging has failed, for instance as the daemon is not installed. The client
    * keeps trying, ever less often, and does not repeat the signal while the cause stays the same.
-   * Trouble between the daemon and the broker shows in [property@Client:state] instead.
+   * A failure between the daemon and the broker shows in [property@Client:state] instead.
    */
   g_signal_new ("failed", type, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
                 G_TYPE_ERROR);
@@ -281,9 +272,9 @@ push_relay_client_class_init (PushRelayClientClass *class)
 static void
 push_relay_client_init (PushRelayClient *self)
 {
-  self->link.client = G_OBJECT (self);
-  self->link.context = g_main_context_ref_thread_default ();
-  self->link.cancellable = g_cancellable_new ();
+  self->context.client = G_OBJECT (self);
+  self->context.main_context = g_main_context_ref_thread_default ();
+  self->context.cancellable = g_cancellable_new ();
 }
 
 /**
@@ -314,7 +305,7 @@ const char *
 push_relay_client_get_app (PushRelayClient *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_CLIENT (self), NULL);
-  return self->link.app;
+  return self->context.app;
 }
 
 /**

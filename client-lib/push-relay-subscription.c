@@ -81,9 +81,9 @@ client_subscribe (PushRelayClient *client, const char *const *topics, PushRelayO
     return;
   }
 
-  ClientCall call = {"Subscribe", g_variant_new ("(s@as@a{sv})", client->link.app, list, keys),
+  ClientCall call = {"Subscribe", g_variant_new ("(s@as@a{sv})", client->context.app, list, keys),
                      "(as)"};
-  client_call (&client->link, &call, task);
+  client_call (&client->context, &call, task);
 }
 
 void
@@ -97,8 +97,8 @@ client_unsubscribe (PushRelayClient *client, const char *const *topics, GTask *t
     return;
   }
 
-  ClientCall call = {"Unsubscribe", g_variant_new ("(s@as)", client->link.app, list)};
-  client_call (&client->link, &call, task);
+  ClientCall call = {"Unsubscribe", g_variant_new ("(s@as)", client->context.app, list)};
+  client_call (&client->context, &call, task);
 }
 
 /**

@@ -18,11 +18,11 @@ typedef struct {
 } Read;
 
 struct ClientReceiver {
-  const ClientLink *link;
-  ClientReceipts *receipts;
+  const ClientContext *context;
+  ClientPendingAcks *acks;
 
   gboolean receiving;
-  gboolean handing_over;
+  gboolean dispatching;
   gboolean signed_out; /* nothing to do until a rewind */
   gboolean may_start;  /* the next call may have the bus start the daemon */
 
@@ -42,11 +42,11 @@ static void
 schedule (ClientReceiver *self)
 {
   if (self->receiving && !self->idle)
-    self->idle = client_attach_source (self->link, g_idle_source_new (), on_idle, self);
+    self->idle = client_attach_source (self->context, g_idle_source_new (), on_idle, self);
 }
 
-/* Receipts are looked at now: by the time of handing over, one may have been cleared by the answer
- * to an Acknowledge that the daemon handled after this read. */
+/* Pending acks are looked at now: by the time of handing over, one may have been cleared by the
+ * answer to an Acknowledge that the daemon handled after this read. */
 static void
 enqueue (ClientReceiver *self, GVariant *entries)
 {
@@ -55,7 +55,7 @@ enqueue (ClientReceiver *self, GVariant *entries)
     g_autoptr (PushRelayMessage) message = client_message_new (entry);
 
     self->cursor = push_relay_message_get_entry_id (message);
-    if (!client_receipts_contains (self->receipts, message))
+    if (!client_pending_acks_contains (self->acks, message))
       g_queue_push_tail (&self->queue, g_steal_pointer (&message));
   }
 }
@@ -94,8 +94,8 @@ start_read (ClientReceiver *self, Read *read, int timeout_ms)
 {
   ClientCall call = {
       "Receive",
-      g_variant_new_parsed ("(%s, {'after': <%t>, 'timeout': <%i>})", self->link->app, self->cursor,
-                            timeout_ms),
+      g_variant_new_parsed ("(%s, {'after': <%t>, 'timeout': <%i>})", self->context->app,
+                            self->cursor, timeout_ms),
       "(a(tssuxa{sv}))",
       CLIENT_CALL_NO_TIMEOUT,
   };
@@ -106,7 +106,7 @@ start_read (ClientReceiver *self, Read *read, int timeout_ms)
   self->may_start = FALSE;
 
   *read = (Read){.owner = self, .busy = TRUE};
-  client_call_in_background (self->link, &call, on_read, read);
+  client_call_in_background (self->context, &call, on_read, read);
 }
 
 static void
@@ -123,9 +123,9 @@ read_more (ClientReceiver *self)
 
 /* A message that nothing handles stays in the inbox. */
 static void
-hand_over (ClientReceiver *self, PushRelayMessage *message)
+dispatch (ClientReceiver *self, PushRelayMessage *message)
 {
-  GObject *client = self->link->client;
+  GObject *client = self->context->client;
   guint signal = g_signal_lookup (push_relay_message_is_opened (message) ? "opened" : "message",
                                   PUSH_RELAY_TYPE_CLIENT);
   /* Quarks are never freed, and only a topic that has a handler needs one. */
@@ -134,25 +134,25 @@ hand_over (ClientReceiver *self, PushRelayMessage *message)
   if (!g_signal_has_handler_pending (client, signal, topic, FALSE))
     return;
 
-  client_receipts_add (self->receipts, message);
+  client_pending_acks_add (self->acks, message);
   g_signal_emit (client, signal, topic, message);
   if (!client_message_is_held (message))
-    client_receipts_settle (self->receipts, message);
+    client_pending_acks_queue (self->acks, message);
 }
 
 static void
-hand_over_slice (ClientReceiver *self)
+dispatch_slice (ClientReceiver *self)
 {
   gint64 end = g_get_monotonic_time () + SLICE;
 
-  self->handing_over = TRUE;
+  self->dispatching = TRUE;
   while (self->queue.length > 0 && g_get_monotonic_time () < end) {
     g_autoptr (PushRelayMessage) message = g_queue_pop_head (&self->queue);
 
-    hand_over (self, message);
+    dispatch (self, message);
   }
-  self->handing_over = FALSE;
-  client_receipts_send (self->receipts);
+  self->dispatching = FALSE;
+  client_pending_acks_send (self->acks);
 }
 
 /* The source stays set while this runs, so a handler that runs a main loop is not entered again. */
@@ -160,9 +160,9 @@ static gboolean
 on_idle (gpointer user_data)
 {
   ClientReceiver *self = user_data;
-  G_GNUC_UNUSED g_autoptr (GObject) keep_alive = g_object_ref (self->link->client);
+  G_GNUC_UNUSED g_autoptr (GObject) keep_alive = g_object_ref (self->context->client);
 
-  hand_over_slice (self);
+  dispatch_slice (self);
   if (self->queue.length > 0)
     return G_SOURCE_CONTINUE;
 
@@ -182,13 +182,13 @@ on_retry (gpointer user_data)
 }
 
 ClientReceiver *
-client_receiver_new (const ClientLink *link, ClientReceipts *receipts)
+client_receiver_new (const ClientContext *context, ClientPendingAcks *acks)
 {
   ClientReceiver *self = g_new0 (ClientReceiver, 1);
 
-  self->link = link;
-  self->receipts = receipts;
-  self->retry = (ClientRetry){.link = link, .again = on_retry, .user_data = self};
+  self->context = context;
+  self->acks = acks;
+  self->retry = (ClientRetry){.context = context, .again = on_retry, .user_data = self};
   return self;
 }
 
@@ -231,7 +231,7 @@ client_receiver_rewind (ClientReceiver *self)
 void
 client_receiver_acknowledge (ClientReceiver *self, PushRelayMessage *message)
 {
-  client_receipts_settle (self->receipts, message);
-  if (!self->handing_over)
-    client_receipts_send (self->receipts);
+  client_pending_acks_queue (self->acks, message);
+  if (!self->dispatching)
+    client_pending_acks_send (self->acks);
 }

@@ -5,7 +5,7 @@
 
 typedef struct ClientReceiver ClientReceiver;
 
-ClientReceiver *client_receiver_new (const ClientLink *link, ClientReceipts *receipts);
+ClientReceiver *client_receiver_new (const ClientContext *context, ClientPendingAcks *acks);
 void client_receiver_free (ClientReceiver *self);
 
 void client_receiver_start (ClientReceiver *self);

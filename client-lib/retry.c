@@ -2,6 +2,7 @@
 #include "retry.h"
 
 #include "push-relay-error.h"
+#include "util/backoff.h"
 
 #define FIRST_DELAY_MS 500
 #define MAX_DELAY_MS (5 * 60 * 1000)
@@ -20,20 +21,20 @@ static void
 start_timer (ClientRetry *self)
 {
   gint64 now = g_get_monotonic_time ();
-  gboolean was_calm =
+  gboolean was_stable =
       now - self->failed_at > self->delay_ms * G_TIME_SPAN_MILLISECOND + G_TIME_SPAN_MINUTE;
 
   self->delay_ms =
-      was_calm ? FIRST_DELAY_MS : CLAMP (self->delay_ms * 2, FIRST_DELAY_MS, MAX_DELAY_MS);
+      (guint) relay_backoff_double (was_stable ? 0 : self->delay_ms, FIRST_DELAY_MS, MAX_DELAY_MS);
   self->failed_at = now;
   self->timer =
-      client_attach_source (self->link, g_timeout_source_new (self->delay_ms), on_timer, self);
+      client_attach_source (self->context, g_timeout_source_new (self->delay_ms), on_timer, self);
 }
 
 static gboolean
-is_news (const ClientRetry *self, const GError *error)
+should_report (const ClientRetry *self, const GError *error)
 {
-  /* A daemon that has only restarted is none of the app's business. */
+  /* One failed call may only mean that the daemon is restarting. */
   if (self->failures == 1 &&
       g_error_matches (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_UNAVAILABLE))
     return FALSE;
@@ -49,10 +50,10 @@ client_retry_fail (ClientRetry *self, const GError *error)
 
   start_timer (self);
   self->failures++;
-  if (is_news (self, error)) {
+  if (should_report (self, error)) {
     g_clear_error (&self->reported);
     self->reported = g_error_copy (error);
-    g_signal_emit_by_name (self->link->client, "failed", error);
+    g_signal_emit_by_name (self->context->client, "failed", error);
   }
 }
 

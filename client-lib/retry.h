@@ -4,7 +4,7 @@
 #include "daemon-call.h"
 
 typedef struct {
-  const ClientLink *link;
+  const ClientContext *context;
   void (*again) (gpointer user_data);
   gpointer user_data;
 

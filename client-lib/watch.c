@@ -64,19 +64,19 @@ on_status (GObject *source, GAsyncResult *result, gpointer user_data)
 static void
 ask_for_status (PushRelayClient *self, ClientCallFlags flags)
 {
-  ClientCall call = {"GetStatus", g_variant_new ("(s)", self->link.app), "(a{sv})", flags};
+  ClientCall call = {"GetStatus", g_variant_new ("(s)", self->context.app), "(a{sv})", flags};
 
-  client_call_in_background (&self->link, &call, on_status, self);
+  client_call_in_background (&self->context, &call, on_status, self);
 }
 
 /* A failure needs no answer: the focus is sent again when the daemon or the sign-in is back. */
 void
 client_send_focus (PushRelayClient *self)
 {
-  ClientCall call = {"SetFocused", g_variant_new ("(sb)", self->link.app, self->focused), NULL,
+  ClientCall call = {"SetFocused", g_variant_new ("(sb)", self->context.app, self->focused), NULL,
                      CLIENT_CALL_NO_START};
 
-  client_call_in_background (&self->link, &call, NULL, NULL);
+  client_call_in_background (&self->context, &call, NULL, NULL);
 }
 
 static void
@@ -119,7 +119,7 @@ on_owner_changed (GDBusConnection *bus, const char *sender, const char *path, co
 
   g_variant_get (arguments, "(&s&s&s)", NULL, NULL, &owner);
   if (*owner) {
-    client_receipts_resume (self->receipts);
+    client_pending_acks_resume (self->acks);
     start_over (self);
     return;
   }
@@ -133,13 +133,13 @@ void
 client_watch_start (PushRelayClient *self)
 {
   G_GNUC_UNUSED g_autoptr (GMainContextPusher) pusher =
-      g_main_context_pusher_new (self->link.context);
+      g_main_context_pusher_new (self->context.main_context);
 
   self->signal_watch = g_dbus_connection_signal_subscribe (
-      self->link.bus, RELAY_BUS_NAME, RELAY_INTERFACE, NULL, RELAY_OBJECT_PATH, self->link.app,
-      G_DBUS_SIGNAL_FLAGS_NONE, on_signal, self, NULL);
+      self->context.bus, RELAY_BUS_NAME, RELAY_INTERFACE, NULL, RELAY_OBJECT_PATH,
+      self->context.app, G_DBUS_SIGNAL_FLAGS_NONE, on_signal, self, NULL);
   self->owner_watch = g_dbus_connection_signal_subscribe (
-      self->link.bus, "org.freedesktop.DBus", "org.freedesktop.DBus", "NameOwnerChanged",
+      self->context.bus, "org.freedesktop.DBus", "org.freedesktop.DBus", "NameOwnerChanged",
       "/org/freedesktop/DBus", RELAY_BUS_NAME, G_DBUS_SIGNAL_FLAGS_NONE, on_owner_changed, self,
       NULL);
   ask_for_status (self, CLIENT_CALL_DEFAULT);
@@ -150,8 +150,8 @@ client_watch_start (PushRelayClient *self)
 void
 client_watch_stop (PushRelayClient *self)
 {
-  g_dbus_connection_signal_unsubscribe (self->link.bus, self->signal_watch);
-  g_dbus_connection_signal_unsubscribe (self->link.bus, self->owner_watch);
+  g_dbus_connection_signal_unsubscribe (self->context.bus, self->signal_watch);
+  g_dbus_connection_signal_unsubscribe (self->context.bus, self->owner_watch);
   /* The process may stay on the bus, and with it the focus. */
   if (self->focused) {
     self->focused = FALSE;
