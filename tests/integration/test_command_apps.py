@@ -18,15 +18,15 @@ def own(daemon, broker):
     return client
 
 
-@pytest.mark.parametrize("verb", ["subscribe", "unsubscribe", "mute", "unmute", "listen"])
-def test_before_login_the_way_in_is_named(command, daemon, verb):
-    refused(command(verb), "“push-relay login”")
-    refused(command(verb, "--app", "org.example.Shop"), "“push-relay login --app org.example.Shop”")
+@pytest.mark.parametrize("subcommand", ["subscribe", "unsubscribe", "mute", "unmute", "listen"])
+def test_before_login_the_way_in_is_named(command, daemon, subcommand):
+    refused(command(subcommand), "“push-relay login”")
+    refused(command(subcommand, "--app", "org.example.Shop"), "“push-relay login --app org.example.Shop”")
 
 
-@pytest.mark.parametrize("verb", ["subscribe", "logout", "status", "listen"])
-def test_without_a_daemon(command, verb):
-    refused(command(verb), "not installed")
+@pytest.mark.parametrize("subcommand", ["subscribe", "logout", "status", "listen"])
+def test_without_a_daemon(command, subcommand):
+    refused(command(subcommand), "not installed")
 
 
 def test_without_a_bus(command, desktop):

@@ -16,7 +16,7 @@ from support.terminal import Terminal
 from support.waiting import PATIENCE, until
 
 TOPIC = "users/alice"
-HARMFUL = "\x1b]0;x\x07\x1f\x7f\x9b\u202e\u2066\u2028\r\n"
+CONTROLS = "\x1b]0;x\x07\x1f\x7f\x9b\u202e\u2066\u2028\r\n"
 
 
 @pytest.fixture
@@ -88,16 +88,16 @@ def test_json_lines_keep_payload_and_numbers(command, deliver):
     assert (second["payload"], base64.b64decode(second["payloadBase64"])) == (None, b"\xff\0")
 
 
-def test_control_characters_are_harmless(command, deliver):
+def test_control_characters_are_escaped(command, deliver):
     raw_data = '{"data": {"text": "\x7f\x9b\u202e"}}'
-    deliver(*[envelope(title=HARMFUL, body=HARMFUL), HARMFUL, raw_data] * 2)
+    deliver(*[envelope(title=CONTROLS, body=CONTROLS), CONTROLS, raw_data] * 2)
     text = succeeds(command("listen", "--count=3"))
     lines = succeeds(command("listen", "--count=3", "--json"))
     for output in text, lines:
         assert output.count("\n") == 3
         assert output.replace("\n", "").isprintable()
     first, second, third = map(json.loads, lines.splitlines())
-    assert (first["title"], second["payload"]) == (HARMFUL, HARMFUL)
+    assert (first["title"], second["payload"]) == (CONTROLS, CONTROLS)
     assert third["data"] == json.loads(raw_data)["data"]
 
 

@@ -16,13 +16,13 @@ _push_relay push-relay "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; printf '%s\\n' "
 
 @pytest.fixture(scope="module")
 def helps():
-    """Verb → its --help."""
+    """Subcommand → its --help."""
 
-    def help_of(*verb):
-        argv = [paths.COMMAND, *verb, "--help"]
+    def help_of(*subcommand):
+        argv = [paths.COMMAND, *subcommand, "--help"]
         return subprocess.check_output(argv, env={"LANG": "C"}, encoding="utf-8")
 
-    return {verb: help_of(verb) for verb in re.findall(r"^  ([a-z]+)  +\S", help_of(), re.M)}
+    return {subcommand: help_of(subcommand) for subcommand in re.findall(r"^  ([a-z]+)  +\S", help_of(), re.M)}
 
 
 @pytest.fixture
@@ -47,12 +47,12 @@ def test_help_as_a_command(command, helps):
     assert succeeds(command("help", "listen")) == helps["listen"]
 
 
-def test_each_verb_has_examples_with_options_that_exist(helps):
+def test_each_subcommand_has_examples_with_options_that_exist(helps):
     assert {"login", "listen", "doctor"} <= set(helps)
-    for verb, text in helps.items():
+    for subcommand, text in helps.items():
         examples = text.partition("Examples:")[2]
-        assert f"push-relay {verb}" in examples
-        assert set(re.findall(OPTION, re.sub(r"'.*?'", "", examples))) <= options_of(text), verb
+        assert f"push-relay {subcommand}" in examples
+        assert set(re.findall(OPTION, re.sub(r"'.*?'", "", examples))) <= options_of(text), subcommand
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_a_secret_in_the_arguments_is_refused_and_not_repeated(command, argument
     assert "hunter2" not in result.stderr
 
 
-def test_the_manual_has_each_verb_with_exactly_its_options(helps):
+def test_the_manual_has_each_subcommand_with_exactly_its_options(helps):
     manual = (paths.SOURCE / "docs/man/push-relay.rst").read_text().partition("SYNOPSIS")[2]
     parts = re.split(r"^(.+)\n[-=]{3,}\n", manual, flags=re.M)
     sections = dict(zip(parts[1::2], parts[2::2], strict=True))
@@ -95,16 +95,16 @@ def test_the_manual_has_each_verb_with_exactly_its_options(helps):
         lines = re.findall(r"^``-.*\n  ", sections[section], re.M)
         return set(re.findall(OPTION, "".join(lines)))
 
-    for verb, text in helps.items():
-        (section,) = (title for title in sections if verb in re.split(r",? ", title))
+    for subcommand, text in helps.items():
+        (section,) = (title for title in sections if subcommand in re.split(r",? ", title))
         shared = terms("MESSAGE OPTIONS") if "MESSAGE OPTIONS" in sections[section] else set()
-        assert terms(section) | shared == options_of(text) - terms("OPTIONS"), verb
+        assert terms(section) | shared == options_of(text) - terms("OPTIONS"), subcommand
 
 
-def test_completion_has_each_verb_with_exactly_its_options(helps, complete):
+def test_completion_has_each_subcommand_with_exactly_its_options(helps, complete):
     assert complete("") == set(helps)
-    for verb, text in helps.items():
-        assert complete(verb, "--") == options_of(text) | {"--help"}, verb
+    for subcommand, text in helps.items():
+        assert complete(subcommand, "--") == options_of(text) | {"--help"}, subcommand
 
 
 def test_completion_of_values(complete, desktop, app, broker):

@@ -1,4 +1,4 @@
-/* The app that a verb acts for. */
+/* The app that a subcommand acts for. */
 #include "config.h"
 
 #include "app-option.h"
@@ -43,11 +43,11 @@ cli_app_new_signed_in (const char *id, PushRelayStatus **status, GError **error)
 }
 
 static char *
-command_for (const char *id, const char *verb)
+command_for (const char *id, const char *subcommand)
 {
   if (id == NULL || g_str_equal (id, CLI_DEFAULT_APP))
-    return g_strdup_printf ("push-relay %s", verb);
-  return g_strdup_printf ("push-relay %s --app %s", verb, id);
+    return g_strdup_printf ("push-relay %s", subcommand);
+  return g_strdup_printf ("push-relay %s --app %s", subcommand, id);
 }
 
 char *

@@ -1,4 +1,4 @@
-/* The app that a verb acts for. */
+/* The app that a subcommand acts for. */
 #pragma once
 
 #include "push-relay.h"

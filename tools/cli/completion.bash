@@ -1,4 +1,4 @@
-# Bash completion for push-relay. Verbs and options come from the command's own --help.
+# Bash completion for push-relay. Subcommands and options come from the command's own --help.
 # shellcheck shell=bash
 
 # Offers the lines of standard input that start with $1. Not compgen -W, which would expand them.
@@ -20,7 +20,7 @@ _push_relay_topics() {
 }
 
 _push_relay() {
-  local program=${1/#\~\//$HOME/} word=$2 option=$3 verb=${COMP_WORDS[1]} help
+  local program=${1/#\~\//$HOME/} word=$2 option=$3 subcommand=${COMP_WORDS[1]} help
   COMPREPLY=()
 
   if ((COMP_CWORD == 1)); then
@@ -31,7 +31,7 @@ _push_relay() {
   # Bash makes three words of --option=value.
   [[ $option == = ]] && option=${COMP_WORDS[COMP_CWORD - 2]}
   [[ $word == = ]] && word=
-  help=$(LC_ALL=C "$program" "$verb" --help 2>/dev/null)
+  help=$(LC_ALL=C "$program" "$subcommand" --help 2>/dev/null)
 
   if [[ $option == --app ]]; then
     _push_relay_offer "$word" < <(LC_ALL=C "$program" status 2>/dev/null | grep -oE '^[^ ]+\.[^ ]+')
@@ -42,7 +42,7 @@ _push_relay() {
     mapfile -t COMPREPLY < <(compgen -f -- "$word")
   elif [[ $help == *" $option="* ]]; then
     return
-  elif [[ $verb == unsubscribe && $word != -* ]]; then
+  elif [[ $subcommand == unsubscribe && $word != -* ]]; then
     _push_relay_offer "$word" < <(_push_relay_topics "$program")
   else
     _push_relay_offer "$word" < <(sed -nE 's/^  (-., )?(--[a-z-]+).*/\2/p' <<<"$help")

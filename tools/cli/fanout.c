@@ -1,4 +1,4 @@
-/* Runs the publisher for the publish verb: tokens in, results out. */
+/* Runs the publisher for the publish subcommand: tokens in, results out. */
 #include "config.h"
 
 #include "fanout.h"
@@ -131,7 +131,7 @@ write_results (Fanout *self)
 }
 
 static void
-wait_for_news (Fanout *self, gint64 longest)
+wait_for_event (Fanout *self, gint64 longest)
 {
   guint timer = g_timeout_add ((guint) CLAMP (longest / 1000 + 1, 0, G_MAXINT), on_deadline, NULL);
 
@@ -154,7 +154,7 @@ run_to_the_end (Fanout *self)
     if (self->fd < 0 && publisher_is_idle (self->publisher))
       break;
     write_results (self);
-    wait_for_news (self, deadline - now);
+    wait_for_event (self, deadline - now);
   }
   g_source_remove (interrupt);
   g_source_remove (terminate);

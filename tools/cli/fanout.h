@@ -1,4 +1,4 @@
-/* Runs the publisher for the publish verb: tokens in, results out. */
+/* Runs the publisher for the publish subcommand: tokens in, results out. */
 #pragma once
 
 #include "tools/publisher/publisher.h"

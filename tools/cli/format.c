@@ -1,4 +1,4 @@
-/* A message as one harmless line, with its newline. */
+/* A message as one escaped line, with its newline. */
 #include "config.h"
 
 #include "format.h"
@@ -90,9 +90,9 @@ cli_format_json (PushRelayMessage *message)
 {
   g_autofree char *object = encode_all_but_data (message);
   g_autofree char *data = dup_data_on_one_line (message);
-  g_autofree char *harmless = cli_harmless (data != NULL ? data : "null");
+  g_autofree char *escaped = cli_escape_for_terminal (data != NULL ? data : "null");
 
   /* Put in as text, since json-glib would change its numbers. */
   object[strlen (object) - 1] = '\0';
-  return g_strconcat (object, ",\"data\":", harmless, "}\n", NULL);
+  return g_strconcat (object, ",\"data\":", escaped, "}\n", NULL);
 }

@@ -1,4 +1,4 @@
-/* A message as one harmless line, with its newline. */
+/* A message as one escaped line, with its newline. */
 #pragma once
 
 #include "push-relay.h"

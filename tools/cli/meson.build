@@ -1,14 +1,14 @@
-# What the verbs share.
-cli_frame_deps = [appwrite_dep, crypto_dep, net_dep]
-cli_frame_dep = declare_dependency(
+# What the subcommands share.
+cli_support_deps = [appwrite_dep, net_dep]
+cli_support_dep = declare_dependency(
   link_with: static_library(
-    'cli-frame',
+    'cli-support',
     files('sink.c', 'output.c', 'rest-client.c', 'secret.c', 'subcommand.c'),
     include_directories: project_includes,
-    dependencies: cli_frame_deps,
+    dependencies: cli_support_deps,
   ),
   include_directories: project_includes,
-  dependencies: cli_frame_deps,
+  dependencies: cli_support_deps,
 )
 
 cli = executable(
@@ -16,25 +16,25 @@ cli = executable(
   files(
     'app-option.c',
     'compose.c',
-    'doctor.c',
+    'cmd-doctor.c',
     'fanout.c',
     'format.c',
-    'listen.c',
-    'login.c',
-    'logout.c',
+    'cmd-listen.c',
+    'cmd-login.c',
+    'cmd-logout.c',
     'push-relay-command.c',
-    'mute.c',
+    'cmd-mute.c',
     'probe.c',
-    'publish.c',
+    'cmd-publish.c',
     'results.c',
-    'send.c',
+    'cmd-send.c',
     'user-session.c',
-    'status.c',
-    'subscribe.c',
-    'unsubscribe.c',
+    'cmd-status.c',
+    'cmd-subscribe.c',
+    'cmd-unsubscribe.c',
   ),
   dependencies: [
-    cli_frame_dep,
+    cli_support_dep,
     client_lib_dep,
     config_dep,
     net_dep,

@@ -14,7 +14,7 @@ static const char *const style_codes[] = {
 
 /* Not every format character: emoji and several scripts need the joiners. */
 static gboolean
-is_harmful (gunichar c)
+needs_escaping (gunichar c)
 {
   return g_unichar_iscntrl (c) ||        /* C0, DEL and C1 */
          (c >= 0x2028 && c <= 0x202E) || /* line and paragraph breaks, embeddings, overrides */
@@ -24,7 +24,7 @@ is_harmful (gunichar c)
 
 /* The escapes are JSON's, so this serves both kinds of output. */
 char *
-cli_harmless (const char *text)
+cli_escape_for_terminal (const char *text)
 {
   g_autofree char *valid = g_utf8_make_valid (text, -1);
   GString *result = g_string_new (NULL);
@@ -34,7 +34,7 @@ cli_harmless (const char *text)
 
     if (c == '\n')
       g_string_append (result, "\\n");
-    else if (is_harmful (c))
+    else if (needs_escaping (c))
       g_string_append_printf (result, "\\u%04x", c);
     else
       g_string_append_unichar (result, c);
@@ -54,11 +54,11 @@ cli_has_colour (FILE *stream)
 char *
 cli_styled (const char *text, CliStyle style)
 {
-  g_autofree char *harmless = cli_harmless (text);
+  g_autofree char *escaped = cli_escape_for_terminal (text);
 
   if (style == CLI_STYLE_PLAIN)
-    return g_steal_pointer (&harmless);
-  return g_strdup_printf ("\033[%sm%s\033[0m", style_codes[style], harmless);
+    return g_steal_pointer (&escaped);
+  return g_strdup_printf ("\033[%sm%s\033[0m", style_codes[style], escaped);
 }
 
 void
@@ -111,7 +111,7 @@ cli_json_to_string (JsonBuilder *builder)
   g_autoptr (JsonNode) root = json_builder_get_root (builder);
   g_autofree char *text = json_to_string (root, FALSE);
 
-  return cli_harmless (text);
+  return cli_escape_for_terminal (text);
 }
 
 void

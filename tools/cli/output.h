@@ -14,7 +14,7 @@ typedef enum {
 } CliStyle;
 
 /* One line of valid UTF-8, with control, line-breaking and bidi characters as escapes. */
-char *cli_harmless (const char *text);
+char *cli_escape_for_terminal (const char *text);
 
 /* Likewise, between the escape sequences of that style. */
 char *cli_styled (const char *text, CliStyle style);
@@ -22,16 +22,16 @@ char *cli_styled (const char *text, CliStyle style);
 /* Whether `stream` is a terminal that takes escape sequences, and NO_COLOR is not set. */
 gboolean cli_has_colour (FILE *stream);
 
-/* Makes `text` harmless and writes it, in that style where the stream has colour. */
+/* Escapes `text` and writes it, in that style where the stream has colour. */
 void cli_write (FILE *stream, CliStyle style, const char *text);
 
-/* One harmless line on standard output. */
+/* One escaped line on standard output. */
 void cli_say (const char *format, ...) G_GNUC_PRINTF (1, 2);
 
-/* One harmless line on standard error, after the command's name. */
+/* One escaped line on standard error, after the command's name. */
 void cli_warn (const char *format, ...) G_GNUC_PRINTF (1, 2);
 
-/* What `builder` holds, as one harmless line: returned, or on standard output. */
+/* What `builder` holds, as one escaped line: returned, or on standard output. */
 char *cli_json_to_string (JsonBuilder *builder);
 void cli_say_json (JsonBuilder *builder);
 

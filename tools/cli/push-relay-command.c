@@ -1,4 +1,5 @@
-/* The push-relay command: finds the verb, runs it, and turns its outcome into an exit code. */
+/* The push-relay command: finds the subcommand, runs it, and turns its outcome into an exit code.
+ */
 #include "config.h"
 
 #include "output.h"
@@ -14,10 +15,11 @@
 #define EXIT_USAGE 2
 
 /* In the order of --help. */
-static const CliVerb *const verbs[] = {
-    &cli_verb_login,  &cli_verb_logout, &cli_verb_subscribe, &cli_verb_unsubscribe,
-    &cli_verb_listen, &cli_verb_mute,   &cli_verb_unmute,    &cli_verb_status,
-    &cli_verb_doctor, &cli_verb_send,   &cli_verb_publish,   NULL,
+static const CliSubcommand *const subcommands[] = {
+    &cli_subcommand_login,       &cli_subcommand_logout,  &cli_subcommand_subscribe,
+    &cli_subcommand_unsubscribe, &cli_subcommand_listen,  &cli_subcommand_mute,
+    &cli_subcommand_unmute,      &cli_subcommand_status,  &cli_subcommand_doctor,
+    &cli_subcommand_send,        &cli_subcommand_publish, NULL,
 };
 
 static const char examples[] =
@@ -30,8 +32,8 @@ print_help (void)
 {
   g_print ("%s\n\n", _ ("Usage: push-relay COMMAND [OPTION…]"));
   g_print ("%s\n\n", _ ("Receive and send Appwrite push messages."));
-  for (gsize i = 0; verbs[i] != NULL; i++)
-    g_print ("  %-13s%s\n", verbs[i]->name, _ (verbs[i]->summary));
+  for (gsize i = 0; subcommands[i] != NULL; i++)
+    g_print ("  %-13s%s\n", subcommands[i]->name, _ (subcommands[i]->summary));
   g_print ("\n%s\n%s\n", _ ("Examples:"), examples);
   g_print ("%s\n", _ ("“push-relay COMMAND --help” shows the options of a command."));
 }
@@ -52,18 +54,19 @@ run (GStrv args, GError **error)
     return TRUE;
   }
 
-  for (gsize i = 0; verbs[i] != NULL; i++) {
-    if (g_str_equal (args[0], verbs[i]->name)) {
-      g_autofree char *name = g_strconcat ("push-relay ", verbs[i]->name, NULL);
+  for (gsize i = 0; subcommands[i] != NULL; i++) {
+    if (g_str_equal (args[0], subcommands[i]->name)) {
+      g_autofree char *name = g_strconcat ("push-relay ", subcommands[i]->name, NULL);
 
       g_set_prgname (name);
-      return verbs[i]->run (verbs[i], args, error);
+      return subcommands[i]->run (subcommands[i], args, error);
     }
   }
   return cli_usage_error (error, _ ("“%s” is not a command."), args[0]);
 }
 
-/* Or the first socket would take the place of a closed stream, and get the output. */
+/* Opens /dev/null on closed standard streams, so that no socket gets their descriptor and output.
+ */
 static void
 occupy_standard_streams (void)
 {

@@ -45,7 +45,7 @@ build_url (const char *endpoint, const char *path, GError **error)
 static gboolean
 add_header (SoupMessage *message, const char *name, const char *value, GError **error)
 {
-  g_autoptr (CliSecret) stripped = g_strstrip (g_strdup (value));
+  g_autoptr (RelaySecret) stripped = g_strstrip (g_strdup (value));
 
   for (const char *p = stripped; *p != '\0'; p++) {
     if (!g_ascii_isgraph (*p))
@@ -118,7 +118,7 @@ on_timeout (gpointer cancellable)
 
 /* The time-out is for the whole exchange: libsoup's own starts again with each byte. */
 static gboolean
-send_and_read (SoupMessage *message, const char *url, CliAnswer *answer, GError **error)
+send_and_read (SoupMessage *message, const char *url, CliResponse *answer, GError **error)
 {
   g_autoptr (SoupSession) session =
       soup_session_new_with_options ("user-agent", "push-relay/" PACKAGE_VERSION, NULL);
@@ -174,11 +174,11 @@ find_session (SoupMessage *message, const char *project)
 }
 
 static gboolean
-check_answer (SoupMessage *message, const char *url, const CliAnswer *answer, GError **error)
+check_answer (SoupMessage *message, const char *url, const CliResponse *answer, GError **error)
 {
   const char *location =
       soup_message_headers_get_one (soup_message_get_response_headers (message), "Location");
-  const char *reason = cli_answer_get (answer, "message");
+  const char *reason = cli_response_get (answer, "message");
 
   if (SOUP_STATUS_IS_SUCCESSFUL (answer->status) &&
       (answer->body != NULL || answer->status == SOUP_STATUS_NO_CONTENT))
@@ -195,14 +195,14 @@ check_answer (SoupMessage *message, const char *url, const CliAnswer *answer, GE
 }
 
 gboolean
-cli_rest_call (const CliServer *server, const CliRequest *request, CliAnswer *answer,
+cli_rest_call (const CliServer *server, const CliRequest *request, CliResponse *answer,
                GError **error)
 {
   g_autofree char *url = build_url (server->endpoint, request->path, error);
   g_autoptr (SoupMessage) message =
       url != NULL ? build_message (server, request, url, error) : NULL;
 
-  *answer = (CliAnswer){0};
+  *answer = (CliResponse){0};
   if (message == NULL || !send_and_read (message, url, answer, error))
     return FALSE;
   answer->session = find_session (message, server->project);
@@ -210,14 +210,14 @@ cli_rest_call (const CliServer *server, const CliRequest *request, CliAnswer *an
 }
 
 const char *
-cli_answer_get (const CliAnswer *answer, const char *member)
+cli_response_get (const CliResponse *answer, const char *member)
 {
   return answer->body != NULL ? relay_json_get_string (json_node_get_object (answer->body), member)
                               : NULL;
 }
 
 void
-cli_answer_clear (CliAnswer *answer)
+cli_response_clear (CliResponse *answer)
 {
   g_clear_pointer (&answer->body, json_node_unref);
   g_clear_pointer (&answer->session, relay_secret_free);

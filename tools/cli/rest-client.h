@@ -21,16 +21,16 @@ typedef struct {
   guint status;   /* 0 if there was no answer */
   JsonNode *body; /* NULL unless it is a JSON object */
   char *session;  /* the project's session cookie, still percent-encoded, if one was set */
-} CliAnswer;
+} CliResponse;
 
 /* Waits for the answer, for a bounded time, and follows no redirect. Any status but 2xx is an error
  * that has Appwrite's message; `answer` is filled in then too. */
-gboolean cli_rest_call (const CliServer *server, const CliRequest *request, CliAnswer *answer,
+gboolean cli_rest_call (const CliServer *server, const CliRequest *request, CliResponse *answer,
                         GError **error);
 
 /* A string member of the answer's body, or NULL. */
-const char *cli_answer_get (const CliAnswer *answer, const char *member);
+const char *cli_response_get (const CliResponse *answer, const char *member);
 
-void cli_answer_clear (CliAnswer *answer);
+void cli_response_clear (CliResponse *answer);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CliAnswer, cli_answer_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CliResponse, cli_response_clear)

@@ -51,9 +51,9 @@ static char *
 format_text (const char *token, gboolean accepted, const char *reason)
 {
   /* Translators: what became of the message for one device token. */
-  const char *verdict = accepted ? _ ("accepted") : _ ("failed");
+  const char *outcome = accepted ? _ ("accepted") : _ ("failed");
 
-  return g_strjoin (": ", token, verdict, reason, NULL);
+  return g_strjoin (": ", token, outcome, reason, NULL);
 }
 
 void
@@ -61,9 +61,9 @@ cli_results_add (const char *token, gboolean accepted, const char *reason, gpoin
 {
   CliResults *results = self;
   g_autofree char *line = (results->json ? format_json : format_text) (token, accepted, reason);
-  g_autofree char *harmless = cli_harmless (line);
+  g_autofree char *escaped = cli_escape_for_terminal (line);
 
-  g_string_append_c (g_string_append (results->lines, harmless), '\n');
+  g_string_append_c (g_string_append (results->lines, escaped), '\n');
   results->count++;
   results->failures += !accepted;
 }

@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gi18n-lib.h>
-#include <openssl/crypto.h>
 #include <signal.h>
 #include <termios.h>
 #include <unistd.h>
@@ -28,7 +27,7 @@ fail_to_read (const char *name, GError **error)
   return cli_fail (error, _ ("Cannot read %s: %s"), name, g_strerror (errno));
 }
 
-static CliSecret *
+static RelaySecret *
 find_line (const char *text, gsize length, const char *name, GError **error)
 {
   const char *start = text + (g_str_has_prefix (text, BOM) ? strlen (BOM) : 0);
@@ -51,12 +50,12 @@ find_line (const char *text, gsize length, const char *name, GError **error)
 }
 
 /* Not through stdio, whose buffer would keep a copy. */
-static CliSecret *
+static RelaySecret *
 read_line (int fd, const char *name, GError **error)
 {
   char buffer[MAX_INPUT_SIZE + 1] = {0};
   gboolean typed = isatty (fd);
-  CliSecret *line = NULL;
+  RelaySecret *line = NULL;
   gsize length = 0;
   gssize count;
 
@@ -69,7 +68,7 @@ read_line (int fd, const char *name, GError **error)
     fail_to_read (name, error);
   else
     line = find_line (buffer, length, name, error);
-  OPENSSL_cleanse (buffer, sizeof buffer);
+  explicit_bzero (buffer, sizeof buffer);
   return line;
 }
 
@@ -92,13 +91,13 @@ hide_typing (int number)
 }
 
 /* getpass() would do, but it makes Ctrl-C part of the password. */
-static CliSecret *
+static RelaySecret *
 ask_without_echo (const char *prompt, GError **error)
 {
   sighandler_t on_continue = signal (SIGCONT, hide_typing);
   sighandler_t on_interrupt = signal (SIGINT, restore_terminal_and_die);
   sighandler_t on_terminate = signal (SIGTERM, restore_terminal_and_die);
-  CliSecret *secret;
+  RelaySecret *secret;
 
   hide_typing (0);
   g_printerr ("%s ", prompt);
@@ -111,10 +110,10 @@ ask_without_echo (const char *prompt, GError **error)
   return secret;
 }
 
-CliSecret *
+RelaySecret *
 cli_read_secret (const char *path, const char *prompt, GError **error)
 {
-  CliSecret *secret;
+  RelaySecret *secret;
   int fd;
 
   if (path == NULL || g_str_equal (path, "-")) {

@@ -1,17 +1,12 @@
 /* Reads secrets, which never travel in arguments. */
 #pragma once
 
-#include "appwrite/credential.h"
-
-/* A string that is wiped when it is freed: g_autoptr (CliSecret). */
-typedef char CliSecret;
+#include "util/wipe.h"
 
 /* Reads one line of text from the file `path`, or from standard input for NULL or "-"; where that
  * is a terminal, it asks with `prompt` and does not echo. A BOM and line ends around it are
  * dropped. Spaces stay, as a password may have them: g_strstrip() a key or a token. */
-CliSecret *cli_read_secret (const char *path, const char *prompt, GError **error);
+RelaySecret *cli_read_secret (const char *path, const char *prompt, GError **error);
 
 /* Asks on the terminal for something that is no secret, and strips the answer. */
 char *cli_ask (const char *prompt, GError **error);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (CliSecret, relay_secret_free)

@@ -1,4 +1,4 @@
-/* Hands a message over, and tells whether it was taken: only then may it be acknowledged. */
+/* The sinks of `listen`: a stream or a program. A message is acknowledged only if one took it. */
 #include "config.h"
 
 #include "sink.h"
@@ -31,7 +31,7 @@ wait_until_writable (int fd, int stop_fd, GError **error)
  * lose all that fit into the pipe. So the pipe is cut to one buffer, which makes it writable only
  * when it is empty, and a line counts when it has left the pipe. */
 gboolean
-cli_hand_to_stream (int fd, const char *line, int stop_fd, GError **error)
+cli_sink_write_line (int fd, const char *line, int stop_fd, GError **error)
 {
   gboolean is_pipe = fcntl (fd, F_GETPIPE_SZ) > 0;
   gsize left = strlen (line);
@@ -109,8 +109,8 @@ wait_for_exit (GSubprocess *process, int stop_fd)
 }
 
 gboolean
-cli_hand_to_program (const char *const *argv, const char *topic, GBytes *payload, int stop_fd,
-                     GError **error)
+cli_sink_run_program (const char *const *argv, const char *topic, GBytes *payload, int stop_fd,
+                      GError **error)
 {
   g_autoptr (GSubprocessLauncher) launcher = g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_NONE);
   g_autoptr (GSubprocess) process = NULL;

@@ -1,13 +1,13 @@
-/* Hands a message over, and tells whether it was taken: only then may it be acknowledged. */
+/* The sinks of `listen`: a stream or a program. A message is acknowledged only if one took it. */
 #pragma once
 
 #include <gio/gio.h>
 
 /* Writes `line` to `fd`; to a pipe, it then waits until the reader has read it. Fails with
  * G_FILE_ERROR_PIPE if the reader left, and G_IO_ERROR_CANCELLED if `stop_fd` became readable. */
-gboolean cli_hand_to_stream (int fd, const char *line, int stop_fd, GError **error);
+gboolean cli_sink_write_line (int fd, const char *line, int stop_fd, GError **error);
 
 /* Runs `argv` with `payload` as its standard input, and waits for it, but passes on a SIGTERM when
  * `stop_fd` becomes readable. If it ran and failed, the error is a G_SPAWN_EXIT_ERROR. */
-gboolean cli_hand_to_program (const char *const *argv, const char *topic, GBytes *payload,
-                              int stop_fd, GError **error);
+gboolean cli_sink_run_program (const char *const *argv, const char *topic, GBytes *payload,
+                               int stop_fd, GError **error);

@@ -1,4 +1,4 @@
-/* Reads a verb's command line. */
+/* Reads a subcommand's command line. */
 #include "config.h"
 
 #include "subcommand.h"
@@ -7,20 +7,20 @@
 #include <glib/gi18n-lib.h>
 
 static GOptionContext *
-context_new (const CliVerb *verb)
+context_new (const CliSubcommand *subcommand)
 {
-  GOptionContext *context = g_option_context_new (verb->operands);
-  g_autofree char *examples = g_strdup_printf ("%s\n%s", _ ("Examples:"), verb->examples);
+  GOptionContext *context = g_option_context_new (subcommand->operands);
+  g_autofree char *examples = g_strdup_printf ("%s\n%s", _ ("Examples:"), subcommand->examples);
 
-  g_option_context_set_summary (context, _ (verb->summary));
+  g_option_context_set_summary (context, _ (subcommand->summary));
   g_option_context_set_description (context, examples);
   return context;
 }
 
 gboolean
-cli_parse (const CliVerb *verb, GStrv args, GStrv *operands, GError **error, ...)
+cli_parse (const CliSubcommand *subcommand, GStrv args, GStrv *operands, GError **error, ...)
 {
-  g_autoptr (GOptionContext) context = context_new (verb);
+  g_autoptr (GOptionContext) context = context_new (subcommand);
   g_auto (GStrv) copy = g_strdupv (args);
   g_auto (GStrv) rest = NULL;
   const GOptionEntry remaining[] = {
@@ -44,7 +44,7 @@ cli_parse (const CliVerb *verb, GStrv args, GStrv *operands, GError **error, ...
     return cli_usage_error (error, "%s", cause->message);
   }
   if (operands == NULL && rest != NULL)
-    return cli_usage_error (error, _ ("“%s” takes only options."), verb->name);
+    return cli_usage_error (error, _ ("“%s” takes only options."), subcommand->name);
   if (operands != NULL)
     *operands = rest != NULL ? g_steal_pointer (&rest) : g_new0 (char *, 1);
   return TRUE;

@@ -1,36 +1,36 @@
-/* What a verb of the command is, and how it reads its command line. */
+/* What a subcommand of the command is, and how it reads its command line. */
 #pragma once
 
 #include <glib.h>
 
-typedef struct CliVerb CliVerb;
+typedef struct CliSubcommand CliSubcommand;
 
-struct CliVerb {
+struct CliSubcommand {
   const char *name;
   const char *operands; /* for the usage line, such as "[TOPIC…]"; NULL if it takes none */
   const char *summary;  /* marked with N_() */
   const char *examples; /* indented command lines, each with its newline */
-  /* `args` is the verb's name and what follows it. FALSE with a G_OPTION_ERROR is a usage error
-   * (exit 2); any other FALSE is exit 1. The error is printed for the verb, which may leave it
-   * unset if it has said what failed. */
-  gboolean (*run) (const CliVerb *verb, GStrv args, GError **error);
+  /* `args` is the subcommand's name and what follows it. FALSE with a G_OPTION_ERROR is a usage
+   * error (exit 2); any other FALSE is exit 1. The error is printed for the subcommand, which may
+   * leave it unset if it has said what failed. */
+  gboolean (*run) (const CliSubcommand *subcommand, GStrv args, GError **error);
 };
 
-extern const CliVerb cli_verb_doctor;
-extern const CliVerb cli_verb_listen;
-extern const CliVerb cli_verb_login;
-extern const CliVerb cli_verb_logout;
-extern const CliVerb cli_verb_mute;
-extern const CliVerb cli_verb_publish;
-extern const CliVerb cli_verb_send;
-extern const CliVerb cli_verb_status;
-extern const CliVerb cli_verb_subscribe;
-extern const CliVerb cli_verb_unmute;
-extern const CliVerb cli_verb_unsubscribe;
+extern const CliSubcommand cli_subcommand_doctor;
+extern const CliSubcommand cli_subcommand_listen;
+extern const CliSubcommand cli_subcommand_login;
+extern const CliSubcommand cli_subcommand_logout;
+extern const CliSubcommand cli_subcommand_mute;
+extern const CliSubcommand cli_subcommand_publish;
+extern const CliSubcommand cli_subcommand_send;
+extern const CliSubcommand cli_subcommand_status;
+extern const CliSubcommand cli_subcommand_subscribe;
+extern const CliSubcommand cli_subcommand_unmute;
+extern const CliSubcommand cli_subcommand_unsubscribe;
 
 /* Parses `args` by the GOptionEntry tables that follow `error`, whose descriptions are marked with
- * N_(). Answers --help and exits. `operands` may be NULL for a verb that takes none. */
-gboolean cli_parse (const CliVerb *verb, GStrv args, GStrv *operands, GError **error,
+ * N_(). Answers --help and exits. `operands` may be NULL for a subcommand that takes none. */
+gboolean cli_parse (const CliSubcommand *subcommand, GStrv args, GStrv *operands, GError **error,
                     ...) G_GNUC_NULL_TERMINATED;
 
 /* Sets a usage error, and returns FALSE. */

@@ -11,7 +11,7 @@
 
 #define SESSION_HEADER "X-Appwrite-Session"
 
-static CliSecret *
+static RelaySecret *
 encode_login (const char *email, const char *password)
 {
   g_autoptr (JsonBuilder) builder = json_builder_new ();
@@ -29,13 +29,13 @@ has_space_around (const char *text)
   return *text != '\0' && (g_ascii_isspace (*text) || g_ascii_isspace (text[strlen (text) - 1]));
 }
 
-CliSecret *
+RelaySecret *
 cli_session_create (const CliServer *server, const char *email, const char *password,
                     GError **error)
 {
-  g_autoptr (CliSecret) body = encode_login (email, password);
+  g_autoptr (RelaySecret) body = encode_login (email, password);
   const CliRequest request = {.method = "POST", .path = "/account/sessions/email", .body = body};
-  g_auto (CliAnswer) answer = {0};
+  g_auto (CliResponse) answer = {0};
   g_auto (AppwriteCredential) credential = {0};
 
   if (!cli_rest_call (server, &request, &answer, error)) {
@@ -63,14 +63,14 @@ cli_session_check (const CliServer *server, AppwriteCredentialKind kind, const c
       .header = kind == APPWRITE_CREDENTIAL_JWT ? "X-Appwrite-JWT" : SESSION_HEADER,
       .secret = secret,
   };
-  g_auto (CliAnswer) answer = {0};
+  g_auto (CliResponse) answer = {0};
   g_autoptr (GError) cause = NULL;
   const char *type;
 
   if (cli_rest_call (server, &request, &answer, &cause))
     return TRUE;
 
-  type = cli_answer_get (&answer, "type");
+  type = cli_response_get (&answer, "type");
   if (g_strcmp0 (type, "user_more_factors_required") == 0)
     return cli_fail (
         error,
@@ -89,7 +89,7 @@ void
 cli_session_delete (const CliServer *server, const char *secret)
 {
   const CliRequest request = {"DELETE", "/account/sessions/current", SESSION_HEADER, secret};
-  g_auto (CliAnswer) answer = {0};
+  g_auto (CliResponse) answer = {0};
 
   cli_rest_call (server, &request, &answer, NULL);
 }

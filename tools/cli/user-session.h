@@ -1,12 +1,13 @@
 /* A user's sessions on an Appwrite server. */
 #pragma once
 
+#include "appwrite/credential.h"
 #include "rest-client.h"
 #include "secret.h"
 
 /* Returns the secret of a new session. */
-CliSecret *cli_session_create (const CliServer *server, const char *email, const char *password,
-                               GError **error);
+RelaySecret *cli_session_create (const CliServer *server, const char *email, const char *password,
+                                 GError **error);
 
 /* Asks whether the server takes a session or JWT, which it does not while a second factor is due.
  */

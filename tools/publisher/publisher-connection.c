@@ -34,7 +34,7 @@ struct PublisherConnection {
 
   gint64 now; /* as of the last step */
   gint64 waiting_since;
-  gboolean deserves_another;
+  gboolean may_reconnect;
 };
 
 static char *
@@ -147,7 +147,7 @@ handle_connack (PublisherConnection *self)
   gsize by_size = WINDOW_BYTES / (self->message.payload_length + PUBLISHER_MAX_TOKEN_LENGTH);
 
   self->window = MIN (mqtt_session_get_receive_maximum (self->session),
-                      CLAMP (by_size, 1, PUBLISHER_WIDEST_WINDOW));
+                      CLAMP (by_size, 1, PUBLISHER_MAX_WINDOW));
 }
 
 static void
@@ -162,7 +162,7 @@ handle_puback (PublisherConnection *self, const MqttEvent *event)
   settle (self, link, !mqtt_reason_is_failure (event->reason_code),
           event->reason_code != MQTT_REASON_SUCCESS ? event->reason : NULL);
   self->waiting_since = self->now;
-  self->deserves_another = TRUE;
+  self->may_reconnect = TRUE;
 }
 
 static gboolean
@@ -188,7 +188,7 @@ read_answers (PublisherConnection *self)
     case MQTT_EVENT_REFUSED:
       return g_strdup_printf (_ ("The broker refused the connection: %s"), event.reason);
     case MQTT_EVENT_DISCONNECTED:
-      self->deserves_another &= !means_slow_down (event.reason_code);
+      self->may_reconnect &= !means_slow_down (event.reason_code);
       return g_strdup_printf (_ ("The broker ended the connection: %s"), event.reason);
     case MQTT_EVENT_FAILED:
       return g_strdup (event.reason);
@@ -262,7 +262,7 @@ publisher_connection_is_idle (PublisherConnection *self)
 }
 
 gboolean
-publisher_connection_deserves_another (PublisherConnection *self)
+publisher_connection_may_reconnect (PublisherConnection *self)
 {
-  return self->deserves_another;
+  return self->may_reconnect;
 }

@@ -3,7 +3,7 @@
 
 #include "tools/publisher/publisher.h"
 
-#define PUBLISHER_WIDEST_WINDOW 256U
+#define PUBLISHER_MAX_WINDOW 256U
 
 /* What outlasts a connection. */
 typedef struct {
@@ -29,4 +29,4 @@ gint64 publisher_connection_get_deadline (PublisherConnection *self);
 gboolean publisher_connection_is_idle (PublisherConnection *self);
 
 /* Whether it got some work done, and the broker has not asked us to slow down. */
-gboolean publisher_connection_deserves_another (PublisherConnection *self);
+gboolean publisher_connection_may_reconnect (PublisherConnection *self);

@@ -87,7 +87,7 @@ publisher_add (Publisher *self, const char *token, gsize length)
 gboolean
 publisher_wants_tokens (Publisher *self)
 {
-  return self->job.waiting.length < PUBLISHER_WIDEST_WINDOW;
+  return self->job.waiting.length < PUBLISHER_MAX_WINDOW;
 }
 
 gboolean
@@ -119,7 +119,7 @@ publisher_step (Publisher *self, gint64 now)
   if (self->connection != NULL) {
     g_autofree char *end = publisher_connection_step (self->connection, now);
 
-    if (end != NULL && publisher_connection_deserves_another (self->connection))
+    if (end != NULL && publisher_connection_may_reconnect (self->connection))
       publisher_connection_close (g_steal_pointer (&self->connection), end);
     else if (end != NULL)
       publisher_give_up (self, end);

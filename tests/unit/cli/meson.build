@@ -1,1 +1,1 @@
-unit_tests += {'name': 'cli-output', 'sources': files('test-output.c'), 'dependencies': [cli_frame_dep]}
+unit_tests += {'name': 'cli-output', 'sources': files('test-output.c'), 'dependencies': [cli_support_dep]}

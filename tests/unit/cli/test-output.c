@@ -4,7 +4,7 @@
 #include "util/json.h"
 
 static void
-test_harmless (void)
+test_escape (void)
 {
   static const char *const cases[][2] = {
       {"Grüße, שלום, 👩\u200d💻, C:\\dir", "Grüße, שלום, 👩\u200d💻, C:\\dir"},
@@ -19,7 +19,7 @@ test_harmless (void)
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
-    g_autofree char *result = cli_harmless (cases[i][0]);
+    g_autofree char *result = cli_escape_for_terminal (cases[i][0]);
 
     g_assert_cmpstr (result, ==, cases[i][1]);
   }
@@ -31,7 +31,7 @@ test_bidi_controls (void)
   static const gunichar controls[] = {0x061C, 0x200E, 0x200F, 0x202A, 0x202B, 0x202C,
                                       0x202D, 0x202E, 0x2066, 0x2067, 0x2068, 0x2069};
   g_autofree char *text = g_ucs4_to_utf8 (controls, G_N_ELEMENTS (controls), NULL, NULL, NULL);
-  g_autofree char *result = cli_harmless (text);
+  g_autofree char *result = cli_escape_for_terminal (text);
 
   g_assert_true (g_str_is_ascii (result));
 }
@@ -61,7 +61,7 @@ int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
-  g_test_add_func ("/cli/output/harmless", test_harmless);
+  g_test_add_func ("/cli/output/escape", test_escape);
   g_test_add_func ("/cli/output/bidi-controls", test_bidi_controls);
   g_test_add_func ("/cli/output/json-keeps-every-character", test_json_keeps_every_character);
   return g_test_run ();

@@ -37,7 +37,7 @@ subscribe (PushRelayClient *client, GStrv topics, PushRelayOptions *options)
 }
 
 static gboolean
-run (const CliVerb *verb, GStrv args, GError **error)
+run (const CliSubcommand *subcommand, GStrv args, GError **error)
 {
   g_autofree char *app = NULL;
   g_autofree char *title = NULL;
@@ -66,7 +66,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   g_autoptr (PushRelayClient) client = NULL;
   g_autoptr (PushRelayOptions) options = push_relay_options_new ();
 
-  if (!cli_parse (verb, args, &topics, error, entries, NULL) ||
+  if (!cli_parse (subcommand, args, &topics, error, entries, NULL) ||
       (client = cli_app_new_signed_in (app, NULL, error)) == NULL)
     return FALSE;
 
@@ -81,7 +81,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   return subscribe (client, topics, options);
 }
 
-const CliVerb cli_verb_subscribe = {
+const CliSubcommand cli_subcommand_subscribe = {
     .name = "subscribe",
     .operands = "[TOPIC…]",
     .summary = N_ ("Get the messages sent to you, or to the given topics"),

@@ -11,7 +11,7 @@
 
 #define KEY_VARIABLE "APPWRITE_API_KEY"
 
-static CliSecret *
+static RelaySecret *
 read_key (const char *key_file, GError **error)
 {
   const char *variable = g_getenv (KEY_VARIABLE);
@@ -45,7 +45,7 @@ check_audience (PublisherAudience *audience, GError **error)
 }
 
 static void
-print_receipt (const char *message_id, gboolean json)
+print_result (const char *message_id, gboolean json)
 {
   g_autoptr (JsonBuilder) builder = json_builder_new ();
 
@@ -63,21 +63,21 @@ static gboolean
 post (const CliServer *server, const char *key_file, const char *body, gboolean json,
       GError **error)
 {
-  g_autoptr (CliSecret) key = read_key (key_file, error);
+  g_autoptr (RelaySecret) key = read_key (key_file, error);
   CliRequest request = {"POST", "/messaging/messages/push", "X-Appwrite-Key", key, body};
-  g_auto (CliAnswer) answer = {0};
+  g_auto (CliResponse) answer = {0};
 
   if (key == NULL || !cli_rest_call (server, &request, &answer, error))
     return FALSE;
-  if (cli_answer_get (&answer, "$id") == NULL)
+  if (cli_response_get (&answer, "$id") == NULL)
     return cli_fail (error, _ ("The server's answer names no message. Check the endpoint."));
 
-  print_receipt (cli_answer_get (&answer, "$id"), json);
+  print_result (cli_response_get (&answer, "$id"), json);
   return TRUE;
 }
 
 static gboolean
-run (const CliVerb *verb, GStrv args, GError **error)
+run (const CliSubcommand *subcommand, GStrv args, GError **error)
 {
   g_autofree char *endpoint = NULL;
   g_autofree char *project = NULL;
@@ -105,7 +105,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   };
   g_autofree char *body = NULL;
 
-  if (!cli_parse (verb, args, NULL, error, entries, message_entries, NULL) ||
+  if (!cli_parse (subcommand, args, NULL, error, entries, message_entries, NULL) ||
       !cli_require ("--endpoint", endpoint, error) || !cli_require ("--project", project, error) ||
       !check_audience (&audience, error) || !cli_compose_check (&envelope, error) ||
       !cli_compose_default_ca_file (&ca_file, error))
@@ -115,7 +115,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   return post (&(CliServer){endpoint, project, ca_file}, key_file, body, json, error);
 }
 
-const CliVerb cli_verb_send = {
+const CliSubcommand cli_subcommand_send = {
     .name = "send",
     .summary = N_ ("Send a push through Appwrite’s Messaging API"),
     .examples = "  push-relay send --endpoint https://fra.cloud.appwrite.io/v1 --project shop \\\n"

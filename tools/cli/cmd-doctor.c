@@ -284,7 +284,7 @@ check_apps (Doctor *self, GTree *apps)
 }
 
 static gboolean
-run (const CliVerb *verb, GStrv args, GError **error)
+run (const CliSubcommand *subcommand, GStrv args, GError **error)
 {
   g_autofree char *app = NULL;
   const GOptionEntry entries[] = {
@@ -295,7 +295,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   g_autoptr (PushRelayClient) client = NULL;
   g_autoptr (GTree) apps = NULL;
 
-  if (!cli_parse (verb, args, NULL, error, entries, NULL))
+  if (!cli_parse (subcommand, args, NULL, error, entries, NULL))
     return FALSE;
 
   check_config (&self);
@@ -309,7 +309,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   return !self.failed;
 }
 
-const CliVerb cli_verb_doctor = {
+const CliSubcommand cli_subcommand_doctor = {
     .name = "doctor",
     .summary = N_ ("Find out why messages do not arrive"),
     .examples = "  push-relay doctor\n"

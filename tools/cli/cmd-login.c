@@ -43,7 +43,7 @@ login_clear (Login *login)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Login, login_clear)
 
 static gboolean
-parse (Login *login, const CliVerb *verb, GStrv args, GError **error)
+parse (Login *login, const CliSubcommand *subcommand, GStrv args, GError **error)
 {
   const GOptionEntry entries[] = {
       {"endpoint", 0, 0, G_OPTION_ARG_STRING, &login->endpoint, N_ ("Appwrite’s API endpoint"),
@@ -68,7 +68,7 @@ parse (Login *login, const CliVerb *verb, GStrv args, GError **error)
   };
   int tokens;
 
-  if (!cli_parse (verb, args, NULL, error, entries, NULL))
+  if (!cli_parse (subcommand, args, NULL, error, entries, NULL))
     return FALSE;
   tokens = (login->session_file != NULL) + (login->jwt_file != NULL);
   if (tokens + (login->email != NULL) + (login->username != NULL) > 1)
@@ -145,8 +145,8 @@ static gboolean
 sign_in_by_password (PushRelayClient *client, const Login *login, const CliServer *server,
                      GError **error)
 {
-  g_autoptr (CliSecret) password = cli_read_secret (login->password_file, _ ("Password:"), error);
-  g_autoptr (CliSecret) session = NULL;
+  g_autoptr (RelaySecret) password = cli_read_secret (login->password_file, _ ("Password:"), error);
+  g_autoptr (RelaySecret) session = NULL;
 
   if (password == NULL)
     return FALSE;
@@ -171,8 +171,8 @@ sign_in_by_token (PushRelayClient *client, const Login *login, const CliServer *
 {
   gboolean jwt = login->jwt_file != NULL;
   AppwriteCredentialKind kind = jwt ? APPWRITE_CREDENTIAL_JWT : APPWRITE_CREDENTIAL_SESSION;
-  g_autoptr (CliSecret) text = jwt ? cli_read_secret (login->jwt_file, _ ("JWT:"), error)
-                                   : cli_read_secret (login->session_file, _ ("Session:"), error);
+  g_autoptr (RelaySecret) text = jwt ? cli_read_secret (login->jwt_file, _ ("JWT:"), error)
+                                     : cli_read_secret (login->session_file, _ ("Session:"), error);
   g_auto (AppwriteCredential) credential = {0};
 
   if (text == NULL || !appwrite_credential_parse (kind, text, &credential, error))
@@ -212,7 +212,7 @@ report (PushRelayClient *client, const Login *login, GError **error)
 }
 
 static gboolean
-run (const CliVerb *verb, GStrv args, GError **error)
+run (const CliSubcommand *subcommand, GStrv args, GError **error)
 {
   g_auto (Login) login = {0};
   g_auto (RelayConfig) config = {0};
@@ -220,8 +220,9 @@ run (const CliVerb *verb, GStrv args, GError **error)
   g_autofree char *version = NULL;
   CliServer server;
 
-  if (!parse (&login, verb, args, error) || (client = cli_app_new (login.app, error)) == NULL ||
-      !complete (&login, error) || !relay_config_load (&config, error))
+  if (!parse (&login, subcommand, args, error) ||
+      (client = cli_app_new (login.app, error)) == NULL || !complete (&login, error) ||
+      !relay_config_load (&config, error))
     return FALSE;
   /* Nobody should type a password only to learn that the daemon is missing. */
   version = push_relay_client_query_daemon_version_sync (client, NULL, error);
@@ -234,7 +235,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   return sign_in_by_password (client, &login, &server, error) && report (client, &login, error);
 }
 
-const CliVerb cli_verb_login = {
+const CliSubcommand cli_subcommand_login = {
     .name = "login",
     .summary = N_ ("Sign in to an Appwrite project"),
     .examples = "  push-relay login\n"

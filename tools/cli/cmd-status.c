@@ -174,7 +174,7 @@ print_json (GTree *apps)
 }
 
 static gboolean
-run (const CliVerb *verb, GStrv args, GError **error)
+run (const CliSubcommand *subcommand, GStrv args, GError **error)
 {
   g_autofree char *app = NULL;
   gboolean json = FALSE;
@@ -186,7 +186,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   g_autoptr (GTree) apps = NULL;
   g_autofree char *hint = cli_app_login_hint (NULL);
 
-  if (!cli_parse (verb, args, NULL, error, entries, NULL) ||
+  if (!cli_parse (subcommand, args, NULL, error, entries, NULL) ||
       (apps = cli_app_query_all (app, error)) == NULL)
     return FALSE;
   if (json)
@@ -198,7 +198,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   return TRUE;
 }
 
-const CliVerb cli_verb_status = {
+const CliSubcommand cli_subcommand_status = {
     .name = "status",
     .summary = N_ ("Show each app’s state, topics and waiting messages"),
     .examples = "  push-relay status\n"

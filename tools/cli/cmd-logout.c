@@ -8,7 +8,7 @@
 #include <glib/gi18n-lib.h>
 
 static gboolean
-run (const CliVerb *verb, GStrv args, GError **error)
+run (const CliSubcommand *subcommand, GStrv args, GError **error)
 {
   g_autofree char *app = NULL;
   const GOptionEntry entries[] = {CLI_APP_OPTION (&app), {NULL}};
@@ -16,7 +16,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   g_autoptr (PushRelayStatus) before = NULL;
   const char *project;
 
-  if (!cli_parse (verb, args, NULL, error, entries, NULL) ||
+  if (!cli_parse (subcommand, args, NULL, error, entries, NULL) ||
       (client = cli_app_new (app, error)) == NULL ||
       (before = push_relay_client_query_status_sync (client, NULL, error)) == NULL ||
       !push_relay_client_sign_out_sync (client, NULL, error))
@@ -35,7 +35,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   return TRUE;
 }
 
-const CliVerb cli_verb_logout = {
+const CliSubcommand cli_subcommand_logout = {
     .name = "logout",
     .summary = N_ ("Erase the credential, subscriptions and waiting messages"),
     .examples = "  push-relay logout\n"

@@ -37,7 +37,7 @@ publish_clear (Publish *self)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Publish, publish_clear)
 
 static gboolean
-parse (Publish *self, const CliVerb *verb, GStrv args, GError **error)
+parse (Publish *self, const CliSubcommand *subcommand, GStrv args, GError **error)
 {
   g_autofree GOptionEntry *message_entries = cli_compose_options (&self->envelope);
   const GOptionEntry entries[] = {
@@ -58,7 +58,7 @@ parse (Publish *self, const CliVerb *verb, GStrv args, GError **error)
       {NULL},
   };
 
-  if (!cli_parse (verb, args, &self->tokens, error, entries, message_entries, NULL) ||
+  if (!cli_parse (subcommand, args, &self->tokens, error, entries, message_entries, NULL) ||
       !cli_require ("--endpoint", self->endpoint, error) ||
       !cli_require ("--key-file", self->key_file, error))
     return FALSE;
@@ -82,16 +82,16 @@ parse_endpoint (const char *text, GError **error)
 }
 
 static gboolean
-run (const CliVerb *verb, GStrv args, GError **error)
+run (const CliSubcommand *subcommand, GStrv args, GError **error)
 {
   g_auto (Publish) self = {0};
   guint32 expiry = DEFAULT_EXPIRY;
   g_autofree char *url = NULL;
   g_autofree char *payload = NULL;
-  g_autoptr (CliSecret) key = NULL;
+  g_autoptr (RelaySecret) key = NULL;
   g_autoptr (RelayConnector) connector = NULL;
 
-  if (!parse (&self, verb, args, error) ||
+  if (!parse (&self, subcommand, args, error) ||
       (self.expiry != NULL &&
        !cli_compose_parse_number ("--expiry", self.expiry, G_MAXUINT32, &expiry, error)))
     return FALSE;
@@ -109,7 +109,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
                       self.tokens, self.tokens_file, self.json, error);
 }
 
-const CliVerb cli_verb_publish = {
+const CliSubcommand cli_subcommand_publish = {
     .name = "publish",
     .operands = "[TOKEN…]",
     .summary = N_ ("Send a push to device tokens through an MQTT 5 broker"),

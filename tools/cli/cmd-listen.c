@@ -12,17 +12,18 @@
 #include <glib/gi18n-lib.h>
 #include <sys/eventfd.h>
 
-#define FOR_EVER (-1)
+#define UNLIMITED (-1)
 
 typedef struct {
   PushRelayClient *client; /* (owned) */
   GStrv program;           /* (owned) (nullable) */
   gboolean json;
-  gint64 remaining; /* or FOR_EVER */
+  gint64 remaining; /* or UNLIMITED */
   gboolean done;
   gboolean program_failed;
-  char *trouble; /* (owned) (nullable): what was last reported, until messages can arrive again */
-  GError *error; /* (owned) (nullable) */
+  char *last_problem; /* (owned) (nullable): what was last reported, until messages can arrive again
+                       */
+  GError *error;      /* (owned) (nullable) */
 } Listener;
 
 /* Readable from the first signal on. Unlike a signal source, it also ends the waits inside a
@@ -35,7 +36,7 @@ listener_clear (Listener *self)
 {
   g_clear_object (&self->client);
   g_strfreev (self->program);
-  g_free (self->trouble);
+  g_free (self->last_problem);
   g_clear_error (&self->error);
 }
 
@@ -88,7 +89,7 @@ print (Listener *self, PushRelayMessage *message, GError **error)
   g_autofree char *line =
       self->json ? cli_format_json (message) : cli_format_text (message, cli_has_colour (stdout));
 
-  if (!cli_hand_to_stream (STDOUT_FILENO, line, stop_fd, error))
+  if (!cli_sink_write_line (STDOUT_FILENO, line, stop_fd, error))
     return FALSE;
   push_relay_client_acknowledge (self->client, message);
   return TRUE;
@@ -102,8 +103,8 @@ execute (Listener *self, PushRelayMessage *message, GError **error)
   const char *topic = push_relay_message_get_topic (message);
   g_autoptr (GError) cause = NULL;
 
-  if (cli_hand_to_program ((const char *const *) self->program, topic,
-                           push_relay_message_get_payload (message), stop_fd, &cause)) {
+  if (cli_sink_run_program ((const char *const *) self->program, topic,
+                            push_relay_message_get_payload (message), stop_fd, &cause)) {
     push_relay_client_acknowledge (self->client, message);
     /* Programs can be slow, so not only at the end of the batch. What fails here is sent again. */
     push_relay_client_flush_sync (self->client, NULL, NULL);
@@ -126,26 +127,26 @@ on_message (PushRelayClient *client, PushRelayMessage *message, Listener *self)
 
   push_relay_message_hold (message);
   handled = !signalled && (self->program != NULL ? execute : print) (self, message, &self->error);
-  if (handled && self->remaining != FOR_EVER)
+  if (handled && self->remaining != UNLIMITED)
     self->remaining--;
   if (!handled || self->remaining == 0)
     finish (self);
 }
 
 static void
-report_trouble (Listener *self, const char *trouble)
+report_problem (Listener *self, const char *problem)
 {
-  if (trouble == NULL || *trouble == '\0' || g_strcmp0 (trouble, self->trouble) == 0)
+  if (problem == NULL || *problem == '\0' || g_strcmp0 (problem, self->last_problem) == 0)
     return;
-  cli_warn ("%s", trouble);
-  g_free (self->trouble);
-  self->trouble = g_strdup (trouble);
+  cli_warn ("%s", problem);
+  g_free (self->last_problem);
+  self->last_problem = g_strdup (problem);
 }
 
 static void
 on_failed (PushRelayClient *client, const GError *error, Listener *self)
 {
-  report_trouble (self, error->message);
+  report_problem (self, error->message);
 }
 
 /* Silence must not look the same as a connection that is down. */
@@ -158,13 +159,13 @@ on_state (PushRelayClient *client, GParamSpec *property, Listener *self)
   if (state == PUSH_RELAY_STATE_SIGNED_OUT && !self->done) {
     cli_fail (&self->error, _ ("The app was signed out."));
     finish (self);
-  } else if (state == PUSH_RELAY_STATE_CONNECTED && self->trouble != NULL) {
+  } else if (state == PUSH_RELAY_STATE_CONNECTED && self->last_problem != NULL) {
     cli_warn (_ ("Connected."));
-    g_clear_pointer (&self->trouble, g_free);
+    g_clear_pointer (&self->last_problem, g_free);
   } else if (state == PUSH_RELAY_STATE_IDLE) {
-    report_trouble (self, hint);
+    report_problem (self, hint);
   } else if (state != PUSH_RELAY_STATE_CONNECTED) {
-    report_trouble (self, push_relay_client_get_reason (client));
+    report_problem (self, push_relay_client_get_reason (client));
   }
 }
 
@@ -223,9 +224,9 @@ parse_program (Listener *self, const char *command, GError **error)
 }
 
 static gboolean
-run (const CliVerb *verb, GStrv args, GError **error)
+run (const CliSubcommand *subcommand, GStrv args, GError **error)
 {
-  g_auto (Listener) self = {.remaining = FOR_EVER};
+  g_auto (Listener) self = {.remaining = UNLIMITED};
   g_autofree char *app = NULL;
   g_autofree char *count = NULL;
   g_autofree char *command = NULL;
@@ -238,7 +239,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
       {NULL},
   };
 
-  if (!cli_parse (verb, args, NULL, error, entries, NULL))
+  if (!cli_parse (subcommand, args, NULL, error, entries, NULL))
     return FALSE;
   if (count != NULL && !g_ascii_string_to_signed (count, 10, 1, G_MAXINT64, &self.remaining, NULL))
     return cli_usage_error (error, _ ("--count takes a whole number above 0."));
@@ -258,7 +259,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   return conclude (&self, error);
 }
 
-const CliVerb cli_verb_listen = {
+const CliSubcommand cli_subcommand_listen = {
     .name = "listen",
     .summary = N_ ("Print messages as they come, or run a program for each"),
     .examples = "  push-relay listen\n"

@@ -1,4 +1,4 @@
-/* push-relay mute and unmute: the two positions of one switch. */
+/* push-relay mute and unmute: turn an app’s notifications off and on. */
 #include "config.h"
 
 #include "app-option.h"
@@ -8,14 +8,14 @@
 #include <glib/gi18n-lib.h>
 
 static gboolean
-run (const CliVerb *verb, GStrv args, GError **error)
+run (const CliSubcommand *subcommand, GStrv args, GError **error)
 {
-  gboolean muted = verb == &cli_verb_mute;
+  gboolean muted = subcommand == &cli_subcommand_mute;
   g_autofree char *app = NULL;
   const GOptionEntry entries[] = {CLI_APP_OPTION (&app), {NULL}};
   g_autoptr (PushRelayClient) client = NULL;
 
-  if (!cli_parse (verb, args, NULL, error, entries, NULL) ||
+  if (!cli_parse (subcommand, args, NULL, error, entries, NULL) ||
       (client = cli_app_new_signed_in (app, NULL, error)) == NULL ||
       !push_relay_client_set_muted_sync (client, muted, NULL, error))
     return FALSE;
@@ -24,7 +24,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   return TRUE;
 }
 
-const CliVerb cli_verb_mute = {
+const CliSubcommand cli_subcommand_mute = {
     .name = "mute",
     .summary = N_ ("Turn an app’s notifications off"),
     .examples = "  push-relay mute\n"
@@ -32,7 +32,7 @@ const CliVerb cli_verb_mute = {
     .run = run,
 };
 
-const CliVerb cli_verb_unmute = {
+const CliSubcommand cli_subcommand_unmute = {
     .name = "unmute",
     .summary = N_ ("Turn an app’s notifications on again"),
     .examples = "  push-relay unmute\n"

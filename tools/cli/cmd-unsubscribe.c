@@ -27,7 +27,7 @@ report (PushRelayStatus *before, PushRelayStatus *after, GStrv asked)
 }
 
 static gboolean
-run (const CliVerb *verb, GStrv args, GError **error)
+run (const CliSubcommand *subcommand, GStrv args, GError **error)
 {
   g_autofree char *app = NULL;
   const GOptionEntry entries[] = {CLI_APP_OPTION (&app), {NULL}};
@@ -36,7 +36,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   g_autoptr (PushRelayStatus) before = NULL;
   g_autoptr (PushRelayStatus) after = NULL;
 
-  if (!cli_parse (verb, args, &topics, error, entries, NULL) ||
+  if (!cli_parse (subcommand, args, &topics, error, entries, NULL) ||
       (client = cli_app_new_signed_in (app, &before, error)) == NULL ||
       !push_relay_client_unsubscribe_sync (client, (const char *const *) topics, NULL, error) ||
       (after = push_relay_client_query_status_sync (client, NULL, error)) == NULL)
@@ -45,7 +45,7 @@ run (const CliVerb *verb, GStrv args, GError **error)
   return TRUE;
 }
 
-const CliVerb cli_verb_unsubscribe = {
+const CliSubcommand cli_subcommand_unsubscribe = {
     .name = "unsubscribe",
     .operands = "[TOPIC…]",
     .summary = N_ ("Stop getting the messages sent to you, or to the given topics"),
