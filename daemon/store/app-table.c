@@ -2,13 +2,19 @@
 #include "core/ports/notification-store.h"
 #include "store/database.h"
 
+#define APP_COLUMNS                                                                        \
+  "inbox, client_id, kind, credential_key, expires, signed_in, flags, endpoint, provider," \
+  " dial_url, session_id, client_id_suffix"
+#define APP_VALUES "?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13"
+
 void
 relay_store_load_apps (RelayStore *self, RelayAppVisitor visit, gpointer user_data)
 {
   g_autoptr (RelayRows) rows = relay_db_query (
       self,
       "SELECT name, url, project, user_id, client_id, kind, credential_key, expires, signed_in,"
-      " flags, inbox FROM app JOIN inbox ON inbox.id = app.inbox",
+      " flags, inbox, endpoint, provider, dial_url, session_id, client_id_suffix"
+      " FROM app JOIN inbox ON inbox.id = app.inbox ORDER BY position",
       NULL);
 
   while (relay_db_next (self, rows)) {
@@ -23,6 +29,11 @@ relay_store_load_apps (RelayStore *self, RelayAppVisitor visit, gpointer user_da
         .expires = sqlite3_column_int64 (rows, 7),
         .signed_in = sqlite3_column_int64 (rows, 8),
         .flags = (guint) sqlite3_column_int (rows, 9),
+        .endpoint = relay_db_text (rows, 11),
+        .provider = relay_db_text (rows, 12),
+        .dial_url = relay_db_text (rows, 13),
+        .session_id = relay_db_text (rows, 14),
+        .client_id_suffix = relay_db_text (rows, 15),
     };
 
     visit (&record, sqlite3_column_int64 (rows, 10), user_data);
@@ -44,6 +55,12 @@ relay_store_load_subscriptions (RelayStore *self, RelaySubscriptionVisitor visit
   }
 }
 
+static RelayValue
+text_or_empty (const char *text)
+{
+  return DB_TEXT (text != NULL ? text : "");
+}
+
 gint64
 relay_store_save_app (RelayStore *self, const RelayAppRecord *record)
 {
@@ -55,13 +72,18 @@ relay_store_save_app (RelayStore *self, const RelayAppRecord *record)
       self, "INSERT OR IGNORE INTO inbox (app, url, project, user_id) VALUES (?, ?, ?, ?)", key);
   inbox = relay_db_integer (
       self, "SELECT id FROM inbox WHERE (app, url, project, user_id) = (?, ?, ?, ?)", key);
+  /* REPLACE would delete the row first, and with it the rows that refer to it. */
   relay_db_run (self,
-                "REPLACE INTO app (name, inbox, client_id, kind, credential_key, expires,"
-                " signed_in, flags) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO app (name, position, " APP_COLUMNS ")"
+                " VALUES (?1, (SELECT ifnull (max (position), 0) + 1 FROM app), " APP_VALUES ")"
+                " ON CONFLICT DO UPDATE SET (" APP_COLUMNS ") = (" APP_VALUES ")",
                 DB_VALUES (DB_TEXT (record->name), DB_INT (inbox), DB_TEXT (record->client_id),
                            DB_INT (record->kind), DB_TEXT (record->credential_key),
                            DB_INT (record->expires), DB_INT (record->signed_in),
-                           DB_INT (record->flags)));
+                           DB_INT (record->flags), text_or_empty (record->endpoint),
+                           text_or_empty (record->provider), text_or_empty (record->dial_url),
+                           text_or_empty (record->session_id),
+                           text_or_empty (record->client_id_suffix)));
   return inbox;
 }
 
@@ -80,6 +102,7 @@ relay_store_erase_app (RelayStore *self, const char *app)
       "DELETE FROM seen WHERE inbox IN (SELECT id FROM inbox WHERE app = ?1)",
       "DELETE FROM inbox WHERE app = ?1",
       "DELETE FROM subscription WHERE app = ?1",
+      "DELETE FROM leftover WHERE app = ?1",
       "DELETE FROM app WHERE name = ?1",
   };
 

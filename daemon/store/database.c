@@ -137,6 +137,12 @@ relay_db_read_message (RelayRows *rows, int first, RelayMessage *message)
 }
 
 void
+relay_db_copy_message (RelayStore *self, RelayRows *rows, int first, RelayMessage *message)
+{
+  relay_db_read_message (rows, first, message);
+}
+
+void
 relay_db_clear_message (RelayMessage *message)
 {
   g_free ((gpointer) message->topic);

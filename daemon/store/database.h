@@ -13,6 +13,8 @@ struct RelayStore {
   sqlite3 *db;
   GHashTable *statements; /* the address of its SQL → sqlite3_stmt (owned) */
   gint64 last_entry_id;
+  gint64 expiry_date;
+  GPtrArray *apps_with_drops; /* (owned) (nullable) */
 
   /* About the open transaction. */
   GError *failure;     /* (nullable): the first one */
@@ -58,5 +60,7 @@ void relay_db_script (RelayStore *self, const char *sql);
 
 RelayValue relay_db_variant (GVariant *value);
 /* Copies the columns from `first` on. */
+void relay_db_copy_message (RelayStore *self, RelayRows *rows, int first, RelayMessage *message);
+/* To go: use relay_db_copy_message(). */
 void relay_db_read_message (RelayRows *rows, int first, RelayMessage *message);
 void relay_db_clear_message (RelayMessage *message);

@@ -9,6 +9,9 @@ typedef struct {
   gint64 pending;
   gint64 bytes;
   gint64 dropped;
+  gint64 missed;
+  gint64 last_received;
+  gint64 last_connected;
 } RelayTally;
 
 static RelayTally *
@@ -37,19 +40,73 @@ weigh (const RelayMessage *message)
 }
 
 void
-relay_store_append (RelayStore *self, gint64 inbox, const RelayMessage *message, gboolean opened)
+relay_store_share_message (RelayStore *self, RelayMessage *message)
 {
+}
+
+guint64
+relay_store_add_entry (RelayStore *self, gint64 inbox, const RelayMessage *message,
+                       const RelayInteraction *interaction)
+{
+  RelayInteraction done = interaction != NULL ? *interaction : (RelayInteraction){0};
   RelayTally *tally = get_tally (self, inbox);
   gint64 bytes = weigh (message);
 
   self->last_entry_id++;
-  relay_db_run (self,
-                "INSERT INTO entry (id, inbox, bytes, opened, " DB_MESSAGE_COLUMNS ")"
-                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                DB_VALUES (DB_INT (self->last_entry_id), DB_INT (inbox), DB_INT (bytes),
-                           DB_INT (opened), DB_MESSAGE (message)));
+  relay_db_run (
+      self,
+      "INSERT INTO entry (id, inbox, bytes, opened, action, reply, " DB_MESSAGE_COLUMNS ")"
+      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      DB_VALUES (DB_INT (self->last_entry_id), DB_INT (inbox), DB_INT (bytes), DB_INT (done.opened),
+                 DB_TEXT (done.action), DB_TEXT (done.reply), DB_MESSAGE (message)));
   tally->pending++;
   tally->bytes += bytes;
+  return (guint64) self->last_entry_id;
+}
+
+void
+relay_store_append (RelayStore *self, gint64 inbox, const RelayMessage *message, gboolean opened)
+{
+  relay_store_add_entry (self, inbox, message, &(RelayInteraction){opened});
+}
+
+void
+relay_store_set_missed (RelayStore *self, gint64 inbox, gint64 date)
+{
+  get_tally (self, inbox)->missed = date;
+}
+
+void
+relay_store_set_last_received (RelayStore *self, gint64 inbox, gint64 date)
+{
+  get_tally (self, inbox)->last_received = date;
+}
+
+void
+relay_store_set_last_connected (RelayStore *self, gint64 inbox, gint64 date)
+{
+  get_tally (self, inbox)->last_connected = date;
+}
+
+RelayCounters
+relay_store_get_counters (RelayStore *self, gint64 inbox)
+{
+  g_autoptr (RelayRows) rows = relay_db_query (
+      self,
+      "SELECT pending, dropped, missed, last_received, last_connected FROM inbox WHERE id = ?",
+      DB_VALUES (DB_INT (inbox)));
+
+  if (!relay_db_next (self, rows))
+    return (RelayCounters){0};
+  return (RelayCounters){(guint64) sqlite3_column_int64 (rows, 0),
+                         (guint64) sqlite3_column_int64 (rows, 1), sqlite3_column_int64 (rows, 2),
+                         sqlite3_column_int64 (rows, 3), sqlite3_column_int64 (rows, 4)};
+}
+
+GStrv
+relay_store_take_apps_with_drops (RelayStore *self)
+{
+  return NULL;
 }
 
 static void
@@ -58,6 +115,8 @@ free_entry (gpointer data)
   RelayEntry *entry = data;
 
   relay_db_clear_message (&entry->message);
+  g_free ((gpointer) entry->interaction.action);
+  g_free ((gpointer) entry->interaction.reply);
   g_free (entry);
 }
 
@@ -67,7 +126,7 @@ relay_store_read (RelayStore *self, gint64 inbox, guint64 after, guint limit)
   GPtrArray *entries = g_ptr_array_new_with_free_func (free_entry);
   g_autoptr (RelayRows) rows =
       relay_db_query (self,
-                      "SELECT id, bytes, opened, " DB_MESSAGE_COLUMNS
+                      "SELECT id, bytes, opened, action, reply, " DB_MESSAGE_COLUMNS
                       " FROM entry WHERE inbox = ? AND id > ? ORDER BY id",
                       DB_VALUES (DB_INT (inbox), DB_INT (MIN (after, G_MAXINT64))));
   gsize bytes = 0;
@@ -81,7 +140,9 @@ relay_store_read (RelayStore *self, gint64 inbox, guint64 after, guint limit)
     entry = g_new (RelayEntry, 1);
     entry->id = (guint64) sqlite3_column_int64 (rows, 0);
     entry->opened = sqlite3_column_int (rows, 2);
-    relay_db_read_message (rows, 3, &entry->message);
+    entry->interaction = (RelayInteraction){entry->opened, g_strdup (relay_db_text (rows, 3)),
+                                            g_strdup (relay_db_text (rows, 4))};
+    relay_db_copy_message (self, rows, 5, &entry->message);
     g_ptr_array_add (entries, entry);
   }
   return entries;
@@ -182,9 +243,12 @@ relay_inboxes_settle (RelayStore *self)
     drop_through (self, tally->inbox, find_overflow (self, tally));
     relay_db_run (self,
                   "UPDATE inbox SET pending = pending + ?2, bytes = bytes + ?3,"
-                  " dropped = dropped + ?4 WHERE id = ?1",
+                  " dropped = dropped + ?4, missed = max (missed, ?5),"
+                  " last_received = max (last_received, ?6), last_connected = max (last_connected, "
+                  "?7) WHERE id = ?1",
                   DB_VALUES (DB_INT (tally->inbox), DB_INT (tally->pending), DB_INT (tally->bytes),
-                             DB_INT (tally->dropped)));
+                             DB_INT (tally->dropped), DB_INT (tally->missed),
+                             DB_INT (tally->last_received), DB_INT (tally->last_connected)));
   }
   g_hash_table_remove_all (self->tallies);
   relay_db_run (self, "UPDATE state SET last_entry_id = ?1 WHERE last_entry_id < ?1",

@@ -22,6 +22,7 @@ relay_store_free (RelayStore *self)
 {
   g_hash_table_unref (self->statements);
   g_hash_table_unref (self->tallies);
+  g_clear_pointer (&self->apps_with_drops, g_ptr_array_unref);
   g_clear_error (&self->failure);
   sqlite3_close (self->db);
   g_free (self);
@@ -59,7 +60,8 @@ prepare (RelayStore *self, GError **error)
   if (version == 0)
     relay_db_script (self, "PRAGMA auto_vacuum = INCREMENTAL");
   relay_db_script (self, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304;"
-                         "PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; BEGIN");
+                         "PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST;"
+                         "PRAGMA foreign_keys = ON; BEGIN");
   if (self->failure == NULL)
     relay_schema_migrate (self, version);
   self->last_entry_id = relay_db_integer (self, "SELECT last_entry_id FROM state", NULL);

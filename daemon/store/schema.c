@@ -2,8 +2,7 @@
  * tests/formats. Dates are in µs since 1970, but for `expires`, which is in seconds. */
 #include "store/schema.h"
 
-static const char *const steps[] = {
-    /* Version 1 */
+static const char format_1[] =
     "CREATE TABLE state (last_entry_id INTEGER NOT NULL, wipe_due INTEGER NOT NULL, trial BLOB);"
     "INSERT INTO state VALUES (0, 0, NULL);"
 
@@ -35,7 +34,34 @@ static const char *const steps[] = {
     "  critical INTEGER NOT NULL DEFAULT 0, count INTEGER NOT NULL DEFAULT 0,"
     "  report_opened INTEGER NOT NULL DEFAULT 0, tag TEXT, fallback_title TEXT, received INTEGER,"
     "  qos INTEGER, topic TEXT, content_type TEXT, user_properties BLOB, payload BLOB);"
-    "CREATE INDEX notice_by_inbox ON notice (inbox, server_id, critical);",
+    "CREATE INDEX notice_by_inbox ON notice (inbox, server_id, critical);";
+
+static const char format_2[] =
+    "ALTER TABLE app ADD endpoint TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE app ADD provider TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE app ADD dial_url TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE app ADD session_id TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE app ADD client_id_suffix TEXT NOT NULL DEFAULT '';"
+    /* The order of the first sign-ins. Unlike a date, it does not depend on the clock. */
+    "ALTER TABLE app ADD position INTEGER NOT NULL DEFAULT 0;"
+    "UPDATE app SET position = (SELECT count (*) FROM app AS other"
+    "  WHERE (other.signed_in, other.name) <= (app.signed_in, app.name));"
+
+    "ALTER TABLE inbox ADD missed INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE inbox ADD last_received INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE inbox ADD last_connected INTEGER NOT NULL DEFAULT 0;"
+
+    "ALTER TABLE entry ADD action TEXT;"
+    "ALTER TABLE entry ADD reply TEXT;"
+
+    /* `app` is empty for a topic that outlives its app. */
+    "CREATE TABLE leftover (account TEXT, topic TEXT, app TEXT, PRIMARY KEY (account, topic, app))"
+    "  WITHOUT ROWID;";
+
+/* Each step's parts, in order and ended by NULL. */
+static const char *const *const steps[] = {
+    (const char *const[]){format_1, NULL},
+    (const char *const[]){format_2, relay_notification_format_2, relay_target_format_2, NULL},
 };
 
 gint64
@@ -51,7 +77,8 @@ relay_schema_migrate (RelayStore *self, gint64 from_version)
     g_autofree char *mark =
         g_strdup_printf ("PRAGMA user_version = %" G_GINT64_FORMAT, version + 1);
 
-    relay_db_script (self, steps[version]);
+    for (const char *const *part = steps[version]; *part != NULL; part++)
+      relay_db_script (self, *part);
     relay_db_script (self, mark);
   }
 }

@@ -73,6 +73,24 @@ relay_store_begin (RelayStore *self)
   relay_db_run (self, "BEGIN", NULL);
 }
 
+void
+relay_store_begin_unflushed (RelayStore *self)
+{
+  relay_store_begin (self);
+}
+
+gboolean
+relay_store_flush (RelayStore *self, GError **error)
+{
+  return TRUE;
+}
+
+gboolean
+relay_store_should_commit (RelayStore *self)
+{
+  return FALSE;
+}
+
 gboolean
 relay_store_commit (RelayStore *self, GError **error)
 {
