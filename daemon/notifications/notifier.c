@@ -28,6 +28,9 @@ typedef struct {
 
   GCancellable *cancellable; /* (owned) */
   guint presentations;       /* under way */
+
+  const RelayDesktopListener *listener; /* (nullable) */
+  GHashTable *apps;                     /* name (owned) → App (owned) */
 } Desktop;
 
 static void
@@ -187,8 +190,16 @@ on_clicked (const RelayPlace *place, const char *token, gpointer user_data)
   relay_store_begin (self->tools.store);
   body = relay_store_read_notification (self->tools.store, shown->notice);
   relay_store_commit (self->tools.store, NULL);
-  if (body != NULL && body->report_opened && body->message.topic != NULL)
-    self->opened (app, &body->message, self->user_data);
+  if (body != NULL && body->report_opened && body->message.topic != NULL) {
+    if (self->listener == NULL) {
+      self->opened (app, &body->message, self->user_data);
+    } else {
+      relay_store_begin (self->tools.store);
+      relay_store_append (self->tools.store, body->inbox, &body->message, TRUE);
+      if (relay_store_commit (self->tools.store, NULL))
+        self->listener->entry_added (app, self->user_data);
+    }
+  }
 
   self->presentations++;
   relay_app_present_async (self->bus, app, token, self->cancellable, on_presented, self);
@@ -241,6 +252,193 @@ wake (RelayDesktop *desktop, const char *app)
   relay_app_start (((Desktop *) desktop)->bus, app);
 }
 
+typedef struct {
+  gboolean muted;
+  gboolean alerted;
+  gboolean offered;
+  GHashTable *focus; /* callers (owned) */
+} App;
+
+static void
+app_free (gpointer app)
+{
+  g_hash_table_unref (((App *) app)->focus);
+  g_free (app);
+}
+
+static App *
+ensure_app (RelayDesktop *desktop, const char *name)
+{
+  Desktop *self = (Desktop *) desktop;
+  App *app = g_hash_table_lookup (self->apps, name);
+
+  if (app == NULL) {
+    app = g_new0 (App, 1);
+    app->focus = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_insert (self->apps, g_strdup (name), app);
+  }
+  return app;
+}
+
+static void
+set_listener (RelayDesktop *desktop, const RelayDesktopListener *listener, gpointer user_data)
+{
+  ((Desktop *) desktop)->listener = listener;
+  ((Desktop *) desktop)->user_data = user_data;
+}
+
+static gboolean
+is_focused (RelayDesktop *desktop, const char *app)
+{
+  return g_hash_table_size (ensure_app (desktop, app)->focus) > 0;
+}
+
+static void
+offer (RelayDesktop *desktop, const char *name, gint64 inbox, const RelayTopicOptions *options,
+       RelayArrival *arrival)
+{
+  RelayStore *store = ((Desktop *) desktop)->tools.store;
+  const RelayMessage *message = arrival->message;
+  App *app = ensure_app (desktop, name);
+
+  if (!(options->flags & RELAY_TOPIC_NOTIFY) || app->muted || is_focused (desktop, name))
+    return;
+  if (!arrival->parsed)
+    appwrite_envelope_parse (message->payload, message->payload_length, &arrival->envelope);
+  arrival->parsed = TRUE;
+
+  if (appwrite_envelope_is_visible (&arrival->envelope) &&
+      (arrival->id == NULL || relay_store_note_notification (store, inbox, arrival->id, message))) {
+    RelayNotification notification = {
+        .message = message,
+        .tag = arrival->envelope.tag,
+        .fallback_title = options->title,
+        .report_opened = (options->flags & RELAY_TOPIC_OPENED) != 0,
+        .critical = arrival->envelope.critical,
+        .created = message->received,
+    };
+
+    relay_store_add_notification (store, inbox, &notification);
+    app->offered = TRUE;
+  }
+}
+
+static void
+reconcile_soon (RelayDesktop *desktop)
+{
+  step_soon ((Desktop *) desktop);
+}
+
+static void
+end_batch (RelayDesktop *desktop, gboolean stored)
+{
+  GHashTableIter iter;
+  const char *name;
+  App *app;
+
+  g_hash_table_iter_init (&iter, ((Desktop *) desktop)->apps);
+  while (g_hash_table_iter_next (&iter, (gpointer *) &name, (gpointer *) &app)) {
+    if (app->offered && stored)
+      present (desktop, name);
+    app->offered = FALSE;
+  }
+}
+
+static void
+signed_in (RelayDesktop *desktop, const char *app, gboolean new_account)
+{
+  if (!new_account)
+    return;
+  ensure_app (desktop, app)->alerted = FALSE;
+  relay_desktop_withdraw (desktop, app, NULL, NULL);
+}
+
+static void
+signed_out (RelayDesktop *desktop, const char *app)
+{
+  withdraw (desktop, app, NULL);
+  g_hash_table_remove (((Desktop *) desktop)->apps, app);
+}
+
+static void
+set_alert (RelayDesktop *desktop, const char *name, RelayAlert alert, gboolean raised)
+{
+  Desktop *self = (Desktop *) desktop;
+  App *app = ensure_app (desktop, name);
+  RelayNotification notification = {.tag = RELAY_SIGN_IN_TAG,
+                                    .created = self->tools.clock->wall (self->tools.clock)};
+
+  if (alert != RELAY_ALERT_SIGN_IN || app->alerted == raised || (raised && app->muted))
+    return;
+  app->alerted = raised;
+  if (!raised) {
+    relay_desktop_withdraw (desktop, name, RELAY_SIGN_IN_TAG, NULL);
+    return;
+  }
+  relay_store_begin (self->tools.store);
+  relay_store_add_notification (
+      self->tools.store, relay_store_find_current_inbox (self->tools.store, name), &notification);
+  if (relay_store_commit (self->tools.store, NULL))
+    present (desktop, name);
+}
+
+static void
+read_status (RelayDesktop *desktop, const char *app, RelayDesktopStatus *status)
+{
+  *status = (RelayDesktopStatus){.muted = ensure_app (desktop, app)->muted, .name = ""};
+}
+
+gboolean
+relay_desktop_set_muted (RelayDesktop *desktop, const char *app, gboolean muted, GError **error)
+{
+  Desktop *self = (Desktop *) desktop;
+
+  ensure_app (desktop, app)->muted = muted;
+  self->listener->status_changed (app, self->user_data);
+  return TRUE;
+}
+
+void
+relay_desktop_set_focused (RelayDesktop *desktop, const char *app, const char *caller,
+                           gboolean focused)
+{
+  Desktop *self = (Desktop *) desktop;
+
+  if (focused)
+    g_hash_table_add (ensure_app (desktop, app)->focus, g_strdup (caller));
+  else
+    g_hash_table_remove (ensure_app (desktop, app)->focus, caller);
+  self->listener->focus_changed (app, self->user_data);
+}
+
+gboolean
+relay_desktop_withdraw (RelayDesktop *desktop, const char *app, const char *tag, GError **error)
+{
+  RelayStore *store = ((Desktop *) desktop)->tools.store;
+
+  relay_store_begin (store);
+  relay_store_remove_notifications (store, app, tag);
+  if (!relay_store_commit (store, error))
+    return FALSE;
+  withdraw (desktop, app, tag);
+  return TRUE;
+}
+
+void
+relay_desktop_caller_left (RelayDesktop *desktop, const char *caller)
+{
+  Desktop *self = (Desktop *) desktop;
+  GHashTableIter iter;
+  const char *name;
+  App *app;
+
+  g_hash_table_iter_init (&iter, self->apps);
+  while (g_hash_table_iter_next (&iter, (gpointer *) &name, (gpointer *) &app)) {
+    if (g_hash_table_remove (app->focus, caller))
+      self->listener->focus_changed (name, self->user_data);
+  }
+}
+
 static void
 take_up_stored_notices (Desktop *self)
 {
@@ -264,7 +462,22 @@ relay_desktop_new (GDBusConnection *bus, RelayStore *store, RelayClock *clock, c
   static const RelayServerEvents events = {on_server_changed, on_clicked, on_closed};
   Desktop *self = g_new0 (Desktop, 1);
 
-  self->interface = (RelayDesktop){.present = present, .withdraw = withdraw, .wake = wake};
+  self->interface = (RelayDesktop){
+      .present = present,
+      .withdraw = withdraw,
+      .wake = wake,
+      .set_listener = set_listener,
+      .offer = offer,
+      .write_batch = reconcile_soon,
+      .resumed = reconcile_soon,
+      .end_batch = end_batch,
+      .signed_in = signed_in,
+      .signed_out = signed_out,
+      .set_alert = set_alert,
+      .read_status = read_status,
+      .is_focused = is_focused,
+  };
+  self->apps = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, app_free);
   self->bus = g_object_ref (bus);
   self->server = relay_server_new (bus, &events, self);
   self->tools = (RelayQueueTools){
@@ -279,6 +492,13 @@ relay_desktop_new (GDBusConnection *bus, RelayStore *store, RelayClock *clock, c
   self->cancellable = g_cancellable_new ();
   take_up_stored_notices (self);
   return &self->interface;
+}
+
+RelayDesktop *
+relay_notifier_new (GDBusConnection *bus, RelayStore *store, RelayClock *clock,
+                    RelayConnector *connector)
+{
+  return relay_desktop_new (bus, store, clock, NULL, NULL, NULL);
 }
 
 void
@@ -301,6 +521,7 @@ relay_desktop_free (RelayDesktop *desktop)
   relay_images_free (self->tools.images);
   relay_screen_free (self->tools.screen);
   relay_server_free (self->server);
+  g_hash_table_unref (self->apps);
   g_object_unref (self->bus);
   g_free (self);
 }

@@ -4,6 +4,7 @@
 #include "core/ports/clock.h"
 #include "core/ports/desktop.h"
 #include "core/ports/notification-store.h"
+#include "net/transport.h"
 
 #include <gio/gio.h>
 
@@ -16,10 +17,22 @@ typedef void (*RelayOpenedFunc) (const char *app, const RelayMessage *message, g
  * `ca_file` may be NULL. Notices that an earlier run left in the store are taken up. */
 RelayDesktop *relay_desktop_new (GDBusConnection *bus, RelayStore *store, RelayClock *clock,
                                  const char *ca_file, RelayOpenedFunc opened, gpointer user_data);
+/* The same, for a core that sets a listener. */
+RelayDesktop *relay_notifier_new (GDBusConnection *bus, RelayStore *store, RelayClock *clock,
+                                  RelayConnector *connector);
 /* Does not wait for a hung server. */
 void relay_desktop_free (RelayDesktop *desktop);
 
 /* Whether a notification is still to be shown, or an app to be presented. */
 gboolean relay_desktop_is_busy (RelayDesktop *desktop);
+
+gboolean relay_desktop_set_muted (RelayDesktop *desktop, const char *app, gboolean muted,
+                                  GError **error);
+void relay_desktop_set_focused (RelayDesktop *desktop, const char *app, const char *caller,
+                                gboolean focused);
+/* A NULL tag withdraws all. */
+gboolean relay_desktop_withdraw (RelayDesktop *desktop, const char *app, const char *tag,
+                                 GError **error);
+void relay_desktop_caller_left (RelayDesktop *desktop, const char *caller);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RelayDesktop, relay_desktop_free)

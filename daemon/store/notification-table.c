@@ -62,6 +62,12 @@ relay_store_remove_notifications (RelayStore *self, const char *app, const char 
                 DB_VALUES (DB_TEXT (app), DB_TEXT (tag)));
 }
 
+gint64
+relay_store_find_current_inbox (RelayStore *self, const char *app)
+{
+  return relay_db_integer (self, "SELECT inbox FROM app WHERE name = ?", DB_VALUES (DB_TEXT (app)));
+}
+
 GStrv
 relay_store_list_apps_with_notifications (RelayStore *self)
 {
@@ -123,7 +129,7 @@ relay_store_read_notification (RelayStore *self, gint64 id)
   RelayNotificationBody *body;
   g_autoptr (RelayRows) rows =
       relay_db_query (self,
-                      "SELECT fallback_title, report_opened, url, " DB_MESSAGE_COLUMNS
+                      "SELECT fallback_title, report_opened, url, notice.inbox, " DB_MESSAGE_COLUMNS
                       " FROM notice JOIN inbox ON inbox.id = notice.inbox WHERE notice.id = ?",
                       DB_VALUES (DB_INT (id)));
 
@@ -134,7 +140,8 @@ relay_store_read_notification (RelayStore *self, gint64 id)
   body->fallback_title = g_strdup (relay_db_text (rows, 0));
   body->report_opened = sqlite3_column_int (rows, 1);
   body->account_url = g_strdup (relay_db_text (rows, 2));
-  relay_db_read_message (rows, 3, &body->message);
+  body->inbox = sqlite3_column_int64 (rows, 3);
+  relay_db_read_message (rows, 4, &body->message);
   return body;
 }
 

@@ -50,8 +50,10 @@ typedef struct {
   char *fallback_title; /* (nullable) */
   gboolean report_opened;
   char *account_url;
+  gint64 inbox;
 } RelayNotificationBody;
 
+gint64 relay_store_find_current_inbox (RelayStore *self, const char *app);
 GStrv relay_store_list_apps_with_notifications (RelayStore *self);
 /* Both return RelayNotificationHead items, oldest first. */
 GPtrArray *relay_store_list_waiting_notifications (RelayStore *self, const char *app);
