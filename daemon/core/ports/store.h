@@ -51,6 +51,7 @@ typedef struct {
   const char *dial_url; /* the push URL as it was last given */
   const char *session_id;
   const char *client_id_suffix; /* tells apart default client ids that would be equal */
+  const char *data_marker;      /* the path of a file in a Flatpak's data folder */
 } RelayAppRecord;
 
 /* They belong to an inbox, so an app has one set for each account. A date is 0 for never. */
