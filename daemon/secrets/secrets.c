@@ -84,6 +84,11 @@ secrets_locate (RelaySecretStore *secrets, const char *key)
 }
 
 static void
+secrets_ask_again (RelaySecretStore *secrets)
+{
+}
+
+static void
 end_flush (Flush *flush, const GError *error)
 {
   g_queue_remove (&flush->secrets->flushes, flush);
@@ -164,8 +169,8 @@ relay_secret_store_new (RelayCredentialStore store, const char *state_path, GDBu
   static const RelayKeyringListener listener = {on_rehome, on_settled};
   Vault *self = g_new0 (Vault, 1);
 
-  self->interface =
-      (RelaySecretStore){secrets_open, secrets_get, secrets_put, secrets_remove, secrets_locate};
+  self->interface = (RelaySecretStore){secrets_open,   secrets_get,    secrets_put,
+                                       secrets_remove, secrets_locate, secrets_ask_again};
   self->store = store;
   self->files = relay_credential_files_new (state_path);
   self->keyring = relay_keyring_new (bus, state_path, &listener, self);

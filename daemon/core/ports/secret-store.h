@@ -1,9 +1,9 @@
 /* Where credentials are kept. No call waits for another process: a keyring is read ahead and
- * written behind, in the order of the calls. Keys are short ASCII words, and a key's secret never
- * changes. */
+ * written behind, in the order of the calls. A key's secret is put once. */
 #pragma once
 
 #include <glib.h>
+#include <string.h>
 
 typedef struct RelaySecretStore RelaySecretStore;
 
@@ -16,9 +16,10 @@ typedef enum {
 } RelaySecretState;
 
 struct RelaySecretStore {
-  /* Called once, first, with the keys still in use: it loads these and erases all others. */
+  /* Called once, first, with the keys still in use. All others are erased. */
   void (*open) (RelaySecretStore *self, const char *const *keys);
-  /* `secret` is set when found, and borrowed until the next call. */
+  /* `secret` is set when found, and borrowed until the next call. The first call for a key that is
+   * in the keyring starts to read it, which may prompt. */
   RelaySecretState (*get) (RelaySecretStore *self, const char *key, const char **secret);
   /* Fails with PUSH_RELAY_ERROR_STORAGE_FAILED. `app` is for the label that a person sees. */
   gboolean (*put) (RelaySecretStore *self, const char *key, const char *app, const char *secret,
@@ -26,4 +27,24 @@ struct RelaySecretStore {
   void (*remove) (RelaySecretStore *self, const char *key);
   /* "file", "keyring", or "memory" while a locked keyring cannot take the secret yet. */
   const char *(*locate) (RelaySecretStore *self, const char *key);
+  /* The person has signed in or clicked: a keyring whose prompt was dismissed may prompt again. */
+  void (*ask_again) (RelaySecretStore *self);
 };
+
+/* Keys that differ only after this character are one credential's successive secrets. */
+#define RELAY_SECRET_KEY_SEPARATOR "_"
+
+/* A key for a new secret. `predecessor` (nullable) is the key of the secret that it replaces, if
+ * that one would still do in its place: if the daemon stops before the new secret is safe, get()
+ * gives the predecessor's from then on. */
+static inline char *
+relay_secret_key_new (const char *predecessor)
+{
+  g_autofree char *random = g_uuid_string_random ();
+
+  if (predecessor == NULL)
+    return g_steal_pointer (&random);
+  return g_strdup_printf ("%.*s" RELAY_SECRET_KEY_SEPARATOR "%s",
+                          (int) strcspn (predecessor, RELAY_SECRET_KEY_SEPARATOR), predecessor,
+                          random);
+}
