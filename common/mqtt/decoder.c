@@ -40,6 +40,12 @@ mqtt_decoder_free (MqttDecoder *self)
 }
 
 void
+mqtt_decoder_truncate_large_messages (MqttDecoder *self)
+{
+  self->framer.truncates = TRUE;
+}
+
+void
 mqtt_decoder_feed (MqttDecoder *self, const guint8 *data, gsize length)
 {
   mqtt_framer_feed (&self->framer, data, length);
@@ -183,7 +189,8 @@ read_publish (MqttDecoder *self, MqttReader *reader, guint flags, MqttPacket *pa
   publish->topic = mqtt_read_string (reader);
   if (publish->qos > 0)
     packet->packet_id = read_packet_id (reader);
-  packet->properties = mqtt_read_properties (reader, packet->type, self->properties);
+  if (!publish->truncated)
+    packet->properties = mqtt_read_properties (reader, packet->type, self->properties);
   publish->payload = mqtt_read_rest (reader, &publish->payload_length);
   check_message (reader, publish->topic, &packet->properties);
 }
@@ -318,6 +325,8 @@ mqtt_decoder_next (MqttDecoder *self, MqttPacket *packet, GError **error)
 
   memset (packet, 0, sizeof *packet);
   packet->type = frame.first_byte >> MQTT_HEADER_TYPE_SHIFT;
+  if (frame.truncated)
+    packet->publish.truncated = TRUE;
   reader = (MqttReader){.at = frame.body, .end = frame.body + frame.length};
   read_body (self, &reader, frame.first_byte & MQTT_HEADER_FLAGS, packet);
   if (reader.error == NULL)

@@ -10,6 +10,9 @@ typedef struct MqttDecoder MqttDecoder;
 MqttDecoder *mqtt_decoder_new (gsize largest);
 void mqtt_decoder_free (MqttDecoder *self);
 
+/* From now on a PUBLISH that is too large is no error, but comes `truncated`. */
+void mqtt_decoder_truncate_large_messages (MqttDecoder *self);
+
 void mqtt_decoder_feed (MqttDecoder *self, const guint8 *data, gsize length);
 
 /* FALSE without an error when more bytes are needed. After an error (MQTT_ERROR) the stream is

@@ -13,7 +13,7 @@ void
 mqtt_framer_clear (MqttFramer *self)
 {
   g_free (self->data);
-  *self = (MqttFramer){.largest = self->largest};
+  *self = (MqttFramer){.largest = self->largest, .truncates = self->truncates};
 }
 
 const guint8 *
@@ -41,8 +41,13 @@ make_room (MqttFramer *self, gsize wanted)
 void
 mqtt_framer_feed (MqttFramer *self, const guint8 *data, gsize length)
 {
+  gsize discarded = MIN (length, self->to_discard);
+
+  self->to_discard -= discarded;
+  length -= discarded;
   if (length == 0)
     return;
+  data += discarded;
   if (length > self->capacity - self->end)
     make_room (self, length);
   memcpy (self->data + self->end, data, length);
@@ -86,6 +91,28 @@ check_first_byte (guint8 byte, GError **error)
   return valid;
 }
 
+/* Keeps what it takes to acknowledge a PUBLISH: its topic and packet id (MQTT 3.3.2). */
+static gboolean
+truncate_publish (MqttFramer *self, gsize header_length, gsize body_length, MqttFrame *frame)
+{
+  guint8 *header = self->data + self->start;
+  guint8 *body = header + header_length;
+  gsize available = self->end - self->start - header_length;
+  gboolean has_id = (header[0] >> MQTT_PUBLISH_QOS_SHIFT & MQTT_TWO_BITS) > 0;
+  gsize kept;
+
+  if (available < 2)
+    return wait_for_more (self);
+  kept = MIN (2 + ((gsize) body[0] << 8 | body[1]) + (has_id ? 2 : 0), body_length);
+  if (available < kept)
+    return wait_for_more (self);
+
+  self->start += header_length + MIN (available, body_length);
+  self->to_discard = body_length - MIN (available, body_length);
+  *frame = (MqttFrame){header[0], body, kept, TRUE};
+  return TRUE;
+}
+
 gboolean
 mqtt_framer_next (MqttFramer *self, MqttFrame *frame, GError **error)
 {
@@ -110,6 +137,9 @@ mqtt_framer_next (MqttFramer *self, MqttFrame *frame, GError **error)
   }
 
   size = 1 + (gsize) digits + body_length;
+  if (size > self->largest && self->truncates &&
+      header[0] >> MQTT_HEADER_TYPE_SHIFT == MQTT_PACKET_PUBLISH)
+    return truncate_publish (self, 1 + (gsize) digits, body_length, frame);
   if (size > self->largest) {
     g_set_error (error, MQTT_ERROR, MQTT_ERROR_TOO_LARGE,
                  "a %s of %zu bytes is larger than the limit of %zu",

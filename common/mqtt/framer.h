@@ -7,11 +7,14 @@ typedef struct {
   guint8 first_byte; /* the type and the flags */
   guint8 *body;      /* what follows the fixed header; the reader may overwrite it */
   gsize length;
+  gboolean truncated; /* a PUBLISH that is too large: the body ends after its packet id */
 } MqttFrame;
 
-/* A zeroed one with `largest` set is ready. The other fields are private. */
+/* A zeroed one with the first two fields set is ready. The others are private. */
 typedef struct {
-  gsize largest; /* packet, with its fixed header */
+  gsize largest;      /* packet, with its fixed header */
+  gboolean truncates; /* a larger PUBLISH, instead of failing */
+  gsize to_discard;   /* of a truncated packet */
   guint8 *data;
   gsize capacity;
   gsize start;

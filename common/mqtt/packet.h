@@ -49,6 +49,7 @@ typedef struct {
   guint8 qos;
   gboolean dup;
   gboolean retain;
+  gboolean truncated; /* it was too large: its properties and payload were discarded */
 } MqttPublish;
 
 /* An UNSUBSCRIBE has only the filter. Decoding does not judge a filter's syntax, since a server

@@ -6,24 +6,33 @@
 /* Session Expiry, Maximum Packet Size, and the three of authentication. */
 #define MAX_CONNECT_PROPERTIES 5
 
+static GBytes *
+steal_output (MqttSession *self)
+{
+  gsize length;
+  guint8 *data = g_byte_array_steal (self->output, &length);
+
+  return g_bytes_new_take (data, length);
+}
+
 gboolean
 mqtt_session_queue (MqttSession *self, const MqttPacket *packet)
 {
+  if (self->output->len > 0 && mqtt_packet_measure (packet) > self->max_output - self->output->len)
+    g_queue_push_tail (&self->full_output, steal_output (self));
   return mqtt_packet_encode (packet, self->max_outgoing, self->output); /* [MQTT-3.2.2-15] */
 }
 
 GBytes *
 mqtt_session_take_output (MqttSession *self, gint64 now)
 {
-  gsize length;
-  guint8 *data;
+  GBytes *bytes = g_queue_pop_head (&self->full_output);
 
-  if (self->output->len == 0)
-    return NULL;
-
-  self->last_output = now;
-  data = g_byte_array_steal (self->output, &length);
-  return g_bytes_new_take (data, length);
+  if (bytes == NULL && self->output->len > 0)
+    bytes = steal_output (self);
+  if (bytes != NULL)
+    self->last_output = now;
+  return bytes;
 }
 
 /* Returns the end of what it added. */
@@ -149,9 +158,14 @@ queue_filters (MqttSession *self, MqttPacket *packet, MqttPacketType answer, gui
 
 gsize
 mqtt_session_subscribe (MqttSession *self, const MqttSubscription *subscriptions, gsize count,
-                        guint16 *packet_id)
+                        guint32 subscription_id, guint16 *packet_id)
 {
-  MqttPacket packet = {.type = MQTT_PACKET_SUBSCRIBE, .filters = {subscriptions, count}};
+  const MqttProperty id = {MQTT_PROPERTY_SUBSCRIPTION_ID, subscription_id};
+  MqttPacket packet = {
+      .type = MQTT_PACKET_SUBSCRIBE,
+      .properties = {&id, subscription_id != 0 && self->has_subscription_ids ? 1 : 0},
+      .filters = {subscriptions, count},
+  };
 
   return queue_filters (self, &packet, MQTT_PACKET_SUBACK, packet_id);
 }

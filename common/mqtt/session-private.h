@@ -24,6 +24,9 @@ struct MqttSession {
 
   MqttDecoder *decoder;       /* (owned) */
   GByteArray *output;         /* (owned) */
+  GQueue full_output;         /* GBytes (owned): what precedes `output` */
+  gsize max_output;           /* for one mqtt_session_take_output() */
+  GArray *subscription_ids;   /* (owned): guint32, of the last event */
   GPtrArray *user_properties; /* (owned) (nullable): of the last event */
   char *reason;               /* (owned) (nullable): likewise */
   guint8 unreported_failure;  /* its reason code, or 0 */
@@ -35,6 +38,7 @@ struct MqttSession {
   gsize max_outgoing;
   guint16 receive_maximum;
   guint8 maximum_qos;
+  gboolean has_subscription_ids;
 
   gint64 keep_alive; /* 0 for none */
   gint64 last_output;

@@ -21,7 +21,10 @@ mqtt_session_new (const MqttConnectOptions *options, gint64 now)
   self->clean_start = options->clean_start;
   self->has_expiry = options->session_expiry > 0;
   self->decoder = mqtt_decoder_new (max_incoming > 0 ? max_incoming : MQTT_MAX_PACKET_SIZE);
+  mqtt_decoder_truncate_large_messages (self->decoder);
   self->output = g_byte_array_new ();
+  self->max_output = options->max_outgoing > 0 ? options->max_outgoing : G_MAXSIZE;
+  self->subscription_ids = g_array_new (FALSE, FALSE, sizeof (guint32));
   self->requests = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->max_outgoing = options->max_outgoing > 0 ? options->max_outgoing : MQTT_MAX_PACKET_SIZE;
   self->keep_alive = options->keep_alive * G_TIME_SPAN_SECOND;
@@ -35,6 +38,8 @@ mqtt_session_free (MqttSession *self)
 {
   mqtt_decoder_free (self->decoder);
   g_byte_array_unref (self->output);
+  g_queue_clear_full (&self->full_output, (GDestroyNotify) g_bytes_unref);
+  g_array_unref (self->subscription_ids);
   g_hash_table_unref (self->requests);
   g_clear_pointer (&self->user_properties, g_ptr_array_unref);
   g_free (self->reason);
@@ -107,6 +112,8 @@ adopt_limits (MqttSession *self, const MqttProperties *limits)
   self->receive_maximum =
       (guint16) mqtt_properties_get_number (limits, MQTT_PROPERTY_RECEIVE_MAXIMUM, G_MAXUINT16);
   self->maximum_qos = (guint8) mqtt_properties_get_number (limits, MQTT_PROPERTY_MAXIMUM_QOS, 1);
+  self->has_subscription_ids =
+      mqtt_properties_get_number (limits, MQTT_PROPERTY_SUBSCRIPTION_IDS_AVAILABLE, 1) != 0;
 }
 
 static gboolean
@@ -140,6 +147,18 @@ list_user_properties (MqttSession *self, const MqttProperties *properties)
   return self->user_properties != NULL ? (const char *const *) self->user_properties->pdata : NULL;
 }
 
+static void
+list_subscription_ids (MqttSession *self, const MqttProperties *properties, MqttEvent *event)
+{
+  g_array_set_size (self->subscription_ids, 0);
+  for (gsize i = 0; i < properties->count; i++) {
+    if (properties->items[i].id == MQTT_PROPERTY_SUBSCRIPTION_ID)
+      g_array_append_val (self->subscription_ids, properties->items[i].number);
+  }
+  event->subscription_ids = (const guint32 *) self->subscription_ids->data;
+  event->n_subscription_ids = self->subscription_ids->len;
+}
+
 /* Incoming packet ids are not tracked: Appwrite reuses them, and sends any number at once. */
 static gboolean
 handle_publish (MqttSession *self, const MqttPacket *packet, MqttEvent *event, GError **error)
@@ -152,6 +171,9 @@ handle_publish (MqttSession *self, const MqttPacket *packet, MqttEvent *event, G
     return complain (packet, MQTT_ERROR_BAD_TOPIC_ALIAS, "no Topic Alias was allowed", error);
 
   event->type = MQTT_EVENT_MESSAGE;
+  event->redelivered = packet->publish.dup;
+  event->truncated = packet->publish.truncated;
+  list_subscription_ids (self, properties, event);
   event->message = (MqttMessage){
       .topic = packet->publish.topic,
       .payload = packet->publish.payload,
@@ -290,7 +312,8 @@ mqtt_session_get_deadline (MqttSession *self)
     return G_MAXINT64;
   if (self->keep_alive == 0)
     return silence_deadline;
-  return MIN (self->last_output + self->keep_alive, silence_deadline);
+  /* Early, since proxies cut an idle connection at 60 s, which is also the usual keep-alive. */
+  return MIN (self->last_output + self->keep_alive / 4 * 3, silence_deadline);
 }
 
 static void

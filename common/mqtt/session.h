@@ -19,7 +19,7 @@ typedef struct {
   gboolean clean_start;
   guint16 keep_alive;     /* seconds; Server Keep Alive wins */
   guint32 session_expiry; /* seconds; 0 leaves the property out */
-  guint32 max_incoming;   /* announced as Maximum Packet Size, and enforced */
+  guint32 max_incoming;   /* announced as Maximum Packet Size; a larger message comes truncated */
   guint32 max_outgoing;   /* a limit that the server has but may not announce; 0 for none */
   const char *username;   /* (nullable) */
   const char *password;   /* (nullable) */
@@ -37,9 +37,9 @@ typedef struct {
 } MqttMessage;
 
 typedef enum {
-  MQTT_EVENT_CONNECTED,       /* session_present */
-  MQTT_EVENT_MESSAGE,         /* message; packet_id at QoS 1 */
-  MQTT_EVENT_SUBSCRIBED,      /* packet_id, codes: as many as the filters that were sent */
+  MQTT_EVENT_CONNECTED,  /* session_present */
+  MQTT_EVENT_MESSAGE,    /* message, redelivered, truncated, subscription_ids; packet_id at QoS 1 */
+  MQTT_EVENT_SUBSCRIBED, /* packet_id, codes: as many as the filters that were sent */
   MQTT_EVENT_UNSUBSCRIBED,    /* packet_id, codes: likewise */
   MQTT_EVENT_PUBLISHED,       /* packet_id, reason_code, reason */
   MQTT_EVENT_REAUTHENTICATED, /* the answer to mqtt_session_reauthenticate() */
@@ -58,6 +58,10 @@ typedef struct {
   const char *reason; /* for people: the code in words, then the server's Reason String if any */
   gboolean session_present;
   MqttMessage message;
+  gboolean redelivered; /* the DUP flag */
+  gboolean truncated;   /* it was too large, and only its topic and QoS are left */
+  const guint32 *subscription_ids;
+  gsize n_subscription_ids;
   const guint8 *codes;
   gsize n_codes;
 } MqttEvent;
@@ -70,22 +74,24 @@ void mqtt_session_free (MqttSession *self);
 void mqtt_session_feed (MqttSession *self, const guint8 *data, gsize length, gint64 now);
 
 /* Call until it returns FALSE, after feeding and at the deadline. It also keeps the connection
- * alive: a PINGREQ after one keep-alive without output, and failure when nothing at all comes in
- * for 10 s (or one keep-alive, if shorter) while its answer is due. */
+ * alive: a PINGREQ after three quarters of a keep-alive without output, and failure when nothing at
+ * all comes in for 10 s (or one keep-alive, if shorter) while its answer is due. */
 gboolean mqtt_session_next_event (MqttSession *self, gint64 now, MqttEvent *event);
 
 /* G_MAXINT64 when there is none. Time-outs for CONNACK and other answers are the caller's. */
 gint64 mqtt_session_get_deadline (MqttSession *self);
 
-/* All that is to be sent, or NULL. */
+/* Whole packets to be sent, or NULL. Where the options gave `max_outgoing`, one call returns no
+ * more than that, so call until NULL. */
 GBytes *mqtt_session_take_output (MqttSession *self, gint64 now);
 
 /* The calls from here on are for a connected session. Once it has ended they queue nothing. */
 
 /* Each queues one packet with as many of the items as fit, and returns how many that is: 0 when the
- * first alone is too large for the server, or no packet id is free. */
+ * first alone is too large for the server, or no packet id is free. A `subscription_id` other than
+ * 0 is sent if the server takes them. */
 gsize mqtt_session_subscribe (MqttSession *self, const MqttSubscription *subscriptions, gsize count,
-                              guint16 *packet_id);
+                              guint32 subscription_id, guint16 *packet_id);
 gsize mqtt_session_unsubscribe (MqttSession *self, const char *const *filters, gsize count,
                                 guint16 *packet_id);
 

@@ -165,7 +165,7 @@ ask (RelayFilters *self, MqttSession *session, const MqttSubscription *subscript
      gint64 now)
 {
   guint16 packet_id;
-  gsize sent = mqtt_session_subscribe (session, subscriptions, count, &packet_id);
+  gsize sent = mqtt_session_subscribe (session, subscriptions, count, 0, &packet_id);
   Request *request;
 
   if (sent == 0) {

@@ -171,10 +171,12 @@ gint64
 relay_link_flush (RelayLink *self, gint64 now)
 {
   if (self->opened) {
-    g_autoptr (GBytes) output = mqtt_session_take_output (self->session, now);
+    GBytes *output;
 
-    if (output != NULL)
+    while ((output = mqtt_session_take_output (self->session, now)) != NULL) {
       self->transport->send (self->transport, output);
+      g_bytes_unref (output);
+    }
     self->connect_sent = TRUE;
   }
   return MIN (mqtt_session_get_deadline (self->session), get_answer_deadline (self));

@@ -100,7 +100,7 @@ call (Run *run, FuzzStep step, guint8 argument)
 
   switch (step) {
   case FUZZ_STEP_SUBSCRIBE:
-    mqtt_session_subscribe (run->session, subscriptions, 1 + argument % 2, &packet_id);
+    mqtt_session_subscribe (run->session, subscriptions, 1 + argument % 2, argument, &packet_id);
     break;
   case FUZZ_STEP_UNSUBSCRIBE:
     mqtt_session_unsubscribe (run->session, filters, 1 + argument % 2, &packet_id);

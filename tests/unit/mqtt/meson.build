@@ -3,10 +3,10 @@ mqtt_notation_dep = declare_dependency(
   dependencies: mqtt_dep,
 )
 
-foreach name : ['session', 'stream', 'topic', 'vectors']
+foreach name : ['keep-alive', 'session', 'stream', 'topic', 'vectors']
   unit_tests += {
     'name': 'mqtt-' + name,
-    'sources': files('test-' + name + '.c'),
+    'sources': files('test-' + name + '.c', 'scripted-server.c'),
     'dependencies': [mqtt_notation_dep],
   }
 endforeach

@@ -1,85 +1,8 @@
 /* The client session against a scripted server, in virtual time. */
-#include "notation.h"
+#include "scripted-server.h"
 
-#include "mqtt/session.h"
-
-#define SECOND G_TIME_SPAN_SECOND
-#define ACCEPT "20 03 00 00 00"
-
-static const MqttConnectOptions plain = {"c", .keep_alive = 60, .max_incoming = 1000};
 static const MqttAuthentication jwt = {"m", "jwt", "projectId", "p"};
 static const MqttMessage message = {"t", (const guint8 *) "x", 1, .qos = 1};
-
-static gint64 now;
-
-static void
-feed (MqttSession *session, const char *notation)
-{
-  g_autoptr (GByteArray) bytes = notation_parse (notation);
-
-  mqtt_session_feed (session, bytes->data, bytes->len, now);
-}
-
-static MqttEvent
-expect (MqttSession *session, MqttEventType type)
-{
-  MqttEvent event;
-
-  g_assert_true (mqtt_session_next_event (session, now, &event));
-  g_assert_cmpint (event.type, ==, type);
-  return event;
-}
-
-/* No event is left, and this is all the output. */
-static void
-expect_output (MqttSession *session, const char *notation)
-{
-  g_autoptr (GBytes) output = NULL;
-  MqttEvent event;
-
-  g_assert_false (mqtt_session_next_event (session, now, &event));
-  output = mqtt_session_take_output (session, now);
-  if (output == NULL)
-    g_assert_cmpstr ("", ==, notation);
-  else
-    notation_assert_bytes (g_bytes_get_data (output, NULL), g_bytes_get_size (output), notation);
-}
-
-static void
-skip_output (MqttSession *session)
-{
-  g_bytes_unref (mqtt_session_take_output (session, now));
-}
-
-static MqttSession *
-start (const MqttConnectOptions *options, const char *connack)
-{
-  MqttSession *session = mqtt_session_new (options, now = 0);
-
-  skip_output (session);
-  if (connack != NULL) {
-    feed (session, connack);
-    expect (session, MQTT_EVENT_CONNECTED);
-  }
-  return session;
-}
-
-static void
-expect_failure (MqttSession *session, guint8 code, const char *words)
-{
-  MqttEvent event = expect (session, MQTT_EVENT_FAILED);
-  g_autofree char *disconnect = g_strdup_printf ("E0 01 %02X", code == 0x84 ? 0x82 : code);
-
-  g_assert_cmphex (event.reason_code, ==, code);
-  g_assert_nonnull (strstr (event.reason, words));
-
-  /* Nothing follows a DISCONNECT [MQTT-3.14.4-1]. */
-  mqtt_session_acknowledge (session, 1);
-  mqtt_session_disconnect (session, 0, FALSE);
-  feed (session, "30 04 0001 't' 00");
-  expect_output (session, disconnect);
-  g_assert_cmpint (mqtt_session_get_deadline (session), ==, G_MAXINT64);
-}
 
 static void
 test_connect (void)
@@ -134,7 +57,7 @@ test_bad_bytes (void)
       {ACCEPT, ACCEPT, 0x82, "twice"},
       {ACCEPT, "30 04 0001 FF 00", 0x81, "UTF-8"},
       {ACCEPT, "30 07 0001 't' 03 23 0001", 0x94, "Topic Alias"},
-      {ACCEPT, "30 E607", 0x95, "1001 bytes is larger than the limit of 1000"},
+      {ACCEPT, "90 E607", 0x95, "1001 bytes is larger than the limit of 1000"},
       {ACCEPT, "34 06 0001 't' 0001 00", 0x9B, "QoS 2"},
       {ACCEPT, "40 02 0001", 0x82, "answers nothing"},
       {ACCEPT, "C0 00", 0x82, "PINGREQ"},
@@ -177,7 +100,7 @@ test_replay_before_suback (void)
   MqttEvent event;
   guint16 id;
 
-  g_assert_cmpuint (mqtt_session_subscribe (session, filters, 2, &id), ==, 2);
+  g_assert_cmpuint (mqtt_session_subscribe (session, filters, 2, 0, &id), ==, 2);
   expect_output (session, "82 0B 0001 00 0001 't' 01 0001 'u' 20");
 
   /* As Appwrite may: DUP on a first delivery, and one id again and again. */
@@ -222,7 +145,7 @@ test_filters_fill_a_packet (void)
     gsize expected = limit < 5 ? 0 : MIN ((limit - (limit > 130 ? 6 : 5)) / 10, 50);
     guint16 id;
 
-    g_assert_cmpuint (mqtt_session_subscribe (session, filters, 50, &id), ==, expected);
+    g_assert_cmpuint (mqtt_session_subscribe (session, filters, 50, 0, &id), ==, expected);
   }
 }
 
@@ -239,6 +162,59 @@ test_unannounced_limit (void)
   mqtt_session_reauthenticate (session, &jwt);
   g_assert_cmpint (mqtt_session_get_deadline (session), ==, 0);
   expect_failure (session, 0x95, "credential");
+}
+
+static void
+test_output_is_cut_between_packets (void)
+{
+  g_autoptr (MqttSession) session = start (&(MqttConnectOptions){"c", .max_outgoing = 18}, ACCEPT);
+
+  for (guint16 id = 1; id <= 5; id++)
+    mqtt_session_acknowledge (session, id);
+  expect_output (session, "40 02 0001 40 02 0002 40 02 0003 40 02 0004");
+  expect_output (session, "40 02 0005");
+}
+
+static void
+test_subscription_ids (void)
+{
+  g_autoptr (MqttSession) session = start (&plain, ACCEPT);
+  g_autoptr (MqttSession) without = start (&plain, "20 05 00 00 02 29 00");
+  MqttEvent event;
+  guint16 id;
+
+  mqtt_session_subscribe (session, &(MqttSubscription){"t"}, 1, 7, &id);
+  expect_output (session, "82 09 0001 02 0B 07 0001 't' 00");
+  mqtt_session_subscribe (without, &(MqttSubscription){"t"}, 1, 7, &id);
+  expect_output (without, "82 07 0001 00 0001 't' 00");
+
+  feed (session, "30 08 0001 't' 04 0B 07 0B 09");
+  event = expect (session, MQTT_EVENT_MESSAGE);
+  g_assert_cmpuint (event.n_subscription_ids, ==, 2);
+  g_assert_cmpuint (event.subscription_ids[1], ==, 9);
+}
+
+static void
+test_large_message_is_truncated (void)
+{
+  g_autofree char *rest = g_strnfill (2 * (gsize) 995, '0');
+  g_autofree char *stream =
+      g_strconcat ("32 E807 0001 't' 0009", rest, "30 05 0001 'u' 00 'x'", NULL);
+  g_autoptr (GByteArray) bytes = notation_parse (stream);
+
+  for (guint piece = 1; piece <= bytes->len; piece++) {
+    g_autoptr (MqttSession) session = start (&plain, ACCEPT);
+    g_autoptr (GString) seen = g_string_new (NULL);
+    MqttEvent event;
+
+    for (guint at = 0; at < bytes->len; at += piece) {
+      mqtt_session_feed (session, bytes->data + at, MIN (piece, bytes->len - at), now);
+      while (mqtt_session_next_event (session, now, &event))
+        g_string_append_printf (seen, "%s %u %d %zu;", event.message.topic, event.packet_id,
+                                event.truncated, event.message.payload_length);
+    }
+    g_assert_cmpstr (seen->str, ==, "t 9 1 0;u 0 0 1;");
+  }
 }
 
 static void
@@ -273,7 +249,7 @@ test_packet_ids (void)
     g_assert_cmphex (mqtt_session_publish (session, &message, &id), ==, 0);
     g_assert_cmpuint (id, ==, expected);
   }
-  g_assert_cmpuint (mqtt_session_subscribe (session, &(MqttSubscription){"t"}, 1, &id), ==, 0);
+  g_assert_cmpuint (mqtt_session_subscribe (session, &(MqttSubscription){"t"}, 1, 0, &id), ==, 0);
 
   feed (session, "40 02 0007");
   expect (session, MQTT_EVENT_PUBLISHED);
@@ -312,78 +288,6 @@ test_disconnect (void)
 }
 
 /* Goes to the deadline, which must be this second, and sees that nothing happens before it. */
-static void
-reach_deadline (MqttSession *session, gint64 second)
-{
-  g_assert_cmpint (mqtt_session_get_deadline (session), ==, second * SECOND);
-  now = second * SECOND - 1;
-  expect_output (session, "");
-  now++;
-}
-
-static void
-test_keep_alive (void)
-{
-  g_autoptr (MqttSession) session = start (&plain, ACCEPT);
-
-  /* Only what we send puts a ping off. */
-  now = 20 * SECOND;
-  mqtt_session_acknowledge (session, 1);
-  skip_output (session);
-  now = 50 * SECOND;
-  feed (session, "D0 00");
-  reach_deadline (session, 80);
-  expect_output (session, "C0 00");
-
-  feed (session, "D0 00");
-  expect_output (session, "");
-  reach_deadline (session, 140);
-  expect_output (session, "C0 00");
-  reach_deadline (session, 150);
-  expect_failure (session, 0x8D, "stopped answering");
-}
-
-/* The answer may be stuck behind a large message on a slow link. */
-static void
-test_slow_link_is_alive (void)
-{
-  g_autoptr (MqttSession) session = start (&plain, ACCEPT);
-
-  feed (session, "30 7F");
-  reach_deadline (session, 60);
-  expect_output (session, "C0 00");
-  for (now = 65 * SECOND; now <= 120 * SECOND; now += 5 * SECOND) {
-    feed (session, "00");
-    expect_output (session, now == 120 * SECOND ? "C0 00" : "");
-  }
-  reach_deadline (session, 130);
-  expect_failure (session, 0x8D, "stopped answering");
-}
-
-static void
-test_server_keep_alive (void)
-{
-  g_autoptr (MqttSession) session = start (&plain, "20 06 00 00 03 13 0002");
-
-  reach_deadline (session, 2);
-  expect_output (session, "C0 00");
-  reach_deadline (session, 4);
-  expect_failure (session, 0x8D, "stopped answering");
-}
-
-static void
-test_ping_without_keep_alive (void)
-{
-  g_autoptr (MqttSession) session = start (&plain, "20 06 00 00 03 13 0000");
-
-  g_assert_cmpint (mqtt_session_get_deadline (session), ==, G_MAXINT64);
-  mqtt_session_ping (session, now = 100 * SECOND);
-  mqtt_session_ping (session, now = 105 * SECOND);
-  expect_output (session, "C0 00");
-  reach_deadline (session, 110);
-  expect_failure (session, 0x8D, "stopped answering");
-}
-
 int
 main (int argc, char **argv)
 {
@@ -396,13 +300,13 @@ main (int argc, char **argv)
   g_test_add_func ("/mqtt/session/answer-must-fit-request", test_answer_must_fit_request);
   g_test_add_func ("/mqtt/session/filters-fill-a-packet", test_filters_fill_a_packet);
   g_test_add_func ("/mqtt/session/unannounced-limit", test_unannounced_limit);
+  g_test_add_func ("/mqtt/session/output-is-cut-between-packets",
+                   test_output_is_cut_between_packets);
+  g_test_add_func ("/mqtt/session/subscription-ids", test_subscription_ids);
+  g_test_add_func ("/mqtt/session/large-message-is-truncated", test_large_message_is_truncated);
   g_test_add_func ("/mqtt/session/publish-limits", test_publish_limits);
   g_test_add_func ("/mqtt/session/packet-ids", test_packet_ids);
   g_test_add_func ("/mqtt/session/reauthenticate", test_reauthenticate);
   g_test_add_func ("/mqtt/session/disconnect", test_disconnect);
-  g_test_add_func ("/mqtt/session/keep-alive", test_keep_alive);
-  g_test_add_func ("/mqtt/session/slow-link-is-alive", test_slow_link_is_alive);
-  g_test_add_func ("/mqtt/session/server-keep-alive", test_server_keep_alive);
-  g_test_add_func ("/mqtt/session/ping-without-keep-alive", test_ping_without_keep_alive);
   return g_test_run ();
 }
