@@ -13,6 +13,9 @@
 #define MAX_USER_ID_LENGTH 255
 #define END_OF_YEAR_9999 G_GINT64_CONSTANT (253402300799)
 
+#define SESSION_COOKIE "a_session_"
+#define COOKIE_DELIMITERS "; ,\"\t\r\n"
+
 #define BASE64 G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+/"
 #define BASE64_URL G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_"
 
@@ -47,6 +50,14 @@ read_expiry (JsonObject *claims)
   double seconds = relay_json_get_number (claims, "exp");
 
   return (gint64) CLAMP (seconds, 0, (double) END_OF_YEAR_9999);
+}
+
+static char *
+read_session_id (JsonObject *claims)
+{
+  const char *id = relay_json_get_id (claims, "sessionId");
+
+  return g_strdup (id != NULL ? id : "");
 }
 
 /* It becomes one level of a topic name, and part of a client id [MQTT-1.5.4]. */
@@ -101,6 +112,8 @@ appwrite_credential_parse (AppwriteCredentialKind kind, const char *text,
   if (!check_user_id (kind, user_id, error))
     return FALSE;
 
+  credential->session_id = is_jwt ? read_session_id (claims)
+                                  : g_compute_checksum_for_string (G_CHECKSUM_SHA256, secret, -1);
   credential->secret = g_steal_pointer (&secret);
   credential->user_id = g_strdup (user_id);
   credential->expires = is_jwt ? read_expiry (claims) : 0;
@@ -112,7 +125,46 @@ appwrite_credential_clear (AppwriteCredential *credential)
 {
   relay_secret_free (credential->secret);
   g_free (credential->user_id);
+  g_free (credential->session_id);
   *credential = (AppwriteCredential){0};
+}
+
+static RelaySecret *
+find_cookie (const char *text, const char *name)
+{
+  gsize length = strlen (name);
+
+  for (const char *at = text; (at = strstr (at, name)) != NULL; at += length) {
+    if (at[length] == '=' && (at == text || strchr (COOKIE_DELIMITERS ":", at[-1]) != NULL)) {
+      const char *value = at + length + 1 + (at[length + 1] == '"');
+
+      return g_strndup (value, strcspn (value, COOKIE_DELIMITERS));
+    }
+  }
+  return NULL;
+}
+
+RelaySecret *
+appwrite_session_from_cookies (const char *text, const char *project, GError **error)
+{
+  g_autofree char *name = g_strconcat (SESSION_COOKIE, project, NULL);
+  const char *json = strchr (text, '{');
+  g_autoptr (JsonObject) fallback = NULL;
+  RelaySecret *session;
+
+  /* Base64 has no underscore, so this is in no bare session. */
+  if (strstr (text, SESSION_COOKIE) == NULL)
+    return g_strdup (text);
+
+  if (json != NULL)
+    fallback = relay_json_parse_object (json, strlen (json));
+  session = g_strdup (relay_json_get_string (fallback, name));
+  if (session == NULL)
+    session = find_cookie (text, name);
+  if (session == NULL)
+    g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
+                 _ ("The cookies given as the session have no %s. Check the project’s id."), name);
+  return session;
 }
 
 const char *

@@ -18,6 +18,13 @@ typedef struct {
   gboolean secure;
 } Scheme;
 
+typedef enum {
+  FORM_PUSH_URL,
+  FORM_PUSH_URL_WITH_SLASH,
+  FORM_PUSH_URL_OF_ENDPOINT,
+  FORM_ENDPOINT,
+} Form;
+
 static const Scheme schemes[] = {
     {"ws", "http", 80, FALSE},
     {"wss", "https", 443, TRUE},
@@ -73,7 +80,7 @@ normalize_host (const char *host)
 }
 
 static char *
-join (const Scheme *scheme, const char *host, GUri *uri)
+join (const Scheme *scheme, const char *host, GUri *uri, Form form)
 {
   int port = g_uri_get_port (uri) == scheme->default_port ? -1 : g_uri_get_port (uri);
 
@@ -82,16 +89,20 @@ join (const Scheme *scheme, const char *host, GUri *uri)
     return g_uri_join (G_URI_FLAGS_ENCODED, scheme->name, NULL, host, port, "", NULL, NULL);
 
   g_autofree char *path = g_strdup (g_uri_get_path (uri));
-  for (gsize end = strlen (path); end > 0 && path[end - 1] == '/'; end--)
+  for (gsize end = strlen (path);
+       form != FORM_PUSH_URL_WITH_SLASH && end > 0 && path[end - 1] == '/'; end--)
     path[end - 1] = '\0';
+  if (form == FORM_ENDPOINT)
+    return g_uri_join (G_URI_FLAGS_ENCODED, scheme->api_name, NULL, host, port, path, NULL, NULL);
   return g_uri_join (G_URI_FLAGS_ENCODED, scheme->name, NULL, host, port, path,
                      g_uri_get_query (uri), NULL);
 }
 
 /* No message quotes the text: where it does not parse, there is no telling which part is secret. */
 static char *
-normalize (const char *text, gboolean of_api, GError **error)
+normalize (const char *text, Form form, GError **error)
 {
+  gboolean of_api = form == FORM_ENDPOINT || form == FORM_PUSH_URL_OF_ENDPOINT;
   g_autofree char *pasted = g_strstrip (g_strdup (text));
   const Scheme *scheme = find_scheme (pasted, of_api);
   g_autoptr (GUri) uri = NULL;
@@ -117,25 +128,37 @@ normalize (const char *text, gboolean of_api, GError **error)
     return refuse (
         error, _ ("The endpoint must not contain a user name or password. Give them separately."));
 
-  if (!of_api)
-    return join (scheme, host, uri);
+  if (form != FORM_PUSH_URL_OF_ENDPOINT)
+    return join (scheme, host, uri, form);
   if (g_hostname_is_ip_address (host))
     return refuse (error, _ ("The broker's URL cannot be derived from an IP address. Give the push "
                              "endpoint, which for a self-hosted Appwrite is wss://HOST:8084."));
   g_autofree char *push_host = g_strconcat ("push.", host, NULL);
-  return join (scheme, push_host, uri);
+  return join (scheme, push_host, uri, form);
 }
 
 char *
 appwrite_push_url_normalize (const char *text, GError **error)
 {
-  return normalize (text, FALSE, error);
+  return normalize (text, FORM_PUSH_URL, error);
+}
+
+char *
+appwrite_push_url_keep_slash (const char *text, GError **error)
+{
+  return normalize (text, FORM_PUSH_URL_WITH_SLASH, error);
+}
+
+char *
+appwrite_endpoint_normalize (const char *text, GError **error)
+{
+  return normalize (text, FORM_ENDPOINT, error);
 }
 
 char *
 appwrite_push_url_from_endpoint (const char *text, GError **error)
 {
-  return normalize (text, TRUE, error);
+  return normalize (text, FORM_PUSH_URL_OF_ENDPOINT, error);
 }
 
 gboolean

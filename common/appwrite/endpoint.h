@@ -6,6 +6,12 @@
 /* The normal form of a ws, wss, mqtt or mqtts URL as somebody pasted it. */
 char *appwrite_push_url_normalize (const char *text, GError **error);
 
+/* Likewise, but a slash at the end of the path stays: a proxy may route on it. */
+char *appwrite_push_url_keep_slash (const char *text, GError **error);
+
+/* The normal form of an http or https API endpoint, to which a route's path can be appended. */
+char *appwrite_endpoint_normalize (const char *text, GError **error);
+
 /* The normal form of the push URL that the SDKs derive from an http or https API endpoint. */
 char *appwrite_push_url_from_endpoint (const char *text, GError **error);
 

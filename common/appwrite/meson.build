@@ -5,6 +5,7 @@ appwrite_dep = declare_dependency(
     'credential.c',
     'endpoint.c',
     'envelope.c',
+    'rest.c',
     dependencies: appwrite_dependencies,
     gnu_symbol_visibility: 'hidden',
   ),

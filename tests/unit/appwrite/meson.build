@@ -1,4 +1,4 @@
-foreach name : ['credential', 'endpoint', 'envelope']
+foreach name : ['credential', 'endpoint', 'envelope', 'rest']
   unit_tests += {
     'name': 'appwrite-' + name,
     'sources': files('test-' + name + '.c'),

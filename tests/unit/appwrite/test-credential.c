@@ -171,6 +171,30 @@ test_unfit_user_ids (void)
   }
 }
 
+static void
+test_cookies (void)
+{
+  static const char *const forms[] = {
+      "YWJj",
+      "theme=dark; xa_session_shop=no; a_session_shop_legacy=no; a_session_shop=YWJj",
+      "Set-Cookie: a_session_shop=YWJj; expires=Sat, 25 Dec 2027 10:00:00 GMT; httponly\r\n",
+      "cookie:a_session_shop=\"YWJj\"",
+      "prefs={a}; a_session_shop=YWJj",
+      " {\"a_session_other\":\"no\",\"a_session_shop\":\"YW\\u004aj\"}\n",
+      "X-Fallback-Cookies: {\"a_session_shop\":\"YWJj\"}",
+  };
+  g_autoptr (GError) error = NULL;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (forms); i++) {
+    g_autoptr (RelaySecret) session = appwrite_session_from_cookies (forms[i], "shop", NULL);
+
+    g_assert_cmpstr (session, ==, "YWJj");
+  }
+  g_assert_null (appwrite_session_from_cookies ("a_session_blog=YWJj", "shop", &error));
+  g_assert_nonnull (strstr (error->message, "a_session_shop"));
+  g_assert_null (strstr (error->message, "YWJj"));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -181,5 +205,6 @@ main (int argc, char **argv)
   g_test_add_func ("/credential/reads-the-user-that-php-reads", test_reads_the_user_that_php_reads);
   g_test_add_func ("/credential/bad-shapes", test_bad_shapes);
   g_test_add_func ("/credential/unfit-user-ids", test_unfit_user_ids);
+  g_test_add_func ("/credential/cookies", test_cookies);
   return g_test_run ();
 }

@@ -107,6 +107,17 @@ test_schemes (void)
   g_assert_cmpuint (appwrite_push_url_get_default_port ("mqtts://a"), ==, 8883);
 }
 
+static void
+test_other_forms (void)
+{
+  g_autofree char *dialled = appwrite_push_url_keep_slash (" WS://Host:80/push/?a ", NULL);
+  g_autofree char *api = appwrite_endpoint_normalize ("HTTPS://127.0.0.1:443/v1/?a#b\n", NULL);
+
+  g_assert_cmpstr (dialled, ==, "ws://host/push/?a");
+  g_assert_cmpstr (api, ==, "https://127.0.0.1/v1");
+  g_assert_null (appwrite_endpoint_normalize ("wss://host/v1", NULL));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -116,5 +127,6 @@ main (int argc, char **argv)
   g_test_add_func ("/endpoint/refusals", test_refusals);
   g_test_add_func ("/endpoint/refused-scheme-is-not-kept", test_refused_scheme_is_not_kept);
   g_test_add_func ("/endpoint/schemes", test_schemes);
+  g_test_add_func ("/endpoint/other-forms", test_other_forms);
   return g_test_run ();
 }
