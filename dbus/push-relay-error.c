@@ -17,8 +17,9 @@ static const GDBusErrorEntry entries[] = {
     /* These two arise in the client library; the daemon never sends them. */
     {PUSH_RELAY_ERROR_NOT_INSTALLED, "org.pushrelay.Error.NotInstalled"},
     {PUSH_RELAY_ERROR_UNAVAILABLE, "org.pushrelay.Error.Unavailable"},
+    {PUSH_RELAY_ERROR_NOT_SUPPORTED, "org.pushrelay.Error.NotSupported"},
 };
-G_STATIC_ASSERT (G_N_ELEMENTS (entries) == PUSH_RELAY_ERROR_UNAVAILABLE + 1);
+G_STATIC_ASSERT (G_N_ELEMENTS (entries) == PUSH_RELAY_ERROR_NOT_SUPPORTED + 1);
 
 /**
  * push_relay_error_quark:

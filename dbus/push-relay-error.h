@@ -19,6 +19,7 @@ G_BEGIN_DECLS
  * @PUSH_RELAY_ERROR_ACCESS_DENIED: the caller may not act for that app
  * @PUSH_RELAY_ERROR_NOT_INSTALLED: the daemon is not running, and the bus knows no way to start it
  * @PUSH_RELAY_ERROR_UNAVAILABLE: there is no session bus, or the daemon did not start or answer
+ * @PUSH_RELAY_ERROR_NOT_SUPPORTED: the daemon is too old for the call. Since: 0.2
  *
  * Why a call to Push Relay failed. Later releases may add codes.
  */
@@ -35,6 +36,7 @@ typedef enum {
   PUSH_RELAY_ERROR_ACCESS_DENIED,
   PUSH_RELAY_ERROR_NOT_INSTALLED,
   PUSH_RELAY_ERROR_UNAVAILABLE,
+  PUSH_RELAY_ERROR_NOT_SUPPORTED,
 } PushRelayError;
 
 #define PUSH_RELAY_ERROR (push_relay_error_quark ())
