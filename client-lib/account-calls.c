@@ -1,6 +1,17 @@
-/* The client's calls about an app's sign-in, and about the daemon. */
+/* The client's calls about an app's sign-in. */
 #include "client.h"
+#include "keys.h"
 #include "wait.h"
+
+/* What was read and not yet emitted may be another user's. */
+static void
+forget_account (gpointer client, gpointer data)
+{
+  PushRelayClient *self = client;
+
+  client_watch_forget_expiry (self->watch);
+  client_receiver_rewind (self->receiver);
+}
 
 /**
  * push_relay_client_sign_in:
@@ -10,9 +21,12 @@
  * @callback: (scope async) (nullable): called with the result
  * @user_data: data for @callback
  *
- * Gives the app an account, or a new credential for the one that it has. Subscriptions carry over.
+ * Gives the app an account, or a new credential for the one that it has.
  *
- * Success means that the daemon has stored it. The broker's verdict comes from
+ * **Topics and muting stay with the app, also when another user signs in.** For a change of user,
+ * call [method@Client.sign_out] first, or [method@Client.set_subscriptions] afterwards.
+ *
+ * Success means that the daemon has stored it. The broker's answer comes from
  * [method@Client.subscribe], and in [property@Client:state].
  */
 void
@@ -23,9 +37,10 @@ push_relay_client_sign_in (PushRelayClient *self, PushRelayAccount *account,
   g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
   g_return_if_fail (PUSH_RELAY_IS_ACCOUNT (account));
 
-  g_autoptr (GTask) task = g_task_new (self, cancellable, callback, user_data);
+  g_autoptr (GTask) task =
+      client_task_new (self, push_relay_client_sign_in, cancellable, callback, user_data);
   GError *error = NULL;
-  GVariant *keys = client_account_to_variant (account, &error);
+  GVariant *keys = client_keys_to_variant (account, &error);
 
   if (!keys) {
     g_task_return_error (task, error);
@@ -33,10 +48,10 @@ push_relay_client_sign_in (PushRelayClient *self, PushRelayAccount *account,
   }
 
   ClientCall call = {"SignIn", g_variant_new ("(s@a{sv})", self->context.app, keys)};
-  self->expiry_known = TRUE;
-  /* What was read and not yet emitted may be another user's. */
-  client_receiver_rewind (self->receiver);
+  if (client_keys_is_set (account, "provider"))
+    call.new_key = "provider";
   client_call (&self->context, &call, task);
+  client_context_invoke (&self->context, forget_account, NULL, NULL);
 }
 
 /**
@@ -52,7 +67,7 @@ push_relay_client_sign_in (PushRelayClient *self, PushRelayAccount *account,
 gboolean
 push_relay_client_sign_in_finish (PushRelayClient *self, GAsyncResult *result, GError **error)
 {
-  return client_call_succeeded (self, result, error);
+  return client_call_succeeded (self, push_relay_client_sign_in, result, error);
 }
 
 /**
@@ -86,7 +101,8 @@ push_relay_client_sign_in_sync (PushRelayClient *self, PushRelayAccount *account
  * @user_data: data for @callback
  *
  * Has the daemon erase the app's credential, subscriptions, messages and notifications. The client
- * can sign in again afterwards.
+ * can sign in again afterwards. The session stays valid on the server: see
+ * [method@Client.end_session].
  */
 void
 push_relay_client_sign_out (PushRelayClient *self, GCancellable *cancellable,
@@ -94,11 +110,12 @@ push_relay_client_sign_out (PushRelayClient *self, GCancellable *cancellable,
 {
   g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
 
-  g_autoptr (GTask) task = g_task_new (self, cancellable, callback, user_data);
+  g_autoptr (GTask) task =
+      client_task_new (self, push_relay_client_sign_out, cancellable, callback, user_data);
   ClientCall call = {"SignOut", g_variant_new ("(s)", self->context.app)};
 
-  client_receiver_rewind (self->receiver);
   client_call (&self->context, &call, task);
+  client_context_invoke (&self->context, forget_account, NULL, NULL);
 }
 
 /**
@@ -114,7 +131,7 @@ push_relay_client_sign_out (PushRelayClient *self, GCancellable *cancellable,
 gboolean
 push_relay_client_sign_out_finish (PushRelayClient *self, GAsyncResult *result, GError **error)
 {
-  return client_call_succeeded (self, result, error);
+  return client_call_succeeded (self, push_relay_client_sign_out, result, error);
 }
 
 /**
@@ -138,190 +155,69 @@ push_relay_client_sign_out_sync (PushRelayClient *self, GCancellable *cancellabl
 }
 
 /**
- * push_relay_client_query_status:
+ * push_relay_client_end_session:
  * @self: a client
  * @cancellable: (nullable): a way to stop waiting
  * @callback: (scope async) (nullable): called with the result
  * @user_data: data for @callback
  *
- * Asks the daemon about the app.
+ * Ends the app's session on the Appwrite server, then does [method@Client.sign_out]. It needs an
+ * account with [property@Account:endpoint]. If the server cannot be asked, or the JWT has expired,
+ * the call fails and the app stays signed in.
+ *
+ * Since: 0.2
  */
 void
-push_relay_client_query_status (PushRelayClient *self, GCancellable *cancellable,
-                                GAsyncReadyCallback callback, gpointer user_data)
+push_relay_client_end_session (PushRelayClient *self, GCancellable *cancellable,
+                               GAsyncReadyCallback callback, gpointer user_data)
 {
   g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
 
-  g_autoptr (GTask) task = g_task_new (self, cancellable, callback, user_data);
-  ClientCall call = {"GetStatus", g_variant_new ("(s)", self->context.app), "(a{sv})"};
+  g_autoptr (GTask) task =
+      client_task_new (self, push_relay_client_end_session, cancellable, callback, user_data);
+  ClientCall call = {"EndSession", g_variant_new ("(s)", self->context.app)};
 
   client_call (&self->context, &call, task);
+  client_context_invoke (&self->context, forget_account, NULL, NULL);
 }
 
 /**
- * push_relay_client_query_status_finish:
+ * push_relay_client_end_session_finish:
  * @self: a client
  * @result: what the callback was given
  * @error: return location for an error
  *
- * Finishes [method@Client.query_status].
+ * Finishes [method@Client.end_session].
  *
- * Returns: (transfer full): the status, or `NULL` on failure
+ * Returns: whether it succeeded
+ *
+ * Since: 0.2
  */
-PushRelayStatus *
-push_relay_client_query_status_finish (PushRelayClient *self, GAsyncResult *result, GError **error)
+gboolean
+push_relay_client_end_session_finish (PushRelayClient *self, GAsyncResult *result, GError **error)
 {
-  g_autoptr (GVariant) reply = client_call_finish_for (self, result, error);
-
-  return reply ? client_status_new (reply) : NULL;
+  return client_call_succeeded (self, push_relay_client_end_session, result, error);
 }
 
 /**
- * push_relay_client_query_status_sync:
+ * push_relay_client_end_session_sync:
  * @self: a client
  * @cancellable: (nullable): a way to stop waiting
  * @error: return location for an error
  *
- * Does [method@Client.query_status], and blocks until it is done.
+ * Does [method@Client.end_session], and blocks until it is done.
  *
- * Returns: (transfer full): the status, or `NULL` on failure
+ * Returns: whether it succeeded
+ *
+ * Since: 0.2
  */
-PushRelayStatus *
-push_relay_client_query_status_sync (PushRelayClient *self, GCancellable *cancellable,
-                                     GError **error)
+gboolean
+push_relay_client_end_session_sync (PushRelayClient *self, GCancellable *cancellable,
+                                    GError **error)
 {
-  g_return_val_if_fail (PUSH_RELAY_IS_CLIENT (self), NULL);
+  g_return_val_if_fail (PUSH_RELAY_IS_CLIENT (self), FALSE);
 
   g_auto (ClientWait) wait = client_wait_begin ();
-  push_relay_client_query_status (self, cancellable, client_wait_on_ready, &wait);
-  return push_relay_client_query_status_finish (self, client_wait_for_result (&wait), error);
-}
-
-/**
- * push_relay_client_list_apps:
- * @self: a client
- * @cancellable: (nullable): a way to stop waiting
- * @callback: (scope async) (nullable): called with the result
- * @user_data: data for @callback
- *
- * Lists all apps that are signed in. In a Flatpak, that is the app and its profiles only.
- */
-void
-push_relay_client_list_apps (PushRelayClient *self, GCancellable *cancellable,
-                             GAsyncReadyCallback callback, gpointer user_data)
-{
-  g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
-
-  g_autoptr (GTask) task = g_task_new (self, cancellable, callback, user_data);
-  ClientCall call = {"ListApps", g_variant_new ("()"), "(as)"};
-
-  client_call (&self->context, &call, task);
-}
-
-/**
- * push_relay_client_list_apps_finish:
- * @self: a client
- * @result: what the callback was given
- * @error: return location for an error
- *
- * Finishes [method@Client.list_apps].
- *
- * Returns: (transfer full): their ids, or `NULL` on failure
- */
-GStrv
-push_relay_client_list_apps_finish (PushRelayClient *self, GAsyncResult *result, GError **error)
-{
-  g_autoptr (GVariant) reply = client_call_finish_for (self, result, error);
-  GStrv apps = NULL;
-
-  if (reply)
-    g_variant_get (reply, "(^as)", &apps);
-  return apps;
-}
-
-/**
- * push_relay_client_list_apps_sync:
- * @self: a client
- * @cancellable: (nullable): a way to stop waiting
- * @error: return location for an error
- *
- * Does [method@Client.list_apps], and blocks until it is done.
- *
- * Returns: (transfer full): their ids, or `NULL` on failure
- */
-GStrv
-push_relay_client_list_apps_sync (PushRelayClient *self, GCancellable *cancellable, GError **error)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_CLIENT (self), NULL);
-
-  g_auto (ClientWait) wait = client_wait_begin ();
-  push_relay_client_list_apps (self, cancellable, client_wait_on_ready, &wait);
-  return push_relay_client_list_apps_finish (self, client_wait_for_result (&wait), error);
-}
-
-/**
- * push_relay_client_query_daemon_version:
- * @self: a client
- * @cancellable: (nullable): a way to stop waiting
- * @callback: (scope async) (nullable): called with the result
- * @user_data: data for @callback
- *
- * Asks for the daemon's release, which also shows that it is installed and answers.
- */
-void
-push_relay_client_query_daemon_version (PushRelayClient *self, GCancellable *cancellable,
-                                        GAsyncReadyCallback callback, gpointer user_data)
-{
-  g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
-
-  g_autoptr (GTask) task = g_task_new (self, cancellable, callback, user_data);
-  ClientCall call = {"Get", g_variant_new ("(ss)", RELAY_INTERFACE, "Version"), "(v)",
-                     CLIENT_CALL_PROPERTIES};
-
-  client_call (&self->context, &call, task);
-}
-
-/**
- * push_relay_client_query_daemon_version_finish:
- * @self: a client
- * @result: what the callback was given
- * @error: return location for an error
- *
- * Finishes [method@Client.query_daemon_version].
- *
- * Returns: (transfer full): a version such as `0.1.0`, or `NULL` on failure
- */
-char *
-push_relay_client_query_daemon_version_finish (PushRelayClient *self, GAsyncResult *result,
-                                               GError **error)
-{
-  g_autoptr (GVariant) reply = client_call_finish_for (self, result, error);
-  g_autoptr (GVariant) version = NULL;
-
-  if (!reply)
-    return NULL;
-  g_variant_get (reply, "(v)", &version);
-  return g_variant_dup_string (version, NULL);
-}
-
-/**
- * push_relay_client_query_daemon_version_sync:
- * @self: a client
- * @cancellable: (nullable): a way to stop waiting
- * @error: return location for an error
- *
- * Does [method@Client.query_daemon_version], and blocks until it is done.
- *
- * Returns: (transfer full): a version such as `0.1.0`, or `NULL` on failure
- */
-char *
-push_relay_client_query_daemon_version_sync (PushRelayClient *self, GCancellable *cancellable,
-                                             GError **error)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_CLIENT (self), NULL);
-
-  g_auto (ClientWait) wait = client_wait_begin ();
-  push_relay_client_query_daemon_version (self, cancellable, client_wait_on_ready, &wait);
-  return push_relay_client_query_daemon_version_finish (self, client_wait_for_result (&wait),
-                                                        error);
+  push_relay_client_end_session (self, cancellable, client_wait_on_ready, &wait);
+  return push_relay_client_end_session_finish (self, client_wait_for_result (&wait), error);
 }

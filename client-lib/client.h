@@ -3,29 +3,22 @@
 
 #include "private.h"
 #include "receiver.h"
+#include "watch.h"
 
 struct _PushRelayClient {
   GObject parent_instance;
 
   ClientContext context;
-  ClientPendingAcks *acks;  /* (owned) NULL until initialised */
-  ClientReceiver *receiver; /* (owned) NULL until initialised */
-
-  guint signal_watch;
-  guint owner_watch;
-  PushRelayState state;
-  char *reason; /* (owned) (nullable) */
+  ClientPendingAcks *acks;  /* (owned) */
+  ClientReceiver *receiver; /* (owned) */
+  ClientWatch *watch;       /* (owned) */
+  gboolean initialised;
   gboolean focused;
-  gboolean expiry_known; /* no CredentialExpiring from before the client's time can matter */
 };
 
-/* Follows the daemon's signals, and its comings and goings. */
-void client_watch_start (PushRelayClient *self);
-void client_watch_stop (PushRelayClient *self);
-
-void client_send_focus (PushRelayClient *self);
+void client_install_signals (GType type);
 
 /* The result of `task` is the reply. */
-void client_subscribe (PushRelayClient *client, const char *const *topics,
-                       PushRelayOptions *options, GTask *task);
-void client_unsubscribe (PushRelayClient *client, const char *const *topics, GTask *task);
+void client_subscribe (PushRelayClient *self, const char *const *topics, PushRelayOptions *options,
+                       GTask *task);
+void client_unsubscribe (PushRelayClient *self, const char *const *topics, GTask *task);

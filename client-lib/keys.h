@@ -1,20 +1,22 @@
-/* Holds the properties of an object that stands for an a{sv}, and knows which were set. */
+/* The properties of an object that stands for an a{sv}. It knows which of them were set. */
 #pragma once
 
 #include <glib-object.h>
 
-typedef GHashTable ClientKeys;
+/* Gives the class a get_property and a set_property for the properties below. */
+void client_keys_class_init (GObjectClass *class);
 
-/* Properties for keys of the a{sv}. The strings are static. */
-GParamSpec *client_keys_text (const char *name);
-GParamSpec *client_keys_flag (const char *name, const char *key, gboolean default_value);
+/* Each installs a property for one key. The strings are static. */
+void client_keys_install_text (GObjectClass *class, const char *name);
+void client_keys_install_list (GObjectClass *class, const char *name);
+void client_keys_install_flag (GObjectClass *class, const char *name, const char *key,
+                               gboolean default_value);
 
-ClientKeys *client_keys_new (void);
-void client_keys_free (ClientKeys *self);
+/* The value of a property, which lasts until it is set again. */
+const GValue *client_keys_peek (gpointer object, const char *name);
+gboolean client_keys_is_set (gpointer object, const char *name);
 
-void client_keys_get (ClientKeys *self, GParamSpec *spec, GValue *value);
-/* A NULL string unsets the key. */
-void client_keys_set (ClientKeys *self, GParamSpec *spec, const GValue *value);
-
-/* Returns a floating a{sv} of the keys that are set. */
-GVariant *client_keys_to_variant (ClientKeys *self, GError **error);
+/* Returns a floating a{sv} of the keys that are set, which is empty for a NULL object. */
+GVariant *client_keys_to_variant (gpointer object, GError **error);
+/* Sets the properties for which the a{sv} has a key of the right type. */
+void client_keys_load (gpointer object, GVariant *keys);

@@ -1,25 +1,58 @@
-client_lib_headers = error_header + files(
+version_numbers = meson.project_version().split('.')
+version_header = configure_file(
+  input: 'push-relay-version.h.in',
+  output: 'push-relay-version.h',
+  configuration: {
+    'MAJOR': version_numbers[0],
+    'MINOR': version_numbers[1],
+    'MICRO': version_numbers[2],
+  },
+)
+client_lib_headers = error_header + [version_header] + files(
   'push-relay-account.h',
+  'push-relay-app-list.h',
+  'push-relay-button.h',
   'push-relay-client.h',
+  'push-relay-match.h',
   'push-relay-message.h',
   'push-relay-options.h',
   'push-relay-status.h',
   'push-relay-subscription.h',
+  'push-relay-topic.h',
 )
 client_lib_sources = files(
   'account-calls.c',
+  'bus-permission.c',
+  'button-calls.c',
+  'client-context.c',
+  'client-signals.c',
   'daemon-call.c',
+  'exit-flush.c',
+  'getter-properties.c',
+  'inbox-calls.c',
   'keys.c',
-  'message-calls.c',
+  'message-envelope.c',
+  'message-properties.c',
+  'notification-calls.c',
+  'pending-acks.c',
+  'poll-connection.c',
   'push-relay-account.c',
+  'push-relay-app-list.c',
+  'push-relay-button.c',
   'push-relay-client.c',
+  'push-relay-match.c',
   'push-relay-message.c',
   'push-relay-options.c',
   'push-relay-status.c',
   'push-relay-subscription.c',
-  'pending-acks.c',
+  'push-relay-topic.c',
+  'push-relay-version.c',
   'receiver.c',
   'retry.c',
+  'status-calls.c',
+  'status-properties.c',
+  'subscription-calls.c',
+  'variant-lookup.c',
   'wait.c',
   'watch.c',
 )
@@ -28,7 +61,7 @@ client_lib_includes = include_directories('.', '../dbus')
 install_headers(client_lib_headers, 'push-relay.h', subdir: 'push-relay-1')
 client_lib_enums = gnome.mkenums_simple(
   'push-relay-enum-types',
-  sources: [error_header, 'push-relay-status.h'],
+  sources: [error_header, 'push-relay-status.h', 'push-relay-topic.h'],
   identifier_prefix: 'PushRelay',
   symbol_prefix: 'push_relay',
   install_header: true,
@@ -42,10 +75,11 @@ client_lib = shared_library(
   client_lib_sources,
   client_lib_enums,
   dependencies: [appwrite_dep, error_dep, gio_dep],
+  c_args: ['-UG_LOG_DOMAIN', '-DG_LOG_DOMAIN="libpush-relay"'],
   link_args: '-Wl,--version-script=' + symbol_map,
   link_depends: symbol_map,
   # The first number is the soname's, and stays; the second goes up with each addition.
-  version: '1.0.0',
+  version: '1.1.0',
   install: true,
 )
 client_lib_dep = declare_dependency(

@@ -76,9 +76,6 @@ send_due (ClientPendingAcks *self, ClientCallFlags flags)
   *batch = (Batch){self, self->due};
   self->due = new_ids ();
   client_call_in_background (self->context, &call, on_acknowledged, batch);
-  /* GDBus writes on another thread, and the app may be about to exit. This waits only for the
-   * socket to the bus; a failure comes back as the call's. */
-  g_dbus_connection_flush_sync (self->context->bus, NULL, NULL);
 }
 
 static void
@@ -100,10 +97,15 @@ client_pending_acks_new (const ClientContext *context)
 }
 
 void
-client_pending_acks_free (ClientPendingAcks *self)
+client_pending_acks_stop (ClientPendingAcks *self)
 {
   send_due (self, CLIENT_CALL_DEFAULT);
   client_retry_reset (&self->retry);
+}
+
+void
+client_pending_acks_free (ClientPendingAcks *self)
+{
   g_hash_table_unref (self->acks);
   g_array_unref (self->due);
   g_free (self);
@@ -115,7 +117,7 @@ client_pending_acks_add (ClientPendingAcks *self, PushRelayMessage *message)
   PendingAck *ack = g_new0 (PendingAck, 1);
 
   ack->id = push_relay_message_get_entry_id (message);
-  ack->received = client_message_get_received (message);
+  ack->received = push_relay_message_get_received (message);
   g_hash_table_add (self->acks, ack);
 }
 
@@ -125,7 +127,7 @@ find (ClientPendingAcks *self, PushRelayMessage *message)
   guint64 id = push_relay_message_get_entry_id (message);
   PendingAck *ack = g_hash_table_lookup (self->acks, &id);
 
-  return ack && ack->received == client_message_get_received (message) ? ack : NULL;
+  return ack && ack->received == push_relay_message_get_received (message) ? ack : NULL;
 }
 
 gboolean

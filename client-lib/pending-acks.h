@@ -8,16 +8,16 @@
 typedef struct ClientPendingAcks ClientPendingAcks;
 
 ClientPendingAcks *client_pending_acks_new (const ClientContext *context);
-/* Sends what is still due, without waiting for the answer. */
 void client_pending_acks_free (ClientPendingAcks *self);
+/* Sends what is still due, and tries nothing again. */
+void client_pending_acks_stop (ClientPendingAcks *self);
 
 void client_pending_acks_add (ClientPendingAcks *self, PushRelayMessage *message);
 gboolean client_pending_acks_contains (ClientPendingAcks *self, PushRelayMessage *message);
 
-/* Makes its acknowledgement due. Does nothing the second time, or for a message that was not added.
- */
+/* Makes its acknowledgement due. Does nothing the second time, or if it was not added. */
 void client_pending_acks_queue (ClientPendingAcks *self, PushRelayMessage *message);
-/* When it returns, all that was due has left the process. */
+/* Sends all that is due, without blocking. */
 void client_pending_acks_send (ClientPendingAcks *self);
 /* Sends again what failed, as the daemon is back. */
 void client_pending_acks_resume (ClientPendingAcks *self);

@@ -1,6 +1,7 @@
 /* Where an app connects, and as whom. */
+#include "push-relay-account.h"
+
 #include "keys.h"
-#include "private.h"
 
 /**
  * PushRelayAccount:
@@ -12,47 +13,23 @@
  */
 struct _PushRelayAccount {
   GObject parent_instance;
-
-  ClientKeys *keys; /* (owned) */
 };
 
 G_DEFINE_FINAL_TYPE (PushRelayAccount, push_relay_account, G_TYPE_OBJECT)
 
 static void
-finalize (GObject *object)
-{
-  client_keys_free (PUSH_RELAY_ACCOUNT (object)->keys);
-  G_OBJECT_CLASS (push_relay_account_parent_class)->finalize (object);
-}
-
-static void
-get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
-{
-  client_keys_get (PUSH_RELAY_ACCOUNT (object)->keys, spec, value);
-}
-
-static void
-set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
-{
-  client_keys_set (PUSH_RELAY_ACCOUNT (object)->keys, spec, value);
-}
-
-static void
 push_relay_account_class_init (PushRelayAccountClass *class)
 {
   GObjectClass *object_class = G_OBJECT_CLASS (class);
-  guint id = 0;
 
-  object_class->finalize = finalize;
-  object_class->get_property = get_property;
-  object_class->set_property = set_property;
+  client_keys_class_init (object_class);
 
   /**
    * PushRelayAccount:endpoint:
    *
    * The URL of the Appwrite API, such as `https://fra.cloud.appwrite.io/v1`.
    */
-  g_object_class_install_property (object_class, ++id, client_keys_text ("endpoint"));
+  client_keys_install_text (object_class, "endpoint");
 
   /**
    * PushRelayAccount:push-endpoint:
@@ -60,69 +37,73 @@ push_relay_account_class_init (PushRelayAccountClass *class)
    * The broker's `ws`, `wss`, `mqtt` or `mqtts` URL, in place of the one derived from the endpoint.
    * A self-hosted Appwrite needs it: `wss://HOST:8084`.
    */
-  g_object_class_install_property (object_class, ++id, client_keys_text ("push-endpoint"));
+  client_keys_install_text (object_class, "push-endpoint");
 
   /**
    * PushRelayAccount:project:
    *
    * The id of the Appwrite project.
    */
-  g_object_class_install_property (object_class, ++id, client_keys_text ("project"));
+  client_keys_install_text (object_class, "project");
 
   /**
    * PushRelayAccount:jwt:
    *
    * An Appwrite JWT. It lasts an hour at most; see [signal@Client::credential-expiring].
    */
-  g_object_class_install_property (object_class, ++id, client_keys_text ("jwt"));
+  client_keys_install_text (object_class, "jwt");
 
   /**
    * PushRelayAccount:session:
    *
-   * An Appwrite session secret, with which messages keep coming while the app is closed.
+   * An Appwrite session secret, with which messages keep coming while the app is closed. From
+   * 0.2 on, the daemon also takes a `Cookie` or `Set-Cookie` value or `X-Fallback-Cookies`.
    */
-  g_object_class_install_property (object_class, ++id, client_keys_text ("session"));
+  client_keys_install_text (object_class, "session");
 
   /**
    * PushRelayAccount:username:
    *
    * The user name for a standard MQTT 5 broker.
    */
-  g_object_class_install_property (object_class, ++id, client_keys_text ("username"));
+  client_keys_install_text (object_class, "username");
 
   /**
    * PushRelayAccount:password:
    *
    * The password that goes with [property@Account:username].
    */
-  g_object_class_install_property (object_class, ++id, client_keys_text ("password"));
+  client_keys_install_text (object_class, "password");
 
   /**
    * PushRelayAccount:client-id:
    *
    * The MQTT client id. The daemon's default is stable, and differs between machines.
    */
-  g_object_class_install_property (object_class, ++id, client_keys_text ("client-id"));
+  client_keys_install_text (object_class, "client-id");
 
   /**
    * PushRelayAccount:wake-for-credential:
    *
    * Whether to start the app by D-Bus activation when its credential nears expiry or is refused.
    */
-  g_object_class_install_property (
-      object_class, ++id, client_keys_flag ("wake-for-credential", "wake-for-credential", FALSE));
+  client_keys_install_flag (object_class, "wake-for-credential", "wake-for-credential", FALSE);
+
+  /**
+   * PushRelayAccount:provider:
+   *
+   * The id of the project's Appwrite push provider. The daemon then keeps a push target on it, so
+   * that a user who also has a phone is reached here too. It needs [property@Account:endpoint], and
+   * [property@Options:join] needs it.
+   *
+   * Since: 0.2
+   */
+  client_keys_install_text (object_class, "provider");
 }
 
 static void
 push_relay_account_init (PushRelayAccount *self)
 {
-  self->keys = client_keys_new ();
-}
-
-GVariant *
-client_account_to_variant (PushRelayAccount *self, GError **error)
-{
-  return client_keys_to_variant (self->keys, error);
 }
 
 /**
@@ -236,4 +217,190 @@ push_relay_account_set_wake_for_credential (PushRelayAccount *self, gboolean wak
 {
   g_return_if_fail (PUSH_RELAY_IS_ACCOUNT (self));
   g_object_set (self, "wake-for-credential", !!wake, NULL);
+}
+
+/**
+ * push_relay_account_set_provider:
+ * @self: an account
+ * @provider: (nullable): the value
+ *
+ * Sets [property@Account:provider].
+ *
+ * Since: 0.2
+ */
+void
+push_relay_account_set_provider (PushRelayAccount *self, const char *provider)
+{
+  g_return_if_fail (PUSH_RELAY_IS_ACCOUNT (self));
+  g_object_set (self, "provider", provider, NULL);
+}
+
+/**
+ * push_relay_account_get_endpoint:
+ * @self: an account
+ *
+ * Gets [property@Account:endpoint].
+ *
+ * Returns: (nullable): the value, if it is set
+ *
+ * Since: 0.2
+ */
+const char *
+push_relay_account_get_endpoint (PushRelayAccount *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_ACCOUNT (self), NULL);
+  return g_value_get_string (client_keys_peek (self, "endpoint"));
+}
+
+/**
+ * push_relay_account_get_push_endpoint:
+ * @self: an account
+ *
+ * Gets [property@Account:push-endpoint].
+ *
+ * Returns: (nullable): the value, if it is set
+ *
+ * Since: 0.2
+ */
+const char *
+push_relay_account_get_push_endpoint (PushRelayAccount *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_ACCOUNT (self), NULL);
+  return g_value_get_string (client_keys_peek (self, "push-endpoint"));
+}
+
+/**
+ * push_relay_account_get_project:
+ * @self: an account
+ *
+ * Gets [property@Account:project].
+ *
+ * Returns: (nullable): the value, if it is set
+ *
+ * Since: 0.2
+ */
+const char *
+push_relay_account_get_project (PushRelayAccount *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_ACCOUNT (self), NULL);
+  return g_value_get_string (client_keys_peek (self, "project"));
+}
+
+/**
+ * push_relay_account_get_jwt:
+ * @self: an account
+ *
+ * Gets [property@Account:jwt].
+ *
+ * Returns: (nullable): the value, if it is set
+ *
+ * Since: 0.2
+ */
+const char *
+push_relay_account_get_jwt (PushRelayAccount *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_ACCOUNT (self), NULL);
+  return g_value_get_string (client_keys_peek (self, "jwt"));
+}
+
+/**
+ * push_relay_account_get_session:
+ * @self: an account
+ *
+ * Gets [property@Account:session].
+ *
+ * Returns: (nullable): the value, if it is set
+ *
+ * Since: 0.2
+ */
+const char *
+push_relay_account_get_session (PushRelayAccount *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_ACCOUNT (self), NULL);
+  return g_value_get_string (client_keys_peek (self, "session"));
+}
+
+/**
+ * push_relay_account_get_username:
+ * @self: an account
+ *
+ * Gets [property@Account:username].
+ *
+ * Returns: (nullable): the value, if it is set
+ *
+ * Since: 0.2
+ */
+const char *
+push_relay_account_get_username (PushRelayAccount *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_ACCOUNT (self), NULL);
+  return g_value_get_string (client_keys_peek (self, "username"));
+}
+
+/**
+ * push_relay_account_get_password:
+ * @self: an account
+ *
+ * Gets [property@Account:password].
+ *
+ * Returns: (nullable): the value, if it is set
+ *
+ * Since: 0.2
+ */
+const char *
+push_relay_account_get_password (PushRelayAccount *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_ACCOUNT (self), NULL);
+  return g_value_get_string (client_keys_peek (self, "password"));
+}
+
+/**
+ * push_relay_account_get_client_id:
+ * @self: an account
+ *
+ * Gets [property@Account:client-id].
+ *
+ * Returns: (nullable): the value, if it is set
+ *
+ * Since: 0.2
+ */
+const char *
+push_relay_account_get_client_id (PushRelayAccount *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_ACCOUNT (self), NULL);
+  return g_value_get_string (client_keys_peek (self, "client-id"));
+}
+
+/**
+ * push_relay_account_get_provider:
+ * @self: an account
+ *
+ * Gets [property@Account:provider].
+ *
+ * Returns: (nullable): the value, if it is set
+ *
+ * Since: 0.2
+ */
+const char *
+push_relay_account_get_provider (PushRelayAccount *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_ACCOUNT (self), NULL);
+  return g_value_get_string (client_keys_peek (self, "provider"));
+}
+
+/**
+ * push_relay_account_get_wake_for_credential:
+ * @self: an account
+ *
+ * Gets [property@Account:wake-for-credential].
+ *
+ * Returns: the value, or the default if it is not set
+ *
+ * Since: 0.2
+ */
+gboolean
+push_relay_account_get_wake_for_credential (PushRelayAccount *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_ACCOUNT (self), FALSE);
+  return g_value_get_boolean (client_keys_peek (self, "wake-for-credential"));
 }

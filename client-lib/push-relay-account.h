@@ -18,4 +18,16 @@ void push_relay_account_set_push_endpoint (PushRelayAccount *self, const char *u
 void push_relay_account_set_client_id (PushRelayAccount *self, const char *client_id);
 void push_relay_account_set_wake_for_credential (PushRelayAccount *self, gboolean wake);
 
+void push_relay_account_set_provider (PushRelayAccount *self, const char *provider);
+const char *push_relay_account_get_endpoint (PushRelayAccount *self);
+const char *push_relay_account_get_push_endpoint (PushRelayAccount *self);
+const char *push_relay_account_get_project (PushRelayAccount *self);
+const char *push_relay_account_get_jwt (PushRelayAccount *self);
+const char *push_relay_account_get_session (PushRelayAccount *self);
+const char *push_relay_account_get_username (PushRelayAccount *self);
+const char *push_relay_account_get_password (PushRelayAccount *self);
+const char *push_relay_account_get_client_id (PushRelayAccount *self);
+const char *push_relay_account_get_provider (PushRelayAccount *self);
+gboolean push_relay_account_get_wake_for_credential (PushRelayAccount *self);
+
 G_END_DECLS

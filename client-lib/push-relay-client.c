@@ -1,9 +1,11 @@
-/* The client as an object: its life, properties and signals. Its calls are in *-calls.c. */
+/* The client as an object: its life and properties. Its calls are in *-calls.c. */
 #include "config.h"
 
 #include <glib/gi18n-lib.h>
 
 #include "client.h"
+#include "exit-flush.h"
+#include "getter-properties.h"
 #include "util/app-name.h"
 
 /**
@@ -15,8 +17,11 @@
  * for as long as you want messages. Signing in and subscribing may come before or after that, or
  * from another process: the daemon remembers both.
  *
- * The client carries on by itself when the daemon restarts. Use it from one thread. Its signals are
- * emitted in the main context that was the thread's default when it was made.
+ * The client carries on by itself when the daemon restarts.
+ *
+ * It belongs to the main context that was the thread's default when it was made: its signals are
+ * emitted there, and its properties must be read there. It may be made, called and dropped on any
+ * thread.
  *
  * Calls fail with a [error@Error], or with `G_IO_ERROR_CANCELLED`. Cancelling ends the wait for the
  * answer; the daemon may still do what it was asked.
@@ -30,21 +35,47 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (PushRelayClient, push_relay_client, G_TYPE_OBJECT
 typedef enum {
   PROP_APP = 1,
   PROP_CONNECTION,
-  PROP_STATE,
-  PROP_REASON,
   PROP_FOCUSED,
 } Property;
 
 #define CONSTRUCTED (G_PARAM_READWRITE | G_PARAM_CONSTRUCT_ONLY | G_PARAM_STATIC_STRINGS)
-#define READ_ONLY (G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)
+
+static void
+start (gpointer client, gpointer data)
+{
+  client_watch_start (PUSH_RELAY_CLIENT (client)->watch);
+}
+
+static void
+stop (gpointer client, gpointer data)
+{
+  PushRelayClient *self = client;
+
+  client_watch_stop (self->watch);
+  client_receiver_stop (self->receiver);
+  client_pending_acks_stop (self->acks);
+  /* Last, since a call that is cancelled beforehand is never sent. */
+  client_context_stop (&self->context);
+}
+
+static void
+send_focus (gpointer client, gpointer focused)
+{
+  client_watch_set_focused (PUSH_RELAY_CLIENT (client)->watch, GPOINTER_TO_INT (focused));
+}
+
+static void
+refresh (gpointer client, gpointer data)
+{
+  client_watch_refresh (PUSH_RELAY_CLIENT (client)->watch, TRUE);
+}
 
 static gboolean
 initialise (GInitable *initable, GCancellable *cancellable, GError **error)
 {
   PushRelayClient *self = PUSH_RELAY_CLIENT (initable);
-  g_autoptr (GError) bus_error = NULL;
 
-  if (self->receiver)
+  if (self->initialised)
     return TRUE;
 
   if (!self->context.app || !relay_app_name_is_valid (self->context.app)) {
@@ -53,20 +84,12 @@ initialise (GInitable *initable, GCancellable *cancellable, GError **error)
         _ ("The app id must look like org.example.App or org.example.App/profile."));
     return FALSE;
   }
-
-  if (!self->context.bus)
-    self->context.bus = g_bus_get_sync (G_BUS_TYPE_SESSION, cancellable, &bus_error);
-  if (!self->context.bus) {
-    if (!g_cancellable_set_error_if_cancelled (cancellable, error))
-      g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_UNAVAILABLE,
-                   _ ("Push Relay needs a D-Bus session bus, and none was found: %s"),
-                   bus_error->message);
+  if (!client_context_connect (&self->context, cancellable, error))
     return FALSE;
-  }
 
-  self->acks = client_pending_acks_new (&self->context);
-  self->receiver = client_receiver_new (&self->context, self->acks);
-  client_watch_start (self);
+  self->initialised = TRUE;
+  client_flush_at_exit (self->context.bus);
+  client_context_invoke (&self->context, start, NULL, NULL);
   return TRUE;
 }
 
@@ -76,24 +99,26 @@ initable_init (GInitableIface *iface)
   iface->init = initialise;
 }
 
+/* If another thread runs the main context, the client lives on until it is stopped there. */
+static void
+dispose (GObject *object)
+{
+  PushRelayClient *self = PUSH_RELAY_CLIENT (object);
+
+  if (!g_cancellable_is_cancelled (self->context.cancellable))
+    client_context_invoke (&self->context, stop, NULL, NULL);
+  G_OBJECT_CLASS (push_relay_client_parent_class)->dispose (object);
+}
+
 static void
 finalize (GObject *object)
 {
   PushRelayClient *self = PUSH_RELAY_CLIENT (object);
 
-  if (self->receiver) {
-    client_watch_stop (self);
-    client_receiver_free (self->receiver);
-    client_pending_acks_free (self->acks);
-  }
-  /* Last, since a call that is cancelled beforehand is never sent. */
-  g_cancellable_cancel (self->context.cancellable);
-
-  g_object_unref (self->context.cancellable);
-  g_main_context_unref (self->context.main_context);
-  g_clear_object (&self->context.bus);
-  g_free (self->context.app);
-  g_free (self->reason);
+  client_watch_free (self->watch);
+  client_receiver_free (self->receiver);
+  client_pending_acks_free (self->acks);
+  client_context_clear (&self->context);
   G_OBJECT_CLASS (push_relay_client_parent_class)->finalize (object);
 }
 
@@ -109,15 +134,11 @@ get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
   case PROP_CONNECTION:
     g_value_set_object (value, self->context.bus);
     break;
-  case PROP_STATE:
-    g_value_set_enum (value, self->state);
-    break;
-  case PROP_REASON:
-    g_value_set_string (value, self->reason);
-    break;
   case PROP_FOCUSED:
     g_value_set_boolean (value, self->focused);
     break;
+  default:
+    client_get_property_by_getter (object, id, value, spec);
   }
 }
 
@@ -166,90 +187,52 @@ install_properties (GObjectClass *object_class)
    *
    * Whether the app is getting its messages. It follows the daemon while the main loop runs.
    */
-  g_object_class_install_property (object_class, PROP_STATE,
-                                   g_param_spec_enum ("state", NULL, NULL, PUSH_RELAY_TYPE_STATE,
-                                                      PUSH_RELAY_STATE_UNKNOWN, READ_ONLY));
+  client_install_getter (object_class, "state", PUSH_RELAY_TYPE_STATE,
+                         G_CALLBACK (push_relay_client_get_state));
 
   /**
    * PushRelayClient:reason:
    *
    * Why the app came into its [property@Client:state], for a person to read.
    */
-  g_object_class_install_property (object_class, PROP_REASON,
-                                   g_param_spec_string ("reason", NULL, NULL, NULL, READ_ONLY));
+  client_install_getter (object_class, "reason", G_TYPE_STRING,
+                         G_CALLBACK (push_relay_client_get_reason));
 
   /**
    * PushRelayClient:focused:
    *
    * Whether the app is showing messages itself, so that they need no notification. It suits a
-   * binding to a window's `is-active`, and holds until the client goes.
+   * binding to a window's `is-active`, and holds until the client goes. To silence only what is on
+   * screen, use [method@Client.set_visible].
    */
   g_object_class_install_property (
       object_class, PROP_FOCUSED,
       g_param_spec_boolean ("focused", NULL, NULL, FALSE,
                             G_PARAM_READWRITE | G_PARAM_EXPLICIT_NOTIFY | G_PARAM_STATIC_STRINGS));
-}
-
-static void
-install_signals (GType type)
-{
-  /**
-   * PushRelayClient::message:
-   * @self: the client
-   * @message: the message
-   *
-   * A message has come, now or while the app was closed. The detail is its topic, so
-   * `message::news` gets those of `news` only.
-   *
-   * The message is acknowledged once all handlers have returned, unless one of them calls
-   * [method@Message.hold]. A message that no handler is connected for stays in the inbox.
-   */
-  g_signal_new ("message", type, G_SIGNAL_RUN_LAST | G_SIGNAL_DETAILED, 0, NULL, NULL, NULL,
-                G_TYPE_NONE, 1, PUSH_RELAY_TYPE_MESSAGE);
 
   /**
-   * PushRelayClient::opened:
-   * @self: the client
-   * @message: the message of the notification
+   * PushRelayClient:status:
    *
-   * The user has clicked a notification of a subscription with [property@Options:opened]. This
-   * includes the click that started the app. Detail and acknowledgement are as for
-   * [signal@Client::message].
+   * The app's status as last heard of, or `NULL` until the daemon has answered. It follows the
+   * daemon while the main loop runs. No signal announces each message, so call
+   * [method@Client.refresh] before showing [property@Status:pending] or
+   * [property@Status:last-received].
+   *
+   * Since: 0.2
    */
-  g_signal_new ("opened", type, G_SIGNAL_RUN_LAST | G_SIGNAL_DETAILED, 0, NULL, NULL, NULL,
-                G_TYPE_NONE, 1, PUSH_RELAY_TYPE_MESSAGE);
+  client_install_getter (object_class, "status", PUSH_RELAY_TYPE_STATUS,
+                         G_CALLBACK (push_relay_client_get_status));
 
   /**
-   * PushRelayClient::credential-expiring:
-   * @self: the client
-   * @expires: when the JWT expires, in seconds since 1970
+   * PushRelayClient:subscriptions:
    *
-   * It is time to sign in with a new JWT. A new client also emits this if that time came before it
-   * was made, as it has for an app started by [property@Account:wake-for-credential].
-   */
-  g_signal_new ("credential-expiring", type, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
-                G_TYPE_INT64);
-
-  /**
-   * PushRelayClient::subscriptions-changed:
-   * @self: the client
+   * A [class@Topic] for each of the app's subscriptions, sorted by name. The list and its items
+   * follow the daemon while the main loop runs.
    *
-   * A subscription was added, removed, granted or denied. [method@Client.query_status] tells more.
+   * Since: 0.2
    */
-  g_signal_new ("subscriptions-changed", type, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
-                0);
-
-  /**
-   * PushRelayClient::failed:
-   * @self: the client
-   * @error: what went wrong
-   *
-   * Receiving or acknowledging has failed, for instance as the daemon is not installed. The client
-   * keeps trying, ever less often, and does not repeat the signal while the cause stays the same.
-   * A failure between the daemon and the broker shows in [property@Client:state] instead.
-   */
-  g_signal_new ("failed", type, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
-                G_TYPE_ERROR);
+  client_install_getter (object_class, "subscriptions", G_TYPE_LIST_MODEL,
+                         G_CALLBACK (push_relay_client_get_subscriptions));
 }
 
 static void
@@ -257,24 +240,21 @@ push_relay_client_class_init (PushRelayClientClass *class)
 {
   GObjectClass *object_class = G_OBJECT_CLASS (class);
 
+  object_class->dispose = dispose;
   object_class->finalize = finalize;
   object_class->get_property = get_property;
   object_class->set_property = set_property;
   install_properties (object_class);
-  install_signals (G_TYPE_FROM_CLASS (class));
-
-  bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
-  bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
-  /* GDBus must know the error names before the first reply comes. */
-  push_relay_error_quark ();
+  client_install_signals (G_TYPE_FROM_CLASS (class));
 }
 
 static void
 push_relay_client_init (PushRelayClient *self)
 {
-  self->context.client = G_OBJECT (self);
-  self->context.main_context = g_main_context_ref_thread_default ();
-  self->context.cancellable = g_cancellable_new ();
+  client_context_init (&self->context, self);
+  self->acks = client_pending_acks_new (&self->context);
+  self->receiver = client_receiver_new (&self->context, self->acks);
+  self->watch = client_watch_new (&self->context, self->receiver, self->acks);
 }
 
 /**
@@ -320,7 +300,7 @@ PushRelayState
 push_relay_client_get_state (PushRelayClient *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_CLIENT (self), PUSH_RELAY_STATE_UNKNOWN);
-  return self->state;
+  return client_watch_get_state (self->watch);
 }
 
 /**
@@ -335,7 +315,7 @@ const char *
 push_relay_client_get_reason (PushRelayClient *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_CLIENT (self), NULL);
-  return self->reason;
+  return client_watch_get_reason (self->watch);
 }
 
 /**
@@ -368,53 +348,55 @@ push_relay_client_set_focused (PushRelayClient *self, gboolean focused)
   if (self->focused == !!focused)
     return;
   self->focused = !!focused;
-  if (self->receiver)
-    client_send_focus (self);
+  client_context_invoke (&self->context, send_focus, GINT_TO_POINTER (self->focused), NULL);
   g_object_notify (G_OBJECT (self), "focused");
 }
 
 /**
- * push_relay_client_start_receiving:
+ * push_relay_client_get_status:
  * @self: a client
  *
- * Starts to emit [signal@Client::message] and [signal@Client::opened] from the main loop, beginning
- * with the oldest message in the inbox. The app need not be signed in yet.
+ * Gets [property@Client:status]. Without a main loop, use [method@Client.query_status_sync].
  *
- * Call it again after connecting further handlers, to get the messages that had none.
+ * Returns: (transfer none) (nullable): the status, once it is known
+ *
+ * Since: 0.2
  */
-void
-push_relay_client_start_receiving (PushRelayClient *self)
+PushRelayStatus *
+push_relay_client_get_status (PushRelayClient *self)
 {
-  g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
-  client_receiver_start (self->receiver);
+  g_return_val_if_fail (PUSH_RELAY_IS_CLIENT (self), NULL);
+  return client_watch_get_status (self->watch);
 }
 
 /**
- * push_relay_client_stop_receiving:
+ * push_relay_client_get_subscriptions:
  * @self: a client
  *
- * Emits no further message, even when called from a handler. Messages wait in the inbox until
- * receiving starts again.
+ * Gets [property@Client:subscriptions].
+ *
+ * Returns: (transfer none): a list of [class@Topic]
+ *
+ * Since: 0.2
  */
-void
-push_relay_client_stop_receiving (PushRelayClient *self)
+GListModel *
+push_relay_client_get_subscriptions (PushRelayClient *self)
 {
-  g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
-  client_receiver_stop (self->receiver);
+  g_return_val_if_fail (PUSH_RELAY_IS_CLIENT (self), NULL);
+  return client_watch_ensure_topics (self->watch);
 }
 
 /**
- * push_relay_client_acknowledge:
+ * push_relay_client_refresh:
  * @self: a client
- * @message: a message that this client emitted, and a handler held
  *
- * Has the daemon delete the message. The client keeps at it until that is done;
- * [method@Client.flush] tells when.
+ * Asks the daemon for [property@Client:status] again, without waiting.
+ *
+ * Since: 0.2
  */
 void
-push_relay_client_acknowledge (PushRelayClient *self, PushRelayMessage *message)
+push_relay_client_refresh (PushRelayClient *self)
 {
   g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
-  g_return_if_fail (PUSH_RELAY_IS_MESSAGE (message));
-  client_receiver_acknowledge (self->receiver, message);
+  client_context_invoke (&self->context, refresh, NULL, NULL);
 }

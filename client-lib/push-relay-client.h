@@ -4,6 +4,8 @@
 #include <gio/gio.h>
 
 #include "push-relay-account.h"
+#include "push-relay-button.h"
+#include "push-relay-match.h"
 #include "push-relay-message.h"
 #include "push-relay-options.h"
 #include "push-relay-status.h"
@@ -21,6 +23,9 @@ PushRelayState push_relay_client_get_state (PushRelayClient *self);
 const char *push_relay_client_get_reason (PushRelayClient *self);
 gboolean push_relay_client_get_focused (PushRelayClient *self);
 void push_relay_client_set_focused (PushRelayClient *self, gboolean focused);
+PushRelayStatus *push_relay_client_get_status (PushRelayClient *self);
+GListModel *push_relay_client_get_subscriptions (PushRelayClient *self);
+void push_relay_client_refresh (PushRelayClient *self);
 
 void push_relay_client_start_receiving (PushRelayClient *self);
 void push_relay_client_stop_receiving (PushRelayClient *self);
@@ -100,5 +105,76 @@ char *push_relay_client_query_daemon_version_finish (PushRelayClient *self, GAsy
                                                      GError **error);
 char *push_relay_client_query_daemon_version_sync (PushRelayClient *self, GCancellable *cancellable,
                                                    GError **error);
+
+void push_relay_client_end_session (PushRelayClient *self, GCancellable *cancellable,
+                                    GAsyncReadyCallback callback, gpointer user_data);
+gboolean push_relay_client_end_session_finish (PushRelayClient *self, GAsyncResult *result,
+                                               GError **error);
+gboolean push_relay_client_end_session_sync (PushRelayClient *self, GCancellable *cancellable,
+                                             GError **error);
+
+void push_relay_client_query_interface_version (PushRelayClient *self, GCancellable *cancellable,
+                                                GAsyncReadyCallback callback, gpointer user_data);
+guint push_relay_client_query_interface_version_finish (PushRelayClient *self, GAsyncResult *result,
+                                                        GError **error);
+guint push_relay_client_query_interface_version_sync (PushRelayClient *self,
+                                                      GCancellable *cancellable, GError **error);
+
+void push_relay_client_set_subscriptions (PushRelayClient *self, const char *const *topics,
+                                          PushRelayOptions *options, GCancellable *cancellable,
+                                          GAsyncReadyCallback callback, gpointer user_data);
+GStrv push_relay_client_set_subscriptions_finish (PushRelayClient *self, GAsyncResult *result,
+                                                  GError **error);
+GStrv push_relay_client_set_subscriptions_sync (PushRelayClient *self, const char *const *topics,
+                                                PushRelayOptions *options,
+                                                GCancellable *cancellable, GError **error);
+
+void push_relay_client_peek (PushRelayClient *self, guint64 after, guint limit,
+                             GCancellable *cancellable, GAsyncReadyCallback callback,
+                             gpointer user_data);
+GPtrArray *push_relay_client_peek_finish (PushRelayClient *self, GAsyncResult *result,
+                                          GError **error);
+GPtrArray *push_relay_client_peek_sync (PushRelayClient *self, guint64 after, guint limit,
+                                        GCancellable *cancellable, GError **error);
+
+void push_relay_client_mute_for (PushRelayClient *self, guint seconds, GCancellable *cancellable,
+                                 GAsyncReadyCallback callback, gpointer user_data);
+gboolean push_relay_client_mute_for_finish (PushRelayClient *self, GAsyncResult *result,
+                                            GError **error);
+gboolean push_relay_client_mute_for_sync (PushRelayClient *self, guint seconds,
+                                          GCancellable *cancellable, GError **error);
+
+void push_relay_client_withdraw_matching (PushRelayClient *self, PushRelayMatch *match,
+                                          GCancellable *cancellable, GAsyncReadyCallback callback,
+                                          gpointer user_data);
+gboolean push_relay_client_withdraw_matching_finish (PushRelayClient *self, GAsyncResult *result,
+                                                     GError **error);
+gboolean push_relay_client_withdraw_matching_sync (PushRelayClient *self, PushRelayMatch *match,
+                                                   GCancellable *cancellable, GError **error);
+
+void push_relay_client_set_visible (PushRelayClient *self, PushRelayMatch *match,
+                                    GCancellable *cancellable, GAsyncReadyCallback callback,
+                                    gpointer user_data);
+gboolean push_relay_client_set_visible_finish (PushRelayClient *self, GAsyncResult *result,
+                                               GError **error);
+gboolean push_relay_client_set_visible_sync (PushRelayClient *self, PushRelayMatch *match,
+                                             GCancellable *cancellable, GError **error);
+
+void push_relay_client_set_actions (PushRelayClient *self, const char *category,
+                                    PushRelayButton **buttons, gsize n_buttons,
+                                    GCancellable *cancellable, GAsyncReadyCallback callback,
+                                    gpointer user_data);
+gboolean push_relay_client_set_actions_finish (PushRelayClient *self, GAsyncResult *result,
+                                               GError **error);
+gboolean push_relay_client_set_actions_sync (PushRelayClient *self, const char *category,
+                                             PushRelayButton **buttons, gsize n_buttons,
+                                             GCancellable *cancellable, GError **error);
+
+void push_relay_client_set_badge (PushRelayClient *self, guint count, GCancellable *cancellable,
+                                  GAsyncReadyCallback callback, gpointer user_data);
+gboolean push_relay_client_set_badge_finish (PushRelayClient *self, GAsyncResult *result,
+                                             GError **error);
+gboolean push_relay_client_set_badge_sync (PushRelayClient *self, guint count,
+                                           GCancellable *cancellable, GError **error);
 
 G_END_DECLS

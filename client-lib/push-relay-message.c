@@ -1,9 +1,9 @@
-/* A message from an app's inbox. Its payload is parsed only when the app asks for a part of it. */
+/* A message from an app's inbox. The getters for the parts of its payload are in
+ * message-envelope.c. */
 #include <string.h>
 
-#include "appwrite/envelope.h"
 #include "private.h"
-#include "util/json.h"
+#include "variant-lookup.h"
 
 /**
  * PushRelayMessage:
@@ -25,16 +25,13 @@ struct _PushRelayMessage {
   guint32 qos;
   gint64 received;
   gboolean held;
+  gboolean peeked;
 
   /* (owned) made when first asked for */
   GBytes *payload;
   GDateTime *time;
   GVariant *user_properties;
-  gboolean has_envelope;
-  AppwriteEnvelope envelope;
-  gboolean has_app_parts;
-  char *action;
-  char *data;
+  ClientEnvelope *envelope;
 };
 
 G_DEFINE_FINAL_TYPE (PushRelayMessage, push_relay_message, G_TYPE_OBJECT)
@@ -49,9 +46,7 @@ finalize (GObject *object)
   g_clear_pointer (&self->payload, g_bytes_unref);
   g_clear_pointer (&self->time, g_date_time_unref);
   g_clear_pointer (&self->user_properties, g_variant_unref);
-  appwrite_envelope_clear (&self->envelope);
-  g_free (self->action);
-  g_free (self->data);
+  g_clear_pointer (&self->envelope, client_envelope_free);
   G_OBJECT_CLASS (push_relay_message_parent_class)->finalize (object);
 }
 
@@ -59,6 +54,7 @@ static void
 push_relay_message_class_init (PushRelayMessageClass *class)
 {
   G_OBJECT_CLASS (class)->finalize = finalize;
+  client_message_install_properties (G_OBJECT_CLASS (class));
 }
 
 static void
@@ -85,45 +81,30 @@ client_message_new (GVariant *entry)
   return self;
 }
 
-gint64
-client_message_get_received (PushRelayMessage *self)
-{
-  return self->received;
-}
-
 gboolean
 client_message_is_held (PushRelayMessage *self)
 {
   return self->held;
 }
 
-static const AppwriteEnvelope *
-get_envelope (PushRelayMessage *self)
+void
+client_message_set_peeked (PushRelayMessage *self)
 {
-  if (!self->has_envelope && self->text)
-    appwrite_envelope_parse ((const guint8 *) self->text, strlen (self->text), &self->envelope);
-  self->has_envelope = TRUE;
-  return &self->envelope;
+  self->peeked = TRUE;
 }
 
-/* The parts of the envelope that mean nothing to the daemon. */
-static void
-read_app_parts (PushRelayMessage *self)
+gboolean
+client_message_is_peeked (PushRelayMessage *self)
 {
-  if (self->has_app_parts || !self->text)
-    return;
-  self->has_app_parts = TRUE;
+  return self->peeked;
+}
 
-  g_autoptr (JsonObject) object = relay_json_parse_object (self->text, strlen (self->text));
-  if (!object)
-    return;
-
-  JsonObject *notification = relay_json_get_object (object, "notification");
-  self->action = g_strdup (relay_json_get_string (notification, "action"));
-  self->data = relay_json_slice_member (self->text, strlen (self->text), "data");
-  /* That is how PHP writes an empty object. */
-  if (g_strcmp0 (self->data, "[]") == 0)
-    g_strlcpy (self->data, "{}", sizeof "{}");
+ClientEnvelope *
+client_message_ensure_envelope (PushRelayMessage *self)
+{
+  if (!self->envelope)
+    self->envelope = client_envelope_new (self->text);
+  return self->envelope;
 }
 
 /**
@@ -238,10 +219,7 @@ gboolean
 push_relay_message_is_opened (PushRelayMessage *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), FALSE);
-
-  gboolean opened = FALSE;
-  g_variant_lookup (self->extra, "opened", "b", &opened);
-  return opened;
+  return client_lookup_flag (self->extra, "opened");
 }
 
 /**
@@ -256,10 +234,7 @@ const char *
 push_relay_message_get_content_type (PushRelayMessage *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
-
-  const char *type = NULL;
-  g_variant_lookup (self->extra, "content-type", "&s", &type);
-  return type;
+  return client_lookup_text (self->extra, "content-type");
 }
 
 /**
@@ -281,123 +256,6 @@ push_relay_message_get_user_properties (PushRelayMessage *self)
 }
 
 /**
- * push_relay_message_get_message_id:
- * @self: a message
- *
- * Gets the envelope's `messageId`. A message sent to several topics has the same on each.
- *
- * Returns: (nullable): the id, if there is one
- */
-const char *
-push_relay_message_get_message_id (PushRelayMessage *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
-  return get_envelope (self)->message_id;
-}
-
-/**
- * push_relay_message_get_title:
- * @self: a message
- *
- * Gets `notification.title`.
- *
- * Returns: (nullable): the title, if there is one
- */
-const char *
-push_relay_message_get_title (PushRelayMessage *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
-  return get_envelope (self)->title;
-}
-
-/**
- * push_relay_message_get_body:
- * @self: a message
- *
- * Gets `notification.body`, or the whole payload if that is text but no envelope.
- *
- * Returns: (nullable): the body, if there is one
- */
-const char *
-push_relay_message_get_body (PushRelayMessage *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
-  return get_envelope (self)->body;
-}
-
-/**
- * push_relay_message_get_tag:
- * @self: a message
- *
- * Gets `notification.tag`, as [method@Client.withdraw] takes it.
- *
- * Returns: (nullable): the tag, if there is one
- */
-const char *
-push_relay_message_get_tag (PushRelayMessage *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
-  return get_envelope (self)->tag;
-}
-
-/**
- * push_relay_message_get_action:
- * @self: a message
- *
- * Gets `notification.action`. Its meaning is up to the app: Push Relay never runs or opens it.
- *
- * Returns: (nullable): the action, if there is one
- */
-const char *
-push_relay_message_get_action (PushRelayMessage *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
-
-  read_app_parts (self);
-  return self->action;
-}
-
-/**
- * push_relay_message_get_data_json:
- * @self: a message
- *
- * Gets the envelope's `data` as the JSON text that was sent, so numbers keep all their digits. An
- * empty one is `{}`, also where Appwrite wrote `[]`.
- *
- * Returns: (nullable): the JSON, if there is any
- */
-const char *
-push_relay_message_get_data_json (PushRelayMessage *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
-
-  read_app_parts (self);
-  return self->data;
-}
-
-/**
- * push_relay_message_dup_data_value:
- * @self: a message
- * @key: the member's name
- *
- * Gets one member of the envelope's `data`: the text of a string, and the JSON as sent of anything
- * else. Both `"42"` and `42` give `42`.
- *
- * Returns: (transfer full) (nullable): the value, unless it is missing or `null`
- */
-char *
-push_relay_message_dup_data_value (PushRelayMessage *self, const char *key)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
-  g_return_val_if_fail (key != NULL, NULL);
-
-  read_app_parts (self);
-  g_autofree char *value =
-      self->data ? relay_json_slice_member (self->data, strlen (self->data), key) : NULL;
-  return value ? relay_json_unquote (value) : NULL;
-}
-
-/**
  * push_relay_message_hold:
  * @self: a message
  *
@@ -412,4 +270,55 @@ push_relay_message_hold (PushRelayMessage *self)
 {
   g_return_if_fail (PUSH_RELAY_IS_MESSAGE (self));
   self->held = TRUE;
+}
+
+/**
+ * push_relay_message_get_received:
+ * @self: a message
+ *
+ * Gets when the daemon received the message, to compare with [property@Status:missed].
+ *
+ * Returns: microseconds since 1970
+ *
+ * Since: 0.2
+ */
+gint64
+push_relay_message_get_received (PushRelayMessage *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), 0);
+  return self->received;
+}
+
+/**
+ * push_relay_message_get_button:
+ * @self: a message
+ *
+ * Gets the [property@Button:id] of the button that was pressed, in [signal@Client::pressed].
+ *
+ * Returns: (nullable): the id, or `NULL` if this is no press
+ *
+ * Since: 0.2
+ */
+const char *
+push_relay_message_get_button (PushRelayMessage *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
+  return client_lookup_text (self->extra, "action");
+}
+
+/**
+ * push_relay_message_get_reply:
+ * @self: a message
+ *
+ * Gets what the user typed into the notification, for a button with [property@Button:reply].
+ *
+ * Returns: (nullable): the text, or `NULL` if the desktop could not ask for any
+ *
+ * Since: 0.2
+ */
+const char *
+push_relay_message_get_reply (PushRelayMessage *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
+  return client_lookup_text (self->extra, "reply");
 }

@@ -28,4 +28,18 @@ char *push_relay_message_dup_data_value (PushRelayMessage *self, const char *key
 
 void push_relay_message_hold (PushRelayMessage *self);
 
+gint64 push_relay_message_get_received (PushRelayMessage *self);
+const char *push_relay_message_get_button (PushRelayMessage *self);
+const char *push_relay_message_get_reply (PushRelayMessage *self);
+
+const char *push_relay_message_get_image (PushRelayMessage *self);
+const char *push_relay_message_get_icon (PushRelayMessage *self);
+const char *push_relay_message_get_sound (PushRelayMessage *self);
+const char *push_relay_message_get_color (PushRelayMessage *self);
+const char *push_relay_message_get_channel_id (PushRelayMessage *self);
+const char *push_relay_message_get_priority (PushRelayMessage *self);
+int push_relay_message_get_badge (PushRelayMessage *self);
+gboolean push_relay_message_get_critical (PushRelayMessage *self);
+gboolean push_relay_message_get_content_available (PushRelayMessage *self);
+
 G_END_DECLS

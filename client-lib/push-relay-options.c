@@ -1,6 +1,7 @@
 /* How a subscription treats its messages. */
+#include "push-relay-options.h"
+
 #include "keys.h"
-#include "private.h"
 
 /**
  * PushRelayOptions:
@@ -12,84 +13,58 @@
  */
 struct _PushRelayOptions {
   GObject parent_instance;
-
-  ClientKeys *keys; /* (owned) */
 };
 
 G_DEFINE_FINAL_TYPE (PushRelayOptions, push_relay_options, G_TYPE_OBJECT)
 
 static void
-finalize (GObject *object)
-{
-  client_keys_free (PUSH_RELAY_OPTIONS (object)->keys);
-  G_OBJECT_CLASS (push_relay_options_parent_class)->finalize (object);
-}
-
-static void
-get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
-{
-  client_keys_get (PUSH_RELAY_OPTIONS (object)->keys, spec, value);
-}
-
-static void
-set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
-{
-  client_keys_set (PUSH_RELAY_OPTIONS (object)->keys, spec, value);
-}
-
-static void
 push_relay_options_class_init (PushRelayOptionsClass *class)
 {
   GObjectClass *object_class = G_OBJECT_CLASS (class);
-  guint id = 0;
 
-  object_class->finalize = finalize;
-  object_class->get_property = get_property;
-  object_class->set_property = set_property;
+  client_keys_class_init (object_class);
 
   /**
    * PushRelayOptions:notifications:
    *
    * Whether messages are shown as desktop notifications. Appwrite's SDKs call it `background`.
    */
-  g_object_class_install_property (object_class, ++id,
-                                   client_keys_flag ("notifications", "notify", TRUE));
+  client_keys_install_flag (object_class, "notifications", "notify", TRUE);
 
   /**
    * PushRelayOptions:title:
    *
    * The title of a notification whose message has none. An empty one removes it.
    */
-  g_object_class_install_property (object_class, ++id, client_keys_text ("title"));
+  client_keys_install_text (object_class, "title");
 
   /**
    * PushRelayOptions:retry:
    *
    * Whether to ask for QoS 1, so that the broker replays what was missed while offline.
    */
-  g_object_class_install_property (object_class, ++id, client_keys_flag ("retry", "retry", TRUE));
+  client_keys_install_flag (object_class, "retry", "retry", TRUE);
 
   /**
    * PushRelayOptions:inbox:
    *
    * Whether messages are kept for [signal@Client::message]. Turn it off for notifications only.
    */
-  g_object_class_install_property (object_class, ++id, client_keys_flag ("inbox", "inbox", TRUE));
+  client_keys_install_flag (object_class, "inbox", "inbox", TRUE);
 
   /**
    * PushRelayOptions:wake:
    *
    * Whether a message starts the app, by D-Bus activation, when it is not receiving.
    */
-  g_object_class_install_property (object_class, ++id, client_keys_flag ("wake", "wake", FALSE));
+  client_keys_install_flag (object_class, "wake", "wake", FALSE);
 
   /**
    * PushRelayOptions:opened:
    *
    * Whether a click on a notification is reported by [signal@Client::opened].
    */
-  g_object_class_install_property (object_class, ++id,
-                                   client_keys_flag ("opened", "opened", FALSE));
+  client_keys_install_flag (object_class, "opened", "opened", FALSE);
 
   /**
    * PushRelayOptions:wait:
@@ -97,19 +72,32 @@ push_relay_options_class_init (PushRelayOptionsClass *class)
    * Whether the call waits for the broker. Without that it succeeds even offline, and the daemon
    * subscribes when it can.
    */
-  g_object_class_install_property (object_class, ++id, client_keys_flag ("wait", "wait", TRUE));
+  client_keys_install_flag (object_class, "wait", "wait", TRUE);
+
+  /**
+   * PushRelayOptions:join:
+   *
+   * Whether the daemon first makes the user a subscriber of the Appwrite topics. It needs
+   * [property@Account:provider].
+   *
+   * Since: 0.2
+   */
+  client_keys_install_flag (object_class, "join", "join", FALSE);
+
+  /**
+   * PushRelayOptions:silent-withdraws:
+   *
+   * Whether a message with a tag but neither title nor body closes the notification with that tag,
+   * as when the user has read it on another device.
+   *
+   * Since: 0.2
+   */
+  client_keys_install_flag (object_class, "silent-withdraws", "silent-withdraws", FALSE);
 }
 
 static void
 push_relay_options_init (PushRelayOptions *self)
 {
-  self->keys = client_keys_new ();
-}
-
-GVariant *
-client_options_to_variant (PushRelayOptions *self, GError **error)
-{
-  return self ? client_keys_to_variant (self->keys, error) : g_variant_new ("a{sv}", NULL);
 }
 
 /**
@@ -221,4 +209,189 @@ push_relay_options_set_wait (PushRelayOptions *self, gboolean wait)
 {
   g_return_if_fail (PUSH_RELAY_IS_OPTIONS (self));
   g_object_set (self, "wait", !!wait, NULL);
+}
+
+/**
+ * push_relay_options_set_join:
+ * @self: options
+ * @join: the value
+ *
+ * Sets [property@Options:join].
+ *
+ * Since: 0.2
+ */
+void
+push_relay_options_set_join (PushRelayOptions *self, gboolean join)
+{
+  g_return_if_fail (PUSH_RELAY_IS_OPTIONS (self));
+  g_object_set (self, "join", !!join, NULL);
+}
+
+/**
+ * push_relay_options_set_silent_withdraws:
+ * @self: options
+ * @silent_withdraws: the value
+ *
+ * Sets [property@Options:silent-withdraws].
+ *
+ * Since: 0.2
+ */
+void
+push_relay_options_set_silent_withdraws (PushRelayOptions *self, gboolean silent_withdraws)
+{
+  g_return_if_fail (PUSH_RELAY_IS_OPTIONS (self));
+  g_object_set (self, "silent-withdraws", !!silent_withdraws, NULL);
+}
+
+/**
+ * push_relay_options_get_title:
+ * @self: options
+ *
+ * Gets [property@Options:title].
+ *
+ * Returns: (nullable): the value, if it is set
+ *
+ * Since: 0.2
+ */
+const char *
+push_relay_options_get_title (PushRelayOptions *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_OPTIONS (self), NULL);
+  return g_value_get_string (client_keys_peek (self, "title"));
+}
+
+/**
+ * push_relay_options_get_notifications:
+ * @self: options
+ *
+ * Gets [property@Options:notifications].
+ *
+ * Returns: the value, or the default if it is not set
+ *
+ * Since: 0.2
+ */
+gboolean
+push_relay_options_get_notifications (PushRelayOptions *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_OPTIONS (self), FALSE);
+  return g_value_get_boolean (client_keys_peek (self, "notifications"));
+}
+
+/**
+ * push_relay_options_get_retry:
+ * @self: options
+ *
+ * Gets [property@Options:retry].
+ *
+ * Returns: the value, or the default if it is not set
+ *
+ * Since: 0.2
+ */
+gboolean
+push_relay_options_get_retry (PushRelayOptions *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_OPTIONS (self), FALSE);
+  return g_value_get_boolean (client_keys_peek (self, "retry"));
+}
+
+/**
+ * push_relay_options_get_inbox:
+ * @self: options
+ *
+ * Gets [property@Options:inbox].
+ *
+ * Returns: the value, or the default if it is not set
+ *
+ * Since: 0.2
+ */
+gboolean
+push_relay_options_get_inbox (PushRelayOptions *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_OPTIONS (self), FALSE);
+  return g_value_get_boolean (client_keys_peek (self, "inbox"));
+}
+
+/**
+ * push_relay_options_get_wake:
+ * @self: options
+ *
+ * Gets [property@Options:wake].
+ *
+ * Returns: the value, or the default if it is not set
+ *
+ * Since: 0.2
+ */
+gboolean
+push_relay_options_get_wake (PushRelayOptions *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_OPTIONS (self), FALSE);
+  return g_value_get_boolean (client_keys_peek (self, "wake"));
+}
+
+/**
+ * push_relay_options_get_opened:
+ * @self: options
+ *
+ * Gets [property@Options:opened].
+ *
+ * Returns: the value, or the default if it is not set
+ *
+ * Since: 0.2
+ */
+gboolean
+push_relay_options_get_opened (PushRelayOptions *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_OPTIONS (self), FALSE);
+  return g_value_get_boolean (client_keys_peek (self, "opened"));
+}
+
+/**
+ * push_relay_options_get_wait:
+ * @self: options
+ *
+ * Gets [property@Options:wait].
+ *
+ * Returns: the value, or the default if it is not set
+ *
+ * Since: 0.2
+ */
+gboolean
+push_relay_options_get_wait (PushRelayOptions *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_OPTIONS (self), FALSE);
+  return g_value_get_boolean (client_keys_peek (self, "wait"));
+}
+
+/**
+ * push_relay_options_get_join:
+ * @self: options
+ *
+ * Gets [property@Options:join].
+ *
+ * Returns: the value, or the default if it is not set
+ *
+ * Since: 0.2
+ */
+gboolean
+push_relay_options_get_join (PushRelayOptions *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_OPTIONS (self), FALSE);
+  return g_value_get_boolean (client_keys_peek (self, "join"));
+}
+
+/**
+ * push_relay_options_get_silent_withdraws:
+ * @self: options
+ *
+ * Gets [property@Options:silent-withdraws].
+ *
+ * Returns: the value, or the default if it is not set
+ *
+ * Since: 0.2
+ */
+gboolean
+push_relay_options_get_silent_withdraws (PushRelayOptions *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_OPTIONS (self), FALSE);
+  return g_value_get_boolean (client_keys_peek (self, "silent-withdraws"));
 }

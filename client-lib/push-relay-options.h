@@ -18,4 +18,16 @@ void push_relay_options_set_wake (PushRelayOptions *self, gboolean wake);
 void push_relay_options_set_opened (PushRelayOptions *self, gboolean opened);
 void push_relay_options_set_wait (PushRelayOptions *self, gboolean wait);
 
+void push_relay_options_set_join (PushRelayOptions *self, gboolean join);
+void push_relay_options_set_silent_withdraws (PushRelayOptions *self, gboolean silent_withdraws);
+const char *push_relay_options_get_title (PushRelayOptions *self);
+gboolean push_relay_options_get_notifications (PushRelayOptions *self);
+gboolean push_relay_options_get_retry (PushRelayOptions *self);
+gboolean push_relay_options_get_inbox (PushRelayOptions *self);
+gboolean push_relay_options_get_wake (PushRelayOptions *self);
+gboolean push_relay_options_get_opened (PushRelayOptions *self);
+gboolean push_relay_options_get_wait (PushRelayOptions *self);
+gboolean push_relay_options_get_join (PushRelayOptions *self);
+gboolean push_relay_options_get_silent_withdraws (PushRelayOptions *self);
+
 G_END_DECLS

@@ -1,15 +1,19 @@
 /* What the daemon knew of an app at one moment. */
 #include "private.h"
+#include "variant-lookup.h"
 
 /**
  * PushRelayStatus:
  *
- * What the daemon knew of an app when it answered [method@Client.query_status].
+ * What the daemon knew of an app at one moment, from [method@Client.query_status] or
+ * [property@Client:status]. It never changes. What an older daemon does not report is 0 or `NULL`.
  */
 struct _PushRelayStatus {
   GObject parent_instance;
 
-  GVariant *keys; /* (owned) */
+  char *app;                 /* (owned) */
+  GVariant *keys;            /* (owned) */
+  GListStore *subscriptions; /* (owned) made when first asked for */
 };
 
 G_DEFINE_FINAL_TYPE (PushRelayStatus, push_relay_status, G_TYPE_OBJECT)
@@ -17,7 +21,11 @@ G_DEFINE_FINAL_TYPE (PushRelayStatus, push_relay_status, G_TYPE_OBJECT)
 static void
 finalize (GObject *object)
 {
-  g_clear_pointer (&PUSH_RELAY_STATUS (object)->keys, g_variant_unref);
+  PushRelayStatus *self = PUSH_RELAY_STATUS (object);
+
+  g_free (self->app);
+  g_clear_pointer (&self->keys, g_variant_unref);
+  g_clear_object (&self->subscriptions);
   G_OBJECT_CLASS (push_relay_status_parent_class)->finalize (object);
 }
 
@@ -25,6 +33,7 @@ static void
 push_relay_status_class_init (PushRelayStatusClass *class)
 {
   G_OBJECT_CLASS (class)->finalize = finalize;
+  client_status_install_properties (G_OBJECT_CLASS (class));
 }
 
 static void
@@ -33,22 +42,15 @@ push_relay_status_init (PushRelayStatus *self)
 }
 
 PushRelayStatus *
-client_status_new (GVariant *reply)
+client_status_new (const char *app, GVariant *reply)
 {
   PushRelayStatus *self = g_object_new (PUSH_RELAY_TYPE_STATUS, NULL);
 
+  self->app = g_strdup (app);
   self->keys = g_variant_get_child_value (reply, 0);
   /* Serialising a variant frees its parts, so do it before any string is lent out. */
   g_variant_get_data (self->keys);
   return self;
-}
-
-static const char *
-get_text (PushRelayStatus *self, const char *key)
-{
-  const char *text = NULL;
-
-  return g_variant_lookup (self->keys, key, "&s", &text) && *text ? text : NULL;
 }
 
 /**
@@ -63,12 +65,7 @@ PushRelayState
 push_relay_status_get_state (PushRelayStatus *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), PUSH_RELAY_STATE_UNKNOWN);
-
-  g_autoptr (GEnumClass) states = g_type_class_ref (PUSH_RELAY_TYPE_STATE);
-  const char *name = get_text (self, "state");
-  const GEnumValue *state = name ? g_enum_get_value_by_nick (states, name) : NULL;
-
-  return state ? (PushRelayState) state->value : PUSH_RELAY_STATE_UNKNOWN;
+  return client_lookup_state (self->keys, PUSH_RELAY_TYPE_STATE);
 }
 
 /**
@@ -83,7 +80,7 @@ const char *
 push_relay_status_get_reason (PushRelayStatus *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), NULL);
-  return get_text (self, "reason");
+  return client_lookup_text (self->keys, "reason");
 }
 
 /**
@@ -98,7 +95,7 @@ const char *
 push_relay_status_get_url (PushRelayStatus *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), NULL);
-  return get_text (self, "url");
+  return client_lookup_text (self->keys, "url");
 }
 
 /**
@@ -113,7 +110,7 @@ const char *
 push_relay_status_get_project (PushRelayStatus *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), NULL);
-  return get_text (self, "project");
+  return client_lookup_text (self->keys, "project");
 }
 
 /**
@@ -128,7 +125,7 @@ const char *
 push_relay_status_get_user_id (PushRelayStatus *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), NULL);
-  return get_text (self, "user-id");
+  return client_lookup_text (self->keys, "user-id");
 }
 
 /**
@@ -143,10 +140,7 @@ gint64
 push_relay_status_get_expires (PushRelayStatus *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), 0);
-
-  gint64 expires = 0;
-  g_variant_lookup (self->keys, "expires", "x", &expires);
-  return expires;
+  return client_lookup_number (self->keys, "expires");
 }
 
 /**
@@ -161,10 +155,7 @@ guint64
 push_relay_status_get_pending (PushRelayStatus *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), 0);
-
-  guint64 pending = 0;
-  g_variant_lookup (self->keys, "pending", "t", &pending);
-  return pending;
+  return (guint64) client_lookup_number (self->keys, "pending");
 }
 
 /**
@@ -179,17 +170,14 @@ guint64
 push_relay_status_get_dropped (PushRelayStatus *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), 0);
-
-  guint64 dropped = 0;
-  g_variant_lookup (self->keys, "dropped", "t", &dropped);
-  return dropped;
+  return (guint64) client_lookup_number (self->keys, "dropped");
 }
 
 /**
  * push_relay_status_get_muted:
  * @self: a status
  *
- * Gets what [method@Client.set_muted] stored.
+ * Tells whether the app is muted, by [method@Client.set_muted] or [method@Client.mute_for].
  *
  * Returns: whether notifications are off
  */
@@ -197,10 +185,7 @@ gboolean
 push_relay_status_get_muted (PushRelayStatus *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), FALSE);
-
-  gboolean muted = FALSE;
-  g_variant_lookup (self->keys, "muted", "b", &muted);
-  return muted;
+  return client_lookup_flag (self->keys, "muted");
 }
 
 /**
@@ -231,8 +216,7 @@ push_relay_status_dup_topics (PushRelayStatus *self)
  * push_relay_status_get_variant:
  * @self: a status
  *
- * Gets the whole reply of the D-Bus method `GetStatus`, which also has the options and state of
- * each subscription.
+ * Gets the whole reply of the D-Bus method `GetStatus`, with any keys that a later daemon adds.
  *
  * Returns: (transfer none): an `a{sv}`
  */
@@ -241,4 +225,43 @@ push_relay_status_get_variant (PushRelayStatus *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), NULL);
   return self->keys;
+}
+
+/**
+ * push_relay_status_get_app:
+ * @self: a status
+ *
+ * Gets [property@Status:app].
+ *
+ * Returns: the id
+ *
+ * Since: 0.2
+ */
+const char *
+push_relay_status_get_app (PushRelayStatus *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), NULL);
+  return self->app;
+}
+
+/**
+ * push_relay_status_get_subscriptions:
+ * @self: a status
+ *
+ * Gets [property@Status:subscriptions].
+ *
+ * Returns: (transfer none): a list of [class@Topic]
+ *
+ * Since: 0.2
+ */
+GListModel *
+push_relay_status_get_subscriptions (PushRelayStatus *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), NULL);
+
+  if (!self->subscriptions) {
+    self->subscriptions = g_list_store_new (PUSH_RELAY_TYPE_TOPIC);
+    client_topics_update (self->subscriptions, self->keys);
+  }
+  return G_LIST_MODEL (self->subscriptions);
 }

@@ -1,7 +1,7 @@
 /* What the daemon knew of an app at one moment. */
 #pragma once
 
-#include <glib-object.h>
+#include <gio/gio.h>
 
 G_BEGIN_DECLS
 
@@ -43,5 +43,21 @@ guint64 push_relay_status_get_dropped (PushRelayStatus *self);
 gboolean push_relay_status_get_muted (PushRelayStatus *self);
 GStrv push_relay_status_dup_topics (PushRelayStatus *self);
 GVariant *push_relay_status_get_variant (PushRelayStatus *self);
+
+const char *push_relay_status_get_app (PushRelayStatus *self);
+const char *push_relay_status_get_client_id (PushRelayStatus *self);
+const char *push_relay_status_get_credential_store (PushRelayStatus *self);
+gint64 push_relay_status_get_muted_until (PushRelayStatus *self);
+gint64 push_relay_status_get_missed (PushRelayStatus *self);
+gint64 push_relay_status_get_last_received (PushRelayStatus *self);
+const char *push_relay_status_get_target (PushRelayStatus *self);
+const char *push_relay_status_get_target_error (PushRelayStatus *self);
+guint push_relay_status_get_badge (PushRelayStatus *self);
+const char *push_relay_status_get_name (PushRelayStatus *self);
+gboolean push_relay_status_get_uninstalled (PushRelayStatus *self);
+GListModel *push_relay_status_get_subscriptions (PushRelayStatus *self);
+const char *push_relay_status_get_endpoint (PushRelayStatus *self);
+const char *push_relay_status_get_provider (PushRelayStatus *self);
+gboolean push_relay_status_get_keyring_locked (PushRelayStatus *self);
 
 G_END_DECLS

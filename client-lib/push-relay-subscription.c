@@ -1,4 +1,4 @@
-/* Subscribing and unsubscribing, and the handle that remembers the topics. */
+/* The handle that remembers the topics of one call to subscribe. */
 #include "client.h"
 #include "wait.h"
 
@@ -55,52 +55,6 @@ client_subscription_new (PushRelayClient *client, const char *const *asked,
   return self;
 }
 
-/* Returns an `as`, not floating. */
-static GVariant *
-topics_to_variant (const char *const *topics, GError **error)
-{
-  gssize count = 0;
-
-  for (; topics && topics[count]; count++) {
-    if (!client_check_text (topics[count], "topic", error))
-      return NULL;
-  }
-  return g_variant_ref_sink (g_variant_new_strv (topics, count));
-}
-
-void
-client_subscribe (PushRelayClient *client, const char *const *topics, PushRelayOptions *options,
-                  GTask *task)
-{
-  GError *error = NULL;
-  g_autoptr (GVariant) list = topics_to_variant (topics, &error);
-  GVariant *keys = list ? client_options_to_variant (options, &error) : NULL;
-
-  if (!keys) {
-    g_task_return_error (task, error);
-    return;
-  }
-
-  ClientCall call = {"Subscribe", g_variant_new ("(s@as@a{sv})", client->context.app, list, keys),
-                     "(as)"};
-  client_call (&client->context, &call, task);
-}
-
-void
-client_unsubscribe (PushRelayClient *client, const char *const *topics, GTask *task)
-{
-  GError *error = NULL;
-  g_autoptr (GVariant) list = topics_to_variant (topics, &error);
-
-  if (!list) {
-    g_task_return_error (task, error);
-    return;
-  }
-
-  ClientCall call = {"Unsubscribe", g_variant_new ("(s@as)", client->context.app, list)};
-  client_call (&client->context, &call, task);
-}
-
 /**
  * push_relay_subscription_get_topics:
  * @self: a subscription
@@ -134,7 +88,8 @@ push_relay_subscription_update (PushRelaySubscription *self, PushRelayOptions *o
 {
   g_return_if_fail (PUSH_RELAY_IS_SUBSCRIPTION (self));
 
-  g_autoptr (GTask) task = g_task_new (self, cancellable, callback, user_data);
+  g_autoptr (GTask) task =
+      client_task_new (self, push_relay_subscription_update, cancellable, callback, user_data);
 
   client_subscribe (self->client, (const char *const *) self->asked, options, task);
 }
@@ -153,7 +108,7 @@ gboolean
 push_relay_subscription_update_finish (PushRelaySubscription *self, GAsyncResult *result,
                                        GError **error)
 {
-  return client_call_succeeded (self, result, error);
+  return client_call_succeeded (self, push_relay_subscription_update, result, error);
 }
 
 /**
@@ -193,7 +148,8 @@ push_relay_subscription_drop (PushRelaySubscription *self, GCancellable *cancell
 {
   g_return_if_fail (PUSH_RELAY_IS_SUBSCRIPTION (self));
 
-  g_autoptr (GTask) task = g_task_new (self, cancellable, callback, user_data);
+  g_autoptr (GTask) task =
+      client_task_new (self, push_relay_subscription_drop, cancellable, callback, user_data);
 
   client_unsubscribe (self->client, (const char *const *) self->asked, task);
 }
@@ -212,7 +168,7 @@ gboolean
 push_relay_subscription_drop_finish (PushRelaySubscription *self, GAsyncResult *result,
                                      GError **error)
 {
-  return client_call_succeeded (self, result, error);
+  return client_call_succeeded (self, push_relay_subscription_drop, result, error);
 }
 
 /**

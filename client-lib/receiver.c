@@ -1,20 +1,22 @@
 /* Reads the inbox in batches, and hands each message to the app's handlers. */
 #include "receiver.h"
 
+#include "poll-connection.h"
 #include "private.h"
 #include "retry.h"
 
 /* How long handlers run before their messages are acknowledged and the main loop gets a turn. */
 #define SLICE (8 * G_TIME_SPAN_MILLISECOND)
-/* Not for ever, because the daemon keeps the call of a client that has gone from a live process. */
-#define POLL_TIMEOUT_MS (60 * 60 * 1000)
+/* On the shared connection, where the daemon keeps the call of a client that has gone. */
+#define SHARED_POLL_TIMEOUT_MS (20 * 1000)
 
-/* A Receive call. D-Bus cannot take one back, and the daemon limits how many may wait, so a call
- * that a rewind has made stale is left to end, and its entries are read again. */
+/* A Receive call. One that a rewind has made stale is left to end, and its entries are read again.
+ */
 typedef struct {
   ClientReceiver *owner;
   gboolean busy;
   gboolean stale;
+  gboolean stopped; /* it may fail only because its connection was closed */
 } Read;
 
 struct ClientReceiver {
@@ -28,9 +30,14 @@ struct ClientReceiver {
 
   GQueue queue;       /* (owned) PushRelayMessage: read, and new to the app */
   guint64 cursor;     /* the last id read */
-  Read poll;          /* waits for entries */
-  Read peek;          /* reads the older entries while a stale poll waits for new ones */
-  gboolean caught_up; /* there is nothing left to peek at */
+  gboolean caught_up; /* all older entries are read */
+  gboolean drained_due;
+
+  /* After a rewind, `peek` reads without waiting on the shared connection, where it stays in order
+   * with SignIn and Acknowledge. Only then does `poll` wait for newer entries. */
+  Read peek;
+  Read poll;
+  ClientPollConnection poll_connection;
 
   GSource *idle; /* (owned) */
   ClientRetry retry;
@@ -45,7 +52,7 @@ schedule (ClientReceiver *self)
     self->idle = client_attach_source (self->context, g_idle_source_new (), on_idle, self);
 }
 
-/* Pending acks are looked at now: by the time of handing over, one may have been cleared by the
+/* Pending acks are looked at now: by the time of dispatch, one may have been cleared by the
  * answer to an Acknowledge that the daemon handled after this read. */
 static void
 enqueue (ClientReceiver *self, GVariant *entries)
@@ -77,11 +84,12 @@ on_read (GObject *source, GAsyncResult *result, gpointer user_data)
     g_autoptr (GVariant) entries = g_variant_get_child_value (reply, 0);
 
     enqueue (self, entries);
-    self->caught_up = g_variant_n_children (entries) == 0;
+    if (g_variant_n_children (entries) == 0)
+      self->caught_up = TRUE;
     client_retry_reset (&self->retry);
   } else if (g_error_matches (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_NOT_SIGNED_IN)) {
     self->signed_out = !read->stale;
-  } else if (error && self->receiving &&
+  } else if (error && !read->stopped &&
              !g_error_matches (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_CANCELLED)) {
     client_retry_fail (&self->retry, error);
     return;
@@ -90,7 +98,7 @@ on_read (GObject *source, GAsyncResult *result, gpointer user_data)
 }
 
 static void
-start_read (ClientReceiver *self, Read *read, int timeout_ms)
+start_read (ClientReceiver *self, Read *read, GDBusConnection *bus, int timeout_ms)
 {
   ClientCall call = {
       "Receive",
@@ -98,6 +106,7 @@ start_read (ClientReceiver *self, Read *read, int timeout_ms)
                             self->cursor, timeout_ms),
       "(a(tssuxa{sv}))",
       CLIENT_CALL_NO_TIMEOUT,
+      .bus = bus,
   };
 
   /* Otherwise a daemon that crashes as it starts would be started again without a pause. */
@@ -115,23 +124,37 @@ read_more (ClientReceiver *self)
   if (self->signed_out || self->retry.timer || self->peek.busy)
     return;
 
-  if (!self->poll.busy)
-    start_read (self, &self->poll, POLL_TIMEOUT_MS);
-  else if (self->poll.stale && !self->caught_up)
-    start_read (self, &self->peek, 0);
+  if (!self->caught_up) {
+    start_read (self, &self->peek, NULL, 0);
+    return;
+  }
+
+  GDBusConnection *bus =
+      self->poll.busy ? NULL : client_poll_connection_ensure (&self->poll_connection);
+  if (bus)
+    start_read (self, &self->poll, bus, bus == self->context->bus ? SHARED_POLL_TIMEOUT_MS : -1);
+}
+
+static const char *
+get_signal_name (PushRelayMessage *message)
+{
+  if (push_relay_message_get_button (message))
+    return "pressed";
+  return push_relay_message_is_opened (message) ? "opened" : "message";
 }
 
 /* A message that nothing handles stays in the inbox. */
 static void
 dispatch (ClientReceiver *self, PushRelayMessage *message)
 {
-  GObject *client = self->context->client;
-  guint signal = g_signal_lookup (push_relay_message_is_opened (message) ? "opened" : "message",
-                                  PUSH_RELAY_TYPE_CLIENT);
+  GObject *client = self->context->owner;
+  guint signal = g_signal_lookup (get_signal_name (message), PUSH_RELAY_TYPE_CLIENT);
   /* Quarks are never freed, and only a topic that has a handler needs one. */
   GQuark topic = g_quark_try_string (push_relay_message_get_topic (message));
 
-  if (!g_signal_has_handler_pending (client, signal, topic, FALSE))
+  /* Unlike an emission, this finds only handlers with exactly the given detail. */
+  if (!g_signal_has_handler_pending (client, signal, 0, FALSE) &&
+      !g_signal_has_handler_pending (client, signal, topic, FALSE))
     return;
 
   client_pending_acks_add (self->acks, message);
@@ -151,8 +174,14 @@ dispatch_slice (ClientReceiver *self)
 
     dispatch (self, message);
   }
-  self->dispatching = FALSE;
   client_pending_acks_send (self->acks);
+  if (self->receiving && self->drained_due && self->queue.length == 0 &&
+      (self->caught_up || self->signed_out)) {
+    self->drained_due = FALSE;
+    g_signal_emit_by_name (self->context->owner, "drained");
+    client_pending_acks_send (self->acks);
+  }
+  self->dispatching = FALSE;
 }
 
 /* The source stays set while this runs, so a handler that runs a main loop is not entered again. */
@@ -160,7 +189,7 @@ static gboolean
 on_idle (gpointer user_data)
 {
   ClientReceiver *self = user_data;
-  G_GNUC_UNUSED g_autoptr (GObject) keep_alive = g_object_ref (self->context->client);
+  G_GNUC_UNUSED g_autoptr (GObject) keep_alive = g_object_ref (self->context->owner);
 
   dispatch_slice (self);
   if (self->queue.length > 0)
@@ -181,6 +210,12 @@ on_retry (gpointer user_data)
   schedule (self);
 }
 
+static void
+on_opened (gpointer user_data)
+{
+  schedule (user_data);
+}
+
 ClientReceiver *
 client_receiver_new (const ClientContext *context, ClientPendingAcks *acks)
 {
@@ -188,6 +223,8 @@ client_receiver_new (const ClientContext *context, ClientPendingAcks *acks)
 
   self->context = context;
   self->acks = acks;
+  self->poll_connection =
+      (ClientPollConnection){.context = context, .opened = on_opened, .user_data = self};
   self->retry = (ClientRetry){.context = context, .again = on_retry, .user_data = self};
   return self;
 }
@@ -195,8 +232,6 @@ client_receiver_new (const ClientContext *context, ClientPendingAcks *acks)
 void
 client_receiver_free (ClientReceiver *self)
 {
-  client_receiver_stop (self);
-  client_clear_source (&self->idle);
   g_free (self);
 }
 
@@ -204,6 +239,7 @@ void
 client_receiver_start (ClientReceiver *self)
 {
   self->receiving = TRUE;
+  self->drained_due = TRUE;
   self->may_start = TRUE;
   client_receiver_rewind (self);
 }
@@ -212,7 +248,19 @@ void
 client_receiver_stop (ClientReceiver *self)
 {
   self->receiving = FALSE;
+  self->peek.stopped = self->poll.stopped = TRUE;
+  client_poll_connection_close (&self->poll_connection);
   client_receiver_rewind (self);
+  /* The source must not outlive a client that is dropped, but it removes itself if it is running.
+   */
+  if (!self->dispatching)
+    client_clear_source (&self->idle);
+}
+
+gboolean
+client_receiver_is_receiving (ClientReceiver *self)
+{
+  return self->receiving;
 }
 
 void
@@ -231,6 +279,8 @@ client_receiver_rewind (ClientReceiver *self)
 void
 client_receiver_acknowledge (ClientReceiver *self, PushRelayMessage *message)
 {
+  if (client_message_is_peeked (message) && !client_pending_acks_contains (self->acks, message))
+    client_pending_acks_add (self->acks, message);
   client_pending_acks_queue (self->acks, message);
   if (!self->dispatching)
     client_pending_acks_send (self->acks);

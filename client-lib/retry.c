@@ -53,7 +53,7 @@ client_retry_fail (ClientRetry *self, const GError *error)
   if (should_report (self, error)) {
     g_clear_error (&self->reported);
     self->reported = g_error_copy (error);
-    g_signal_emit_by_name (self->context->client, "failed", error);
+    g_signal_emit_by_name (self->context->owner, "failed", error);
   }
 }
 

@@ -1,4 +1,5 @@
 /* The library's value types: what they make of the daemon's replies, and what they send to it. */
+#include "client-lib/keys.h"
 #include "client-lib/private.h"
 
 static PushRelayMessage *
@@ -155,7 +156,7 @@ test_status (void)
       "({'state': <'needs-credential'>, 'reason': <'Why'>, 'url': <'wss://h'>, 'project': <''>, "
       "'user-id': <'u'>, 'expires': <@x 9>, 'pending': <@t 2>, 'dropped': <@t 3>, 'muted': <true>, "
       "'subscriptions': <{'a': {'qos': <@u 1>}, 'b': {}}>},)");
-  g_autoptr (PushRelayStatus) status = client_status_new (reply);
+  g_autoptr (PushRelayStatus) status = client_status_new ("org.example.Shop", reply);
   g_auto (GStrv) topics = push_relay_status_dup_topics (status);
   const char *expected[] = {"a", "b", NULL};
 
@@ -176,7 +177,7 @@ static void
 test_status_of_a_later_daemon (void)
 {
   g_autoptr (GVariant) reply = g_variant_new_parsed ("({'state': <'dozing'>, 'new': <1>},)");
-  g_autoptr (PushRelayStatus) status = client_status_new (reply);
+  g_autoptr (PushRelayStatus) status = client_status_new ("org.example.Shop", reply);
   g_auto (GStrv) topics = push_relay_status_dup_topics (status);
 
   g_assert_cmpint (push_relay_status_get_state (status), ==, PUSH_RELAY_STATE_UNKNOWN);
@@ -210,8 +211,8 @@ test_options (void)
 
   g_object_get (options, "retry", &retry, NULL);
   g_assert_true (retry);
-  assert_keys (client_options_to_variant (options, NULL), "{}");
-  assert_keys (client_options_to_variant (NULL, NULL), "{}");
+  assert_keys (client_keys_to_variant (options, NULL), "{}");
+  assert_keys (client_keys_to_variant (NULL, NULL), "{}");
 
   push_relay_options_set_notifications (options, TRUE);
   push_relay_options_set_title (options, "T");
@@ -220,7 +221,7 @@ test_options (void)
   push_relay_options_set_wake (options, 2);
   push_relay_options_set_opened (options, TRUE);
   push_relay_options_set_wait (options, FALSE);
-  assert_keys (client_options_to_variant (options, NULL),
+  assert_keys (client_keys_to_variant (options, NULL),
                "{'notify': <true>, 'title': <'T'>, 'retry': <false>, 'inbox': <false>, "
                "'wake': <true>, 'opened': <true>, 'wait': <false>}");
 }
@@ -238,13 +239,13 @@ test_account (void)
   push_relay_account_set_push_endpoint (account, "wss://p");
   push_relay_account_set_client_id (account, "c");
   push_relay_account_set_wake_for_credential (account, TRUE);
-  assert_keys (client_account_to_variant (account, NULL),
+  assert_keys (client_keys_to_variant (account, NULL),
                "{'endpoint': <'https://h'>, 'jwt': <'j'>, 'session': <'s'>, 'username': <'u'>, "
                "'password': <''>, 'push-endpoint': <'wss://p'>, 'client-id': <'c'>, "
                "'wake-for-credential': <true>}");
 
   push_relay_account_set_password (account, "secret\xff");
-  g_assert_null (client_account_to_variant (account, &error));
+  g_assert_null (client_keys_to_variant (account, &error));
   g_assert_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT);
   g_assert_nonnull (strstr (error->message, "password"));
   g_assert_null (strstr (error->message, "secret"));

@@ -1,0 +1,59 @@
+/* Gets the last acknowledgements out of a process that exits. */
+#include "exit-flush.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+G_LOCK_DEFINE_STATIC (buses);
+static GSList *buses; /* of GWeakRef */
+static pid_t process;
+
+static void
+flush_buses (void)
+{
+  /* A forked child has no thread that would do the writing. */
+  if (getpid () != process)
+    return;
+
+  G_LOCK (buses);
+  for (GSList *each = buses; each; each = each->next) {
+    g_autoptr (GDBusConnection) bus = g_weak_ref_get (each->data);
+
+    if (bus)
+      g_dbus_connection_flush_sync (bus, NULL, NULL);
+  }
+  G_UNLOCK (buses);
+}
+
+/* Returns the reference that holds `bus`, or else one that is empty. */
+static GWeakRef *
+find_slot (GDBusConnection *bus)
+{
+  GWeakRef *empty = NULL;
+
+  for (GSList *each = buses; each; each = each->next) {
+    g_autoptr (GDBusConnection) known = g_weak_ref_get (each->data);
+
+    if (known == bus)
+      return each->data;
+    if (!known)
+      empty = each->data;
+  }
+  if (!empty) {
+    empty = g_new0 (GWeakRef, 1);
+    buses = g_slist_prepend (buses, empty);
+  }
+  return empty;
+}
+
+void
+client_flush_at_exit (GDBusConnection *bus)
+{
+  G_LOCK (buses);
+  if (!buses) {
+    process = getpid ();
+    atexit (flush_buses);
+  }
+  g_weak_ref_set (find_slot (bus), bus);
+  G_UNLOCK (buses);
+}
