@@ -1,0 +1,121 @@
+"""GNOME Shell on the session's screen. Eval reads what it shows; the pointer does the rest."""
+
+import json
+
+from session import at_rest
+from support.waiting import until
+
+SHELL = ("org.gnome.Shell", "/org/gnome/Shell", "org.gnome.Shell")
+SETTINGS = [
+    ("org.gnome.shell", "welcome-dialog-last-shown-version", "'999'"),
+    ("org.gnome.desktop.interface", "enable-animations", "false"),
+    ("org.gnome.desktop.session", "idle-delay", "0"),
+    ("org.gnome.desktop.search-providers", "disable-external", "true"),
+]
+
+HELPERS = """
+globalThis.banners = [];
+const show = Main.messageTray._showNotification;
+Main.messageTray._showNotification = function () {
+    show.call(this);
+    banners.push(this._notification.title);
+};
+globalThis.listed = () => Main.messageTray.getSources().flatMap(source => source.notifications);
+globalThis.visible = actor => actor.mapped ? [actor, ...actor.get_children().flatMap(visible)] : [];
+globalThis.boxOf = actor => actor && [...actor.get_transformed_position(),
+                                      ...actor.get_transformed_size()];
+globalThis.withText = (text, root) => visible(root).find(actor => actor.text === text);
+true
+"""
+BANNER = "Main.messageTray"
+LIST = "Main.panel.statusArea.dateMenu.menu"
+
+
+class Gnome:
+    def __init__(self, session):
+        self.session = session
+        session.env |= {"XDG_CURRENT_DESKTOP": "GNOME", "XDG_SESSION_TYPE": "x11"}
+        session.allow_services("ca.desrt.dconf", "org.gnome.Shell.Notifications")
+        for setting in SETTINGS:
+            session.check("gsettings", "set", *setting)
+        shell = session.launch_service(SHELL[0], "gnome-shell", "--x11", "--unsafe-mode")
+        shell.wait_for_log("GNOME Shell started")
+        shell.wait_until(lambda: session.bus.has_owner("org.freedesktop.Notifications"), "it served")
+        self.eval("Main.overview.hide();" + HELPERS)
+
+    def eval(self, script):
+        __tracebackhide__ = True
+        succeeded, result = self.session.bus.call(SHELL, "Eval", "s", script)
+        assert succeeded, result
+        return json.loads(result or "null")
+
+    @property
+    def titles(self):
+        """Of the notifications in the list, sorted."""
+        return sorted(self.eval("listed().map(notification => notification.title)"))
+
+    @property
+    def banners(self):
+        """The titles of all banners so far."""
+        return self.eval("banners")
+
+    def wait_for_titles(self, *titles):
+        __tracebackhide__ = True
+        try:
+            until(lambda: self.titles == sorted(titles))
+        except AssertionError:
+            raise AssertionError(f"the list has {self.titles}, not {sorted(titles)}") from None
+
+    def middle_of(self, actor):
+        x, y, width, height = at_rest(lambda: self.eval(f"boxOf({actor})"))
+        return x + width / 2, y + height / 2
+
+    def click(self, actor):
+        self.session.click_at(*self.middle_of(actor))
+
+    def open_list(self):
+        self.click("Main.panel.statusArea.dateMenu")
+        until(lambda: self.eval(f"{LIST}.isOpen"))
+
+    def close_list(self):
+        self.eval(f"{LIST}.close()")
+
+    def see_all(self):
+        """Opens and closes the list, which ends the banners that are shown or queued."""
+        self.open_list()
+        self.close_list()
+        until(lambda: self.eval(f"!{BANNER}._banner && !{BANNER}._notificationQueue.length"))
+
+    def _find_in_list(self, title):
+        """An app's notifications lie in a stack, which the first click spreads out."""
+        self.open_list()
+        group = f"visible({LIST}.actor).find(actor => actor._notificationToMessage)"
+        if len(self.titles) > 1:
+            self.click(group)
+            until(lambda: self.eval(f"{group}.expanded"))
+        return f"visible({LIST}.actor).find(a => a.notification?.title === {json.dumps(title)})"
+
+    def click_in_list(self, title):
+        self.click(self._find_in_list(title) + "?.titleLabel")
+
+    def dismiss(self, title):
+        self.click(self._find_in_list(title) + "?._header.closeButton")
+        until(lambda: title not in self.titles)
+        self.close_list()
+
+    def expand_banner(self, title):
+        """A banner shows its buttons, and stays, while the pointer is on it."""
+        x, y = self.middle_of(f"withText({json.dumps(title)}, {BANNER})")
+        self.session.point_at(x + 1, y)
+        self.session.point_at(x, y)
+        until(lambda: self.eval(f"{BANNER}._banner.expanded"))
+
+    def press_on_banner(self, title, label):
+        self.expand_banner(title)
+        self.click(f"withText({json.dumps(label)}, {BANNER})")
+
+    def reset(self):
+        self.session.point_at(5, 500)
+        self.eval(f"{LIST}.close(); listed().forEach(notification => notification.destroy())")
+        until(lambda: self.eval(f"!{BANNER}._banner"))
+        self.eval("banners.length = 0")
