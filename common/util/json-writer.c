@@ -3,26 +3,36 @@
 
 #include <string.h>
 
-static void append_node (GString *text, JsonNode *node, gboolean php);
+static void append_node (GString *text, JsonNode *node, RelayJsonStyle style);
 
 static void
-append_string (GString *text, const char *string, gboolean php)
+append_escaped (GString *text, gunichar character)
+{
+  if (character > 0xFFFF) {
+    g_string_append_printf (text, "\\u%04x", 0xD800 + ((character - 0x10000) >> 10));
+    character = 0xDC00 + (character & 0x3FF);
+  }
+  g_string_append_printf (text, "\\u%04x", character);
+}
+
+void
+relay_json_append_string (GString *text, const char *string, RelayJsonStyle style)
 {
   static const char special[] = "\"\\/\b\f\n\r\t";
   static const char escaped[] = "\"\\/bfnrt";
   g_autofree char *valid = g_utf8_make_valid (string, -1);
-  g_autofree gunichar2 *units = g_utf8_to_utf16 (valid, -1, NULL, NULL, NULL);
 
   g_string_append_c (text, '"');
-  for (const gunichar2 *unit = units; *unit != 0; unit++) {
-    const char *found = *unit < 0x80 && (php || *unit != '/') ? strchr (special, *unit) : NULL;
+  for (const char *at = valid; *at != '\0'; at = g_utf8_next_char (at)) {
+    gunichar character = g_utf8_get_char (at);
+    const char *found = style == RELAY_JSON_PHP || *at != '/' ? strchr (special, *at) : NULL;
 
     if (found != NULL)
       g_string_append_printf (text, "\\%c", escaped[found - special]);
-    else if (*unit < 0x20 || *unit >= 0x80)
-      g_string_append_printf (text, "\\u%04x", *unit);
+    else if (character < 0x20 || (style == RELAY_JSON_UTF8 ? character == 0x7F : character > 0x7F))
+      append_escaped (text, character);
     else
-      g_string_append_c (text, (char) *unit);
+      g_string_append_unichar (text, character);
   }
   g_string_append_c (text, '"');
 }
@@ -43,41 +53,47 @@ append_double (GString *text, double value)
 }
 
 static void
-append_object (GString *text, JsonObject *object, gboolean php)
+append_object (GString *text, JsonObject *object, RelayJsonStyle style, const char *verbatim_name,
+               const char *verbatim)
 {
   g_autoptr (GList) names = json_object_get_members (object);
-  const char *empty = php ? "[]" : "{}";
+  const char *empty = style == RELAY_JSON_PHP ? "[]" : "{}";
 
+  if (verbatim != NULL && !json_object_has_member (object, verbatim_name))
+    names = g_list_append (names, (gpointer) verbatim_name);
   for (const GList *name = names; name != NULL; name = name->next) {
     g_string_append_c (text, name == names ? '{' : ',');
-    append_string (text, name->data, php);
+    relay_json_append_string (text, name->data, style);
     g_string_append_c (text, ':');
-    append_node (text, json_object_get_member (object, name->data), php);
+    if (verbatim != NULL && g_str_equal (name->data, verbatim_name))
+      g_string_append (text, verbatim);
+    else
+      append_node (text, json_object_get_member (object, name->data), style);
   }
   g_string_append (text, names != NULL ? "}" : empty);
 }
 
 static void
-append_array (GString *text, JsonArray *array, gboolean php)
+append_array (GString *text, JsonArray *array, RelayJsonStyle style)
 {
   g_string_append_c (text, '[');
   for (guint i = 0; i < json_array_get_length (array); i++) {
     if (i > 0)
       g_string_append_c (text, ',');
-    append_node (text, json_array_get_element (array, i), php);
+    append_node (text, json_array_get_element (array, i), style);
   }
   g_string_append_c (text, ']');
 }
 
 static void
-append_node (GString *text, JsonNode *node, gboolean php)
+append_node (GString *text, JsonNode *node, RelayJsonStyle style)
 {
   if (JSON_NODE_HOLDS_OBJECT (node)) {
-    append_object (text, json_node_get_object (node), php);
+    append_object (text, json_node_get_object (node), style, NULL, NULL);
   } else if (JSON_NODE_HOLDS_ARRAY (node)) {
-    append_array (text, json_node_get_array (node), php);
+    append_array (text, json_node_get_array (node), style);
   } else if (json_node_get_value_type (node) == G_TYPE_STRING) {
-    append_string (text, json_node_get_string (node), php);
+    relay_json_append_string (text, json_node_get_string (node), style);
   } else if (json_node_get_value_type (node) == G_TYPE_DOUBLE) {
     append_double (text, json_node_get_double (node));
   } else {
@@ -88,19 +104,16 @@ append_node (GString *text, JsonNode *node, gboolean php)
 }
 
 char *
-relay_json_write (JsonObject *object)
+relay_json_write_full (JsonObject *object, RelayJsonStyle style, const char *name, const char *json)
 {
   GString *text = g_string_new (NULL);
 
-  append_object (text, object, FALSE);
+  append_object (text, object, style, name, json);
   return g_string_free (text, FALSE);
 }
 
-GBytes *
-relay_json_write_as_php (JsonObject *object)
+char *
+relay_json_write (JsonObject *object)
 {
-  GString *text = g_string_new (NULL);
-
-  append_object (text, object, TRUE);
-  return g_string_free_to_bytes (text);
+  return relay_json_write_full (object, RELAY_JSON_ASCII, NULL, NULL);
 }

@@ -191,7 +191,8 @@ create_push (BrokerCall *call)
   g_autofree char *id =
       broker_id_is_valid (given_id) ? g_strdup (given_id) : broker_random_hex (10);
   g_autoptr (JsonObject) envelope = build_envelope (call, id, image_url);
-  g_autoptr (GBytes) payload = relay_json_write_as_php (envelope);
+  char *text = relay_json_write_full (envelope, RELAY_JSON_PHP, NULL, NULL);
+  g_autoptr (GBytes) payload = g_bytes_new_take (text, strlen (text));
   call->status = SOUP_STATUS_CREATED;
   broker_rest_describe (call, id);
   json_object_set_string_member (call->answer, "providerType", "push");
