@@ -98,13 +98,13 @@ admit (BrokerConnection *connection, const MqttConnect *connect, const BrokerIde
   connection->identity = *identity;
   /* All of a user's clients without an id share one, and so share their cursors. */
   connection->client_id = g_strdup (connect->client_id);
-  connection->reader = g_strconcat (identity->user->id, "/", connect->client_id, NULL);
+  connection->cursor_key = g_strconcat (identity->user->id, "/", connect->client_id, NULL);
   connection->keep_alive =
       settings->server_keep_alive > 0 ? settings->server_keep_alive : connect->keep_alive;
   if (identity->role == BROKER_ROLE_PUBLISHER)
     connection->receive_maximum = settings->receive_maximum;
   else if (connect->clean_start)
-    broker_project_forget_reader (identity->project, connection->reader);
+    broker_project_forget_cursor (identity->project, connection->cursor_key);
   take_over (connection);
   g_info ("Connection %u is accepted for %s", connection->id,
           identity->role == BROKER_ROLE_DEVICE ? "a device" : identity->user->id);
@@ -142,8 +142,8 @@ broker_handle_auth (BrokerConnection *connection, const MqttPacket *packet)
   const char *credential = authenticate (connection->broker, packet, &identity);
 
   if (packet->reason_code != MQTT_REASON_REAUTHENTICATE) {
-    broker_connection_punish (connection, "an AUTH without reason 0x19", MQTT_REASON_PROTOCOL_ERROR,
-                              NULL);
+    broker_connection_fail (connection, "an AUTH without reason 0x19", MQTT_REASON_PROTOCOL_ERROR,
+                            NULL);
   } else if (credential == NULL || identity.user != connection->identity.user) {
     broker_connection_disconnect (connection, MQTT_REASON_NOT_AUTHORIZED, BROKER_UNAUTHORIZED);
   } else {

@@ -1,7 +1,11 @@
 /* The local broker's shared state. */
 #include "broker.h"
 
-#include "mqtt-client.h"
+const char *const broker_answer_names[BROKER_PACKET_TYPES] = {
+    [MQTT_PACKET_CONNECT] = "connack",  [MQTT_PACKET_PUBLISH] = "puback",
+    [MQTT_PACKET_SUBSCRIBE] = "suback", [MQTT_PACKET_UNSUBSCRIBE] = "unsuback",
+    [MQTT_PACKET_PINGREQ] = "pingresp", [MQTT_PACKET_AUTH] = "auth",
+};
 
 Broker *
 broker_new (BrokerFolder *folder, const char *project_id)
@@ -19,7 +23,7 @@ broker_new (BrokerFolder *folder, const char *project_id)
   self->project = broker_ensure_project (self, project_id);
   self->devices = broker_project_new ("");
   self->rejections = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  self->connections = g_ptr_array_new_with_free_func ((GDestroyNotify) broker_connection_free);
+  self->connections = g_ptr_array_new ();
   return self;
 }
 
@@ -53,13 +57,4 @@ broker_ensure_project (Broker *self, const char *id)
     g_hash_table_insert (self->projects, project->id, project);
   }
   return project;
-}
-
-void
-broker_settle (Broker *self)
-{
-  for (guint i = self->connections->len; i-- > 0;) {
-    if (!broker_connection_flush (self->connections->pdata[i]))
-      g_ptr_array_remove_index (self->connections, i);
-  }
 }

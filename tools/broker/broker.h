@@ -11,9 +11,7 @@
 
 #define BROKER_DEVICE_TOPIC_PREFIX "appwrite/push/"
 #define BROKER_REPLAY_DEPTH 5
-#define BROKER_DEEPEST_REPLAY 10000000
-
-typedef struct BrokerListener BrokerListener;
+#define BROKER_MAX_REPLAY_DEPTH 10000000
 
 /* What the control API's `configure` sets. 0 means off. */
 typedef struct {
@@ -39,9 +37,12 @@ typedef struct {
   GQueue waiting; /* (owned) BrokerRecord */
 } BrokerHold;
 
+/* The answers that can be held back, each at the index of the request that it answers. */
+extern const char *const broker_answer_names[BROKER_PACKET_TYPES];
+
 typedef struct {
-  BrokerFolder *folder;     /* (owned) */
-  BrokerListener *listener; /* (unowned) */
+  BrokerFolder *folder; /* (owned) */
+  gboolean tls;
   BrokerSettings settings;
   BrokerJournal journal;
   BrokerHold holds[BROKER_PACKET_TYPES];
@@ -49,7 +50,7 @@ typedef struct {
   BrokerProject *project; /* (unowned): the one meant where none is named */
   BrokerProject *devices; /* (owned): the topics of the per-device dialect */
   GHashTable *rejections; /* (owned) device topic → BrokerRejection */
-  GPtrArray *connections; /* (owned) BrokerConnection, oldest first */
+  GPtrArray *connections; /* (owned) BrokerConnection, oldest first; mqtt-client.c fills it */
   guint last_connection_id;
   gint64 clock_offset; /* seconds */
 } Broker;
@@ -63,8 +64,5 @@ gint64 broker_now (const Broker *self);
 
 /* Adds the project if it is new. NULL is the default project. */
 BrokerProject *broker_ensure_project (Broker *self, const char *id);
-
-/* Ends each event: writes what the connections have queued, and frees those that have closed. */
-void broker_settle (Broker *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Broker, broker_free)

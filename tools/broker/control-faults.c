@@ -1,20 +1,20 @@
 /* Control: settings and faults. */
-#include "control.h"
+#include "control-routes.h"
 
 #include "listener.h"
-#include "mqtt-client.h"
+#include "mqtt-dispatch.h"
 
 #include <string.h>
 
 static const BrokerField setting_fields[] = {
-    {"replay-depth", BROKER_FIELD_INTEGER, .most = BROKER_DEEPEST_REPLAY},
-    {"receive-maximum", BROKER_FIELD_INTEGER, .most = G_MAXUINT16},
-    {"server-keep-alive", BROKER_FIELD_INTEGER, .most = G_MAXUINT16},
-    {"maximum-packet-size", BROKER_FIELD_INTEGER, .most = MQTT_MAX_PACKET_SIZE},
-    {"frame-size", BROKER_FIELD_INTEGER, .most = MQTT_MAX_PACKET_SIZE},
-    {"denial-code", BROKER_FIELD_INTEGER, .most = 0xFF, .least = 0x80},
-    {"refuse-connect", BROKER_FIELD_INTEGER, .most = 0xFF},
-    {"refuse-upgrade", BROKER_FIELD_INTEGER, .most = 599},
+    {"replay-depth", BROKER_FIELD_INTEGER, .max = BROKER_MAX_REPLAY_DEPTH},
+    {"receive-maximum", BROKER_FIELD_INTEGER, .max = G_MAXUINT16},
+    {"server-keep-alive", BROKER_FIELD_INTEGER, .max = G_MAXUINT16},
+    {"maximum-packet-size", BROKER_FIELD_INTEGER, .max = MQTT_MAX_PACKET_SIZE},
+    {"frame-size", BROKER_FIELD_INTEGER, .max = MQTT_MAX_PACKET_SIZE},
+    {"denial-code", BROKER_FIELD_INTEGER, .max = 0xFF, .min = 0x80},
+    {"refuse-connect", BROKER_FIELD_INTEGER, .max = 0xFF},
+    {"refuse-upgrade", BROKER_FIELD_INTEGER, .max = 599},
     {"drop-after-connack", BROKER_FIELD_BOOLEAN},
     {NULL},
 };
@@ -48,7 +48,8 @@ move_clock (BrokerCall *call)
 static void
 hold (BrokerCall *call)
 {
-  MqttPacketType type = broker_control_choose_type (call, "answer", broker_answer_names);
+  MqttPacketType type =
+      broker_call_choose (call, "answer", broker_answer_names, BROKER_PACKET_TYPES);
 
   if (type != 0)
     call->broker->holds[type].active = TRUE;
@@ -57,7 +58,8 @@ hold (BrokerCall *call)
 static void
 release (BrokerCall *call)
 {
-  MqttPacketType type = broker_control_choose_type (call, "answer", broker_answer_names);
+  MqttPacketType type =
+      broker_call_choose (call, "answer", broker_answer_names, BROKER_PACKET_TYPES);
 
   if (type == 0)
     return;
@@ -150,7 +152,7 @@ stop (BrokerCall *call)
 {
   g_autoptr (GError) error = NULL;
 
-  if (!broker_listener_stop (call->broker->listener, &error))
+  if (!broker_listener_stop (call->data, &error))
     broker_call_fail_error (call, error);
 }
 
@@ -159,7 +161,7 @@ start (BrokerCall *call)
 {
   g_autoptr (GError) error = NULL;
 
-  if (!broker_listener_start (call->broker->listener, &error))
+  if (!broker_listener_start (call->data, &error))
     broker_call_fail_error (call, error);
 }
 
@@ -167,27 +169,26 @@ start (BrokerCall *call)
   {                                               \
     "answer", BROKER_FIELD_TEXT, .required = TRUE \
   }
-#define CONNECTION                                        \
-  {                                                       \
-    "connection", BROKER_FIELD_INTEGER, .most = G_MAXUINT \
+#define CONNECTION                                       \
+  {                                                      \
+    "connection", BROKER_FIELD_INTEGER, .max = G_MAXUINT \
   }
-#define CODE                                   \
-  {                                            \
-    "code", BROKER_FIELD_INTEGER, .most = 0xFF \
+#define CODE                                  \
+  {                                           \
+    "code", BROKER_FIELD_INTEGER, .max = 0xFF \
   }
-#define REASON                                 \
-  {                                            \
-    "reason", BROKER_FIELD_TEXT, .most = 10000 \
+#define REASON                                \
+  {                                           \
+    "reason", BROKER_FIELD_TEXT, .max = 10000 \
   }
 
 const BrokerRoute broker_fault_routes[] = {
     {"POST", "/configure", configure, setting_fields},
     {"POST", "/clock", move_clock,
-     BROKER_FIELDS (
-         {"advance", BROKER_FIELD_INTEGER, TRUE, .most = G_MAXINT32, .least = G_MININT32})},
+     BROKER_FIELDS ({"advance", BROKER_FIELD_INTEGER, TRUE, .max = G_MAXINT32, .min = G_MININT32})},
     {"POST", "/hold", hold, BROKER_FIELDS (ANSWER)},
     {"POST", "/release", release,
-     BROKER_FIELDS (ANSWER, {"count", BROKER_FIELD_INTEGER, .most = G_MAXUINT},
+     BROKER_FIELDS (ANSWER, {"count", BROKER_FIELD_INTEGER, .max = G_MAXUINT},
                     {"reverse", BROKER_FIELD_BOOLEAN})},
     {"POST", "/reject", reject_token,
      BROKER_FIELDS ({"token", BROKER_FIELD_TEXT, .required = TRUE}, CODE, REASON)},

@@ -1,5 +1,5 @@
 /* Control: what the broker has seen. */
-#include "control.h"
+#include "control-routes.h"
 
 #include "mqtt-client.h"
 
@@ -31,7 +31,7 @@ describe_connection (const BrokerConnection *connection)
   JsonObject *filters = json_object_new ();
 
   json_object_set_int_member (object, "id", connection->id);
-  json_object_set_string_member (object, "transport", connection->link->transport);
+  json_object_set_string_member (object, "transport", connection->stream->transport);
   json_object_set_boolean_member (object, "accepted", accepted);
   json_object_set_boolean_member (object, "silent", connection->silent);
   json_object_set_string_member (object, "client-id", connection->client_id);
@@ -59,7 +59,7 @@ list_connections (BrokerCall *call)
 static void
 list_received (BrokerCall *call)
 {
-  MqttPacketType type = broker_control_choose_type (call, "kind", packet_names);
+  MqttPacketType type = broker_call_choose (call, "kind", packet_names, BROKER_PACKET_TYPES);
 
   if (type == 0)
     return;
@@ -98,7 +98,7 @@ get_status (BrokerCall *call)
   json_object_set_object_member (call->answer, "held", held);
   json_object_set_array_member (call->answer, "violations", violations);
   json_object_set_int_member (call->answer, "unacknowledged", unacknowledged);
-  json_object_set_int_member (call->answer, "most-in-flight", broker->journal.most_in_flight);
+  json_object_set_int_member (call->answer, "most-in-flight", broker->journal.max_in_flight);
 }
 
 const BrokerRoute broker_inspection_routes[] = {

@@ -1,5 +1,5 @@
 /* Control: credentials, users, topics and messages. */
-#include "control.h"
+#include "control-routes.h"
 
 #include "delivery.h"
 #include "mqtt/topic.h"
@@ -209,10 +209,9 @@ burst (BrokerCall *call)
 
 const BrokerRoute broker_setup_routes[] = {
     {"POST", "/jwt", issue_jwt,
-     BROKER_FIELDS (PROJECT, USER,
-                    {"seconds", BROKER_FIELD_INTEGER, .most = YEAR, .least = -YEAR})},
+     BROKER_FIELDS (PROJECT, USER, {"seconds", BROKER_FIELD_INTEGER, .max = YEAR, .min = -YEAR})},
     {"POST", "/session", issue_session, BROKER_FIELDS (PROJECT, USER)},
-    {"POST", "/device", issue_device, BROKER_FIELDS ({"token", BROKER_FIELD_TEXT, .most = 1000})},
+    {"POST", "/device", issue_device, BROKER_FIELDS ({"token", BROKER_FIELD_TEXT, .max = 1000})},
     {"POST", "/user", add_user,
      BROKER_FIELDS (PROJECT, USER, {"email", BROKER_FIELD_TEXT, .required = TRUE},
                     {"password", BROKER_FIELD_TEXT, .required = TRUE},
@@ -221,12 +220,12 @@ const BrokerRoute broker_setup_routes[] = {
      BROKER_FIELDS (PROJECT, USER, {"blocked", BROKER_FIELD_BOOLEAN})},
     {"POST", "/topics", change_topics,
      BROKER_FIELDS (PROJECT, {"add", BROKER_FIELD_TEXTS}, {"remove", BROKER_FIELD_TEXTS},
-                    {"users", BROKER_FIELD_IDS}, {"qos", BROKER_FIELD_INTEGER, .most = 1})},
+                    {"users", BROKER_FIELD_IDS}, {"qos", BROKER_FIELD_INTEGER, .max = 1})},
     {"POST", "/publish", publish,
      BROKER_FIELDS (PROJECT, TOPIC, {"text", BROKER_FIELD_TEXT}, {"base64", BROKER_FIELD_TEXTS})},
     {"POST", "/burst", burst,
      BROKER_FIELDS (PROJECT, TOPIC,
-                    {"count", BROKER_FIELD_INTEGER, .required = TRUE, .most = 1000000},
-                    {"size", BROKER_FIELD_INTEGER, .most = 1000000})},
+                    {"count", BROKER_FIELD_INTEGER, .required = TRUE, .max = 1000000},
+                    {"size", BROKER_FIELD_INTEGER, .max = 1000000})},
     {NULL},
 };

@@ -1,7 +1,7 @@
 /* Serves the control socket. */
 #include "control.h"
 
-#include "port.h"
+#include "control-routes.h"
 
 #include <gio/gunixsocketaddress.h>
 #include <glib/gstdio.h>
@@ -14,39 +14,18 @@ struct BrokerControl {
   SoupServer *server;
 };
 
-const char *const broker_answer_names[BROKER_PACKET_TYPES] = {
-    [MQTT_PACKET_CONNECT] = "connack",  [MQTT_PACKET_PUBLISH] = "puback",
-    [MQTT_PACKET_SUBSCRIBE] = "suback", [MQTT_PACKET_UNSUBSCRIBE] = "unsuback",
-    [MQTT_PACKET_PINGREQ] = "pingresp", [MQTT_PACKET_AUTH] = "auth",
-};
-
-MqttPacketType
-broker_control_choose_type (BrokerCall *call, const char *member,
-                            const char *const names[BROKER_PACKET_TYPES])
-{
-  g_autoptr (GString) rule = g_string_new ("one of:");
-
-  for (MqttPacketType type = 0; type < BROKER_PACKET_TYPES; type++) {
-    if (names[type] == NULL)
-      continue;
-    if (g_str_equal (names[type], broker_call_get_text (call, member)))
-      return type;
-    g_string_append_printf (rule, " %s", names[type]);
-  }
-  broker_call_fail_invalid (call, member, rule->str);
-  return 0;
-}
-
 static void
 on_request (SoupServer *server, SoupServerMessage *message, const char *path, GHashTable *query,
-            gpointer broker)
+            gpointer listener)
 {
+  Broker *broker = ((BrokerListener *) listener)->broker;
   const BrokerRoute *tables[] = {broker_setup_routes, broker_fault_routes,
                                  broker_inspection_routes};
   const BrokerRoute *route = NULL;
   g_auto (BrokerCall) call;
 
   broker_call_init (&call, broker, message);
+  call.data = listener;
   for (gsize i = 0; i < G_N_ELEMENTS (tables) && route == NULL; i++)
     route = broker_call_find_route (&call, tables[i]);
   if (route == NULL) {
@@ -65,9 +44,10 @@ on_client (GSocket *socket, GIOStream *stream, gpointer server)
 }
 
 BrokerControl *
-broker_control_new (Broker *broker, GError **error)
+broker_control_new (BrokerListener *listener, GError **error)
 {
-  g_autofree char *path = broker_folder_build_path (broker->folder, BROKER_CONTROL_SOCKET);
+  g_autofree char *path =
+      broker_folder_build_path (listener->broker->folder, BROKER_CONTROL_SOCKET);
 
   /* GLib would cut the path short, and so put the socket somewhere else. */
   if (strlen (path) >= sizeof ((struct sockaddr_un *) NULL)->sun_path) {
@@ -79,7 +59,7 @@ broker_control_new (Broker *broker, GError **error)
   g_autoptr (BrokerControl) self = g_new0 (BrokerControl, 1);
   self->path = g_steal_pointer (&path);
   self->server = broker_http_server_new ();
-  soup_server_add_handler (self->server, NULL, on_request, broker, NULL);
+  soup_server_add_handler (self->server, NULL, on_request, listener, NULL);
 
   /* We hold the folder's lock, so any socket there is left from a crash. */
   g_unlink (self->path);

@@ -50,7 +50,7 @@ broker_handle_puback (BrokerConnection *connection, const MqttPacket *packet)
 
   if (message == NULL)
     return;
-  broker_message_acknowledge (message, connection->reader);
+  broker_message_acknowledge (message, connection->cursor_key);
   g_hash_table_remove (connection->in_flight, id);
 
   BrokerMessage *next = g_queue_pop_head (&connection->backlog);
@@ -97,7 +97,7 @@ fan_out (Broker *broker, BrokerMessage *message)
         !may_read (&connection->identity, message->topic))
       continue;
     heard = TRUE;
-    /* This is the first that a client hears of its JWT's expiry. */
+    /* Appwrite notices an expired credential only when it has a message to deliver. */
     if (has_expired (connection))
       broker_connection_disconnect (connection, MQTT_REASON_NOT_AUTHORIZED, BROKER_UNAUTHORIZED);
     else if (GPOINTER_TO_UINT (qos) > 0)
@@ -181,10 +181,10 @@ subscribe (BrokerConnection *connection, const MqttSubscription *request)
 
   guint8 qos = MIN (request->qos, topic->qos);
   g_hash_table_insert (connection->filters, topic, GUINT_TO_POINTER (qos));
-  broker_topic_add_reader (topic, connection->reader);
+  broker_topic_add_cursor (topic, connection->cursor_key);
   if (qos > 0) {
     g_autoptr (GPtrArray) missed = broker_topic_replay (
-        topic, connection->reader, broker->settings.replay_depth, broker_now (broker));
+        topic, connection->cursor_key, broker->settings.replay_depth, broker_now (broker));
 
     for (guint i = 0; i < missed->len; i++)
       send_tracked (connection, missed->pdata[i], TRUE);
@@ -223,8 +223,8 @@ broker_handle_subscribe (BrokerConnection *connection, const MqttPacket *packet)
   if (connection->identity.role == BROKER_ROLE_USER &&
       !broker_rate_allows (&connection->subscribes, APPWRITE_SUBSCRIBES_PER_MINUTE,
                            broker_now (connection->broker)))
-    broker_connection_punish (connection, "over 32 SUBSCRIBEs a minute",
-                              MQTT_REASON_MESSAGE_RATE_TOO_HIGH, BROKER_RATE_LIMITED);
+    broker_connection_fail (connection, "over 32 SUBSCRIBEs a minute",
+                            MQTT_REASON_MESSAGE_RATE_TOO_HIGH, BROKER_RATE_LIMITED);
   else
     answer_each (connection, packet, MQTT_PACKET_SUBACK, subscribe);
 }

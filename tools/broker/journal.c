@@ -3,13 +3,13 @@
 
 #include <string.h>
 
-#define KEPT_ENTRIES 10000
+#define MAX_ENTRIES 10000
 
 static void
 push_bounded (GQueue *queue, gpointer entry, GDestroyNotify free_entry)
 {
   g_queue_push_tail (queue, entry);
-  if (queue->length > KEPT_ENTRIES)
+  if (queue->length > MAX_ENTRIES)
     free_entry (g_queue_pop_head (queue));
 }
 

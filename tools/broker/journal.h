@@ -24,7 +24,7 @@ typedef struct {
   GQueue records[BROKER_PACKET_TYPES]; /* (owned) BrokerRecord */
   gint64 counts[BROKER_PACKET_TYPES];
   gint64 upgrades;
-  guint most_in_flight;
+  guint max_in_flight;
   GQueue violations; /* (owned) strings */
 } BrokerJournal;
 

@@ -2,7 +2,7 @@
 #include "ledger.h"
 
 /* Kept whatever the replay depth, so that raising it shows messages already sent. */
-#define SHORTEST_LEDGER 1000
+#define MIN_LEDGER_LENGTH 1000
 
 typedef struct {
   gsize position;           /* all messages up to this one are done with */
@@ -90,41 +90,41 @@ broker_topic_append (BrokerTopic *self, GBytes *payload, gint64 expires, guint d
   message->expires = expires;
   message->payload = g_bytes_ref (payload);
   g_queue_push_tail (&self->ledger, message);
-  while (self->ledger.length > MAX (depth, SHORTEST_LEDGER))
+  while (self->ledger.length > MAX (depth, MIN_LEDGER_LENGTH))
     broker_message_unref (g_queue_pop_head (&self->ledger));
   return message;
 }
 
 static Cursor *
-ensure_cursor (BrokerTopic *self, const char *reader)
+ensure_cursor (BrokerTopic *self, const char *cursor_key)
 {
-  Cursor *cursor = g_hash_table_lookup (self->cursors, reader);
+  Cursor *cursor = g_hash_table_lookup (self->cursors, cursor_key);
 
   if (cursor == NULL) {
     cursor = g_new0 (Cursor, 1);
     cursor->position = self->last_sequence;
     cursor->acknowledged = g_hash_table_new (NULL, NULL);
-    g_hash_table_insert (self->cursors, g_strdup (reader), cursor);
+    g_hash_table_insert (self->cursors, g_strdup (cursor_key), cursor);
   }
   return cursor;
 }
 
 void
-broker_topic_add_reader (BrokerTopic *self, const char *reader)
+broker_topic_add_cursor (BrokerTopic *self, const char *cursor_key)
 {
-  ensure_cursor (self, reader);
+  ensure_cursor (self, cursor_key);
 }
 
 void
-broker_topic_forget_reader (BrokerTopic *self, const char *reader)
+broker_topic_forget_cursor (BrokerTopic *self, const char *cursor_key)
 {
-  g_hash_table_remove (self->cursors, reader);
+  g_hash_table_remove (self->cursors, cursor_key);
 }
 
 GPtrArray *
-broker_topic_replay (BrokerTopic *self, const char *reader, guint depth, gint64 now)
+broker_topic_replay (BrokerTopic *self, const char *cursor_key, guint depth, gint64 now)
 {
-  Cursor *cursor = ensure_cursor (self, reader);
+  Cursor *cursor = ensure_cursor (self, cursor_key);
   GPtrArray *messages = g_ptr_array_new ();
   gsize count = MIN (MIN (depth, self->ledger.length), self->last_sequence - cursor->position);
 
@@ -138,15 +138,15 @@ broker_topic_replay (BrokerTopic *self, const char *reader, guint depth, gint64 
     if (message->expires > now)
       g_ptr_array_add (messages, message);
     else
-      broker_message_acknowledge (message, reader);
+      broker_message_acknowledge (message, cursor_key);
   }
   return messages;
 }
 
 void
-broker_message_acknowledge (const BrokerMessage *self, const char *reader)
+broker_message_acknowledge (const BrokerMessage *self, const char *cursor_key)
 {
-  Cursor *cursor = ensure_cursor (self->topic, reader);
+  Cursor *cursor = ensure_cursor (self->topic, cursor_key);
 
   if (self->sequence <= cursor->position)
     return;

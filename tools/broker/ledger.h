@@ -1,5 +1,5 @@
-/* A topic with its ledger of messages, and a cursor into it for each reader. A reader is a string
- * that stands for one user's client id. */
+/* A topic with its ledger of messages, and its cursors. A cursor's key stands for one client id of
+ * one user. */
 #pragma once
 
 #include <glib.h>
@@ -38,13 +38,13 @@ gboolean broker_topic_is_offered_to (const BrokerTopic *self, const char *user);
 BrokerMessage *broker_topic_append (BrokerTopic *self, GBytes *payload, gint64 expires,
                                     guint depth);
 
-/* A reader never seen before starts at the newest message. */
-void broker_topic_add_reader (BrokerTopic *self, const char *reader);
-void broker_topic_forget_reader (BrokerTopic *self, const char *reader);
+/* A new cursor starts at the newest message. */
+void broker_topic_add_cursor (BrokerTopic *self, const char *cursor_key);
+void broker_topic_forget_cursor (BrokerTopic *self, const char *cursor_key);
 
-/* The newest `depth` messages past the reader's cursor, oldest first and borrowed. The cursor
+/* The newest `depth` messages past the cursor, oldest first and borrowed. The cursor
  * skips whatever lies before them. */
-GPtrArray *broker_topic_replay (BrokerTopic *self, const char *reader, guint depth, gint64 now);
+GPtrArray *broker_topic_replay (BrokerTopic *self, const char *cursor_key, guint depth, gint64 now);
 
 /* Moves the cursor over an unbroken run of acknowledged messages. */
-void broker_message_acknowledge (const BrokerMessage *self, const char *reader);
+void broker_message_acknowledge (const BrokerMessage *self, const char *cursor_key);

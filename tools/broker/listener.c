@@ -1,7 +1,7 @@
-/* Accepts clients, and turns them into links or REST calls. */
+/* Accepts clients, and turns them into streams or REST calls. */
 #include "listener.h"
 
-#include "mqtt-client.h"
+#include "mqtt-dispatch.h"
 #include "rest-router.h"
 
 #include <netinet/in.h>
@@ -22,7 +22,7 @@ on_mqtt_client (GSocket *socket, GIOStream *stream, gpointer data)
   const BrokerListener *self = data;
 
   send_at_once (socket);
-  broker_connection_open (self->broker, broker_link_new_tcp (socket, stream));
+  broker_serve_mqtt (self->broker, broker_stream_new_tcp (socket, stream));
 }
 
 static void
@@ -43,7 +43,7 @@ on_upgraded (BrokerListener *self, SoupServerMessage *message)
   g_autoptr (SoupWebsocketConnection) websocket = soup_websocket_connection_new (
       stream, uri, SOUP_WEBSOCKET_CONNECTION_SERVER, NULL, "mqtt", NULL);
 
-  broker_connection_open (self->broker, broker_link_new_websocket (socket, websocket));
+  broker_serve_mqtt (self->broker, broker_stream_new_websocket (socket, websocket));
 }
 
 static void
@@ -133,7 +133,7 @@ static void
 drop_clients (BrokerListener *self)
 {
   soup_server_disconnect (self->server);
-  g_ptr_array_set_size (self->broker->connections, 0);
+  broker_drop_connections (self->broker);
 }
 
 gboolean
@@ -161,7 +161,6 @@ broker_listener_new (Broker *broker, GInetAddress *address, GTlsCertificate *cer
   self->server = broker_http_server_new ();
   soup_server_add_early_handler (self->server, NULL, on_request_headers, NULL, NULL);
   soup_server_add_handler (self->server, NULL, on_request, self, NULL);
-  broker->listener = self;
   return self;
 }
 
@@ -171,7 +170,6 @@ broker_listener_free (BrokerListener *self)
   broker_port_clear (&self->http);
   broker_port_clear (&self->mqtt);
   drop_clients (self);
-  self->broker->listener = NULL;
   g_object_unref (self->server);
   g_clear_object (&self->certificate);
   g_free (self);

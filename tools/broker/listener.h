@@ -4,15 +4,15 @@
 #include "broker.h"
 #include "port.h"
 
-struct BrokerListener {
+typedef struct {
   Broker *broker;               /* (unowned) */
   GTlsCertificate *certificate; /* (owned) (nullable) */
   BrokerPort http;
   BrokerPort mqtt;
   SoupServer *server; /* (owned) */
-};
+} BrokerListener;
 
-/* Becomes the broker's listener. A port of 0 is a free one, chosen at the first start. */
+/* A port of 0 is a free one, chosen at the first start. */
 BrokerListener *broker_listener_new (Broker *broker, GInetAddress *address,
                                      GTlsCertificate *certificate, guint16 http_port,
                                      guint16 mqtt_port);

@@ -15,6 +15,7 @@ local_broker = executable(
     'ledger.c',
     'listener.c',
     'mqtt-client.c',
+    'mqtt-dispatch.c',
     'port.c',
     'project.c',
     'push-relay-broker.c',

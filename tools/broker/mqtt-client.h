@@ -1,4 +1,4 @@
-/* One client's MQTT connection. What it is to send waits for broker_settle(). */
+/* One client's MQTT connection. Its output is queued until broker_flush_connections(). */
 #pragma once
 
 #include "credentials.h"
@@ -7,7 +7,7 @@
 typedef struct {
   Broker *broker; /* (unowned) */
   guint id;
-  BrokerLink *link;
+  BrokerStream *stream;
   MqttDecoder *decoder;
   GByteArray *output;
   GArray *output_ends; /* guint: where each packet in the output ends */
@@ -17,7 +17,7 @@ typedef struct {
     BROKER_CONNECTION_DROPPED,
   } state;
   gboolean silent;
-  gboolean asked; /* its CONNECT has arrived */
+  gboolean connect_seen; /* its CONNECT has arrived */
   guint keep_alive;
   gint64 last_heard; /* monotonic */
   guint watchdog;
@@ -26,7 +26,7 @@ typedef struct {
   BrokerIdentity identity;
   char *credential;
   char *client_id;
-  char *reader;
+  char *cursor_key;
   guint receive_maximum; /* as announced; 0 for none */
 
   BrokerRate subscribes;
@@ -38,12 +38,15 @@ typedef struct {
   guint pubacks_queued;
 } BrokerConnection;
 
-/* Adds a connection to the broker. */
-void broker_connection_open (Broker *broker, BrokerLink *link);
-void broker_connection_free (BrokerConnection *self);
+/* The connection is the broker's. */
+BrokerConnection *broker_connection_new (Broker *broker, BrokerStream *stream);
 
-/* Writes the output. FALSE if the connection has ended, and is to be freed. */
-gboolean broker_connection_flush (BrokerConnection *self);
+/* Call after each event: writes what the connections have queued, and frees those that ended. */
+void broker_flush_connections (Broker *broker);
+void broker_drop_connections (Broker *broker);
+
+/* Open and not silent. */
+gboolean broker_connection_is_responsive (const BrokerConnection *self);
 
 /* Accepted, open and not silent. */
 gboolean broker_connection_is_live (const BrokerConnection *self);
@@ -61,8 +64,5 @@ void broker_connection_disconnect (BrokerConnection *self, guint8 code, const ch
 void broker_connection_drop (BrokerConnection *self);
 
 /* Notes the violation, then ends it with a CONNACK or DISCONNECT that has this code. */
-void broker_connection_punish (BrokerConnection *self, const char *violation, guint8 code,
-                               const char *reason);
-
-/* Handles up to `count` held requests of a type, oldest or newest first. */
-void broker_release_held (Broker *broker, MqttPacketType type, guint count, gboolean reverse);
+void broker_connection_fail (BrokerConnection *self, const char *violation, guint8 code,
+                             const char *reason);

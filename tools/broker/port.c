@@ -99,7 +99,7 @@ broker_http_server_new (void)
   return server;
 }
 
-/* Of all that libsoup is given here, a request shows only the addresses. */
+/* The socket is attached to the local address, which is all that a request gives access to. */
 void
 broker_serve_http (SoupServer *server, GSocket *socket, GIOStream *stream)
 {

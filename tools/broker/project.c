@@ -97,14 +97,14 @@ broker_project_find_login (BrokerProject *self, const char *email)
 }
 
 void
-broker_project_forget_reader (BrokerProject *self, const char *reader)
+broker_project_forget_cursor (BrokerProject *self, const char *cursor_key)
 {
   GHashTableIter iter;
   gpointer topic;
 
   g_hash_table_iter_init (&iter, self->topics);
   while (g_hash_table_iter_next (&iter, NULL, &topic))
-    broker_topic_forget_reader (topic, reader);
+    broker_topic_forget_cursor (topic, cursor_key);
 }
 
 gboolean

@@ -37,8 +37,8 @@ BrokerTopic *broker_project_ensure_topic (BrokerProject *self, const char *name)
 void broker_user_set_login (BrokerUser *self, const char *email, const char *password);
 BrokerUser *broker_project_find_login (BrokerProject *self, const char *email);
 
-/* Wipes a reader's cursor on every topic. */
-void broker_project_forget_reader (BrokerProject *self, const char *reader);
+/* Wipes a cursor on every topic. */
+void broker_project_forget_cursor (BrokerProject *self, const char *cursor_key);
 
 /* Appwrite's rule for the ids of projects, users, topics and messages. */
 gboolean broker_id_is_valid (const char *id);

@@ -64,8 +64,8 @@ check_options (const Options *options)
       (options->mqtt_port < 0 && options->mqtt_port != DEFAULT_PORT) ||
       options->mqtt_port > G_MAXUINT16)
     return "A port is a number from 0 to 65535";
-  if (options->replay_depth < 0 || options->replay_depth > BROKER_DEEPEST_REPLAY)
-    return "--replay-depth takes a number from 0 to " G_STRINGIFY (BROKER_DEEPEST_REPLAY);
+  if (options->replay_depth < 0 || options->replay_depth > BROKER_MAX_REPLAY_DEPTH)
+    return "--replay-depth takes a number from 0 to " G_STRINGIFY (BROKER_MAX_REPLAY_DEPTH);
   if (!broker_id_is_valid (options->project))
     return "--project takes an id: " BROKER_ID_RULE;
   for (gsize i = 0; options->topics[i] != NULL; i++) {
@@ -122,16 +122,16 @@ on_signal (gpointer loop)
 }
 
 static void
-announce_and_run (const Broker *broker, const Options *options)
+announce_and_run (const BrokerListener *listener, const Options *options)
 {
   g_autoptr (GMainLoop) loop = g_main_loop_new (NULL, FALSE);
   guint interrupt = g_unix_signal_add (SIGINT, on_signal, loop);
   guint terminate = g_unix_signal_add (SIGTERM, on_signal, loop);
 
   if (options->json)
-    broker_print_json (broker);
+    broker_print_json (listener);
   else
-    broker_print_welcome (broker);
+    broker_print_welcome (listener);
   g_main_loop_run (loop);
   g_source_remove (interrupt);
   g_source_remove (terminate);
@@ -159,6 +159,7 @@ serve (const Options *options, GError **error)
     return FALSE;
 
   g_autoptr (Broker) broker = broker_new (folder, options->project);
+  broker->tls = options->tls;
   broker->settings.replay_depth = (guint) options->replay_depth;
   for (gsize i = 0; options->topics[i] != NULL; i++)
     broker_topic_offer (broker_project_ensure_topic (broker->project, options->topics[i]), 1, NULL);
@@ -171,10 +172,10 @@ serve (const Options *options, GError **error)
   g_autoptr (GInetAddress) address = g_inet_address_new_from_string (options->address);
   g_autoptr (BrokerListener) listener = broker_listener_new (
       broker, address, certificate, (guint16) options->port, choose_mqtt_port (options, address));
-  g_autoptr (BrokerControl) control = broker_control_new (broker, error);
+  g_autoptr (BrokerControl) control = broker_control_new (listener, error);
   if (control == NULL || !broker_listener_start (listener, error))
     return FALSE;
-  announce_and_run (broker, options);
+  announce_and_run (listener, options);
   return TRUE;
 }
 

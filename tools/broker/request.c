@@ -1,6 +1,7 @@
 /* Checks a request's JSON against a table of fields, and writes the answer. */
 #include "request.h"
 
+#include "mqtt-client.h"
 #include "util/json-writer.h"
 #include "util/json.h"
 
@@ -20,7 +21,7 @@ broker_call_init (BrokerCall *self, Broker *broker, SoupServerMessage *message)
 void
 broker_call_finish (BrokerCall *self)
 {
-  broker_settle (self->broker);
+  broker_flush_connections (self->broker);
   soup_server_message_set_status (self->message, self->status, NULL);
   if (self->status != SOUP_STATUS_NO_CONTENT) {
     g_autofree char *text = relay_json_write (self->answer);
@@ -85,7 +86,7 @@ is_text (JsonNode *node, const BrokerField *field)
   const char *text = json_node_get_string (node);
   if (field->type == BROKER_FIELD_ID || field->type == BROKER_FIELD_IDS)
     return broker_id_is_valid (text);
-  return field->most == 0 || g_utf8_strlen (text, -1) <= field->most;
+  return field->max == 0 || g_utf8_strlen (text, -1) <= field->max;
 }
 
 static gboolean
@@ -114,17 +115,17 @@ check_value (JsonNode *node, const BrokerField *field)
       return g_strdup ("a string");
     return is_text (node, field)
                ? NULL
-               : g_strdup_printf ("at most %" G_GINT64_FORMAT " characters long", field->most);
+               : g_strdup_printf ("at most %" G_GINT64_FORMAT " characters long", field->max);
   case BROKER_FIELD_ID:
     return is_text (node, field) ? NULL : g_strdup ("an id: " BROKER_ID_RULE);
   case BROKER_FIELD_BOOLEAN:
     return type == G_TYPE_BOOLEAN ? NULL : g_strdup ("true or false");
   case BROKER_FIELD_INTEGER:
-    if (type == G_TYPE_INT64 && json_node_get_int (node) >= field->least &&
-        json_node_get_int (node) <= field->most)
+    if (type == G_TYPE_INT64 && json_node_get_int (node) >= field->min &&
+        json_node_get_int (node) <= field->max)
       return NULL;
-    return g_strdup_printf ("an integer from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT,
-                            field->least, field->most);
+    return g_strdup_printf ("an integer from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, field->min,
+                            field->max);
   case BROKER_FIELD_TEXTS:
     return is_list_of_texts (node, field) ? NULL : g_strdup ("an array of strings");
   case BROKER_FIELD_IDS:
@@ -227,4 +228,31 @@ broker_call_get_header (const BrokerCall *self, const char *name)
 {
   return soup_message_headers_get_one (soup_server_message_get_request_headers (self->message),
                                        name);
+}
+
+guint
+broker_call_choose (BrokerCall *self, const char *member, const char *const *names, guint count)
+{
+  g_autoptr (GString) rule = g_string_new ("one of:");
+
+  for (guint i = 0; i < count; i++) {
+    if (names[i] == NULL)
+      continue;
+    if (g_strcmp0 (names[i], broker_call_get_text (self, member)) == 0)
+      return i;
+    g_string_append_printf (rule, " %s", names[i]);
+  }
+  broker_call_fail_invalid (self, member, rule->str);
+  return 0;
+}
+
+void
+broker_call_describe (BrokerCall *self, const char *id)
+{
+  g_autoptr (GDateTime) now = g_date_time_new_from_unix_utc (broker_now (self->broker));
+  g_autofree char *date = g_date_time_format (now, "%Y-%m-%dT%H:%M:%S.000+00:00");
+
+  json_object_set_string_member (self->answer, "$id", id);
+  json_object_set_string_member (self->answer, "$createdAt", date);
+  json_object_set_string_member (self->answer, "$updatedAt", date);
 }

@@ -20,8 +20,8 @@ typedef struct {
   const char *name;
   BrokerFieldType type;
   gboolean required;
-  gint64 most;  /* an integer's value; a text's characters, or 0 for any number */
-  gint64 least; /* an integer's value */
+  gint64 max; /* an integer's value; a text's characters, or 0 for any number */
+  gint64 min; /* an integer's value */
 } BrokerField;
 
 typedef struct {
@@ -31,6 +31,7 @@ typedef struct {
   JsonObject *body;   /* checked against the route's fields, and without its nulls */
   JsonObject *answer; /* for the handler to fill in */
   guint status;
+  gpointer data; /* for the handlers, from whoever routes the call */
 } BrokerCall;
 
 typedef struct {
@@ -39,6 +40,9 @@ typedef struct {
   void (*handle) (BrokerCall *call);
   const BrokerField *fields; /* (nullable) */
 } BrokerRoute;
+
+/* The fields of one route. */
+#define BROKER_FIELDS(...) ((const BrokerField[]){__VA_ARGS__, {NULL}})
 
 void broker_call_init (BrokerCall *self, Broker *broker, SoupServerMessage *message);
 
@@ -62,6 +66,14 @@ const char *broker_call_get_text (const BrokerCall *self, const char *name);
 gboolean broker_call_get_boolean (const BrokerCall *self, const char *name);
 gint64 broker_call_get_integer (const BrokerCall *self, const char *name, gint64 fallback);
 const char **broker_call_get_texts (const BrokerCall *self, const char *name);
+
+/* The index of the member's value among the names, of which the first is NULL and others may be.
+ * 0, with the call failed, if it is none of them. */
+guint broker_call_choose (BrokerCall *self, const char *member, const char *const *names,
+                          guint count);
+
+/* Sets `$id` and the dates that each of Appwrite's models has. */
+void broker_call_describe (BrokerCall *self, const char *id);
 
 const char *broker_call_get_header (const BrokerCall *self, const char *name);
 

@@ -1,5 +1,5 @@
 /* REST: logging in and out, the signed-in user, and JWTs. */
-#include "rest-router.h"
+#include "rest-routes.h"
 
 #include "util/json-writer.h"
 #include "util/json.h"
@@ -113,7 +113,7 @@ create_session (BrokerCall *call)
   broker_check_session (broker, call->project->id, session, &identity);
   call->status = SOUP_STATUS_CREATED;
   set_cookie (call, session);
-  broker_rest_describe (call, identity.session_id);
+  broker_call_describe (call, identity.session_id);
   json_object_set_string_member (call->answer, "userId", user->id);
   json_object_set_string_member (call->answer, "provider", "email");
   json_object_set_string_member (call->answer, "providerUid", user->email);
@@ -147,7 +147,7 @@ get_account (BrokerCall *call)
     return;
 
   const BrokerUser *user = identity.user;
-  broker_rest_describe (call, user->id);
+  broker_call_describe (call, user->id);
   json_object_set_string_member (call->answer, "name", user->id);
   json_object_set_string_member (call->answer, "email", user->email != NULL ? user->email : "");
   json_object_set_boolean_member (call->answer, "status", TRUE);
@@ -176,7 +176,7 @@ static const BrokerField login_fields[] = {
     {NULL},
 };
 
-static const BrokerField jwt_fields[] = {{"duration", BROKER_FIELD_INTEGER, .most = 3600}, {NULL}};
+static const BrokerField jwt_fields[] = {{"duration", BROKER_FIELD_INTEGER, .max = 3600}, {NULL}};
 
 const BrokerRoute broker_account_routes[] = {
     {"POST", "/v1/account/sessions/email", create_session, login_fields},

@@ -1,8 +1,7 @@
 /* REST: sending a push, and serving its image. */
-#include "rest-router.h"
+#include "rest-routes.h"
 
 #include "delivery.h"
-#include "listener.h"
 #include "util/json-writer.h"
 #include "util/json.h"
 
@@ -34,8 +33,7 @@ build_image_url (const BrokerCall *call, const char *image)
   g_autofree char *path = g_strdup_printf (IMAGE_PATH_PREFIX "%s/files/%s/push", ids[0], ids[1]);
   g_autofree char *token = sign_image_path (call->broker, path);
   g_autofree char *query = g_strconcat ("token=", token, NULL);
-  return g_uri_join (G_URI_FLAGS_NONE,
-                     call->broker->listener->certificate != NULL ? "https" : "http", NULL,
+  return g_uri_join (G_URI_FLAGS_NONE, call->broker->tls ? "https" : "http", NULL,
                      g_uri_get_host (request), g_uri_get_port (request), path, query, NULL);
 }
 
@@ -194,7 +192,7 @@ create_push (BrokerCall *call)
   char *text = relay_json_write_full (envelope, RELAY_JSON_PHP, NULL, NULL);
   g_autoptr (GBytes) payload = g_bytes_new_take (text, strlen (text));
   call->status = SOUP_STATUS_CREATED;
-  broker_rest_describe (call, id);
+  broker_call_describe (call, id);
   json_object_set_string_member (call->answer, "providerType", "push");
   json_object_set_string_member (call->answer, "status", "processing");
   publish_to_list (call, "users", "users/", payload);
@@ -203,19 +201,19 @@ create_push (BrokerCall *call)
 
 static const BrokerField push_fields[] = {
     {"messageId", BROKER_FIELD_TEXT, .required = TRUE},
-    {"title", BROKER_FIELD_TEXT, .most = 256},
-    {"body", BROKER_FIELD_TEXT, .most = 64230},
+    {"title", BROKER_FIELD_TEXT, .max = 256},
+    {"body", BROKER_FIELD_TEXT, .max = 64230},
     {"users", BROKER_FIELD_IDS},
     {"topics", BROKER_FIELD_IDS},
     {"targets", BROKER_FIELD_IDS},
     {"data", BROKER_FIELD_OBJECT},
-    {"action", BROKER_FIELD_TEXT, .most = 256},
+    {"action", BROKER_FIELD_TEXT, .max = 256},
     {"image", BROKER_FIELD_TEXT},
-    {"icon", BROKER_FIELD_TEXT, .most = 256},
-    {"sound", BROKER_FIELD_TEXT, .most = 256},
-    {"color", BROKER_FIELD_TEXT, .most = 256},
-    {"tag", BROKER_FIELD_TEXT, .most = 256},
-    {"badge", BROKER_FIELD_INTEGER, .most = G_MAXINT32, .least = -1},
+    {"icon", BROKER_FIELD_TEXT, .max = 256},
+    {"sound", BROKER_FIELD_TEXT, .max = 256},
+    {"color", BROKER_FIELD_TEXT, .max = 256},
+    {"tag", BROKER_FIELD_TEXT, .max = 256},
+    {"badge", BROKER_FIELD_INTEGER, .max = G_MAXINT32, .min = -1},
     {"draft", BROKER_FIELD_BOOLEAN},
     {"scheduledAt", BROKER_FIELD_TEXT},
     {"contentAvailable", BROKER_FIELD_BOOLEAN},

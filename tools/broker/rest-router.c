@@ -2,17 +2,7 @@
 #include "rest-router.h"
 
 #include "config.h"
-
-void
-broker_rest_describe (BrokerCall *call, const char *id)
-{
-  g_autoptr (GDateTime) now = g_date_time_new_from_unix_utc (broker_now (call->broker));
-  g_autofree char *date = g_date_time_format (now, "%Y-%m-%dT%H:%M:%S.000+00:00");
-
-  json_object_set_string_member (call->answer, "$id", id);
-  json_object_set_string_member (call->answer, "$createdAt", date);
-  json_object_set_string_member (call->answer, "$updatedAt", date);
-}
+#include "rest-routes.h"
 
 static gboolean
 is_local_origin (const char *origin)

@@ -1,4 +1,4 @@
-/* A link over a WebSocket: each send is one binary message. */
+/* A stream over a WebSocket: each send is one binary message. */
 #include "stream.h"
 
 #include "appwrite/broker-limits.h"
@@ -6,85 +6,85 @@
 #define TOO_LARGE "a WebSocket message over 64,000 bytes"
 
 typedef struct {
-  BrokerLink link;
+  BrokerStream base;
   SoupWebsocketConnection *websocket; /* (owned) */
-} WebsocketLink;
+} WebsocketStream;
 
 static gboolean
-is_open (const WebsocketLink *self)
+is_open (const WebsocketStream *self)
 {
   return soup_websocket_connection_get_state (self->websocket) == SOUP_WEBSOCKET_STATE_OPEN;
 }
 
 static void
-send_message (BrokerLink *link, const guint8 *data, gsize length)
+send_message (BrokerStream *base, const guint8 *data, gsize length)
 {
-  WebsocketLink *self = (WebsocketLink *) link;
+  WebsocketStream *self = (WebsocketStream *) base;
 
   if (is_open (self))
     soup_websocket_connection_send_binary (self->websocket, data, length);
 }
 
 static void
-finish (BrokerLink *link)
+finish (BrokerStream *base)
 {
-  WebsocketLink *self = (WebsocketLink *) link;
+  WebsocketStream *self = (WebsocketStream *) base;
 
   if (is_open (self))
     soup_websocket_connection_close (self->websocket, SOUP_WEBSOCKET_CLOSE_NORMAL, NULL);
 }
 
 static void
-on_message (WebsocketLink *self, int type, GBytes *message)
+on_message (WebsocketStream *self, int type, GBytes *message)
 {
   gsize length = 0;
   const guint8 *data = g_bytes_get_data (message, &length);
 
   if (type != SOUP_WEBSOCKET_DATA_BINARY)
-    broker_link_report_end (&self->link, "a WebSocket text message");
+    broker_stream_report_end (&self->base, "a WebSocket text message");
   else if (length > APPWRITE_MAX_PACKET_SIZE)
-    broker_link_report_end (&self->link, TOO_LARGE);
-  else if (self->link.events != NULL && length > 0)
-    self->link.events->received (self->link.owner, data, length);
+    broker_stream_report_end (&self->base, TOO_LARGE);
+  else if (self->base.events != NULL && length > 0)
+    self->base.events->received (self->base.owner, data, length);
 }
 
 /* libsoup closes the connection after each error. */
 static void
-on_error (WebsocketLink *self, const GError *error)
+on_error (WebsocketStream *self, const GError *error)
 {
   if (g_error_matches (error, SOUP_WEBSOCKET_ERROR, SOUP_WEBSOCKET_CLOSE_TOO_BIG))
-    broker_link_report_end (&self->link, TOO_LARGE);
+    broker_stream_report_end (&self->base, TOO_LARGE);
 }
 
 static gboolean
 release (gpointer data)
 {
-  WebsocketLink *self = data;
+  WebsocketStream *self = data;
 
-  broker_link_report_end (&self->link, NULL);
+  broker_stream_report_end (&self->base, NULL);
   g_signal_handlers_disconnect_by_data (self->websocket, self);
   g_object_unref (self->websocket);
-  g_object_unref (self->link.socket);
+  g_object_unref (self->base.socket);
   g_free (self);
   return G_SOURCE_REMOVE;
 }
 
 /* libsoup may be in the middle of a send, and goes on using the connection after its signal. */
 static void
-on_closed (WebsocketLink *self)
+on_closed (WebsocketStream *self)
 {
   g_idle_add_full (G_PRIORITY_DEFAULT, release, self, NULL);
 }
 
-BrokerLink *
-broker_link_new_websocket (GSocket *socket, SoupWebsocketConnection *websocket)
+BrokerStream *
+broker_stream_new_websocket (GSocket *socket, SoupWebsocketConnection *websocket)
 {
-  WebsocketLink *self = g_new0 (WebsocketLink, 1);
+  WebsocketStream *self = g_new0 (WebsocketStream, 1);
 
-  self->link = (BrokerLink){"websocket", g_object_ref (socket), send_message, finish};
+  self->base = (BrokerStream){"websocket", g_object_ref (socket), send_message, finish};
   self->websocket = g_object_ref (websocket);
   g_signal_connect_swapped (websocket, "message", G_CALLBACK (on_message), self);
   g_signal_connect_swapped (websocket, "error", G_CALLBACK (on_error), self);
   g_signal_connect_swapped (websocket, "closed", G_CALLBACK (on_closed), self);
-  return &self->link;
+  return &self->base;
 }

@@ -3,39 +3,39 @@
 
 #include <libsoup/soup.h>
 
-typedef struct BrokerLink BrokerLink;
+typedef struct BrokerStream BrokerStream;
 
-/* Called from the main loop only, and never once the link has been closed or cut. */
+/* Called from the main loop only, and never once the stream has been closed or aborted. */
 typedef struct {
   void (*received) (gpointer owner, const guint8 *data, gsize length);
   void (*ended) (gpointer owner, const char *violation); /* NULL if it simply went away */
-} BrokerLinkEvents;
+} BrokerStreamEvents;
 
 /* Each transport begins with this. The owner sets `events` and `owner`, and ends with one of the
- * two functions below; the link then frees itself once its socket is done. */
-struct BrokerLink {
+ * two functions below; the stream then frees itself once its socket is done. */
+struct BrokerStream {
   const char *transport;
   GSocket *socket; /* (owned) */
-  void (*send) (BrokerLink *self, const guint8 *data, gsize length);
-  void (*finish) (BrokerLink *self);
-  const BrokerLinkEvents *events; /* NULL without an owner */
+  void (*send) (BrokerStream *self, const guint8 *data, gsize length);
+  void (*finish) (BrokerStream *self);
+  const BrokerStreamEvents *events; /* NULL without an owner */
   gpointer owner;
 };
 
-BrokerLink *broker_link_new_websocket (GSocket *socket, SoupWebsocketConnection *websocket);
-BrokerLink *broker_link_new_tcp (GSocket *socket, GIOStream *stream);
+BrokerStream *broker_stream_new_websocket (GSocket *socket, SoupWebsocketConnection *websocket);
+BrokerStream *broker_stream_new_tcp (GSocket *socket, GIOStream *stream);
 
 /* Sends what is queued first. */
 static inline void
-broker_link_close (BrokerLink *self)
+broker_stream_close (BrokerStream *self)
 {
   self->events = NULL;
   self->finish (self);
 }
 
-/* Ends it without a word. */
+/* Closes the socket at once. */
 static inline void
-broker_link_cut (BrokerLink *self)
+broker_stream_abort (BrokerStream *self)
 {
   self->events = NULL;
   g_socket_shutdown (self->socket, TRUE, TRUE, NULL);
@@ -43,7 +43,7 @@ broker_link_cut (BrokerLink *self)
 
 /* For transports. */
 static inline void
-broker_link_report_end (BrokerLink *self, const char *violation)
+broker_stream_report_end (BrokerStream *self, const char *violation)
 {
   if (self->events != NULL)
     self->events->ended (self->owner, violation);

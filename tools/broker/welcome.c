@@ -3,7 +3,7 @@
 
 #include "certificate.h"
 #include "control.h"
-#include "listener.h"
+#include "credentials.h"
 #include "util/json-writer.h"
 
 #define READY_USER "demo"
@@ -46,9 +46,9 @@ set_path (JsonObject *details, const char *name, const Broker *broker, const cha
 }
 
 static JsonObject *
-gather_details (const Broker *broker)
+gather_details (const BrokerListener *listener)
 {
-  const BrokerListener *listener = broker->listener;
+  const Broker *broker = listener->broker;
   JsonObject *details = json_object_new ();
 
   set_url (details, "endpoint", listener, "http", &listener->http, "/v1");
@@ -70,24 +70,23 @@ gather_details (const Broker *broker)
 }
 
 void
-broker_print_json (const Broker *broker)
+broker_print_json (const BrokerListener *listener)
 {
-  g_autoptr (JsonObject) details = gather_details (broker);
+  g_autoptr (JsonObject) details = gather_details (listener);
   g_autofree char *text = relay_json_write (details);
 
   g_print ("%s\n", text);
 }
 
 static void
-print_next_steps (const Broker *broker, JsonObject *details)
+print_next_steps (const BrokerListener *listener, JsonObject *details)
 {
+  const Broker *broker = listener->broker;
   const char *endpoint = json_object_get_string_member (details, "endpoint");
-  const char *trust = broker->listener->certificate != NULL
-                          ? " \\\n    --ca-file \"$dir/" BROKER_CERTIFICATE_FILE "\""
-                          : "";
+  const char *trust = broker->tls ? " \\\n    --ca-file \"$dir/" BROKER_CERTIFICATE_FILE "\"" : "";
   g_autofree char *folder = g_shell_quote (broker->folder->path);
 
-  if (broker->listener->certificate != NULL)
+  if (broker->tls)
     g_print ("\nTo have Push Relay trust the certificate, put these lines in\n"
              "~/.config/push-relay/config.ini, and restart push-relayd if it is running:\n\n"
              "  [daemon]\n  ca-file=%s\n",
@@ -105,7 +104,7 @@ print_next_steps (const Broker *broker, JsonObject *details)
 }
 
 void
-broker_print_welcome (const Broker *broker)
+broker_print_welcome (const BrokerListener *listener)
 {
   static const char *const lines[][2] = {
       {"Endpoint", "endpoint"},
@@ -121,13 +120,13 @@ broker_print_welcome (const Broker *broker)
       {"Certificate in", "ca-file"},
       {"Control socket", "control-socket"},
   };
-  g_autoptr (JsonObject) details = gather_details (broker);
+  g_autoptr (JsonObject) details = gather_details (listener);
 
   g_print ("A local Appwrite Push broker is listening.\n\n");
   for (gsize i = 0; i < G_N_ELEMENTS (lines); i++) {
     if (json_object_has_member (details, lines[i][1]))
       g_print ("  %-15s %s\n", lines[i][0], json_object_get_string_member (details, lines[i][1]));
   }
-  print_next_steps (broker, details);
+  print_next_steps (listener, details);
   g_print ("\nFor SDKs, topics and faults, see \"man push-relay-broker\". Ctrl+C stops it.\n");
 }
