@@ -1,6 +1,5 @@
 /* Stored apps and their subscriptions. */
-#include "core/ports/notification-store.h"
-#include "store/database.h"
+#include "store/transaction.h"
 
 #define APP_COLUMNS                                                                        \
   "inbox, client_id, kind, credential_key, expires, signed_in, flags, endpoint, provider," \
@@ -96,25 +95,6 @@ relay_store_set_app_flags (RelayStore *self, const char *app, guint flags)
 }
 
 void
-relay_store_erase_app (RelayStore *self, const char *app)
-{
-  static const char *const deletions[] = {
-      "DELETE FROM entry WHERE inbox IN (SELECT id FROM inbox WHERE app = ?1)",
-      "DELETE FROM seen WHERE inbox IN (SELECT id FROM inbox WHERE app = ?1)",
-      "DELETE FROM inbox WHERE app = ?1",
-      "DELETE FROM subscription WHERE app = ?1",
-      "DELETE FROM leftover WHERE app = ?1",
-      "DELETE FROM app WHERE name = ?1",
-  };
-
-  relay_store_remove_notifications (self, app, NULL);
-  for (gsize i = 0; i < G_N_ELEMENTS (deletions); i++)
-    relay_db_run (self, deletions[i], DB_VALUES (DB_TEXT (app)));
-  relay_db_run (self, "UPDATE state SET wipe_due = 1", NULL);
-  self->wipe_due = TRUE;
-}
-
-void
 relay_store_save_subscription (RelayStore *self, const char *app, const char *topic,
                                const RelayTopicOptions *options)
 {
@@ -126,6 +106,7 @@ relay_store_save_subscription (RelayStore *self, const char *app, const char *to
 void
 relay_store_remove_subscription (RelayStore *self, const char *app, const char *topic)
 {
+  relay_transaction_note_deletion (self);
   relay_db_run (self, "DELETE FROM subscription WHERE (app, topic) = (?, ?)",
                 DB_VALUES (DB_TEXT (app), DB_TEXT (topic)));
 }

@@ -19,7 +19,7 @@ note_failure (RelayStore *self)
     self->failure = g_error_new (RELAY_SQLITE_ERROR, code, "%s: %s", sqlite3_errmsg (self->db),
                                  g_strerror (system_error));
   else
-    self->failure = g_error_new_literal (RELAY_SQLITE_ERROR, code, sqlite3_errmsg (self->db));
+    relay_db_fail (self, code, sqlite3_errmsg (self->db));
 }
 
 static int
@@ -56,6 +56,8 @@ relay_db_query (RelayStore *self, const char *sql, const RelayValue *values)
       note_failure (self);
       return NULL;
     }
+    if (values[i].type == SQLITE_BLOB)
+      self->bytes_bound += (guint64) values[i].number;
   }
   return statement;
 }
@@ -101,53 +103,15 @@ relay_db_script (RelayStore *self, const char *sql)
     note_failure (self);
 }
 
-RelayValue
-relay_db_variant (GVariant *value)
-{
-  if (value == NULL)
-    return DB_BLOB (NULL, 0);
-  return DB_BLOB (g_variant_get_data (value), g_variant_get_size (value));
-}
-
-static guint8 *
-copy_blob (RelayRows *rows, int column, gsize *length)
-{
-  const void *data = sqlite3_column_blob (rows, column);
-
-  *length = (gsize) sqlite3_column_bytes (rows, column);
-  return g_memdup2 (data, *length);
-}
-
 void
-relay_db_read_message (RelayRows *rows, int first, RelayMessage *message)
+relay_db_fail (RelayStore *self, int code, const char *message)
 {
-  gsize length;
-  guint8 *properties = copy_blob (rows, first + 4, &length);
-
-  *message = (RelayMessage){
-      .received = sqlite3_column_int64 (rows, first),
-      .qos = (guint) sqlite3_column_int (rows, first + 1),
-      .topic = g_strdup (relay_db_text (rows, first + 2)),
-      .content_type = g_strdup (relay_db_text (rows, first + 3)),
-  };
-  if (properties != NULL)
-    message->user_properties = g_variant_ref_sink (g_variant_new_from_data (
-        G_VARIANT_TYPE ("a(ss)"), properties, length, FALSE, g_free, properties));
-  message->payload = copy_blob (rows, first + 5, &message->payload_length);
+  if (self->failure == NULL)
+    self->failure = g_error_new_literal (RELAY_SQLITE_ERROR, code, message);
 }
 
-void
-relay_db_copy_message (RelayStore *self, RelayRows *rows, int first, RelayMessage *message)
+GError *
+relay_db_take_failure (RelayStore *self)
 {
-  relay_db_read_message (rows, first, message);
-}
-
-void
-relay_db_clear_message (RelayMessage *message)
-{
-  g_free ((gpointer) message->topic);
-  g_free ((gpointer) message->payload);
-  g_free ((gpointer) message->content_type);
-  g_clear_pointer (&message->user_properties, g_variant_unref);
-  *message = (RelayMessage){0};
+  return g_steal_pointer (&self->failure);
 }

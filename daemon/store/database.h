@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/ports/store.h"
+#include "store/vfs.h"
 
 #include <sqlite3.h>
 
@@ -9,18 +10,39 @@
 #define RELAY_SQLITE_ERROR (relay_sqlite_error_quark ())
 GQuark relay_sqlite_error_quark (void);
 
-struct RelayStore {
-  sqlite3 *db;
-  GHashTable *statements; /* the address of its SQL → sqlite3_stmt (owned) */
-  gint64 last_entry_id;
-  gint64 expiry_date;
-  GPtrArray *apps_with_drops; /* (owned) (nullable) */
+#define RELAY_PAGE_SIZE 4096
 
-  /* About the open transaction. */
-  GError *failure;     /* (nullable): the first one */
-  GHashTable *tallies; /* inbox → RelayTally (owned) */
-  gboolean freed_space;
-  gboolean wipe_due;
+typedef struct RelayInboxes RelayInboxes;
+typedef struct RelayMaintenance RelayMaintenance;
+
+struct RelayStore {
+  /* open.c */
+  sqlite3 *db;
+  RelayVfs *vfs;
+  RelayReserve *reserve; /* NULL in memory */
+  RelayInboxes *inboxes;
+  RelayMaintenance *maintenance;
+
+  /* database.c */
+  GHashTable *statements; /* the address of its SQL → sqlite3_stmt (owned) */
+  GError *failure;        /* (nullable): the transaction's first */
+  guint64 bytes_bound;    /* in blobs, ever */
+
+  /* transaction.c */
+  guint64 commits; /* failed ones too */
+  gint64 changes_at_begin;
+  guint64 bytes_at_begin;
+  gint64 reserved_entry_id; /* no id on disk or handed out is higher */
+  gboolean unflushed_mode;
+  gboolean deleting;
+  gboolean log_in_doubt;
+  gboolean shrink_due;
+
+  /* entry-table.c */
+  gint64 last_entry_id;
+
+  /* message-table.c: the lowest id that the transaction has shared, or 0 */
+  gint64 first_shared_id;
 };
 
 typedef struct {
@@ -51,16 +73,24 @@ int relay_db_run (RelayStore *self, const char *sql, const RelayValue *values);
 /* For statements that are seldom run, several at a time. */
 void relay_db_script (RelayStore *self, const char *sql);
 
-/* A message takes six columns in a row, in this order. */
+/* Does nothing if the transaction has failed already. `code` is SQLite's. */
+void relay_db_fail (RelayStore *self, int code, const char *message);
+/* Returns the failure, or NULL, and lets statements run again. */
+GError *relay_db_take_failure (RelayStore *self);
+
+/* A message takes six columns in a row, in this order. For a shared message, `payload` holds the id
+ * of a row of `shared`, which has the last three. */
 #define DB_MESSAGE_COLUMNS "received, qos, topic, content_type, user_properties, payload"
-#define DB_MESSAGE(m)                                                                           \
-  DB_INT ((m)->received), DB_INT ((m)->qos), DB_TEXT ((m)->topic), DB_TEXT ((m)->content_type), \
-      relay_db_variant ((m)->user_properties),                                                  \
-      DB_BLOB ((m)->payload_length > 0 ? (const void *) (m)->payload : "", (m)->payload_length)
+#define DB_MESSAGE(m) \
+  DB_INT ((m)->received), DB_INT ((m)->qos), DB_TEXT ((m)->topic), DB_MESSAGE_BODY (m)
+#define DB_MESSAGE_BODY(m)                               \
+  DB_TEXT ((m)->shared != 0 ? NULL : (m)->content_type), \
+      relay_db_variant ((m)->shared != 0 ? NULL : (m)->user_properties), relay_db_payload (m)
 
 RelayValue relay_db_variant (GVariant *value);
+RelayValue relay_db_payload (const RelayMessage *message);
 /* Copies the columns from `first` on. */
 void relay_db_copy_message (RelayStore *self, RelayRows *rows, int first, RelayMessage *message);
 /* To go: use relay_db_copy_message(). */
-void relay_db_read_message (RelayRows *rows, int first, RelayMessage *message);
+#define relay_db_read_message(...) relay_db_copy_message (self, __VA_ARGS__)
 void relay_db_clear_message (RelayMessage *message);

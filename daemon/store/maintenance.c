@@ -1,29 +1,199 @@
-/* Work that is done between transactions. */
-#include "store/database.h"
+/* One sweep serves both erasing and expiry: it goes through the entries, then the message ids, and
+ * then the inboxes. After it, free pages are given back if there are many. */
+#include "store/maintenance.h"
+
+#include "core/limits.h"
+#include "store/dedup.h"
+#include "store/entry-table.h"
+#include "store/transaction.h"
+
+/* What looking at an inbox counts for in a slice's budget. */
+#define INBOX_COST (RELAY_PART_BYTES / 16)
+
+typedef enum {
+  STAGE_IDLE,
+  STAGE_ENTRIES,
+  STAGE_MESSAGE_IDS,
+  STAGE_INBOXES
+} Stage;
+
+struct RelayMaintenance {
+  Stage stage;
+  gint64 last_inbox; /* that STAGE_ENTRIES has finished */
+  char *message_id;  /* (owned): where STAGE_MESSAGE_IDS goes on */
+  gint64 now;        /* 0 when nothing is to expire */
+  gboolean erasing;
+  guint64 failed_at; /* the store's `commits` after the last failure, or 0 */
+};
+
+RelayMaintenance *
+relay_maintenance_new (void)
+{
+  return g_new0 (RelayMaintenance, 1);
+}
+
+void
+relay_maintenance_free (RelayMaintenance *maintenance)
+{
+  g_free (maintenance->message_id);
+  g_free (maintenance);
+}
+
+static void
+restart_sweep (RelayMaintenance *maintenance)
+{
+  maintenance->stage = STAGE_ENTRIES;
+  maintenance->last_inbox = 0;
+  g_free (maintenance->message_id);
+  maintenance->message_id = g_strdup ("");
+}
+
+void
+relay_maintenance_start_erasing (RelayStore *self)
+{
+  self->maintenance->erasing = TRUE;
+  restart_sweep (self->maintenance);
+}
 
 void
 relay_store_start_expiry (RelayStore *self, gint64 now)
 {
-  self->expiry_date = now;
-}
-
-gboolean
-relay_store_needs_maintenance (RelayStore *self)
-{
-  return self->expiry_date != 0;
-}
-
-gboolean
-relay_store_maintain (RelayStore *self, GError **error)
-{
-  relay_store_begin (self);
-  relay_store_expire (self, self->expiry_date);
-  self->expiry_date = 0;
-  return relay_store_commit (self, error);
+  self->maintenance->now = now;
+  self->maintenance->failed_at = 0;
+  restart_sweep (self->maintenance);
 }
 
 gboolean
 relay_store_is_erasing (RelayStore *self)
 {
-  return self->wipe_due;
+  return self->maintenance->erasing;
+}
+
+gboolean
+relay_store_needs_maintenance (RelayStore *self)
+{
+  const RelayMaintenance *maintenance = self->maintenance;
+
+  return (maintenance->stage != STAGE_IDLE || self->shrink_due) &&
+         (maintenance->failed_at == 0 || maintenance->failed_at != self->commits);
+}
+
+/* This and the next return whether their stage is finished. */
+static gboolean
+sweep_entries (RelayStore *self)
+{
+  RelayMaintenance *maintenance = self->maintenance;
+
+  for (gint64 budget = RELAY_PART_BYTES; budget > 0; budget -= INBOX_COST) {
+    gint64 inbox = relay_db_integer (
+        self, "SELECT id FROM inbox WHERE id > ? AND pending > 0 AND (app = '' OR ?) ORDER BY id",
+        DB_VALUES (DB_INT (maintenance->last_inbox), DB_INT (maintenance->now != 0)));
+
+    /* The later stages go by the counters, which only the commit brings up to date. */
+    if (inbox == 0)
+      return budget == RELAY_PART_BYTES;
+    if (relay_db_integer (self, "SELECT app = '' FROM inbox WHERE id = ?",
+                          DB_VALUES (DB_INT (inbox)))
+            ? relay_entries_remove_all (self, inbox, &budget)
+            : relay_entries_expire (self, inbox, maintenance->now, &budget))
+      maintenance->last_inbox = inbox;
+  }
+  return FALSE;
+}
+
+static gboolean
+sweep_message_ids (RelayStore *self)
+{
+  RelayMaintenance *maintenance = self->maintenance;
+  g_autofree char *start = maintenance->message_id;
+
+  maintenance->message_id = relay_dedup_sweep (self, start, maintenance->now - RELAY_REPEAT_TIME);
+  return maintenance->message_id == NULL;
+}
+
+static void
+sweep_inboxes (RelayStore *self)
+{
+  relay_db_run (self,
+                "DELETE FROM inbox WHERE pending = 0 AND (app = '' OR last_received < ?"
+                " AND id NOT IN (SELECT inbox FROM app))",
+                DB_VALUES (DB_INT (self->maintenance->now - RELAY_REPEAT_TIME)));
+}
+
+/* The log has the erased pages as they were. The cache has pages with stale copies of rows, which
+ * would come back to the log. */
+static gboolean
+finish_sweep (RelayStore *self, GError **error)
+{
+  RelayMaintenance *maintenance = self->maintenance;
+
+  if (maintenance->erasing) {
+    if (!relay_transaction_empty_log (self, error))
+      return FALSE;
+    relay_store_release_memory (self);
+  }
+  if (self->reserve != NULL)
+    relay_reserve_fill (self->reserve);
+  maintenance->stage = STAGE_IDLE;
+  maintenance->now = 0;
+  maintenance->erasing = FALSE;
+  return TRUE;
+}
+
+/* Stages that have little to do share a slice. A power cut may undo a slice, as the next start
+ * sweeps again. */
+static gboolean
+sweep (RelayStore *self, GError **error)
+{
+  RelayMaintenance *maintenance = self->maintenance;
+
+  relay_store_begin_unflushed (self);
+  relay_transaction_note_deletion (self);
+  if (maintenance->stage == STAGE_ENTRIES && sweep_entries (self))
+    maintenance->stage = STAGE_MESSAGE_IDS;
+  if (maintenance->stage == STAGE_MESSAGE_IDS && sweep_message_ids (self))
+    maintenance->stage = STAGE_INBOXES;
+  if (maintenance->stage == STAGE_INBOXES)
+    sweep_inboxes (self);
+
+  if (relay_store_commit (self, error) &&
+      (maintenance->stage != STAGE_INBOXES || finish_sweep (self, error)))
+    return TRUE;
+  restart_sweep (maintenance);
+  return FALSE;
+}
+
+static gboolean
+shrink (RelayStore *self, GError **error)
+{
+  relay_store_begin_unflushed (self);
+  relay_transaction_note_deletion (self);
+  relay_db_script (self, "PRAGMA incremental_vacuum (128)");
+  return relay_store_commit (self, error) &&
+         (self->shrink_due || relay_transaction_empty_log (self, error));
+}
+
+gboolean
+relay_store_maintain (RelayStore *self, GError **error)
+{
+  gboolean worked = TRUE;
+
+  if (self->maintenance->stage != STAGE_IDLE)
+    worked = sweep (self, error);
+  else if (self->shrink_due)
+    worked = shrink (self, error);
+  self->maintenance->failed_at = worked ? 0 : self->commits;
+  return worked;
+}
+
+void
+relay_store_release_memory (RelayStore *self)
+{
+  sqlite3_db_release_memory (self->db);
+}
+
+void
+relay_store_expire (RelayStore *self, gint64 now)
+{
+  relay_store_start_expiry (self, now);
 }

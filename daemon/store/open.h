@@ -1,4 +1,4 @@
-/* Opens the SQLite store, whose calls are in core/store.h and core/notices.h. */
+/* Opens the SQLite store, whose calls are in core/ports. */
 #pragma once
 
 #include "core/ports/store.h"
@@ -6,7 +6,7 @@
 #define RELAY_STORE_FILE "relay.db"
 
 /* Creates or migrates the database in `folder`; NULL keeps it in memory. A damaged one is set aside
- * and replaced. One from a newer release is refused, untouched. */
+ * and replaced. One from a newer release, or whose migration fails, is refused untouched. */
 RelayStore *relay_store_open (const char *folder, GError **error);
 void relay_store_free (RelayStore *self);
 

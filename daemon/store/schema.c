@@ -55,6 +55,38 @@ static const char format_2[] =
     "ALTER TABLE entry ADD action TEXT;"
     "ALTER TABLE entry ADD reply TEXT;"
 
+    /* Both keys begin with what grows with time, and not with the inbox. A message for many apps
+     * then changes a few pages, instead of one for each app. */
+    "DROP INDEX entry_by_inbox;"
+    "CREATE INDEX entry_by_block ON entry (id >> 12, inbox);"
+    "ALTER TABLE seen RENAME TO seen_1;"
+    "CREATE TABLE seen (message_id TEXT, inbox INTEGER, topic TEXT, received INTEGER NOT NULL,"
+    "  notified INTEGER NOT NULL, PRIMARY KEY (message_id, inbox, topic)) WITHOUT ROWID;"
+    "INSERT INTO seen SELECT message_id, inbox, topic, received, notified FROM seen_1 ORDER BY 1;"
+    "UPDATE inbox SET last_received = (SELECT ifnull (max (received), 0) FROM seen_1"
+    "  WHERE seen_1.inbox = inbox.id);"
+    "DROP TABLE seen_1;"
+
+    /* A row lasts while an entry or a notification has its id for a payload. */
+    "CREATE TABLE shared (id INTEGER PRIMARY KEY, content_type TEXT, user_properties BLOB,"
+    "  payload BLOB NOT NULL);"
+    "CREATE INDEX entry_by_shared ON entry (payload) WHERE typeof (payload) = 'integer';"
+    "CREATE INDEX notice_by_shared ON notice (payload) WHERE typeof (payload) = 'integer';"
+    "CREATE VIEW unused_shared AS SELECT id FROM shared WHERE"
+    "  NOT EXISTS (SELECT 1 FROM entry WHERE typeof (payload) = 'integer' AND payload = +shared.id)"
+    "  AND NOT EXISTS"
+    "  (SELECT 1 FROM notice WHERE typeof (payload) = 'integer' AND payload = +shared.id);"
+    "CREATE TRIGGER notice_deleted AFTER DELETE ON notice WHEN typeof (old.payload) = 'integer'"
+    "  BEGIN DELETE FROM shared WHERE id = (SELECT id FROM unused_shared WHERE id = old.payload);"
+    "  END;"
+    "CREATE TRIGGER notice_updated AFTER UPDATE OF payload ON notice"
+    "  WHEN typeof (old.payload) = 'integer'"
+    "  BEGIN DELETE FROM shared WHERE id = (SELECT id FROM unused_shared WHERE id = old.payload);"
+    "  END;"
+
+    /* Format 1 left deleted text in its file, which only rewriting removes. */
+    "UPDATE state SET wipe_due = 1 WHERE last_entry_id > 0 OR EXISTS (SELECT 1 FROM app);"
+
     /* `app` is empty for a topic that outlives its app. */
     "CREATE TABLE leftover (account TEXT, topic TEXT, app TEXT, PRIMARY KEY (account, topic, app))"
     "  WITHOUT ROWID;";

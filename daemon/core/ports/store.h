@@ -136,9 +136,11 @@ void relay_store_append (RelayStore *self, gint64 inbox, const RelayMessage *mes
                          gboolean opened);
 /* Returns the oldest RelayEntry items with an id above `after`. */
 GPtrArray *relay_store_read (RelayStore *self, gint64 inbox, guint64 after, guint limit);
-/* Removes those of the entries that are the app's. It works on a full disk, and for that commits
- * in parts when they take megabytes. */
+/* Removes those of the entries that are the app's. So that it works on a full disk, it commits in
+ * parts if they take megabytes: after a failure, the first of them may be gone. */
 void relay_store_acknowledge (RelayStore *self, const char *app, const guint64 *ids, gsize count);
+/* Removes RelayEntry items that were read from `inbox`, all or none. */
+void relay_store_consume (RelayStore *self, gint64 inbox, GPtrArray *entries);
 
 /* Counters. A date only moves forward, and the commit writes each inbox's once. */
 
@@ -163,6 +165,8 @@ gboolean relay_store_needs_maintenance (RelayStore *self);
 gboolean relay_store_maintain (RelayStore *self, GError **error);
 /* Whether the files may still hold bytes of an app that was erased. */
 gboolean relay_store_is_erasing (RelayStore *self);
+/* Frees the cache, for when a burst is over. */
+void relay_store_release_memory (RelayStore *self);
 
 /* To go: use relay_store_start_expiry(). */
 void relay_store_expire (RelayStore *self, gint64 now);

@@ -1,1 +1,11 @@
-unit_tests += {'name': 'store-inbox', 'sources': files('test-inbox.c'), 'dependencies': store_dep}
+store_rig_dep = declare_dependency(
+  link_with: static_library('store-rig', 'store-rig.c', dependencies: store_dep),
+  dependencies: store_dep,
+)
+foreach name : ['inbox', 'apps', 'erasure', 'sharing']
+  unit_tests += {
+    'name': 'store-' + name,
+    'sources': files('test-' + name + '.c'),
+    'dependencies': store_rig_dep,
+  }
+endforeach
