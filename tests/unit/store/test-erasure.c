@@ -20,30 +20,31 @@ deliver (Rig *self, gint64 inbox, const char *word, guint repeats, guint32 numbe
 }
 
 static void
-acknowledge_some (Rig *self, const char *app, gint64 inbox, GRand *random)
+acknowledge_some (Rig *self, const char *app, gint64 inbox, guint limit, double share,
+                  GRand *random)
 {
-  g_autoptr (GPtrArray) entries = relay_store_read (self->store, inbox, 0, 200);
+  g_autoptr (GPtrArray) entries = relay_store_read (self->store, inbox, 0, limit);
 
   for (guint i = 0; i < entries->len; i++) {
-    if (g_rand_int_range (random, 0, 4) > 0)
+    if (g_rand_double (random) < share)
       relay_store_acknowledge (self->store, app, &((RelayEntry *) entries->pdata[i])->id, 1);
   }
 }
 
 /* Pages split and merge, so that rows of each app leave copies in the pages of the others. */
 static void
-mix (Rig *self, const gint64 *inboxes, gint32 first_app, GRand *random)
+mix (Rig *self, const gint64 *inboxes, GRand *random)
 {
   for (guint round = 0; round < 20; round++) {
-    gint32 reader = g_rand_int_range (random, first_app, APPS);
+    gint32 reader = g_rand_int_range (random, 0, APPS);
 
     for (guint i = 0; i < 100; i++) {
-      gint32 app = g_rand_int_range (random, first_app, APPS);
+      gint32 app = g_rand_int_range (random, 0, APPS);
 
       deliver (self, inboxes[app], words[app],
                (guint) g_rand_int_range (random, 1, i % 20 == 0 ? 1500 : 60), g_rand_int (random));
     }
-    acknowledge_some (self, words[reader], inboxes[reader], random);
+    acknowledge_some (self, words[reader], inboxes[reader], 200, 0.75, random);
     rig_commit (self);
   }
 }
@@ -74,14 +75,16 @@ test_no_trace_among_other_apps (Rig *self, gconstpointer unused)
       inboxes[i] = rig_save_app (self, words[i], words[i]);
       relay_store_save_subscription (self->store, words[i], words[i], &(RelayTopicOptions){0});
     }
-    mix (self, inboxes, 0, random);
+    mix (self, inboxes, random);
     g_assert_cmpuint (rig_count_in_files (self, words[0]), >, 0);
 
     relay_store_erase_app (self->store, words[0]);
     rig_maintain (self);
     g_assert_cmpuint (rig_count_in_files (self, words[0]), ==, 0);
-    /* Nor does any come back from memory. */
-    mix (self, inboxes, 1, random);
+    /* Nor does any come back from memory when the pages are written again. */
+    for (gint32 i = 1; i < APPS; i++)
+      acknowledge_some (self, words[i], inboxes[i], G_MAXUINT, 0.2, random);
+    rig_commit (self);
     g_assert_cmpuint (rig_count_in_files (self, words[0]), ==, 0);
 
     rig_reopen (self);
