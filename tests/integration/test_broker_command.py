@@ -142,7 +142,7 @@ def test_the_manual_has_every_option_and_command(desktop):
     manual = (paths.SOURCE / "docs/man/push-relay-broker.rst").read_text()
     options = re.findall(r"^ +(?:-\w, )?(--[\w-]+)", desktop.run(paths.BROKER, "-h").stdout, re.M)
     routes = "".join(path.read_text() for path in source.glob("*.c"))
-    calls = re.findall(r'\{"(?:GET|POST|DELETE)", "(/[\w/]+)"', routes)
+    calls = re.findall(r'\{"[A-Z]+", "(/[\w/-]+)"', routes)
     assert {"--tls", "/hold", "/v1/account"} <= {*options, *calls}
     assert [name for name in options + calls if name not in manual] == []
     assert re.fullmatch(

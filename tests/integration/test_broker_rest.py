@@ -6,7 +6,8 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-PUSH = "/v1/messaging/messages/push"
+from support.broker_clients import PUSH, failure, push
+
 LOGIN = "/v1/account/sessions/email"
 CURRENT = "/v1/account/sessions/current"
 
@@ -27,16 +28,7 @@ def log_in(broker, rest):
 
 @pytest.fixture
 def send(broker, rest):
-    def sent(**members):
-        body = {"messageId": "unique()", "users": ["alice"]} | members
-        return rest("POST", PUSH, body, Key=broker.api_key)
-
-    return sent
-
-
-def failure(answer):
-    assert answer.body["code"] == answer.status
-    return answer.status, answer.body["type"]
+    return lambda **members: push(broker, rest, **{"users": ["alice"]} | members)
 
 
 def test_a_session_and_its_jwts_last_from_login_to_logout(rest, dial, log_in):
@@ -49,7 +41,7 @@ def test_a_session_and_its_jwts_last_from_login_to_logout(rest, dial, log_in):
 
     assert rest("DELETE", CURRENT, Session=session).status == 204
     assert rest("GET", "/v1/account", Session=session).status == 401
-    assert failure(rest("GET", "/v1/account", JWT=jwt)) == (401, "user_jwt_invalid")
+    assert failure(rest("GET", "/v1/account", JWT=jwt)) == (401, "general_unauthorized_scope")
     assert [dial().connect(credential).code for credential in (session, jwt)] == [0x87, 0x87]
 
 

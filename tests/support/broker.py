@@ -14,6 +14,7 @@ something was issued or added for it.
 """
 
 import base64
+import contextlib
 import http.client
 import json
 import secrets
@@ -26,10 +27,12 @@ from types import SimpleNamespace
 
 from .waiting import PATIENCE, until
 
+PROVIDER = "appwrite"
 UNAUTHORIZED = "The current user is not authorized to perform the requested action."
 RATE_LIMITED = (
     "Rate limit for the current endpoint has been exceeded. Please try again after some time."
 )
+_SWITCHES = {"drop_after_connack", "one_target_per_session"}
 
 
 @dataclass(frozen=True)
@@ -158,9 +161,13 @@ class Broker:
 
     # Credentials
 
-    def jwt(self, user, *, seconds=900, project=None):
-        """Each is unlike any other. Negative `seconds` give one that has expired."""
-        return self.control("jwt", user=user, seconds=seconds, project=project)["jwt"]
+    def jwt(self, user, *, seconds=900, session=None, project=None):
+        """Each is unlike any other. Negative `seconds` give one that has expired.
+
+        Given a `session`, it has that session's id as `sessionId`, and ends with it.
+        """
+        options = {"seconds": seconds, "session": session, "project": project}
+        return self.control("jwt", user=user, **options)["jwt"]
 
     def wrong_jwt(self, user, **options):
         """Well formed, but the signature is not this broker's."""
@@ -175,10 +182,45 @@ class Broker:
         credential = credential or {"session": self.session(user, project=project)}
         return {"push-endpoint": self.url, "project": project or self.project, **credential}
 
-    def add_user(self, user, email, password, *, second_factor=False, project=None):
-        """Lets a user log in by REST. With `second_factor`, such a session stays pending."""
-        options = {"second_factor": second_factor, "project": project}
+    def rest_account(self, user="alice", **options):
+        """`account`, with the `endpoint` and `provider` that a push target needs."""
+        return self.account(user, **options) | {"endpoint": self.endpoint, "provider": PROVIDER}
+
+    def end_session(self, user, session=None, *, project=None):
+        """Ends one or all of the user's: disconnects with 0x87, and deletes targets and rows."""
+        self.control("end-session", user=user, session=session, project=project)
+
+    def expire_session(self, user, session=None, *, project=None):
+        """Lets one or all of the user's run out: connections stay open, and targets linger."""
+        self.control("expire-session", user=user, session=session, project=project)
+
+    def add_user(self, user, email, password, **options):
+        """Lets a user log in by REST.
+
+        With `second_factor=True` (TOTP) or `factors` (of "totp", "phone", "email" and
+        "recoveryCode"), a session is pending until a challenge is answered with `otp` ("123456").
+        """
         self.control("user", user=user, email=email, password=password, **options)
+
+    def token(self, user, *, project=None):
+        """The secret of a custom token."""
+        return self.control("token", user=user, project=project)["secret"]
+
+    def take_code(self):
+        """Waits for the code that the broker "mails", and returns it."""
+        path = Path(self.details["code-file"])
+        self.wait_for(path.exists, "a mailed code")
+        code = path.read_text().strip()
+        path.unlink()
+        return code
+
+    def set_oauth_user(self, user, *, project=None):
+        """Whom OAuth2 signs in ("demo"). With None, the browser is sent to `failure`."""
+        self.control("oauth", user=user, project=project)
+
+    def key(self, *scopes):
+        """An API key with only these scopes, such as "messages.write". `api_key` has all."""
+        return self.control("key", scopes=scopes)["key"]
 
     def block_user(self, user, blocked=True, *, project=None):
         """Disconnects the user with 0x87 and refuses all their credentials."""
@@ -191,12 +233,42 @@ class Broker:
         """Answers each PUBLISH for this device token with that reason code; 0 ends it."""
         self.control("reject", token=token, code=code, reason=reason)
 
+    # Providers and targets
+
+    def set_provider(self, provider=PROVIDER, **options):
+        """Adds or replaces an Appwrite provider: `enabled`, `qos`, `expiry`, `project`."""
+        self.control("provider", id=provider, **options)
+
+    def give_phone(self, user, *, remove=False, project=None):
+        """A target on the provider "fcm". A push by REST then needs one on PROVIDER too."""
+        self.control("phone", user=user, remove=remove, project=project)
+
+    def targets(self, user=None, *, provider=PROVIDER, project=None):
+        """The push targets on a provider, or on all for None, oldest first.
+
+        Each has id, user, provider, identifier, session_id, expired, and its subscriber rows as
+        `topics` (topic → subscriber id).
+        """
+        found = map(_record, self.control("targets", project=project)["targets"])
+        return [t for t in found if user in {None, t.user} and provider in {None, t.provider}]
+
+    def change_target(self, target, **change):
+        """As an administrator would: `leave="topic"`, `expire=True` or `remove=True`."""
+        self.control("target", id=getattr(target, "id", target), **change)
+
     # Topics and messages
 
-    def add_topics(self, topics, *, qos=1, users=None, project=None):
-        """Open to `users`, or to everybody. Returns the topics as a list."""
+    def add_joinable_topics(self, topics, **options):
+        """Topics as Appwrite has them: anybody may join, and a SUBSCRIBE needs the row."""
+        return self.add_topics(topics, users=[], joinable=True, **options)
+
+    def add_topics(self, topics, *, qos=1, users=None, joinable=False, project=None):
+        """Open to `users`, or to everybody, without a row. Others may join only if `joinable`.
+
+        Returns the topics as a list.
+        """
         topics = list(topics)
-        self.control("topics", add=topics, qos=qos, users=users, project=project)
+        self.control("topics", add=topics, qos=qos, users=users, joinable=joinable, project=project)
         return topics
 
     def remove_topic(self, topic, *, project=None):
@@ -240,8 +312,10 @@ class Broker:
         refuse_connect       a CONNACK reason code for every CONNECT
         refuse_upgrade       an HTTP status in place of the upgrade; 3xx redirects, 200 is a portal
         drop_after_connack   accepts each connection, then cuts it
+        processing_reads     how often a message's status reads "processing" first
+        one_target_per_session  a session's second target replaces its first's identifier (True)
         """
-        for name in settings.keys() - {"drop_after_connack"}:
+        for name in settings.keys() - _SWITCHES:
             settings[name] = int(settings[name])
         self.control("configure", **settings)
 
@@ -282,6 +356,25 @@ class Broker:
     def start(self):
         """Listens again after `stop`, on the same ports."""
         self.control("start")
+
+    def fail_rest(self, how, **options):
+        """Fails REST calls until `restore_rest`, or the end of a `with`. MQTT goes on working.
+
+        how    an HTTP status (429 has X-RateLimit-Reset, `reset` seconds from now; `type` sets the
+               error's type), "drop" (an outage), "hang", "oversize" (32 MiB) or "redirect" (307)
+        path   only calls whose path contains this; `method` likewise
+        count  only that many calls
+        after  True: the call takes effect, and only its answer is lost or late
+        """
+        kind = {"kind": "status", "status": how} if isinstance(how, int) else {"kind": how}
+        self.control("rest-fault", **kind, **options)
+        restoring = contextlib.ExitStack()
+        restoring.callback(self.restore_rest)
+        return restoring
+
+    def restore_rest(self):
+        """Ends all REST faults. Calls that hang are handled now."""
+        self.control("rest-restore")
 
     def _fault(self, command, connection, **arguments):
         self.control(command, connection=getattr(connection, "id", connection), **arguments)
@@ -338,7 +431,26 @@ class Broker:
         pingreq
         """
         packets = self.control("received", kind=kind)["packets"]
-        return [SimpleNamespace(**_python_keys(packet)) for packet in packets]
+        return list(map(_record, packets))
+
+    def calls(self, method=None, path=""):
+        """The REST calls that have arrived, oldest first; with `path`, those that contain it.
+
+        Each has method, path, text and body (the request's, as written and parsed), status (None
+        while unanswered), time, and the headers project, session, jwt, key and origin.
+        """
+        found = map(_record, self.control("calls")["calls"])
+        calls = [call for call in found if method in {None, call.method} and path in call.path]
+        for call in calls:
+            call.body = None
+            with contextlib.suppress(ValueError):
+                call.body = json.loads(call.text)
+        return calls
+
+    def wait_calls(self, method=None, path="", count=1):
+        """Waits until `calls` has `count` in all, and returns it."""
+        self.wait_for(lambda: len(self.calls(method, path)) >= count, f"{count} {method} {path}")
+        return self.calls(method, path)
 
     def wait_for(self, condition, what=None):
         """Returns the first true value of `condition()`."""
@@ -355,3 +467,7 @@ class Broker:
 
 def _python_keys(record):
     return {key.replace("-", "_"): value for key, value in record.items()}
+
+
+def _record(members):
+    return SimpleNamespace(**_python_keys(members))

@@ -10,6 +10,8 @@ import pytest
 from .mqtt_client import MqttClient
 from .waiting import PATIENCE
 
+PUSH = "/v1/messaging/messages/push"
+
 
 @pytest.fixture
 def dial(desktop, broker):
@@ -42,18 +44,28 @@ def rest(broker):
 
     def call(method, path, body=None, headers=(), **appwrite_headers):
         named = {"Project": broker.project} | appwrite_headers
-        headers = {f"X-Appwrite-{name}": value for name, value in named.items()} | dict(headers)
+        named = {f"X-Appwrite-{name}": value for name, value in named.items() if value}
         data = json.dumps(body) if isinstance(body, dict) else body
         connection = http.client.HTTPConnection("127.0.0.1", broker.port, timeout=PATIENCE)
         with contextlib.closing(connection):
-            connection.request(method, path, data, headers)
+            connection.request(method, path, data, named | dict(headers))
             response = connection.getresponse()
             content = response.read()
         is_json = response.headers.get_content_type() == "application/json"
         return SimpleNamespace(
             status=response.status,
             headers=response.headers,
-            body=json.loads(content) if is_json else content,
+            body=json.loads(content) if is_json and content else content,
         )
 
     return call
+
+
+def push(broker, rest, **members):
+    return rest("POST", PUSH, {"messageId": "unique()"} | members, Key=broker.api_key)
+
+
+def failure(answer):
+    """The status and type of an error in Appwrite's form."""
+    assert answer.body["code"] == answer.status
+    return answer.status, answer.body["type"]

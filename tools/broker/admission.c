@@ -1,7 +1,8 @@
-/* CONNECT and AUTH. */
+/* CONNECT and AUTH, and the ways in which access ends. */
 #include "admission.h"
 
 #include "appwrite/broker-limits.h"
+#include "push-targets.h"
 
 #include <string.h>
 
@@ -152,4 +153,42 @@ broker_handle_auth (BrokerConnection *connection, const MqttPacket *packet)
     connection->credential = g_strdup (credential);
     answer (connection, packet, MQTT_REASON_SUCCESS, NULL);
   }
+}
+
+void
+broker_block_user (Broker *broker, BrokerUser *user, gboolean blocked)
+{
+  broker_user_set_blocked (user, blocked);
+  for (guint i = 0; i < broker->connections->len && blocked; i++) {
+    BrokerConnection *connection = broker->connections->pdata[i];
+
+    if (connection->identity.user == user)
+      broker_connection_disconnect (connection, MQTT_REASON_NOT_AUTHORIZED, BROKER_UNAUTHORIZED);
+  }
+}
+
+gboolean
+broker_revoke_session (Broker *broker, BrokerProject *project, const char *session_id,
+                       GError **error)
+{
+  for (guint i = 0; i < broker->connections->len; i++) {
+    BrokerConnection *connection = broker->connections->pdata[i];
+
+    if (g_str_equal (connection->identity.session_id, session_id))
+      broker_connection_disconnect (connection, MQTT_REASON_NOT_AUTHORIZED, BROKER_UNAUTHORIZED);
+  }
+  broker_targets_remove_session (project, session_id);
+  return broker_forget_session (broker, session_id, error);
+}
+
+gboolean
+broker_expire_session (Broker *broker, const char *session_id, GError **error)
+{
+  for (guint i = 0; i < broker->connections->len; i++) {
+    BrokerConnection *connection = broker->connections->pdata[i];
+
+    if (g_str_equal (connection->identity.session_id, session_id))
+      connection->identity.expires = G_MININT64;
+  }
+  return broker_forget_session (broker, session_id, error);
 }

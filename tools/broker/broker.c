@@ -17,11 +17,14 @@ broker_new (BrokerFolder *folder, const char *project_id)
       .replay_depth = BROKER_REPLAY_DEPTH,
       .receive_maximum = 256,
       .denial_code = MQTT_REASON_UNSPECIFIED_ERROR,
+      .one_target_per_session = TRUE,
   };
   self->projects =
       g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) broker_project_free);
   self->project = broker_ensure_project (self, project_id);
   self->devices = broker_project_new ("");
+  self->api_keys =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_strfreev);
   self->rejections = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   self->connections = g_ptr_array_new ();
   return self;
@@ -34,6 +37,7 @@ broker_free (Broker *self)
   for (gsize type = 0; type < BROKER_PACKET_TYPES; type++)
     g_queue_clear_full (&self->holds[type].waiting, g_rc_box_release);
   broker_journal_clear (&self->journal);
+  g_hash_table_unref (self->api_keys);
   g_hash_table_unref (self->rejections);
   broker_project_free (self->devices);
   g_hash_table_unref (self->projects);

@@ -24,6 +24,8 @@ typedef struct {
   guint refuse_connect;
   guint refuse_upgrade;
   guint drop_after_connack;
+  guint one_target_per_session;
+  guint processing_reads;
 } BrokerSettings;
 
 typedef struct {
@@ -49,6 +51,7 @@ typedef struct {
   GHashTable *projects;   /* (owned) id → BrokerProject */
   BrokerProject *project; /* (unowned): the one meant where none is named */
   BrokerProject *devices; /* (owned): the topics of the per-device dialect */
+  GHashTable *api_keys;   /* (owned) key → GStrv of its scopes */
   GHashTable *rejections; /* (owned) device topic → BrokerRejection */
   GPtrArray *connections; /* (owned) BrokerConnection, oldest first; mqtt-client.c fills it */
   guint last_connection_id;

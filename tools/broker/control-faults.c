@@ -6,37 +6,69 @@
 
 #include <string.h>
 
-static const BrokerField setting_fields[] = {
-    {"replay-depth", BROKER_FIELD_INTEGER, .max = BROKER_MAX_REPLAY_DEPTH},
-    {"receive-maximum", BROKER_FIELD_INTEGER, .max = G_MAXUINT16},
-    {"server-keep-alive", BROKER_FIELD_INTEGER, .max = G_MAXUINT16},
-    {"maximum-packet-size", BROKER_FIELD_INTEGER, .max = MQTT_MAX_PACKET_SIZE},
-    {"frame-size", BROKER_FIELD_INTEGER, .max = MQTT_MAX_PACKET_SIZE},
-    {"denial-code", BROKER_FIELD_INTEGER, .max = 0xFF, .min = 0x80},
-    {"refuse-connect", BROKER_FIELD_INTEGER, .max = 0xFF},
-    {"refuse-upgrade", BROKER_FIELD_INTEGER, .max = 599},
-    {"drop-after-connack", BROKER_FIELD_BOOLEAN},
-    {NULL},
-};
+/* Each setting: its member of BrokerSettings, then its field. */
+#define SETTINGS(X)                                                                      \
+  X (replay_depth, "replay-depth", BROKER_FIELD_INTEGER, .max = BROKER_MAX_REPLAY_DEPTH) \
+  X (receive_maximum, "receive-maximum", BROKER_FIELD_INTEGER, .max = G_MAXUINT16)       \
+  X (server_keep_alive, "server-keep-alive", BROKER_FIELD_INTEGER, .max = G_MAXUINT16)   \
+  X (maximum_packet_size, "maximum-packet-size", BROKER_FIELD_INTEGER,                   \
+     .max = MQTT_MAX_PACKET_SIZE)                                                        \
+  X (frame_size, "frame-size", BROKER_FIELD_INTEGER, .max = MQTT_MAX_PACKET_SIZE)        \
+  X (denial_code, "denial-code", BROKER_FIELD_INTEGER, .max = 0xFF, .min = 0x80)         \
+  X (refuse_connect, "refuse-connect", BROKER_FIELD_INTEGER, .max = 0xFF)                \
+  X (refuse_upgrade, "refuse-upgrade", BROKER_FIELD_INTEGER, .max = 599)                 \
+  X (drop_after_connack, "drop-after-connack", BROKER_FIELD_BOOLEAN, .max = 1)           \
+  X (one_target_per_session, "one-target-per-session", BROKER_FIELD_BOOLEAN, .max = 1)   \
+  X (processing_reads, "processing-reads", BROKER_FIELD_INTEGER, .max = G_MAXINT32)
+#define AS_FIELD(member, ...) {__VA_ARGS__},
+#define AS_POINTER(member, ...) &call->broker->settings.member,
+
+static const BrokerField setting_fields[] = {SETTINGS (AS_FIELD){NULL}};
 
 static void
 configure (BrokerCall *call)
 {
-  BrokerSettings *settings = &call->broker->settings;
-  guint *values[] = {
-      &settings->replay_depth,        &settings->receive_maximum, &settings->server_keep_alive,
-      &settings->maximum_packet_size, &settings->frame_size,      &settings->denial_code,
-      &settings->refuse_connect,      &settings->refuse_upgrade,  &settings->drop_after_connack,
-  };
+  guint *values[] = {SETTINGS (AS_POINTER)};
   gint64 status = broker_call_get_integer (call, "refuse-upgrade", 0);
 
-  G_STATIC_ASSERT (G_N_ELEMENTS (values) + 1 == G_N_ELEMENTS (setting_fields));
   if (status > 0 && status < SOUP_STATUS_OK) {
     broker_call_fail_invalid (call, "refuse-upgrade", "0, or an HTTP status from 200 to 599");
     return;
   }
   for (gsize i = 0; i < G_N_ELEMENTS (values); i++)
     *values[i] = (guint) broker_call_get_integer (call, setting_fields[i].name, *values[i]);
+}
+
+static void
+add_rest_fault (BrokerCall *call)
+{
+  static const char *const kinds[BROKER_REST_FAULT_KINDS] = {
+      [BROKER_REST_FAULT_STATUS] = "status",     [BROKER_REST_FAULT_HANG] = "hang",
+      [BROKER_REST_FAULT_DROP] = "drop",         [BROKER_REST_FAULT_OVERSIZE] = "oversize",
+      [BROKER_REST_FAULT_REDIRECT] = "redirect",
+  };
+  const BrokerListener *listener = call->data;
+  const BrokerRestFault fault = {
+      .kind = broker_call_choose (call, "kind", kinds, BROKER_REST_FAULT_KINDS),
+      .method = broker_call_get_text (call, "method"),
+      .path = broker_call_get_text (call, "path"),
+      .count = (guint) broker_call_get_integer (call, "count", 0),
+      .after = broker_call_get_boolean (call, "after"),
+      .status = (guint) broker_call_get_integer (call, "status", SOUP_STATUS_SERVICE_UNAVAILABLE),
+      .type = broker_call_get_text (call, "type"),
+      .reset = (guint) broker_call_get_integer (call, "reset", 60),
+  };
+
+  if (fault.kind != 0)
+    broker_rest_faults_add (listener->rest, &fault);
+}
+
+static void
+restore_rest (BrokerCall *call)
+{
+  const BrokerListener *listener = call->data;
+
+  broker_rest_faults_clear (listener->rest);
 }
 
 static void
@@ -182,7 +214,21 @@ start (BrokerCall *call)
     "reason", BROKER_FIELD_TEXT, .max = 10000 \
   }
 
+static const BrokerField rest_fault_fields[] = {
+    {"kind", BROKER_FIELD_TEXT, .required = TRUE},
+    {"method", BROKER_FIELD_TEXT},
+    {"path", BROKER_FIELD_TEXT},
+    {"count", BROKER_FIELD_INTEGER, .max = G_MAXINT32, .min = 1},
+    {"after", BROKER_FIELD_BOOLEAN},
+    {"status", BROKER_FIELD_INTEGER, .max = 599, .min = 400},
+    {"type", BROKER_FIELD_TEXT},
+    {"reset", BROKER_FIELD_INTEGER, .max = G_MAXINT32},
+    {NULL},
+};
+
 const BrokerRoute broker_fault_routes[] = {
+    {"POST", "/rest-fault", add_rest_fault, rest_fault_fields},
+    {"POST", "/rest-restore", restore_rest},
     {"POST", "/configure", configure, setting_fields},
     {"POST", "/clock", move_clock,
      BROKER_FIELDS ({"advance", BROKER_FIELD_INTEGER, TRUE, .max = G_MAXINT32, .min = G_MININT32})},

@@ -2,6 +2,7 @@
 #include "control-routes.h"
 
 #include "mqtt-client.h"
+#include "push-targets.h"
 
 static const char *const packet_names[BROKER_PACKET_TYPES] = {
     [MQTT_PACKET_CONNECT] = "connect",         [MQTT_PACKET_PUBLISH] = "publish",
@@ -72,6 +73,45 @@ list_received (BrokerCall *call)
 }
 
 static void
+list_calls (BrokerCall *call)
+{
+  JsonArray *list = json_array_new ();
+
+  for (const GList *link = call->broker->journal.calls.head; link != NULL; link = link->next)
+    json_array_add_object_element (list, json_object_ref (link->data));
+  json_object_set_array_member (call->answer, "calls", list);
+}
+
+static void
+add_row (gpointer topic, gpointer id, gpointer rows)
+{
+  json_object_set_string_member (rows, ((BrokerTopic *) topic)->name, id);
+}
+
+static void
+list_targets (BrokerCall *call)
+{
+  JsonArray *list = json_array_new ();
+
+  for (guint i = 0; i < call->project->targets->len; i++) {
+    const BrokerTarget *target = call->project->targets->pdata[i];
+    JsonObject *object = json_object_new ();
+    JsonObject *rows = json_object_new ();
+
+    json_object_set_string_member (object, "id", target->id);
+    json_object_set_string_member (object, "user", target->user->id);
+    json_object_set_string_member (object, "provider", target->provider_id);
+    json_object_set_string_member (object, "identifier", target->identifier);
+    json_object_set_string_member (object, "session-id", target->session_id);
+    json_object_set_boolean_member (object, "expired", target->expired);
+    g_hash_table_foreach (target->rows, add_row, rows);
+    json_object_set_object_member (object, "topics", rows);
+    json_array_add_object_element (list, object);
+  }
+  json_object_set_array_member (call->answer, "targets", list);
+}
+
+static void
 get_status (BrokerCall *call)
 {
   const Broker *broker = call->broker;
@@ -105,6 +145,8 @@ const BrokerRoute broker_inspection_routes[] = {
     {"POST", "/connections", list_connections},
     {"POST", "/received", list_received,
      BROKER_FIELDS ({"kind", BROKER_FIELD_TEXT, .required = TRUE})},
+    {"POST", "/calls", list_calls},
+    {"POST", "/targets", list_targets, BROKER_FIELDS ({"project", BROKER_FIELD_ID})},
     {"POST", "/status", get_status},
     {NULL},
 };

@@ -6,3 +6,4 @@
 extern const BrokerRoute broker_setup_routes[];
 extern const BrokerRoute broker_fault_routes[];
 extern const BrokerRoute broker_inspection_routes[];
+extern const BrokerRoute broker_user_routes[];

@@ -1,4 +1,4 @@
-/* Control: credentials, users, topics and messages. */
+/* Control: topics, messages and the devices of the per-device dialect. */
 #include "control-routes.h"
 
 #include "delivery.h"
@@ -6,37 +6,7 @@
 
 #include <string.h>
 
-#define YEAR (365 * 24 * 60 * 60)
 #define MAX_BURST_BYTES (1024 * 1024 * 1024)
-
-static BrokerUser *
-get_user (const BrokerCall *call)
-{
-  return broker_project_ensure_user (call->project, broker_call_get_text (call, "user"));
-}
-
-static void
-issue_jwt (BrokerCall *call)
-{
-  g_autofree char *jwt =
-      broker_issue_jwt (call->broker, call->project, get_user (call), NULL,
-                        broker_call_get_integer (call, "seconds", BROKER_JWT_SECONDS));
-
-  json_object_set_string_member (call->answer, "jwt", jwt);
-}
-
-static void
-issue_session (BrokerCall *call)
-{
-  g_autoptr (GError) error = NULL;
-  g_autofree char *session =
-      broker_issue_session (call->broker, call->project, get_user (call), FALSE, &error);
-
-  if (session != NULL)
-    json_object_set_string_member (call->answer, "session", session);
-  else
-    broker_call_fail_error (call, error);
-}
 
 static void
 issue_device (BrokerCall *call)
@@ -56,36 +26,6 @@ issue_device (BrokerCall *call)
   json_object_set_string_member (call->answer, "username", "device");
   json_object_set_string_member (call->answer, "password", password);
   json_object_set_string_member (call->answer, "topic", topic);
-}
-
-static void
-add_user (BrokerCall *call)
-{
-  const char *email = broker_call_get_text (call, "email");
-  const BrokerUser *holder = broker_project_find_login (call->project, email);
-  BrokerUser *user = get_user (call);
-
-  if (holder != NULL && holder != user) {
-    broker_call_fail_invalid (call, "email", "one that no other user has");
-    return;
-  }
-  broker_user_set_login (user, email, broker_call_get_text (call, "password"));
-  user->second_factor = broker_call_get_boolean (call, "second-factor");
-}
-
-static void
-block_user (BrokerCall *call)
-{
-  const GPtrArray *connections = call->broker->connections;
-  BrokerUser *user = get_user (call);
-
-  user->blocked = json_object_get_boolean_member_with_default (call->body, "blocked", TRUE);
-  for (guint i = 0; i < connections->len && user->blocked; i++) {
-    BrokerConnection *connection = connections->pdata[i];
-
-    if (connection->identity.user == user)
-      broker_connection_disconnect (connection, MQTT_REASON_NOT_AUTHORIZED, BROKER_UNAUTHORIZED);
-  }
 }
 
 static gboolean
@@ -110,10 +50,11 @@ change_topics (BrokerCall *call)
       return;
   }
   for (gsize i = 0; removed != NULL && removed[i] != NULL; i++)
-    broker_project_ensure_topic (call->project, removed[i])->offered = FALSE;
+    broker_topic_withdraw (broker_project_ensure_topic (call->project, removed[i]));
   for (gsize i = 0; added != NULL && added[i] != NULL; i++)
     broker_topic_offer (broker_project_ensure_topic (call->project, added[i]),
-                        (guint8) broker_call_get_integer (call, "qos", 1), users);
+                        (guint8) broker_call_get_integer (call, "qos", 1), users,
+                        broker_call_get_boolean (call, "joinable"));
 }
 
 /* NULL if the call has failed. */
@@ -198,29 +139,17 @@ burst (BrokerCall *call)
   {                            \
     "project", BROKER_FIELD_ID \
   }
-#define USER                                  \
-  {                                           \
-    "user", BROKER_FIELD_ID, .required = TRUE \
-  }
 #define TOPIC                                    \
   {                                              \
     "topic", BROKER_FIELD_TEXT, .required = TRUE \
   }
 
 const BrokerRoute broker_setup_routes[] = {
-    {"POST", "/jwt", issue_jwt,
-     BROKER_FIELDS (PROJECT, USER, {"seconds", BROKER_FIELD_INTEGER, .max = YEAR, .min = -YEAR})},
-    {"POST", "/session", issue_session, BROKER_FIELDS (PROJECT, USER)},
     {"POST", "/device", issue_device, BROKER_FIELDS ({"token", BROKER_FIELD_TEXT, .max = 1000})},
-    {"POST", "/user", add_user,
-     BROKER_FIELDS (PROJECT, USER, {"email", BROKER_FIELD_TEXT, .required = TRUE},
-                    {"password", BROKER_FIELD_TEXT, .required = TRUE},
-                    {"second-factor", BROKER_FIELD_BOOLEAN})},
-    {"POST", "/block", block_user,
-     BROKER_FIELDS (PROJECT, USER, {"blocked", BROKER_FIELD_BOOLEAN})},
     {"POST", "/topics", change_topics,
      BROKER_FIELDS (PROJECT, {"add", BROKER_FIELD_TEXTS}, {"remove", BROKER_FIELD_TEXTS},
-                    {"users", BROKER_FIELD_IDS}, {"qos", BROKER_FIELD_INTEGER, .max = 1})},
+                    {"users", BROKER_FIELD_IDS}, {"joinable", BROKER_FIELD_BOOLEAN},
+                    {"qos", BROKER_FIELD_INTEGER, .max = 1})},
     {"POST", "/publish", publish,
      BROKER_FIELDS (PROJECT, TOPIC, {"text", BROKER_FIELD_TEXT}, {"base64", BROKER_FIELD_TEXTS})},
     {"POST", "/burst", burst,

@@ -19,15 +19,14 @@ on_request (SoupServer *server, SoupServerMessage *message, const char *path, GH
             gpointer listener)
 {
   Broker *broker = ((BrokerListener *) listener)->broker;
-  const BrokerRoute *tables[] = {broker_setup_routes, broker_fault_routes,
-                                 broker_inspection_routes};
-  const BrokerRoute *route = NULL;
+  const BrokerRoute *tables[] = {broker_user_routes, broker_setup_routes, broker_fault_routes,
+                                 broker_inspection_routes, NULL};
   g_auto (BrokerCall) call;
 
   broker_call_init (&call, broker, message);
   call.data = listener;
-  for (gsize i = 0; i < G_N_ELEMENTS (tables) && route == NULL; i++)
-    route = broker_call_find_route (&call, tables[i]);
+
+  const BrokerRoute *route = broker_call_route (&call, tables);
   if (route == NULL) {
     broker_call_fail (&call, SOUP_STATUS_NOT_FOUND, "general_route_not_found",
                       "There is no such command. Each is a POST; see push-relay-broker(1).");

@@ -20,8 +20,8 @@ broker_secrets_equal (const char *given, const char *expected)
 
 /* Sessions */
 
-static char *
-hash_session (const char *session)
+char *
+broker_hash_session (const char *session)
 {
   char *hash = g_compute_checksum_for_string (G_CHECKSUM_SHA256, session, -1);
 
@@ -31,7 +31,7 @@ hash_session (const char *session)
 
 char *
 broker_issue_session (Broker *broker, const BrokerProject *project, const BrokerUser *user,
-                      gboolean pending, GError **error)
+                      const BrokerSessionOptions *options, GError **error)
 {
   GKeyFile *sessions = broker->folder->sessions;
   g_autoptr (JsonObject) content = json_object_new ();
@@ -42,15 +42,42 @@ broker_issue_session (Broker *broker, const BrokerProject *project, const Broker
 
   g_autofree char *text = relay_json_write (content);
   g_autofree char *session = g_base64_encode ((const guchar *) text, strlen (text));
-  g_autofree char *id = hash_session (session);
+  g_autofree char *id = broker_hash_session (session);
   g_key_file_set_string (sessions, id, "project", project->id);
   g_key_file_set_string (sessions, id, "user", user->id);
-  g_key_file_set_boolean (sessions, id, "pending", pending);
+  g_key_file_set_boolean (sessions, id, "pending", options->pending);
+  g_key_file_set_boolean (sessions, id, "login", options->login);
   return broker_folder_save_sessions (broker->folder, error) ? g_steal_pointer (&session) : NULL;
 }
 
+GStrv
+broker_list_sessions (const Broker *broker, const BrokerProject *project, const BrokerUser *user,
+                      gboolean only_logins)
+{
+  GKeyFile *sessions = broker->folder->sessions;
+  g_auto (GStrv) ids = g_key_file_get_groups (sessions, NULL);
+  g_autoptr (GStrvBuilder) found = g_strv_builder_new ();
+
+  for (gsize i = 0; ids[i] != NULL; i++) {
+    g_autofree char *project_id = g_key_file_get_string (sessions, ids[i], "project", NULL);
+    g_autofree char *user_id = g_key_file_get_string (sessions, ids[i], "user", NULL);
+
+    if (g_strcmp0 (project_id, project->id) == 0 && g_strcmp0 (user_id, user->id) == 0 &&
+        (!only_logins || g_key_file_get_boolean (sessions, ids[i], "login", NULL)))
+      g_strv_builder_add (found, ids[i]);
+  }
+  return g_strv_builder_end (found);
+}
+
 gboolean
-broker_end_session (Broker *broker, const char *session_id, GError **error)
+broker_confirm_session (Broker *broker, const char *session_id, GError **error)
+{
+  g_key_file_remove_key (broker->folder->sessions, session_id, "pending", NULL);
+  return broker_folder_save_sessions (broker->folder, error);
+}
+
+gboolean
+broker_forget_session (Broker *broker, const char *session_id, GError **error)
 {
   g_key_file_remove_group (broker->folder->sessions, session_id, NULL);
   return broker_folder_save_sessions (broker->folder, error);
@@ -86,9 +113,29 @@ gboolean
 broker_check_session (Broker *broker, const char *project_id, const char *session,
                       BrokerIdentity *identity)
 {
-  g_autofree char *id = session != NULL ? hash_session (session) : NULL;
+  g_autofree char *id = session != NULL ? broker_hash_session (session) : NULL;
 
   return id != NULL && find_session (broker, project_id, id, identity);
+}
+
+/* API keys. The one in the state folder has every scope. */
+
+char *
+broker_issue_api_key (Broker *broker, const char *const *scopes)
+{
+  char *key = broker_random_hex (32);
+
+  g_hash_table_insert (broker->api_keys, g_strdup (key), g_strdupv ((GStrv) scopes));
+  return key;
+}
+
+gboolean
+broker_check_api_key (const Broker *broker, const char *key, const char *scope)
+{
+  const char *const *scopes = key != NULL ? g_hash_table_lookup (broker->api_keys, key) : NULL;
+
+  return broker_secrets_equal (key, broker->folder->api_key) ||
+         (scopes != NULL && (scope == NULL || g_strv_contains (scopes, scope)));
 }
 
 /* JWTs */
@@ -134,24 +181,43 @@ broker_issue_jwt (Broker *broker, const BrokerProject *project, const BrokerUser
   return sign (broker, claims);
 }
 
-gboolean
-broker_check_jwt (Broker *broker, const char *project_id, const char *jwt, BrokerIdentity *identity)
+/* The claims of a user's JWT that has not expired, or NULL. */
+static JsonObject *
+read_jwt (const Broker *broker, const char *project_id, const char *jwt)
 {
   g_autoptr (JsonObject) claims = verify (jwt, broker->folder->jwt_key);
 
-  if (claims == NULL || !claim_is (claims, "projectId", project_id))
+  if (claims == NULL || !claim_is (claims, "projectId", project_id) ||
+      relay_json_get_string (claims, "userId") == NULL ||
+      relay_json_get_number (claims, "exp") <= (double) broker_now (broker))
+    return NULL;
+  return g_steal_pointer (&claims);
+}
+
+gboolean
+broker_jwt_is_current (const Broker *broker, const char *project_id, const char *jwt)
+{
+  g_autoptr (JsonObject) claims = read_jwt (broker, project_id, jwt);
+
+  return claims != NULL;
+}
+
+gboolean
+broker_check_jwt (Broker *broker, const char *project_id, const char *jwt, BrokerIdentity *identity)
+{
+  g_autoptr (JsonObject) claims = read_jwt (broker, project_id, jwt);
+
+  if (claims == NULL)
     return FALSE;
 
   const char *user_id = relay_json_get_string (claims, "userId");
   const char *session_id = relay_json_get_string (claims, "sessionId");
-  gint64 expires = json_object_get_int_member_with_default (claims, "exp", 0);
-  if (user_id == NULL || expires <= broker_now (broker))
-    return FALSE;
   if (session_id == NULL)
     identify (identity, BROKER_ROLE_USER, broker_ensure_project (broker, project_id), user_id);
   else if (!find_session (broker, project_id, session_id, identity))
     return FALSE;
-  identity->expires = expires;
+  identity->by_jwt = TRUE;
+  identity->expires = (gint64) relay_json_get_number (claims, "exp");
   return TRUE;
 }
 

@@ -2,6 +2,7 @@
 #include "delivery.h"
 
 #include "appwrite/broker-limits.h"
+#include "push-targets.h"
 
 #include <string.h>
 
@@ -73,7 +74,7 @@ static gboolean
 may_read (const BrokerIdentity *identity, const BrokerTopic *topic)
 {
   return is_own_topic (identity, topic->name) ||
-         broker_topic_is_offered_to (topic, identity->user->id);
+         broker_user_is_subscriber (identity->project, identity->user, topic);
 }
 
 static gboolean
@@ -82,7 +83,6 @@ has_expired (const BrokerConnection *connection)
   return connection->identity.expires <= broker_now (connection->broker);
 }
 
-/* Returns whether any connection was there to get it. */
 static gboolean
 fan_out (Broker *broker, BrokerMessage *message)
 {
@@ -100,7 +100,7 @@ fan_out (Broker *broker, BrokerMessage *message)
     /* Appwrite notices an expired credential only when it has a message to deliver. */
     if (has_expired (connection))
       broker_connection_disconnect (connection, MQTT_REASON_NOT_AUTHORIZED, BROKER_UNAUTHORIZED);
-    else if (GPOINTER_TO_UINT (qos) > 0)
+    else if (GPOINTER_TO_UINT (qos) > 0 && message->qos > 0)
       send_tracked (connection, message, FALSE);
     else
       send_message (connection, message, 0, FALSE);
@@ -108,18 +108,27 @@ fan_out (Broker *broker, BrokerMessage *message)
   return heard;
 }
 
-static BrokerMessage *
-append (Broker *broker, BrokerTopic *topic, GBytes *payload, guint32 seconds)
+/* Returns whether any connection was there to get it. */
+static gboolean
+append_and_send (Broker *broker, BrokerTopic *topic, BrokerMessage *draft, guint32 seconds)
 {
-  return broker_topic_append (topic, payload,
-                              broker_now (broker) + MIN (seconds, BROKER_LEDGER_SECONDS),
-                              broker->settings.replay_depth);
+  draft->expires = broker_now (broker) + MIN (seconds, BROKER_LEDGER_SECONDS);
+  return fan_out (broker, broker_topic_append (topic, draft, broker->settings.replay_depth));
+}
+
+void
+broker_publish_via (Broker *broker, BrokerTopic *topic, GBytes *payload,
+                    const BrokerProvider *provider)
+{
+  append_and_send (broker, topic, &(BrokerMessage){.payload = payload, .qos = provider->qos},
+                   provider->expiry);
 }
 
 void
 broker_publish (Broker *broker, BrokerTopic *topic, GBytes *payload)
 {
-  fan_out (broker, append (broker, topic, payload, BROKER_LEDGER_SECONDS));
+  append_and_send (broker, topic, &(BrokerMessage){.payload = payload, .qos = 1},
+                   BROKER_LEDGER_SECONDS);
 }
 
 /* The per-device dialect's publisher */
@@ -138,12 +147,13 @@ publish_to_device (Broker *broker, const MqttPacket *packet)
     return MQTT_REASON_NO_MATCHING_SUBSCRIBERS;
 
   g_autoptr (GBytes) payload = g_bytes_new (publish->payload, publish->payload_length);
-  BrokerMessage *message = append (
-      broker, topic, payload,
-      mqtt_properties_get_number (&packet->properties, MQTT_PROPERTY_MESSAGE_EXPIRY, G_MAXUINT32));
-  message->content_type =
+  g_autofree char *type =
       g_strdup (mqtt_properties_get_text (&packet->properties, MQTT_PROPERTY_CONTENT_TYPE));
-  return fan_out (broker, message) ? MQTT_REASON_SUCCESS : MQTT_REASON_NO_MATCHING_SUBSCRIBERS;
+  BrokerMessage draft = {.payload = payload, .qos = 1, .content_type = type};
+  guint32 expiry =
+      mqtt_properties_get_number (&packet->properties, MQTT_PROPERTY_MESSAGE_EXPIRY, G_MAXUINT32);
+  return append_and_send (broker, topic, &draft, expiry) ? MQTT_REASON_SUCCESS
+                                                         : MQTT_REASON_NO_MATCHING_SUBSCRIBERS;
 }
 
 void

@@ -6,6 +6,10 @@
 /* Enters a message in the topic's ledger and queues it for the topic's connections. */
 void broker_publish (Broker *broker, BrokerTopic *topic, GBytes *payload);
 
+/* Likewise, within the provider's QoS and expiry. */
+void broker_publish_via (Broker *broker, BrokerTopic *topic, GBytes *payload,
+                         const BrokerProvider *provider);
+
 void broker_handle_subscribe (BrokerConnection *connection, const MqttPacket *packet);
 void broker_handle_unsubscribe (BrokerConnection *connection, const MqttPacket *packet);
 void broker_handle_publish (BrokerConnection *connection, const MqttPacket *packet);

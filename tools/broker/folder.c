@@ -27,6 +27,26 @@ broker_random_hex (gsize bytes)
 }
 
 char *
+broker_random_digits (gsize count)
+{
+  GString *digits = g_string_new (NULL);
+
+  while (digits->len < count) {
+    g_autofree char *hex = broker_random_hex (1);
+
+    if (g_ascii_isdigit (hex[0]))
+      g_string_append_c (digits, hex[0]);
+  }
+  return g_string_free (digits, FALSE);
+}
+
+char *
+broker_random_id (void)
+{
+  return broker_random_hex (10);
+}
+
+char *
 broker_folder_build_path (const BrokerFolder *self, const char *name)
 {
   return g_build_filename (self->path, name, NULL);

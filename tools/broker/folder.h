@@ -27,5 +27,9 @@ gboolean broker_folder_save_sessions (const BrokerFolder *self, GError **error);
 
 /* That many unguessable bytes, in hexadecimal. */
 char *broker_random_hex (gsize bytes);
+char *broker_random_digits (gsize count);
+
+/* An id of the length that Appwrite makes. */
+char *broker_random_id (void);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (BrokerFolder, broker_folder_free)

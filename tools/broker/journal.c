@@ -18,6 +18,7 @@ broker_journal_clear (BrokerJournal *self)
 {
   for (gsize type = 0; type < BROKER_PACKET_TYPES; type++)
     g_queue_clear_full (&self->records[type], g_rc_box_release);
+  g_queue_clear_full (&self->calls, (GDestroyNotify) json_object_unref);
   g_queue_clear_full (&self->violations, g_free);
 }
 
@@ -43,6 +44,12 @@ broker_journal_add_violation (BrokerJournal *self, const char *text)
 {
   g_message ("A client broke a rule: %s", text);
   push_bounded (&self->violations, g_strdup (text), g_free);
+}
+
+void
+broker_journal_add_call (BrokerJournal *self, JsonObject *call)
+{
+  push_bounded (&self->calls, json_object_ref (call), (GDestroyNotify) json_object_unref);
 }
 
 MqttDecoder *

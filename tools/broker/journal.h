@@ -25,6 +25,7 @@ typedef struct {
   gint64 counts[BROKER_PACKET_TYPES];
   gint64 upgrades;
   guint max_in_flight;
+  GQueue calls;      /* (owned) a JsonObject for each REST call */
   GQueue violations; /* (owned) strings */
 } BrokerJournal;
 
@@ -34,3 +35,4 @@ void broker_journal_clear (BrokerJournal *self);
 BrokerRecord *broker_journal_add (BrokerJournal *self, guint connection_id,
                                   const MqttPacket *packet);
 void broker_journal_add_violation (BrokerJournal *self, const char *text);
+void broker_journal_add_call (BrokerJournal *self, JsonObject *call);

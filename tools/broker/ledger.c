@@ -61,8 +61,9 @@ broker_topic_free (BrokerTopic *self)
 }
 
 void
-broker_topic_offer (BrokerTopic *self, guint8 qos, const char *const *users)
+broker_topic_offer (BrokerTopic *self, guint8 qos, const char *const *users, gboolean joinable)
 {
+  self->joinable = joinable;
   self->offered = TRUE;
   self->qos = qos;
   g_clear_pointer (&self->subscribers, g_hash_table_unref);
@@ -73,6 +74,12 @@ broker_topic_offer (BrokerTopic *self, guint8 qos, const char *const *users)
     g_hash_table_add (self->subscribers, g_strdup (*users));
 }
 
+void
+broker_topic_withdraw (BrokerTopic *self)
+{
+  self->offered = FALSE;
+}
+
 gboolean
 broker_topic_is_offered_to (const BrokerTopic *self, const char *user)
 {
@@ -81,14 +88,16 @@ broker_topic_is_offered_to (const BrokerTopic *self, const char *user)
 }
 
 BrokerMessage *
-broker_topic_append (BrokerTopic *self, GBytes *payload, gint64 expires, guint depth)
+broker_topic_append (BrokerTopic *self, const BrokerMessage *draft, guint depth)
 {
   BrokerMessage *message = g_rc_box_new0 (BrokerMessage);
 
   message->topic = self;
   message->sequence = ++self->last_sequence;
-  message->expires = expires;
-  message->payload = g_bytes_ref (payload);
+  message->expires = draft->expires;
+  message->qos = draft->qos;
+  message->payload = g_bytes_ref (draft->payload);
+  message->content_type = g_strdup (draft->content_type);
   g_queue_push_tail (&self->ledger, message);
   while (self->ledger.length > MAX (depth, MIN_LEDGER_LENGTH))
     broker_message_unref (g_queue_pop_head (&self->ledger));
@@ -135,7 +144,7 @@ broker_topic_replay (BrokerTopic *self, const char *cursor_key, guint depth, gin
   for (const GList *link = first; link != NULL; link = link->next) {
     BrokerMessage *message = link->data;
 
-    if (message->expires > now)
+    if (message->expires > now && message->qos > 0)
       g_ptr_array_add (messages, message);
     else
       broker_message_acknowledge (message, cursor_key);

@@ -9,8 +9,9 @@
 typedef struct {
   char *name;
   gboolean offered;        /* it is a Messaging topic, to which users can subscribe */
+  gboolean joinable;       /* any user may make a subscriber row on it */
   guint8 qos;              /* the highest that is granted */
-  GHashTable *subscribers; /* (owned) (nullable) user ids; NULL for everybody */
+  GHashTable *subscribers; /* (owned) (nullable) ids of users who need no row; NULL for all */
   GQueue ledger;           /* (owned) the newest BrokerMessages, oldest first */
   gsize last_sequence;
   GHashTable *cursors; /* (owned) */
@@ -20,6 +21,7 @@ typedef struct {
   BrokerTopic *topic; /* (unowned) */
   gsize sequence;     /* from 1 */
   gint64 expires;
+  guint8 qos; /* the highest at which it is delivered */
   GBytes *payload;
   char *content_type; /* (nullable) */
 } BrokerMessage;
@@ -30,13 +32,15 @@ void broker_message_unref (BrokerMessage *self);
 BrokerTopic *broker_topic_new (const char *name);
 void broker_topic_free (BrokerTopic *self);
 
-/* Makes it a Messaging topic for `users`; NULL for everybody. */
-void broker_topic_offer (BrokerTopic *self, guint8 qos, const char *const *users);
+/* Makes it a Messaging topic, with `users` enrolled; NULL for everybody. */
+void broker_topic_offer (BrokerTopic *self, guint8 qos, const char *const *users,
+                         gboolean joinable);
+void broker_topic_withdraw (BrokerTopic *self);
 gboolean broker_topic_is_offered_to (const BrokerTopic *self, const char *user);
 
-/* Adds a message, which stays the ledger's, and keeps at least the newest `depth`. */
-BrokerMessage *broker_topic_append (BrokerTopic *self, GBytes *payload, gint64 expires,
-                                    guint depth);
+/* Adds a copy of `draft` with its topic and sequence, and keeps at least the newest `depth`. The
+ * copy stays the ledger's. */
+BrokerMessage *broker_topic_append (BrokerTopic *self, const BrokerMessage *draft, guint depth);
 
 /* A new cursor starts at the newest message. */
 void broker_topic_add_cursor (BrokerTopic *self, const char *cursor_key);

@@ -2,7 +2,6 @@
 #include "listener.h"
 
 #include "mqtt-dispatch.h"
-#include "rest-router.h"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -105,7 +104,7 @@ on_request (SoupServer *server, SoupServerMessage *message, const char *path, GH
                                           "Upgrade", "websocket"))
     upgrade (self, message);
   else
-    broker_rest_serve (self->broker, message);
+    broker_rest_faults_serve (self->rest, message);
 }
 
 static gboolean
@@ -158,6 +157,7 @@ broker_listener_new (Broker *broker, GInetAddress *address, GTlsCertificate *cer
                             on_http_client, self};
   self->mqtt = (BrokerPort){g_inet_socket_address_new (address, mqtt_port), certificate,
                             on_mqtt_client, self};
+  self->rest = broker_rest_faults_new (broker);
   self->server = broker_http_server_new ();
   soup_server_add_early_handler (self->server, NULL, on_request_headers, NULL, NULL);
   soup_server_add_handler (self->server, NULL, on_request, self, NULL);
@@ -170,6 +170,7 @@ broker_listener_free (BrokerListener *self)
   broker_port_clear (&self->http);
   broker_port_clear (&self->mqtt);
   drop_clients (self);
+  broker_rest_faults_free (self->rest);
   g_object_unref (self->server);
   g_clear_object (&self->certificate);
   g_free (self);

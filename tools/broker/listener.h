@@ -3,13 +3,15 @@
 
 #include "broker.h"
 #include "port.h"
+#include "rest-faults.h"
 
 typedef struct {
   Broker *broker;               /* (unowned) */
   GTlsCertificate *certificate; /* (owned) (nullable) */
   BrokerPort http;
   BrokerPort mqtt;
-  SoupServer *server; /* (owned) */
+  SoupServer *server;     /* (owned) */
+  BrokerRestFaults *rest; /* (owned) */
 } BrokerListener;
 
 /* A port of 0 is a free one, chosen at the first start. */

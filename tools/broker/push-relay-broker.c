@@ -21,6 +21,8 @@ typedef struct {
   gboolean tls;
   char *project;
   GStrv topics;
+  GStrv joinable_topics;
+  gboolean phone;
   int replay_depth;
   char *state_dir;
   gboolean json;
@@ -34,6 +36,7 @@ options_clear (Options *options)
   g_free (options->address);
   g_free (options->project);
   g_strfreev (options->topics);
+  g_strfreev (options->joinable_topics);
   g_free (options->state_dir);
 }
 
@@ -46,10 +49,18 @@ fill_in_defaults (Options *options)
     options->address = g_strdup ("127.0.0.1");
   if (options->project == NULL)
     options->project = g_strdup ("local");
-  if (options->topics == NULL)
-    options->topics = g_new0 (char *, 1);
   if (options->state_dir == NULL)
     options->state_dir = g_build_filename (g_get_user_state_dir (), "push-relay-broker", NULL);
+}
+
+static gboolean
+are_ids (GStrv list)
+{
+  for (gsize i = 0; list != NULL && list[i] != NULL; i++) {
+    if (!broker_id_is_valid (list[i]))
+      return FALSE;
+  }
+  return TRUE;
 }
 
 /* Returns what is wrong, or NULL. */
@@ -68,10 +79,10 @@ check_options (const Options *options)
     return "--replay-depth takes a number from 0 to " G_STRINGIFY (BROKER_MAX_REPLAY_DEPTH);
   if (!broker_id_is_valid (options->project))
     return "--project takes an id: " BROKER_ID_RULE;
-  for (gsize i = 0; options->topics[i] != NULL; i++) {
-    if (!broker_id_is_valid (options->topics[i]))
-      return "--topic takes an id: " BROKER_ID_RULE;
-  }
+  if (!are_ids (options->topics))
+    return "--topic takes an id: " BROKER_ID_RULE;
+  if (!are_ids (options->joinable_topics))
+    return "--joinable-topic takes an id: " BROKER_ID_RULE;
   return *options->state_dir == '\0' ? "--state-dir takes a folder" : NULL;
 }
 
@@ -82,6 +93,10 @@ parse_options (Options *options, int argc, char **argv, GError **error)
       {"project", 0, 0, G_OPTION_ARG_STRING, &options->project, "The project's id (local)", "ID"},
       {"topic", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->topics,
        "A topic that every user may subscribe to; repeatable", "ID"},
+      {"joinable-topic", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->joinable_topics,
+       "A topic that a user must join first, as on Appwrite; repeatable", "ID"},
+      {"phone", 0, 0, G_OPTION_ARG_NONE, &options->phone,
+       "Give the ready user a phone, so that the desktop needs a push target"},
       {"replay-depth", 0, 0, G_OPTION_ARG_INT, &options->replay_depth,
        "Missed messages replayed per topic (5)", "N"},
       {"tls", 0, 0, G_OPTION_ARG_NONE, &options->tls, "Serve TLS, with a self-signed certificate"},
@@ -151,6 +166,16 @@ choose_mqtt_port (const Options *options, GInetAddress *address)
   return available ? usual : 0;
 }
 
+static void
+add_topics (BrokerProject *project, GStrv ids, gboolean must_join)
+{
+  static const char *const nobody[] = {NULL};
+
+  for (gsize i = 0; ids != NULL && ids[i] != NULL; i++)
+    broker_topic_offer (broker_project_ensure_topic (project, ids[i]), 1, must_join ? nobody : NULL,
+                        TRUE);
+}
+
 static gboolean
 serve (const Options *options, GError **error)
 {
@@ -161,12 +186,13 @@ serve (const Options *options, GError **error)
   g_autoptr (Broker) broker = broker_new (folder, options->project);
   broker->tls = options->tls;
   broker->settings.replay_depth = (guint) options->replay_depth;
-  for (gsize i = 0; options->topics[i] != NULL; i++)
-    broker_topic_offer (broker_project_ensure_topic (broker->project, options->topics[i]), 1, NULL);
+  add_topics (broker->project, options->topics, FALSE);
+  add_topics (broker->project, options->joinable_topics, TRUE);
 
   g_autoptr (GTlsCertificate) certificate =
       options->tls ? broker_certificate_load (folder, options->address, error) : NULL;
-  if ((options->tls && certificate == NULL) || !broker_add_ready_user (broker, error))
+  if ((options->tls && certificate == NULL) ||
+      !broker_add_ready_user (broker, options->phone, error))
     return FALSE;
 
   g_autoptr (GInetAddress) address = g_inet_address_new_from_string (options->address);

@@ -10,7 +10,10 @@
 void
 broker_call_init (BrokerCall *self, Broker *broker, SoupServerMessage *message)
 {
+  const char *query = g_uri_get_query (soup_server_message_get_uri (message));
+
   *self = (BrokerCall){
+      .query = soup_form_decode (query != NULL ? query : ""),
       .broker = broker,
       .message = message,
       .answer = json_object_new (),
@@ -29,6 +32,9 @@ broker_call_finish (BrokerCall *self)
     soup_server_message_set_response (self->message, "application/json", SOUP_MEMORY_TAKE,
                                       g_strconcat (text, "\n", NULL), strlen (text) + 1);
   }
+  g_free (self->ids[0]);
+  g_free (self->ids[1]);
+  g_hash_table_unref (self->query);
   g_clear_pointer (&self->body, json_object_unref);
   json_object_unref (self->answer);
 }
@@ -62,15 +68,39 @@ broker_call_fail_error (BrokerCall *self, const GError *error)
                     error->message);
 }
 
+static gboolean
+match_path (BrokerCall *self, const char *pattern, GStrv parts)
+{
+  g_auto (GStrv) words = g_strsplit (pattern, "/", -1);
+  const char *ids[G_N_ELEMENTS (self->ids)] = {NULL};
+  gsize count = 0;
+
+  if (g_strv_length (words) != g_strv_length (parts))
+    return FALSE;
+  for (gsize i = 0; words[i] != NULL; i++) {
+    if (g_ascii_isupper (words[i][0]) && count < G_N_ELEMENTS (ids) &&
+        broker_id_is_valid (parts[i]))
+      ids[count++] = parts[i];
+    else if (!g_str_equal (words[i], parts[i]))
+      return FALSE;
+  }
+  for (gsize i = 0; i < count; i++)
+    self->ids[i] = g_strdup (ids[i]);
+  return TRUE;
+}
+
 const BrokerRoute *
-broker_call_find_route (const BrokerCall *self, const BrokerRoute *routes)
+broker_call_route (BrokerCall *self, const BrokerRoute *const *tables)
 {
   const char *method = soup_server_message_get_method (self->message);
-  const char *path = g_uri_get_path (soup_server_message_get_uri (self->message));
+  g_auto (GStrv) parts =
+      g_strsplit (g_uri_get_path (soup_server_message_get_uri (self->message)), "/", -1);
 
-  for (; routes->path != NULL; routes++) {
-    if (g_str_equal (routes->method, method) && g_str_equal (routes->path, path))
-      return routes;
+  for (; *tables != NULL; tables++) {
+    for (const BrokerRoute *route = *tables; route->path != NULL; route++) {
+      if (g_str_equal (route->method, method) && match_path (self, route->path, parts))
+        return route;
+    }
   }
   return NULL;
 }
@@ -84,6 +114,8 @@ is_text (JsonNode *node, const BrokerField *field)
     return FALSE;
 
   const char *text = json_node_get_string (node);
+  if (field->type == BROKER_FIELD_NEW_ID)
+    return broker_id_is_valid (text) || g_str_equal (text, "unique()");
   if (field->type == BROKER_FIELD_ID || field->type == BROKER_FIELD_IDS)
     return broker_id_is_valid (text);
   return field->max == 0 || g_utf8_strlen (text, -1) <= field->max;
@@ -118,6 +150,8 @@ check_value (JsonNode *node, const BrokerField *field)
                : g_strdup_printf ("at most %" G_GINT64_FORMAT " characters long", field->max);
   case BROKER_FIELD_ID:
     return is_text (node, field) ? NULL : g_strdup ("an id: " BROKER_ID_RULE);
+  case BROKER_FIELD_NEW_ID:
+    return is_text (node, field) ? NULL : g_strdup ("unique(), or " BROKER_ID_RULE);
   case BROKER_FIELD_BOOLEAN:
     return type == G_TYPE_BOOLEAN ? NULL : g_strdup ("true or false");
   case BROKER_FIELD_INTEGER:
@@ -221,6 +255,20 @@ broker_call_get_texts (const BrokerCall *self, const char *name)
   for (guint i = 0; i < json_array_get_length (array); i++)
     texts[i] = json_array_get_string_element (array, i);
   return texts;
+}
+
+char *
+broker_call_choose_id (const BrokerCall *self, const char *name)
+{
+  const char *given = broker_call_get_text (self, name);
+
+  return broker_id_is_valid (given) ? g_strdup (given) : broker_random_id ();
+}
+
+const char *
+broker_call_get_query (const BrokerCall *self, const char *name)
+{
+  return g_hash_table_lookup (self->query, name);
 }
 
 const char *

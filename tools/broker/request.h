@@ -7,7 +7,8 @@
 
 typedef enum {
   BROKER_FIELD_TEXT,
-  BROKER_FIELD_ID, /* text that follows Appwrite's rule for ids */
+  BROKER_FIELD_ID,     /* text that follows Appwrite's rule for ids */
+  BROKER_FIELD_NEW_ID, /* such an id, or unique() */
   BROKER_FIELD_BOOLEAN,
   BROKER_FIELD_INTEGER,
   BROKER_FIELD_TEXTS,
@@ -31,7 +32,9 @@ typedef struct {
   JsonObject *body;   /* checked against the route's fields, and without its nulls */
   JsonObject *answer; /* for the handler to fill in */
   guint status;
-  gpointer data; /* for the handlers, from whoever routes the call */
+  char *ids[2];      /* (owned) what stands in the path for the route's words in capitals */
+  GHashTable *query; /* (owned) */
+  gpointer data;     /* for the handlers, from whoever routes the call */
 } BrokerCall;
 
 typedef struct {
@@ -55,8 +58,9 @@ void broker_call_fail (BrokerCall *self, guint status, const char *type, const c
 void broker_call_fail_invalid (BrokerCall *self, const char *name, const char *rule);
 void broker_call_fail_error (BrokerCall *self, const GError *error);
 
-/* NULL unless one of the routes, whose list ends with an empty one, is the request's. */
-const BrokerRoute *broker_call_find_route (const BrokerCall *self, const BrokerRoute *routes);
+/* Finds the request's route and sets `ids`; NULL if it has none. The tables end with NULL, and each
+ * with an empty route. */
+const BrokerRoute *broker_call_route (BrokerCall *self, const BrokerRoute *const *tables);
 
 /* Fails the call unless the body is as the fields say. */
 gboolean broker_call_read_body (BrokerCall *self, const BrokerField *fields);
@@ -75,6 +79,10 @@ guint broker_call_choose (BrokerCall *self, const char *member, const char *cons
 /* Sets `$id` and the dates that each of Appwrite's models has. */
 void broker_call_describe (BrokerCall *self, const char *id);
 
+/* The id that a BROKER_FIELD_NEW_ID asks for. */
+char *broker_call_choose_id (const BrokerCall *self, const char *name);
+
+const char *broker_call_get_query (const BrokerCall *self, const char *name);
 const char *broker_call_get_header (const BrokerCall *self, const char *name);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (BrokerCall, broker_call_finish)

@@ -1,75 +1,12 @@
-/* REST: sending a push, and serving its image. */
+/* REST: sending a push, and what became of it. */
+#include "push-worker.h"
+#include "rest-caller.h"
+#include "rest-images.h"
 #include "rest-routes.h"
-
-#include "delivery.h"
 #include "util/json-writer.h"
 #include "util/json.h"
 
 #include <string.h>
-
-#define IMAGE_PATH_PREFIX "/v1/storage/buckets/"
-
-/* Images: "BUCKET:FILE" is the file storage/BUCKET/FILE in the state folder. */
-
-static char *
-sign_image_path (const Broker *broker, const char *path)
-{
-  const char *key = broker->folder->jwt_key;
-
-  return g_compute_hmac_for_string (G_CHECKSUM_SHA256, (const guchar *) key, strlen (key), path,
-                                    -1);
-}
-
-/* NULL unless the image is two ids. */
-static char *
-build_image_url (const BrokerCall *call, const char *image)
-{
-  g_auto (GStrv) ids = g_strsplit (image, ":", 2);
-  GUri *request = soup_server_message_get_uri (call->message);
-
-  if (g_strv_length (ids) != 2 || !broker_id_is_valid (ids[0]) || !broker_id_is_valid (ids[1]))
-    return NULL;
-
-  g_autofree char *path = g_strdup_printf (IMAGE_PATH_PREFIX "%s/files/%s/push", ids[0], ids[1]);
-  g_autofree char *token = sign_image_path (call->broker, path);
-  g_autofree char *query = g_strconcat ("token=", token, NULL);
-  return g_uri_join (G_URI_FLAGS_NONE, call->broker->tls ? "https" : "http", NULL,
-                     g_uri_get_host (request), g_uri_get_port (request), path, query, NULL);
-}
-
-gboolean
-broker_rest_serve_image (Broker *broker, SoupServerMessage *message)
-{
-  GUri *uri = soup_server_message_get_uri (message);
-  const char *path = g_uri_get_path (uri);
-
-  if (!g_str_has_prefix (path, IMAGE_PATH_PREFIX))
-    return FALSE;
-
-  g_autofree char *token = sign_image_path (broker, path);
-  g_autofree char *query = g_strconcat ("token=", token, NULL);
-  if (!broker_secrets_equal (g_uri_get_query (uri), query)) {
-    soup_server_message_set_status (message, SOUP_STATUS_UNAUTHORIZED, NULL);
-    return TRUE;
-  }
-
-  /* The signature shows that build_image_url() made this path, from two valid ids. */
-  g_auto (GStrv) parts = g_strsplit (path + strlen (IMAGE_PATH_PREFIX), "/", -1);
-  g_autofree char *file =
-      g_build_filename (broker->folder->path, "storage", parts[0], parts[2], NULL);
-  char *data = NULL;
-  gsize length = 0;
-  if (!g_file_get_contents (file, &data, &length, NULL)) {
-    g_message ("A client asked for an image, but there is no file %s", file);
-    soup_server_message_set_status (message, SOUP_STATUS_NOT_FOUND, NULL);
-    return TRUE;
-  }
-
-  g_autofree char *type = g_content_type_guess (file, (const guchar *) data, length, NULL);
-  soup_server_message_set_status (message, SOUP_STATUS_OK, NULL);
-  soup_server_message_set_response (message, type, SOUP_MEMORY_TAKE, data, length);
-  return TRUE;
-}
 
 /* The envelope */
 
@@ -101,8 +38,9 @@ static JsonObject *
 build_envelope (const BrokerCall *call, const char *id, const char *image_url)
 {
   static const char *const members[] = {
-      "title", "body",  "icon",   "color",    "sound",
-      "tag",   "badge", "action", "critical", "contentAvailable",
+      "title",     "body",  "icon",   "color",    "sound",
+      "tag",       "badge", "action", "critical", "contentAvailable",
+      "channelId",
   };
   g_autoptr (JsonObject) notification = json_object_new ();
   JsonObject *envelope = json_object_new ();
@@ -126,81 +64,108 @@ build_envelope (const BrokerCall *call, const char *id, const char *image_url)
 static gboolean
 check_request (BrokerCall *call)
 {
-  static const char *const unsupported[] = {"targets", "draft", "scheduledAt"};
-  const char *id = broker_call_get_text (call, "messageId");
+  static const char *const unsupported[] = {"draft", "scheduledAt"};
   const char *priority = relay_json_get_string (call->body, "priority");
 
   for (gsize i = 0; i < G_N_ELEMENTS (unsupported); i++) {
     if (has_value (call, unsupported[i])) {
-      broker_call_fail_invalid (call, unsupported[i],
-                                "left out: the local broker sends at once, to users and topics");
+      broker_call_fail_invalid (call, unsupported[i], "left out: the local broker sends at once");
       return FALSE;
     }
   }
-  if (!broker_id_is_valid (id) && !g_str_equal (id, "unique()"))
-    broker_call_fail_invalid (call, "messageId", "unique(), or " BROKER_ID_RULE);
-  else if (priority != NULL && !g_str_equal (priority, "normal") && !g_str_equal (priority, "high"))
+  if (priority != NULL && !g_str_equal (priority, "normal") && !g_str_equal (priority, "high"))
     broker_call_fail_invalid (call, "priority", "normal or high");
-  else if (!has_value (call, "users") && !has_value (call, "topics"))
+  else if (!has_value (call, "users") && !has_value (call, "topics") &&
+           !has_value (call, "targets"))
     broker_call_fail (call, SOUP_STATUS_BAD_REQUEST, "message_missing_target",
                       "Message has no recipients (topics or users or targets).");
   return call->status == SOUP_STATUS_OK;
 }
 
-/* Publishes once on each topic that a list names, and repeats the list in the answer. */
 static void
-publish_to_list (BrokerCall *call, const char *name, const char *prefix, GBytes *payload)
+describe_message (BrokerCall *call, const char *id, const char *status, guint delivered)
 {
-  g_autofree const char **ids = broker_call_get_texts (call, name);
-  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
-  JsonArray *list = json_array_new ();
+  broker_call_describe (call, id);
+  json_object_set_string_member (call->answer, "providerType", "push");
+  json_object_set_string_member (call->answer, "status", status);
+  json_object_set_int_member (call->answer, "deliveredTotal", delivered);
+  json_object_set_array_member (call->answer, "deliveryErrors", json_array_new ());
+}
 
-  for (gsize i = 0; ids != NULL && ids[i] != NULL; i++) {
-    g_autofree char *topic = g_strconcat (prefix, ids[i], NULL);
+static void
+repeat_list (BrokerCall *call, const char *name)
+{
+  json_object_set_array_member (
+      call->answer, name,
+      has_value (call, name) ? json_array_ref (json_object_get_array_member (call->body, name))
+                             : json_array_new ());
+}
 
-    if (!g_hash_table_add (seen, (gpointer) ids[i]))
-      continue;
-    g_info ("Sending a push on %s", topic);
-    broker_publish (call->broker, broker_project_ensure_topic (call->project, topic), payload);
-    json_array_add_string_element (list, ids[i]);
-  }
-  json_object_set_array_member (call->answer, name, list);
+static void
+send_envelope (BrokerCall *call, const char *id, JsonObject *envelope)
+{
+  g_autofree const char **users = broker_call_get_texts (call, "users");
+  g_autofree const char **topics = broker_call_get_texts (call, "topics");
+  g_autofree const char **targets = broker_call_get_texts (call, "targets");
+  char *text = relay_json_write_full (envelope, RELAY_JSON_PHP, NULL, NULL);
+  g_autoptr (GBytes) payload = g_bytes_new_take (text, strlen (text));
+  BrokerMessageStatus status = {0};
+
+  status.delivered =
+      broker_send_push (call->broker, call->project, &(BrokerAudience){users, topics, targets},
+                        payload, &status.failure);
+  broker_project_add_message (call->project, id, &status);
 }
 
 static void
 create_push (BrokerCall *call)
 {
-  if (!broker_secrets_equal (broker_call_get_header (call, "X-Appwrite-Key"),
-                             call->broker->folder->api_key)) {
-    broker_call_fail (call, SOUP_STATUS_UNAUTHORIZED, "user_unauthorized", BROKER_UNAUTHORIZED);
-    return;
-  }
-  if (!check_request (call))
+  if (!broker_call_check_scope (call, "messages.write") || !check_request (call))
     return;
 
   const char *image = relay_json_get_string (call->body, "image");
-  g_autofree char *image_url = image != NULL ? build_image_url (call, image) : NULL;
+  g_autofree char *image_url = image != NULL ? broker_build_image_url (call, image) : NULL;
   if (image != NULL && image_url == NULL) {
     broker_call_fail_invalid (call, "image", "BUCKET_ID:FILE_ID");
     return;
   }
 
-  const char *given_id = broker_call_get_text (call, "messageId");
-  g_autofree char *id =
-      broker_id_is_valid (given_id) ? g_strdup (given_id) : broker_random_hex (10);
+  g_autofree char *id = broker_call_choose_id (call, "messageId");
   g_autoptr (JsonObject) envelope = build_envelope (call, id, image_url);
-  char *text = relay_json_write_full (envelope, RELAY_JSON_PHP, NULL, NULL);
-  g_autoptr (GBytes) payload = g_bytes_new_take (text, strlen (text));
+  send_envelope (call, id, envelope);
+
+  /* As with Appwrite, this answer does not yet tell whether anybody was reached. */
   call->status = SOUP_STATUS_CREATED;
-  broker_call_describe (call, id);
-  json_object_set_string_member (call->answer, "providerType", "push");
-  json_object_set_string_member (call->answer, "status", "processing");
-  publish_to_list (call, "users", "users/", payload);
-  publish_to_list (call, "topics", "", payload);
+  describe_message (call, id, "processing", 0);
+  repeat_list (call, "users");
+  repeat_list (call, "topics");
+  repeat_list (call, "targets");
+}
+
+static void
+get_message (BrokerCall *call)
+{
+  const char *id = call->ids[0];
+  BrokerMessageStatus *status = g_hash_table_lookup (call->project->messages, id);
+
+  if (!broker_call_check_scope (call, "messages.read"))
+    return;
+  if (status == NULL) {
+    broker_call_fail (call, SOUP_STATUS_NOT_FOUND, "message_not_found",
+                      "Message with the requested ID could not be found.");
+  } else if (status->reads++ < call->broker->settings.processing_reads) {
+    describe_message (call, id, "processing", 0);
+  } else if (status->delivered > 0) {
+    describe_message (call, id, "sent", status->delivered);
+  } else {
+    describe_message (call, id, "failed", 0);
+    json_array_add_string_element (json_object_get_array_member (call->answer, "deliveryErrors"),
+                                   status->failure);
+  }
 }
 
 static const BrokerField push_fields[] = {
-    {"messageId", BROKER_FIELD_TEXT, .required = TRUE},
+    {"messageId", BROKER_FIELD_NEW_ID, .required = TRUE},
     {"title", BROKER_FIELD_TEXT, .max = 256},
     {"body", BROKER_FIELD_TEXT, .max = 64230},
     {"users", BROKER_FIELD_IDS},
@@ -213,6 +178,7 @@ static const BrokerField push_fields[] = {
     {"sound", BROKER_FIELD_TEXT, .max = 256},
     {"color", BROKER_FIELD_TEXT, .max = 256},
     {"tag", BROKER_FIELD_TEXT, .max = 256},
+    {"channelId", BROKER_FIELD_TEXT, .max = 256},
     {"badge", BROKER_FIELD_INTEGER, .max = G_MAXINT32, .min = -1},
     {"draft", BROKER_FIELD_BOOLEAN},
     {"scheduledAt", BROKER_FIELD_TEXT},
@@ -224,5 +190,6 @@ static const BrokerField push_fields[] = {
 
 const BrokerRoute broker_messaging_routes[] = {
     {"POST", "/v1/messaging/messages/push", create_push, push_fields},
+    {"GET", "/v1/messaging/messages/ID", get_message},
     {NULL},
 };

@@ -2,6 +2,7 @@
 #include "rest-router.h"
 
 #include "config.h"
+#include "rest-images.h"
 #include "rest-routes.h"
 
 static gboolean
@@ -27,7 +28,7 @@ allow_local_pages (const BrokerCall *call)
     return;
   soup_message_headers_replace (headers, "Access-Control-Allow-Origin", origin);
   soup_message_headers_replace (headers, "Access-Control-Allow-Credentials", "true");
-  soup_message_headers_replace (headers, "Access-Control-Allow-Methods", "GET, POST, DELETE");
+  soup_message_headers_replace (headers, "Access-Control-Allow-Methods", "GET, POST, PUT, DELETE");
   soup_message_headers_replace (headers, "Access-Control-Expose-Headers", "X-Fallback-Cookies");
   if (wanted != NULL)
     soup_message_headers_replace (headers, "Access-Control-Allow-Headers", wanted);
@@ -38,6 +39,9 @@ find_project (BrokerCall *call)
 {
   const char *id = broker_call_get_header (call, "X-Appwrite-Project");
 
+  /* A browser that is sent to sign in cannot set a header. */
+  if (id == NULL)
+    id = broker_call_get_query (call, "project");
   call->project = id != NULL ? g_hash_table_lookup (call->broker->projects, id) : NULL;
   if (call->project == NULL)
     broker_call_fail (call, SOUP_STATUS_NOT_FOUND, "project_not_found",
@@ -56,6 +60,9 @@ void
 broker_rest_serve (Broker *broker, SoupServerMessage *message)
 {
   static const BrokerRoute public_routes[] = {{"GET", "/v1/health/version", get_version}, {NULL}};
+  static const BrokerRoute *const tables[] = {public_routes,           broker_account_routes,
+                                              broker_sign_in_routes,   broker_subscriber_routes,
+                                              broker_messaging_routes, NULL};
 
   if (broker_rest_serve_image (broker, message))
     return;
@@ -64,15 +71,11 @@ broker_rest_serve (Broker *broker, SoupServerMessage *message)
   broker_call_init (&call, broker, message);
   allow_local_pages (&call);
 
-  const BrokerRoute *public_route = broker_call_find_route (&call, public_routes);
-  const BrokerRoute *route = broker_call_find_route (&call, broker_account_routes);
-  if (route == NULL)
-    route = broker_call_find_route (&call, broker_messaging_routes);
-
+  const BrokerRoute *route = broker_call_route (&call, tables);
   if (soup_server_message_get_method (message) == SOUP_METHOD_OPTIONS)
     call.status = SOUP_STATUS_NO_CONTENT;
-  else if (public_route != NULL)
-    public_route->handle (&call);
+  else if (route == public_routes)
+    route->handle (&call);
   else if (route == NULL)
     broker_call_fail (&call, SOUP_STATUS_NOT_FOUND, "general_route_not_found",
                       "The local broker has no such route. Its endpoint ends in /v1, and "

@@ -5,6 +5,5 @@
 
 extern const BrokerRoute broker_account_routes[];
 extern const BrokerRoute broker_messaging_routes[];
-
-/* Answers the request, and returns TRUE, if it is for the URL of a message's image. */
-gboolean broker_rest_serve_image (Broker *broker, SoupServerMessage *message);
+extern const BrokerRoute broker_sign_in_routes[];
+extern const BrokerRoute broker_subscriber_routes[];

@@ -4,23 +4,27 @@
 #include "certificate.h"
 #include "control.h"
 #include "credentials.h"
+#include "push-targets.h"
 #include "util/json-writer.h"
 
 #define READY_USER "demo"
 #define READY_EMAIL "demo@example.org"
 
 gboolean
-broker_add_ready_user (Broker *broker, GError **error)
+broker_add_ready_user (Broker *broker, gboolean has_phone, GError **error)
 {
   BrokerUser *user = broker_project_ensure_user (broker->project, READY_USER);
   g_autofree char *kept = broker_folder_read (broker->folder, "session", NULL);
   BrokerIdentity identity;
 
   broker_user_set_login (user, READY_EMAIL, broker->folder->password);
+  broker_user_set_phone (broker->project, user, has_phone);
+  broker_project_set_oauth_user (broker->project, user);
   if (broker_check_session (broker, broker->project->id, kept, &identity))
     return TRUE;
 
-  g_autofree char *session = broker_issue_session (broker, broker->project, user, FALSE, error);
+  g_autofree char *session =
+      broker_issue_session (broker, broker->project, user, &(BrokerSessionOptions){0}, error);
   return session != NULL && broker_folder_write (broker->folder, "session", session, error);
 }
 
@@ -57,10 +61,12 @@ gather_details (const BrokerListener *listener)
   json_object_set_int_member (details, "port", broker_port_get_number (&listener->http));
   json_object_set_int_member (details, "mqtt-port", broker_port_get_number (&listener->mqtt));
   json_object_set_string_member (details, "project", broker->project->id);
+  json_object_set_string_member (details, "provider", BROKER_DEFAULT_PROVIDER);
   json_object_set_string_member (details, "user", READY_USER);
   json_object_set_string_member (details, "email", READY_EMAIL);
   set_path (details, "password-file", broker, "password");
   set_path (details, "session-file", broker, "session");
+  set_path (details, "code-file", broker, "code");
   set_path (details, "api-key-file", broker, "api-key");
   set_path (details, "server-key-file", broker, "server-key");
   set_path (details, "control-socket", broker, BROKER_CONTROL_SOCKET);
@@ -111,6 +117,7 @@ broker_print_welcome (const BrokerListener *listener)
       {"Push endpoint", "push-endpoint"},
       {"MQTT endpoint", "mqtt-endpoint"},
       {"Project", "project"},
+      {"Provider", "provider"},
       {"User id", "user"},
       {"E-mail", "email"},
       {"Password in", "password-file"},
