@@ -24,17 +24,17 @@ typedef struct {
   gboolean stopped;
 } Lifetime;
 
-/* A timer that only wakes the loop: its id is 0 again once it has rung. */
+/* A timer that only wakes the loop: its id is 0 again once it has fired. */
 static void
-on_alarm (gpointer id)
+on_timer (gpointer id)
 {
   *(guint *) id = 0;
 }
 
 static void
-set_alarm (guint *id, guint milliseconds)
+start_timer (guint *id, guint milliseconds)
 {
-  *id = g_timeout_add_once (milliseconds, on_alarm, id);
+  *id = g_timeout_add_once (milliseconds, on_timer, id);
 }
 
 static gboolean
@@ -108,30 +108,30 @@ static void
 serve (Lifetime *self, int idle_seconds)
 {
   gboolean idle = FALSE;
-  guint alarm = 0;
+  guint timer = 0;
 
   while (!must_stop (self)) {
     gboolean was_idle = idle;
 
     idle = idle_seconds != RELAY_NEVER_IDLE && work (self) == RELAY_WORK_NONE;
     if (!idle)
-      g_clear_handle_id (&alarm, g_source_remove);
+      g_clear_handle_id (&timer, g_source_remove);
     else if (!was_idle)
-      set_alarm (&alarm, idle_seconds * 1000U);
-    else if (alarm == 0)
+      start_timer (&timer, idle_seconds * 1000U);
+    else if (timer == 0)
       break;
     g_main_context_iteration (NULL, TRUE);
   }
-  g_clear_handle_id (&alarm, g_source_remove);
+  g_clear_handle_id (&timer, g_source_remove);
 }
 
 static void
 drain (void)
 {
-  guint alarm = 0;
+  guint timer = 0;
 
-  set_alarm (&alarm, DRAIN_MS);
-  while (alarm != 0)
+  start_timer (&timer, DRAIN_MS);
+  while (timer != 0)
     g_main_context_iteration (NULL, TRUE);
 }
 
@@ -140,13 +140,13 @@ drain (void)
 static void
 hand_over (Lifetime *self)
 {
-  guint alarm = 0;
+  guint timer = 0;
 
-  set_alarm (&alarm, FINISH_MS);
-  while (alarm != 0 && work (self) == RELAY_WORK_UNFINISHED &&
+  start_timer (&timer, FINISH_MS);
+  while (timer != 0 && work (self) == RELAY_WORK_UNFINISHED &&
          !g_dbus_connection_is_closed (self->bus))
     g_main_context_iteration (NULL, TRUE);
-  g_clear_handle_id (&alarm, g_source_remove);
+  g_clear_handle_id (&timer, g_source_remove);
 
   if (work (self) != RELAY_WORK_NONE)
     g_dbus_connection_call (self->bus, "org.freedesktop.DBus", "/org/freedesktop/DBus",

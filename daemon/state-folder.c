@@ -44,7 +44,7 @@ make_private (const char *path, GError **error)
 
 /* A backup tool or a plain copy may have loosened them. */
 static gboolean
-mend_modes (const char *folder, GError **error)
+repair_modes (const char *folder, GError **error)
 {
   g_autoptr (GDir) entries = NULL;
   const char *name = NULL;
@@ -59,7 +59,8 @@ mend_modes (const char *folder, GError **error)
     g_autofree char *path = g_build_filename (folder, name, NULL);
     g_autoptr (GError) cause = NULL;
 
-    /* The folder's own mode already keeps others out, so a stubborn file is no reason to stop. */
+    /* The folder's own mode already keeps others out, so a file that cannot be changed is no reason
+     * to stop. */
     if (!g_file_test (path, G_FILE_TEST_IS_SYMLINK) && !make_private (path, &cause))
       g_message ("Could not make a file private: %s", cause->message);
   }
@@ -154,7 +155,7 @@ relay_state_folder_open (GError **error)
     fail_with_errno (self->path, error);
     return NULL;
   }
-  if (!take_lock (self, error) || !mend_modes (self->path, error) ||
+  if (!take_lock (self, error) || !repair_modes (self->path, error) ||
       !derive_install_id (self, error))
     return NULL;
   return g_steal_pointer (&self);

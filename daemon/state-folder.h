@@ -5,7 +5,7 @@
 
 typedef struct RelayStateFolder RelayStateFolder;
 
-/* Creates the folder, mends loose modes and takes the lock. It waits briefly for a daemon that is
+/* Creates the folder, repairs loose modes and takes the lock. It waits briefly for a daemon that is
  * on its way out, then fails with G_IO_ERROR_BUSY. A folder that was opened before needs no room on
  * the disk. */
 RelayStateFolder *relay_state_folder_open (GError **error);

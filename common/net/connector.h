@@ -1,4 +1,4 @@
-/* The real network behind core/transport.h: ws, wss, mqtt and mqtts. */
+/* The real network behind net/transport.h: ws, wss, mqtt and mqtts. */
 #pragma once
 
 #include "net/transport.h"

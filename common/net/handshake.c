@@ -83,7 +83,7 @@ compute_accept (RelayHandshake *self)
 }
 
 static char *
-describe_stranger (void)
+describe_wrong_protocol (void)
 {
   return g_strdup (
       _ ("The server does not speak WebSocket. Check the push endpoint's scheme and port."));
@@ -98,17 +98,17 @@ find_fault (RelayHandshake *self, gsize length)
   guint status = 0;
 
   if (!soup_headers_parse_response (self->answer->str, (int) length, headers, NULL, &status, NULL))
-    return describe_stranger ();
+    return describe_wrong_protocol ();
   if (status != SOUP_STATUS_SWITCHING_PROTOCOLS)
     return relay_reason_for_http_status (status);
   if (!soup_message_headers_header_equals (headers, "Upgrade", "websocket") ||
       !soup_message_headers_header_contains (headers, "Connection", "upgrade") ||
       g_strcmp0 (soup_message_headers_get_one (headers, "Sec-WebSocket-Accept"), accept) != 0)
-    return describe_stranger ();
+    return describe_wrong_protocol ();
 
   const char *extensions = soup_message_headers_get_list (headers, "Sec-WebSocket-Extensions");
   if (extensions && *extensions)
-    return describe_stranger ();
+    return describe_wrong_protocol ();
   if (!soup_message_headers_header_equals (headers, "Sec-WebSocket-Protocol", RELAY_SUBPROTOCOL))
     return g_strdup (
         _ ("The server's WebSocket does not offer the subprotocol mqtt. Check the push endpoint."));
@@ -124,7 +124,7 @@ relay_handshake_feed (RelayHandshake *self, const guint8 *data, gsize length, ch
   if (!end) {
     if (answer->len > MAX_HEADERS_LENGTH ||
         memcmp (answer->str, "HTTP/", MIN (answer->len, 5)) != 0)
-      *reason = describe_stranger ();
+      *reason = describe_wrong_protocol ();
     return NULL;
   }
 

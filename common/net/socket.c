@@ -177,7 +177,7 @@ get_output (Socket *self)
 }
 
 /* Returns how much is dealt with. After an error that is all of it: the reader reports the loss,
- * once it has read the broker's last words. */
+ * after it has read what the broker sent. */
 static gsize
 write_some (Socket *self, const guint8 *data, gsize length)
 {

@@ -1,10 +1,10 @@
-/* The two pollable halves of the bridge. */
+/* The two pollable halves of the throttled stream. */
 #include "net/throttled-stream.h"
 
 #include <string.h>
 
 /* Some releases of libsoup move all that they have read for each frame that they take from it. */
-#define BITE ((gsize) 32 * 1024)
+#define PORTION ((gsize) 32 * 1024)
 
 G_DECLARE_FINAL_TYPE (RelayThrottledStreamInput, relay_throttled_stream_input, RELAY,
                       THROTTLED_STREAM_INPUT, GInputStream)
@@ -35,7 +35,7 @@ input_read (GInputStream *stream, void *data, gsize size, GCancellable *cancella
 {
   RelayThrottledStreamInput *self = RELAY_THROTTLED_STREAM_INPUT (stream);
 
-  if (!self->buffer || self->bitten >= BITE) {
+  if (!self->buffer || self->bitten >= PORTION) {
     self->bitten = 0;
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK, "No more for now");
     return -1;

@@ -16,6 +16,6 @@ void relay_throttled_stream_free (RelayThrottledStream *self);
 
 GIOStream *relay_throttled_stream_get_stream (RelayThrottledStream *self);
 
-/* The stream's reader gets these bytes, a bite for each turn of the main loop. */
+/* The stream's reader gets these bytes, a limited amount for each turn of the main loop. */
 void relay_throttled_stream_feed (RelayThrottledStream *self, const guint8 *data, gsize length);
 gsize relay_throttled_stream_count_unread (RelayThrottledStream *self);

@@ -1,4 +1,4 @@
-/* Carries a byte stream in WebSocket messages. Input goes from the socket over the bridge to
+/* Carries a byte stream in WebSocket messages. Input goes from the socket through the throttle to
  * libsoup, whose messages are collected and handed over from a source of our own. */
 #include "config.h"
 
@@ -22,11 +22,11 @@ typedef struct {
   RelayTransport transport;
   RelayTransportEvents events;
   gpointer user_data;
-  GUri *uri;                     /* (owned) */
-  RelayTransport *socket;        /* (owned) */
-  RelayHandshake *handshake;     /* (owned): until the server has answered */
-  RelayThrottledStream *bridge;  /* (owned) */
-  SoupWebsocketConnection *soup; /* (owned): from the handshake on */
+  GUri *uri;                      /* (owned) */
+  RelayTransport *socket;         /* (owned) */
+  RelayHandshake *handshake;      /* (owned): until the server has answered */
+  RelayThrottledStream *throttle; /* (owned) */
+  SoupWebsocketConnection *soup;  /* (owned): from the handshake on */
 
   GSource *pump;   /* (owned): ready while input is on its way or a loss is to be reported */
   GQueue messages; /* of GBytes; the first is handed over up to `offset` */
@@ -71,7 +71,7 @@ reject_as_too_large (WebSocket *self)
 static gsize
 count_undecoded (WebSocket *self)
 {
-  return self->rejected ? 0 : relay_throttled_stream_count_unread (self->bridge);
+  return self->rejected ? 0 : relay_throttled_stream_count_unread (self->throttle);
 }
 
 static void
@@ -161,7 +161,7 @@ decode (WebSocket *self, const guint8 *data, gsize length)
     return;
   }
 
-  relay_throttled_stream_feed (self->bridge, data, length);
+  relay_throttled_stream_feed (self->throttle, data, length);
   set_pumping (self, TRUE);
   if (count_undecoded (self) + self->waiting >= RELAY_BYTES_PER_TURN)
     relay_socket_set_paused (self->socket, TRUE);
@@ -170,7 +170,7 @@ decode (WebSocket *self, const guint8 *data, gsize length)
 static void
 start_soup (WebSocket *self)
 {
-  self->soup = soup_websocket_connection_new (relay_throttled_stream_get_stream (self->bridge),
+  self->soup = soup_websocket_connection_new (relay_throttled_stream_get_stream (self->throttle),
                                               self->uri, SOUP_WEBSOCKET_CONNECTION_CLIENT, NULL,
                                               RELAY_SUBPROTOCOL, NULL);
   soup_websocket_connection_set_max_incoming_payload_size (self->soup, MAX_MESSAGE_SIZE);
@@ -259,7 +259,7 @@ websocket_close (RelayTransport *transport)
   if (is_open (self))
     soup_websocket_connection_close (self->soup, SOUP_WEBSOCKET_CLOSE_NORMAL, NULL);
   g_clear_object (&self->soup);
-  relay_throttled_stream_free (self->bridge);
+  relay_throttled_stream_free (self->throttle);
   self->socket->close (self->socket);
 
   GSource *pump = self->pump;
@@ -301,7 +301,7 @@ relay_websocket_new (GUri *uri, const RelaySocketOptions *options,
   self->uri = g_uri_ref (uri);
   self->handshake = relay_handshake_new (uri);
   self->socket = relay_socket_new (options, &socket_events, self);
-  self->bridge = relay_throttled_stream_new (self->socket);
+  self->throttle = relay_throttled_stream_new (self->socket);
   self->pump = g_source_new (&pump_funcs, sizeof (GSource));
   g_source_set_callback (self->pump, on_pump, self, free_websocket);
   g_source_attach (self->pump, NULL);

@@ -23,14 +23,14 @@ typedef struct {
   char *sandbox_id; /* (owned) (nullable) */
   GError *error;    /* (owned) (nullable) */
   gboolean known;
-  GQueue questions;
+  GQueue pending_calls;
   guint watch;
 } Caller;
 
 typedef struct {
   RelayCallerIdentified done;
   gpointer data;
-} Question;
+} PendingCall;
 
 static void
 deny (Caller *caller, const char *cause)
@@ -43,14 +43,14 @@ deny (Caller *caller, const char *cause)
                _ ("Push Relay cannot tell which app is calling (%s)."), cause);
 }
 
-/* `known` is set last, so that a question asked from `done` goes to the back of the queue. */
+/* `known` is set last, so that a call made from `done` goes to the back of the queue. */
 static void
-answer_questions (Caller *caller)
+complete_pending_calls (Caller *caller)
 {
-  while (!g_queue_is_empty (&caller->questions)) {
-    g_autofree Question *question = g_queue_pop_head (&caller->questions);
+  while (!g_queue_is_empty (&caller->pending_calls)) {
+    g_autofree PendingCall *call = g_queue_pop_head (&caller->pending_calls);
 
-    question->done (caller->sandbox_id, caller->error, question->data);
+    call->done (caller->sandbox_id, caller->error, call->data);
   }
   caller->known = TRUE;
 }
@@ -60,7 +60,7 @@ give_up (Caller *caller, const char *cause)
 {
   if (!caller->known) {
     deny (caller, cause);
-    answer_questions (caller);
+    complete_pending_calls (caller);
   }
 }
 
@@ -80,7 +80,7 @@ caller_free (gpointer data)
 static void
 on_present (GDBusConnection *bus, const char *name, const char *name_owner, gpointer data)
 {
-  answer_questions (data);
+  complete_pending_calls (data);
 }
 
 static void
@@ -167,14 +167,14 @@ relay_callers_identify (RelayCallers *self, const char *sender, RelayCallerIdent
                         gpointer data)
 {
   Caller *caller = g_hash_table_lookup (self->callers, sender);
-  Question question = {done, data};
+  PendingCall call = {done, data};
 
   if (caller == NULL)
     caller = look_up (self, sender);
   if (caller->known)
     done (caller->sandbox_id, caller->error, data);
   else
-    g_queue_push_tail (&caller->questions, g_memdup2 (&question, sizeof question));
+    g_queue_push_tail (&caller->pending_calls, g_memdup2 (&call, sizeof call));
 }
 
 RelayCallers *

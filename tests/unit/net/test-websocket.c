@@ -187,21 +187,21 @@ test_endless_fragments (void)
 
 /* What keeps the cost linear with the releases of libsoup that read all before they decode. */
 static void
-test_bridge_gives_bites (void)
+test_throttle_limits_each_read (void)
 {
-  RelayThrottledStream *bridge = relay_throttled_stream_new (NULL);
+  RelayThrottledStream *throttle = relay_throttled_stream_new (NULL);
   GPollableInputStream *input = G_POLLABLE_INPUT_STREAM (
-      g_io_stream_get_input_stream (relay_throttled_stream_get_stream (bridge)));
+      g_io_stream_get_input_stream (relay_throttled_stream_get_stream (throttle)));
   g_autofree guint8 *data = g_malloc0 (MIB);
-  int bites = 0;
+  int portions = 0;
 
-  relay_throttled_stream_feed (bridge, data, MIB);
-  for (; relay_throttled_stream_count_unread (bridge) > 0; bites++) {
+  relay_throttled_stream_feed (throttle, data, MIB);
+  for (; relay_throttled_stream_count_unread (throttle) > 0; portions++) {
     while (g_pollable_input_stream_read_nonblocking (input, data, 1024, NULL, NULL) > 0)
       continue;
   }
-  g_assert_cmpint (bites, ==, 32);
-  relay_throttled_stream_free (bridge);
+  g_assert_cmpint (portions, ==, 32);
+  relay_throttled_stream_free (throttle);
 }
 
 int
@@ -218,6 +218,6 @@ main (int argc, char **argv)
   g_test_add_func ("/websocket/frames-that-end-it", test_frames_that_end_it);
   g_test_add_func ("/websocket/largest-message", test_largest_message);
   g_test_add_func ("/websocket/endless-fragments", test_endless_fragments);
-  g_test_add_func ("/websocket/bridge-gives-bites", test_bridge_gives_bites);
+  g_test_add_func ("/websocket/throttle-limits-each-read", test_throttle_limits_each_read);
   return g_test_run ();
 }
