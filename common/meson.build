@@ -10,6 +10,6 @@ subdir('appwrite')
 
 if build_programs
   subdir('mqtt')
-  subdir('net')
   subdir('config')
+  subdir('net')
 endif

@@ -1,4 +1,4 @@
-/* Reads config.ini, and refuses whatever in it would have no effect. */
+/* Reads config.ini, and reports whatever in it would have no effect. */
 #include "config.h"
 
 #include "config/config-file.h"
@@ -8,7 +8,6 @@
 #include <string.h>
 
 #define GROUP "daemon"
-#define DEFAULT_KEEP_ALIVE 60
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static gboolean
@@ -46,18 +45,34 @@ read_keep_alive (RelayConfig *config, const char *value, GError **error)
   return TRUE;
 }
 
-static char *
-config_folder (void)
+char *
+relay_config_get_path (void)
 {
-  return g_build_filename (g_get_user_config_dir (), "push-relay", NULL);
+  return g_build_filename (g_get_user_config_dir (), "push-relay", "config.ini", NULL);
+}
+
+/* A TLS database would take a file without certificates in silence. */
+gboolean
+relay_config_check_ca_file (const char *path, GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+  g_autolist (GTlsCertificate) certificates = g_tls_certificate_list_new_from_file (path, &cause);
+  g_autofree char *name = g_filename_display_name (path);
+
+  if (cause != NULL)
+    g_set_error (error, cause->domain, cause->code, _ ("The ca-file “%s” cannot be read: %s"), name,
+                 cause->message);
+  else if (certificates == NULL)
+    g_set_error (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
+                 _ ("The ca-file “%s” holds no PEM certificate."), name);
+  return certificates != NULL;
 }
 
 static gboolean
 read_ca_file (RelayConfig *config, const char *value, GError **error)
 {
-  g_autofree char *folder = config_folder ();
-  g_autoptr (GError) cause = NULL;
-  g_autolist (GTlsCertificate) certificates = NULL;
+  g_autofree char *path = relay_config_get_path ();
+  g_autofree char *folder = g_path_get_dirname (path);
 
   g_clear_pointer (&config->ca_file, g_free);
   if (*value == '\0')
@@ -68,18 +83,24 @@ read_ca_file (RelayConfig *config, const char *value, GError **error)
     config->ca_file = g_build_filename (g_get_home_dir (), value + 2, NULL);
   else
     config->ca_file = g_canonicalize_filename (value, folder);
+  return relay_config_check_ca_file (config->ca_file, error);
+}
 
-  certificates = g_tls_certificate_list_new_from_file (config->ca_file, &cause);
-  if (cause != NULL)
-    g_propagate_prefixed_error (error, g_steal_pointer (&cause), "ca-file: ");
-  else if (certificates == NULL)
-    g_set_error (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
-                 _ ("The ca-file “%s” holds no PEM certificate."), config->ca_file);
-  return certificates != NULL;
+/* Takes `text`. */
+static void
+warn (GStrvBuilder *warnings, char *text)
+{
+  g_autofree char *path = relay_config_get_path ();
+  g_autofree char *name = g_filename_display_name (path);
+  g_autofree char *warning = g_strdup_printf ("%s: %s", name, text);
+
+  g_strv_builder_add (warnings, warning);
+  g_free (text);
 }
 
 static gboolean
-read_key (RelayConfig *config, const char *key, const char *value, GError **error)
+read_key (RelayConfig *config, const char *key, const char *value, GStrvBuilder *warnings,
+          GError **error)
 {
   static const struct {
     const char *key;
@@ -94,35 +115,33 @@ read_key (RelayConfig *config, const char *key, const char *value, GError **erro
     if (g_str_equal (key, readers[i].key))
       return readers[i].read (config, value, error);
 
-  g_set_error (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_KEY_NOT_FOUND,
-               _ ("The key “%s” is unknown. Use credential-store, ca-file or keep-alive."), key);
-  return FALSE;
+  warn (warnings,
+        g_strdup_printf (
+            _ ("The key “%s” is unknown. Use credential-store, ca-file or keep-alive."), key));
+  return TRUE;
 }
 
 static gboolean
-read_groups (RelayConfig *config, GKeyFile *file, GError **error)
+read_groups (RelayConfig *config, GKeyFile *file, GStrvBuilder *warnings, GError **error)
 {
   g_auto (GStrv) groups = g_key_file_get_groups (file, NULL);
   g_auto (GStrv) keys = g_key_file_get_keys (file, GROUP, NULL, NULL);
 
   for (char **group = groups; *group != NULL; group++) {
-    if (!g_str_equal (*group, GROUP)) {
-      g_set_error (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_GROUP_NOT_FOUND,
-                   _ ("The group [%s] is unknown. Use [daemon]."), *group);
-      return FALSE;
-    }
+    if (!g_str_equal (*group, GROUP))
+      warn (warnings, g_strdup_printf (_ ("The group [%s] is unknown. Use [daemon]."), *group));
   }
   for (char **key = keys; key != NULL && *key != NULL; key++) {
     g_autofree char *value = g_key_file_get_value (file, GROUP, *key, NULL);
 
-    if (!read_key (config, *key, g_strstrip (value), error))
+    if (!read_key (config, *key, g_strstrip (value), warnings, error))
       return FALSE;
   }
   return TRUE;
 }
 
 static gboolean
-read_file (RelayConfig *config, const char *path, GError **error)
+read_file (RelayConfig *config, const char *path, GStrvBuilder *warnings, GError **error)
 {
   g_autoptr (GKeyFile) file = g_key_file_new ();
   g_autofree char *contents = NULL;
@@ -144,27 +163,30 @@ read_file (RelayConfig *config, const char *path, GError **error)
   /* Without this flag, GKeyFile would drop "key[xx]" lines in silence. */
   return g_key_file_load_from_data (file, contents + start, length - start,
                                     G_KEY_FILE_KEEP_TRANSLATIONS, error) &&
-         read_groups (config, file, error);
+         read_groups (config, file, warnings, error);
 }
 
 gboolean
 relay_config_load (RelayConfig *config, GError **error)
 {
-  g_autofree char *folder = config_folder ();
-  g_autofree char *path = g_build_filename (folder, "config.ini", NULL);
+  g_autofree char *path = relay_config_get_path ();
+  g_autofree char *name = g_filename_display_name (path);
+  g_autoptr (GStrvBuilder) warnings = g_strv_builder_new ();
   g_autoptr (GError) cause = NULL;
 
   *config = (RelayConfig){
       .credential_store = RELAY_CREDENTIAL_STORE_AUTO,
-      .keep_alive = DEFAULT_KEEP_ALIVE,
+      .keep_alive = RELAY_DEFAULT_KEEP_ALIVE,
   };
   /* A dangling link is a file that the person meant to be read. */
   if (!g_file_test (path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK) ||
-      read_file (config, path, &cause))
+      read_file (config, path, warnings, &cause)) {
+    config->warnings = g_strv_builder_end (warnings);
     return TRUE;
+  }
 
   relay_config_clear (config);
-  g_propagate_prefixed_error (error, g_steal_pointer (&cause), "%s: ", path);
+  g_propagate_prefixed_error (error, g_steal_pointer (&cause), "%s: ", name);
   return FALSE;
 }
 
@@ -172,4 +194,5 @@ void
 relay_config_clear (RelayConfig *config)
 {
   g_clear_pointer (&config->ca_file, g_free);
+  g_clear_pointer (&config->warnings, g_strfreev);
 }

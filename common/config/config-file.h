@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
+#define RELAY_DEFAULT_KEEP_ALIVE 60
+
 /* Where new credentials go. Those stored under another setting are still found. */
 typedef enum {
   RELAY_CREDENTIAL_STORE_AUTO,
@@ -14,11 +16,17 @@ typedef struct {
   RelayCredentialStore credential_store;
   char *ca_file;    /* (owned) (nullable): an absolute path */
   guint keep_alive; /* seconds, 1 to 65535 */
+  char **warnings;  /* (owned): one for each line that has no effect, with the file's name */
 } RelayConfig;
+
+char *relay_config_get_path (void);
 
 /* A missing file gives the defaults. An error names the file and the cause, and leaves nothing to
  * clear. */
 gboolean relay_config_load (RelayConfig *config, GError **error);
 void relay_config_clear (RelayConfig *config);
+
+/* Fails, naming the file, unless it has a PEM certificate. */
+gboolean relay_config_check_ca_file (const char *path, GError **error);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RelayConfig, relay_config_clear)

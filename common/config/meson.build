@@ -3,6 +3,7 @@ config_dep = declare_dependency(
   link_with: static_library(
     'config',
     'config-file.c',
+    'live-config.c',
     dependencies: config_dependencies,
   ),
   dependencies: config_dependencies,

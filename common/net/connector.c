@@ -1,23 +1,31 @@
-/* Chooses the transport for a URL. */
+/* Chooses the transport for a URL, and gives each attempt the current settings. */
 #include "net/connector.h"
 
 #include "appwrite/endpoint.h"
 #include "net/http-client.h"
+#include "net/proxy.h"
 #include "net/websocket.h"
 
 typedef struct {
   RelayConnector connector;
-  RelayTrust *trust;     /* (owned) */
-  GHashTable *lingering; /* (owned) */
+  RelayLiveConfig *config; /* (nullable) */
+  RelayConfig fixed;       /* the settings without a `config` */
+  GHashTable *lingering;   /* (owned) */
 } NetConnector;
 
-static GSocketConnectable *
-new_address (const char *url, GUri *uri, const char *scheme)
+static const RelayConfig *
+read_settings (NetConnector *self)
 {
-  int port = g_uri_get_port (uri);
+  return self->config ? relay_live_config_read (self->config) : &self->fixed;
+}
 
-  return g_object_new (G_TYPE_NETWORK_ADDRESS, "scheme", scheme, "hostname", g_uri_get_host (uri),
-                       "port", port > 0 ? port : appwrite_push_url_get_default_port (url), NULL);
+static RelayVerifier *
+new_verifier (NetConnector *self)
+{
+  const char *ca_file = read_settings (self)->ca_file;
+
+  return relay_verifier_new (ca_file,
+                             self->config ? relay_live_config_get_problem (self->config) : NULL);
 }
 
 static RelayTransport *
@@ -26,40 +34,51 @@ dial (RelayConnector *connector, const char *url, const RelayTransportEvents *ev
 {
   NetConnector *self = (NetConnector *) connector;
   g_autoptr (GUri) uri = g_uri_parse (url, G_URI_FLAGS_ENCODED, NULL);
-  gboolean secure = appwrite_push_url_is_secure (url);
-  gboolean is_websocket = g_str_has_prefix (url, "ws");
+  g_autoptr (GSocketConnectable) address = relay_proxy_address_for_url (url);
+  g_autoptr (RelayVerifier) verifier =
+      appwrite_push_url_is_secure (url) ? new_verifier (self) : NULL;
+  RelaySocketOptions options = {address, verifier, self->lingering};
 
-  /* Proxy settings have no entry for WebSockets: like a browser, use the one for the web. */
-  const char *web_scheme = secure ? "https" : "http";
-  g_autoptr (GSocketConnectable) address =
-      new_address (url, uri, is_websocket ? web_scheme : g_uri_get_scheme (uri));
-  RelaySocketOptions options = {address, secure, self->trust, self->lingering};
-
-  return is_websocket ? relay_websocket_new (uri, &options, events, user_data)
-                      : relay_socket_new (&options, events, user_data);
+  return g_str_has_prefix (url, "ws") ? relay_websocket_new (uri, &options, events, user_data)
+                                      : relay_socket_new (&options, events, user_data);
 }
 
 static RelayHttpCall *
 send_request (RelayConnector *connector, const RelayHttpRequest *request,
               RelayHttpCallback callback, gpointer user_data)
 {
-  return relay_http_client_send (request, ((NetConnector *) connector)->trust, callback, user_data);
+  g_autoptr (RelayVerifier) verifier = new_verifier ((NetConnector *) connector);
+
+  return relay_http_client_send (request, verifier, callback, user_data);
+}
+
+static guint
+get_keep_alive (RelayConnector *connector)
+{
+  return read_settings ((NetConnector *) connector)->keep_alive;
+}
+
+RelayConnector *
+relay_net_connector_new_with_config (RelayLiveConfig *config)
+{
+  NetConnector *self = g_new0 (NetConnector, 1);
+
+  self->connector = (RelayConnector){dial, send_request, get_keep_alive};
+  self->config = config;
+  self->fixed.keep_alive = RELAY_DEFAULT_KEEP_ALIVE;
+  self->lingering = g_hash_table_new (NULL, NULL);
+  return &self->connector;
 }
 
 RelayConnector *
 relay_net_connector_new (const char *ca_file, GError **error)
 {
-  RelayTrust *trust = relay_trust_new (ca_file, error);
-
-  if (!trust)
+  if (ca_file && !relay_config_check_ca_file (ca_file, error))
     return NULL;
 
-  NetConnector *self = g_new0 (NetConnector, 1);
-  self->connector.connect = dial;
-  self->connector.request = send_request;
-  self->trust = trust;
-  self->lingering = g_hash_table_new (NULL, NULL);
-  return &self->connector;
+  RelayConnector *connector = relay_net_connector_new_with_config (NULL);
+  ((NetConnector *) connector)->fixed.ca_file = g_strdup (ca_file);
+  return connector;
 }
 
 void
@@ -69,6 +88,6 @@ relay_net_connector_free (RelayConnector *connector)
 
   g_list_free_full (g_hash_table_get_keys (self->lingering), (GDestroyNotify) relay_socket_abandon);
   g_hash_table_unref (self->lingering);
-  relay_trust_unref (self->trust);
+  relay_config_clear (&self->fixed);
   g_free (self);
 }

@@ -17,6 +17,7 @@ struct RelayHandshake {
   GUri *uri;            /* (owned) */
   SoupMessage *message; /* (owned) */
   GString *answer;      /* (owned) */
+  guint status;
 };
 
 RelayHandshake *
@@ -26,7 +27,8 @@ relay_handshake_new (GUri *uri)
   g_auto (GStrv) protocols = g_strsplit (RELAY_SUBPROTOCOL, ",", -1);
 
   self->uri = g_uri_ref (uri);
-  self->message = soup_message_new_from_uri (SOUP_METHOD_GET, uri);
+  /* Only its headers are used. For some real URLs, newer releases of libsoup would give NULL. */
+  self->message = soup_message_new (SOUP_METHOD_GET, "http://localhost/");
   self->answer = g_string_new (NULL);
   soup_websocket_client_prepare_handshake (self->message, NULL, protocols, NULL);
   return self;
@@ -39,6 +41,12 @@ relay_handshake_free (RelayHandshake *self)
   g_object_unref (self->message);
   g_string_free (self->answer, TRUE);
   g_free (self);
+}
+
+guint
+relay_handshake_get_status (RelayHandshake *self)
+{
+  return self->status;
 }
 
 static void
@@ -95,12 +103,12 @@ find_fault (RelayHandshake *self, gsize length)
 {
   g_autoptr (SoupMessageHeaders) headers = soup_message_headers_new (SOUP_MESSAGE_HEADERS_RESPONSE);
   g_autofree char *accept = compute_accept (self);
-  guint status = 0;
 
-  if (!soup_headers_parse_response (self->answer->str, (int) length, headers, NULL, &status, NULL))
+  if (!soup_headers_parse_response (self->answer->str, (int) length, headers, NULL, &self->status,
+                                    NULL))
     return describe_wrong_protocol ();
-  if (status != SOUP_STATUS_SWITCHING_PROTOCOLS)
-    return relay_reason_for_http_status (status);
+  if (self->status != SOUP_STATUS_SWITCHING_PROTOCOLS)
+    return relay_reason_for_http_status (self->status);
   if (!soup_message_headers_header_equals (headers, "Upgrade", "websocket") ||
       !soup_message_headers_header_contains (headers, "Connection", "upgrade") ||
       g_strcmp0 (soup_message_headers_get_one (headers, "Sec-WebSocket-Accept"), accept) != 0)

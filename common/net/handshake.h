@@ -16,3 +16,6 @@ GBytes *relay_handshake_build_request (RelayHandshake *self);
  * may be nothing. Until then it returns NULL, with `reason` set if the handshake has failed. */
 GBytes *relay_handshake_feed (RelayHandshake *self, const guint8 *data, gsize length,
                               char **reason);
+
+/* The HTTP status of the answer, or 0 without one. */
+guint relay_handshake_get_status (RelayHandshake *self);

@@ -4,6 +4,7 @@
 #include "net/http-client.h"
 
 #include "net/failure.h"
+#include "net/proxy.h"
 #include "util/wipe.h"
 
 #include <glib/gi18n-lib.h>
@@ -17,13 +18,16 @@ typedef struct {
   gpointer user_data;
   gsize max_body_size;
   GCancellable *cancellable; /* (owned) */
-  guint timer;
-  char *failure; /* (owned) (nullable): what the timer reports */
+  GSource *timer;            /* (owned) */
+  GError *error;             /* (owned) (nullable): why the request did not get through */
+  char *failure;             /* (owned) (nullable): what the timer reports */
 
-  SoupSession *session; /* (owned) (nullable) */
-  SoupMessage *message; /* (owned) (nullable) */
-  GInputStream *stream; /* (owned) (nullable) */
-  GString *body;        /* (owned) */
+  GSocketConnectable *address; /* (owned) (nullable) */
+  RelayVerifier *verifier;     /* (owned) */
+  SoupSession *session;        /* (owned) (nullable) */
+  SoupMessage *message;        /* (owned) (nullable) */
+  GInputStream *stream;        /* (owned) (nullable) */
+  GString *body;               /* (owned) */
 } Exchange;
 
 static void
@@ -39,7 +43,11 @@ clear (gpointer data)
   g_clear_object (&self->stream);
   g_clear_object (&self->message);
   g_clear_object (&self->session);
+  g_clear_object (&self->address);
+  relay_verifier_unref (self->verifier);
   g_object_unref (self->cancellable);
+  g_source_unref (self->timer);
+  g_clear_error (&self->error);
   g_string_free (self->body, TRUE);
   g_free (self->failure);
 }
@@ -60,7 +68,7 @@ finish (Exchange *self, const RelayHttpReply *reply)
 
   if (!callback)
     return;
-  g_clear_handle_id (&self->timer, g_source_remove);
+  g_source_destroy (self->timer);
   g_cancellable_cancel (self->cancellable);
   if (reply)
     callback (reply, self->user_data);
@@ -145,17 +153,56 @@ on_read (GObject *stream, GAsyncResult *result, gpointer user_data)
   }
 }
 
+static gboolean
+is_cut_off (const GError *error)
+{
+  return error->domain == SOUP_SESSION_ERROR ||
+         g_error_matches (error, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT) ||
+         g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CONNECTION_CLOSED);
+}
+
+static void
+on_proxy_known (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (Exchange) self = user_data;
+  g_autofree char *proxy = relay_proxy_look_up_finish (result);
+
+  fail (self, relay_reason_for_connecting (self->error, proxy));
+}
+
 static void
 on_response (GObject *session, GAsyncResult *result, gpointer user_data)
 {
   g_autoptr (Exchange) self = user_data;
-  g_autoptr (GError) error = NULL;
 
-  self->stream = soup_session_send_finish (self->session, result, &error);
+  self->stream = soup_session_send_finish (self->session, result, &self->error);
+  if (!self->callback)
+    return;
   if (self->stream)
     read_more (self);
+  else if (relay_verifier_get_refusal (self->verifier))
+    fail (self, g_strdup (relay_verifier_get_refusal (self->verifier)));
+  else if (is_cut_off (self->error))
+    fail (self, relay_reason_for_loss (self->error));
   else
-    fail (self, relay_reason_for_connecting (error));
+    relay_proxy_look_up_async (self->address, on_proxy_known, g_rc_box_acquire (self));
+}
+
+static void
+send_message (Exchange *self)
+{
+  self->session = soup_session_new_with_options ("user-agent", "push-relay/" PACKAGE_VERSION, NULL);
+  soup_session_send_async (self->session, self->message, G_PRIORITY_DEFAULT, self->cancellable,
+                           on_response, g_rc_box_acquire (self));
+}
+
+static void
+on_prepared (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (Exchange) self = user_data;
+
+  if (self->callback)
+    send_message (self);
 }
 
 static gboolean
@@ -163,7 +210,6 @@ on_timer (gpointer user_data)
 {
   Exchange *self = user_data;
 
-  self->timer = 0;
   fail (self, g_strdup (self->failure ? self->failure : _ ("The server did not answer in time.")));
   return G_SOURCE_REMOVE;
 }
@@ -224,7 +270,7 @@ build_message (const RelayHttpRequest *request, char **failure)
 }
 
 RelayHttpCall *
-relay_http_client_send (const RelayHttpRequest *request, RelayTrust *trust,
+relay_http_client_send (const RelayHttpRequest *request, RelayVerifier *verifier,
                         RelayHttpCallback callback, gpointer user_data)
 {
   Exchange *self = g_rc_box_new0 (Exchange);
@@ -238,15 +284,19 @@ relay_http_client_send (const RelayHttpRequest *request, RelayTrust *trust,
       request->max_body_size ? request->max_body_size : RELAY_HTTP_DEFAULT_MAX_BODY_SIZE;
   self->cancellable = g_cancellable_new ();
   self->body = g_string_new (NULL);
+  self->verifier = relay_verifier_ref (verifier);
+  self->address = relay_proxy_address_for_url (request->url);
   self->message = build_message (request, &self->failure);
   /* libsoup's own time-out starts again with each byte. */
-  self->timer = g_timeout_add (self->message ? seconds * 1000 : 0, on_timer, self);
-  if (!self->message)
-    return &self->call;
+  self->timer = g_timeout_source_new (self->message ? seconds * 1000 : 0);
+  g_source_set_callback (self->timer, on_timer, self, NULL);
+  g_source_attach (self->timer, g_main_context_get_thread_default ());
 
-  self->session = soup_session_new_with_options ("user-agent", "push-relay/" PACKAGE_VERSION, NULL);
-  relay_trust_apply_to_message (trust, self->message);
-  soup_session_send_async (self->session, self->message, G_PRIORITY_DEFAULT, self->cancellable,
-                           on_response, g_rc_box_acquire (self));
+  if (self->message &&
+      g_str_equal (g_uri_get_scheme (soup_message_get_uri (self->message)), "https"))
+    relay_verifier_prepare_message_async (verifier, self->message, on_prepared,
+                                          g_rc_box_acquire (self));
+  else if (self->message)
+    send_message (self);
   return &self->call;
 }

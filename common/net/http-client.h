@@ -2,7 +2,7 @@
 #pragma once
 
 #include "net/http.h"
-#include "net/trust.h"
+#include "net/verifier.h"
 
-RelayHttpCall *relay_http_client_send (const RelayHttpRequest *request, RelayTrust *trust,
+RelayHttpCall *relay_http_client_send (const RelayHttpRequest *request, RelayVerifier *verifier,
                                        RelayHttpCallback callback, gpointer user_data);

@@ -4,6 +4,7 @@
 #include "net/socket.h"
 
 #include "net/failure.h"
+#include "net/proxy.h"
 
 #include <glib/gi18n-lib.h>
 #include <netinet/in.h>
@@ -18,8 +19,12 @@ typedef struct {
   RelayTransport transport;
   RelayTransportEvents events;
   gpointer user_data;
-  GHashTable *lingering;     /* (owned) */
-  GCancellable *cancellable; /* (owned) */
+  GHashTable *lingering;       /* (owned) */
+  GCancellable *cancellable;   /* (owned) */
+  GMainContext *context;       /* (owned) */
+  GSocketConnectable *address; /* (owned) */
+  RelayVerifier *verifier;     /* (owned) (nullable) */
+  GError *error;               /* (owned) (nullable): why it could not connect */
 
   GIOStream *stream;   /* (owned): from opening until it is lost */
   GSocket *socket;     /* (owned): the one under the stream */
@@ -39,6 +44,10 @@ clear (gpointer data)
 
   g_hash_table_unref (self->lingering);
   g_object_unref (self->cancellable);
+  g_main_context_unref (self->context);
+  g_object_unref (self->address);
+  g_clear_pointer (&self->verifier, relay_verifier_unref);
+  g_clear_error (&self->error);
 }
 
 static void
@@ -53,7 +62,7 @@ static GSource *
 start_source (Socket *self, GSource *source, GSourceFunc func)
 {
   g_source_set_callback (source, func, self, NULL);
-  g_source_attach (source, NULL);
+  g_source_attach (source, self->context);
   return source;
 }
 
@@ -281,44 +290,75 @@ socket_close (RelayTransport *transport)
   hang_up_when_written (self);
 }
 
+/* Takes `stream`. */
+static void
+open_stream (Socket *self, GIOStream *stream)
+{
+  self->stream = stream;
+  if (self->closed) {
+    disconnect (self);
+    return;
+  }
+  relay_socket_set_paused (&self->transport, FALSE);
+  self->events.opened (self->user_data);
+}
+
+/* Takes `reason`. */
+static void
+fail_to_open (Socket *self, char *reason)
+{
+  disconnect (self);
+  if (!self->closed)
+    self->events.lost (reason, self->user_data);
+  g_free (reason);
+}
+
+static void
+on_handshake_done (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (Socket) self = user_data;
+  GIOStream *stream = relay_verifier_handshake_finish (result, &self->error);
+  const char *refusal = relay_verifier_get_refusal (self->verifier);
+
+  if (stream)
+    open_stream (self, stream);
+  else
+    fail_to_open (self,
+                  refusal ? g_strdup (refusal) : relay_reason_for_connecting (self->error, NULL));
+}
+
+static void
+on_proxy_known (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (Socket) self = user_data;
+  g_autofree char *proxy = relay_proxy_look_up_finish (result);
+
+  fail_to_open (self, relay_reason_for_connecting (self->error, proxy));
+}
+
 static void
 on_connected (GObject *client, GAsyncResult *result, gpointer user_data)
 {
   g_autoptr (Socket) self = user_data;
-  g_autoptr (GError) error = NULL;
-  GSocketConnection *connection =
-      g_socket_client_connect_finish (G_SOCKET_CLIENT (client), result, &error);
+  g_autoptr (GSocketConnection) connection =
+      g_socket_client_connect_finish (G_SOCKET_CLIENT (client), result, &self->error);
 
-  if (connection) {
-    self->stream = G_IO_STREAM (connection);
-    self->socket = g_object_ref (g_socket_connection_get_socket (connection));
+  if (self->closed)
+    return;
+  if (!connection) {
+    relay_proxy_look_up_async (self->address, on_proxy_known, g_rc_box_acquire (self));
+    return;
   }
 
-  if (self->closed) {
-    disconnect (self);
-  } else if (!connection) {
-    g_autofree char *reason = relay_reason_for_connecting (error);
-    lose (self, reason);
-  } else {
-    /* Writes are batched already, and Nagle's algorithm would hold back the next PUBACKs. */
-    g_socket_set_option (self->socket, IPPROTO_TCP, TCP_NODELAY, 1, NULL);
-    relay_socket_set_paused (&self->transport, FALSE);
-    self->events.opened (self->user_data);
-  }
-}
-
-static void
-on_client_event (GSocketClient *client, GSocketClientEvent event, GSocketConnectable *address,
-                 GIOStream *connection, gpointer trust)
-{
-  if (event == G_SOCKET_CLIENT_TLS_HANDSHAKING)
-    relay_trust_apply_to_connection (trust, G_TLS_CLIENT_CONNECTION (connection));
-}
-
-static void
-release_trust (gpointer trust, GClosure *closure)
-{
-  relay_trust_unref (trust);
+  self->socket = g_object_ref (g_socket_connection_get_socket (connection));
+  /* Writes are batched already, and Nagle's algorithm would hold back the next PUBACKs. */
+  g_socket_set_option (self->socket, IPPROTO_TCP, TCP_NODELAY, 1, NULL);
+  /* TLS is not left to GSocketClient, so that attempts while offline read no trust store. */
+  if (self->verifier)
+    relay_verifier_handshake_async (self->verifier, G_IO_STREAM (connection), self->address,
+                                    self->cancellable, on_handshake_done, g_rc_box_acquire (self));
+  else
+    open_stream (self, G_IO_STREAM (g_steal_pointer (&connection)));
 }
 
 RelayTransport *
@@ -333,11 +373,10 @@ relay_socket_new (const RelaySocketOptions *options, const RelayTransportEvents 
   self->user_data = user_data;
   self->lingering = g_hash_table_ref (options->lingering);
   self->cancellable = g_cancellable_new ();
-
-  g_socket_client_set_tls (client, options->secure);
-  g_signal_connect_data (client, "event", G_CALLBACK (on_client_event),
-                         relay_trust_ref (options->trust), release_trust, G_CONNECT_DEFAULT);
-  g_socket_client_connect_async (client, options->address, self->cancellable, on_connected,
+  self->context = g_main_context_ref_thread_default ();
+  self->address = g_object_ref (options->address);
+  self->verifier = options->verifier ? relay_verifier_ref (options->verifier) : NULL;
+  g_socket_client_connect_async (client, self->address, self->cancellable, on_connected,
                                  g_rc_box_acquire (self));
   return &self->transport;
 }

@@ -2,15 +2,14 @@
 #pragma once
 
 #include "net/transport.h"
-#include "net/trust.h"
+#include "net/verifier.h"
 
 /* About how much a transport hands over in one turn of the main loop. */
 #define RELAY_BYTES_PER_TURN ((gsize) 128 * 1024)
 
 typedef struct {
   GSocketConnectable *address; /* its scheme chooses the proxy */
-  gboolean secure;
-  RelayTrust *trust;
+  RelayVerifier *verifier;     /* (nullable): NULL for no TLS */
   GHashTable *lingering; /* a set, which holds the socket from close() until it is really gone */
 } RelaySocketOptions;
 

@@ -1,38 +1,34 @@
-/* Carries a byte stream in WebSocket messages. Input goes from the socket through the throttle to
- * libsoup, whose messages are collected and handed over from a source of our own. */
+/* Carries a byte stream in WebSocket messages. Input goes from the socket through the frame
+ * splitter and the throttle to libsoup, whose messages are collected and handed over from a source
+ * of our own. */
 #include "config.h"
 
 #include "net/websocket.h"
 
-#include "appwrite/broker-limits.h"
 #include "net/failure.h"
+#include "net/frame-splitter.h"
 #include "net/handshake.h"
 #include "net/throttled-stream.h"
 
 #include <glib/gi18n-lib.h>
 
-/* A message is held whole, and a broker may put a long run of packets in one. */
-#define MAX_MESSAGE_MIB 16
-#define MAX_MESSAGE_SIZE ((gsize) MAX_MESSAGE_MIB * 1024 * 1024)
-
-/* Leaves room for the header, in case the broker counts that too. */
-#define MAX_OUTGOING_SIZE ((gsize) APPWRITE_MAX_PACKET_SIZE - 14)
-
 typedef struct {
   RelayTransport transport;
   RelayTransportEvents events;
   gpointer user_data;
-  GUri *uri;                      /* (owned) */
-  RelayTransport *socket;         /* (owned) */
-  RelayHandshake *handshake;      /* (owned): until the server has answered */
+  GUri *uri;                  /* (owned) */
+  RelaySocketOptions options; /* (owned) */
+  char *first_refusal;        /* (owned) (nullable): of the path with its final slash */
+  RelayTransport *socket;     /* (owned) */
+  RelayHandshake *handshake;  /* (owned): until the server has answered */
+  RelayFrameSplitter splitter;
   RelayThrottledStream *throttle; /* (owned) */
   SoupWebsocketConnection *soup;  /* (owned): from the handshake on */
 
   GSource *pump;   /* (owned): ready while input is on its way or a loss is to be reported */
   GQueue messages; /* of GBytes; the first is handed over up to `offset` */
   gsize offset;
-  gsize waiting;    /* bytes in `messages` */
-  gsize unfinished; /* bytes from the socket since the last whole message */
+  gsize waiting; /* bytes in `messages` */
 
   char *reason;      /* (owned) (nullable): why it has ended, to be reported after the messages */
   gboolean rejected; /* the rest of the input does not count */
@@ -61,13 +57,6 @@ reject (WebSocket *self, char *reason)
   set_pumping (self, TRUE);
 }
 
-static void
-reject_as_too_large (WebSocket *self)
-{
-  reject (self, g_strdup_printf (_ ("The server sent a WebSocket message of more than %d MiB."),
-                                 MAX_MESSAGE_MIB));
-}
-
 static gsize
 count_undecoded (WebSocket *self)
 {
@@ -84,7 +73,6 @@ on_message (SoupWebsocketConnection *soup, int type, GBytes *message, gpointer u
     reject (self,
             g_strdup (_ ("The server sent text, which is not MQTT. Check the push endpoint.")));
 
-  self->unfinished = 0;
   if (self->rejected || g_bytes_get_size (message) == 0)
     return;
   g_queue_push_tail (&self->messages, g_bytes_ref (message));
@@ -94,10 +82,7 @@ on_message (SoupWebsocketConnection *soup, int type, GBytes *message, gpointer u
 static void
 on_error (SoupWebsocketConnection *soup, GError *error, gpointer user_data)
 {
-  if (g_error_matches (error, SOUP_WEBSOCKET_ERROR, SOUP_WEBSOCKET_CLOSE_TOO_BIG))
-    reject_as_too_large (user_data);
-  else
-    reject (user_data, relay_reason_for_loss (error));
+  reject (user_data, relay_reason_for_loss (error));
 }
 
 static void
@@ -151,17 +136,16 @@ on_pump (gpointer user_data)
 }
 
 static void
+feed_soup (const guint8 *data, gsize length, gpointer throttle)
+{
+  relay_throttled_stream_feed (throttle, data, length);
+}
+
+static void
 decode (WebSocket *self, const guint8 *data, gsize length)
 {
-  /* libsoup's own limit is for one frame, and lets endless fragments through. The margin is for
-   * what has been read of the messages that follow. */
-  self->unfinished += length;
-  if (self->unfinished > MAX_MESSAGE_SIZE + 2 * RELAY_BYTES_PER_TURN) {
-    reject_as_too_large (self);
-    return;
-  }
-
-  relay_throttled_stream_feed (self->throttle, data, length);
+  if (length > 0)
+    relay_frame_splitter_feed (&self->splitter, data, length, feed_soup, self->throttle);
   set_pumping (self, TRUE);
   if (count_undecoded (self) + self->waiting >= RELAY_BYTES_PER_TURN)
     relay_socket_set_paused (self->socket, TRUE);
@@ -173,10 +157,56 @@ start_soup (WebSocket *self)
   self->soup = soup_websocket_connection_new (relay_throttled_stream_get_stream (self->throttle),
                                               self->uri, SOUP_WEBSOCKET_CONNECTION_CLIENT, NULL,
                                               RELAY_SUBPROTOCOL, NULL);
-  soup_websocket_connection_set_max_incoming_payload_size (self->soup, MAX_MESSAGE_SIZE);
+  soup_websocket_connection_set_max_incoming_payload_size (self->soup, RELAY_MAX_FRAME_SIZE + 1);
   g_signal_connect (self->soup, "message", G_CALLBACK (on_message), self);
   g_signal_connect (self->soup, "error", G_CALLBACK (on_error), self);
   g_signal_connect (self->soup, "closing", G_CALLBACK (on_closing), self);
+}
+
+static void dial (WebSocket *self);
+
+static void
+hang_up (WebSocket *self)
+{
+  g_clear_pointer (&self->handshake, relay_handshake_free);
+  relay_throttled_stream_free (self->throttle);
+  self->socket->close (self->socket);
+}
+
+/* NULL if the path is no different without final slashes. */
+static GUri *
+strip_final_slashes (GUri *uri)
+{
+  g_autofree char *path = g_strdup (g_uri_get_path (uri));
+
+  if (!g_str_has_suffix (path, "/") || g_str_equal (path, "/"))
+    return NULL;
+  for (gsize end = strlen (path); end > 0 && path[end - 1] == '/'; end--)
+    path[end - 1] = '\0';
+  return g_uri_build (g_uri_get_flags (uri), g_uri_get_scheme (uri), NULL, g_uri_get_host (uri),
+                      g_uri_get_port (uri), path, g_uri_get_query (uri), NULL);
+}
+
+/* Takes `reason`. If both paths are refused, the answer to the one that was given counts. */
+static void
+handle_refusal (WebSocket *self, char *reason)
+{
+  guint status = relay_handshake_get_status (self->handshake);
+  gboolean of_path = status >= SOUP_STATUS_OK && !relay_http_status_is_outage (status);
+  GUri *other = of_path ? strip_final_slashes (self->uri) : NULL;
+
+  if (other) {
+    self->first_refusal = reason;
+    g_uri_unref (self->uri);
+    self->uri = other;
+    hang_up (self);
+    dial (self);
+  } else if (of_path && self->first_refusal) {
+    g_free (reason);
+    reject (self, g_steal_pointer (&self->first_refusal));
+  } else {
+    reject (self, reason);
+  }
 }
 
 static void
@@ -186,7 +216,7 @@ read_answer (WebSocket *self, const guint8 *data, gsize length)
   g_autoptr (GBytes) rest = relay_handshake_feed (self->handshake, data, length, &reason);
 
   if (reason)
-    reject (self, reason);
+    handle_refusal (self, reason);
   if (!rest)
     return;
 
@@ -225,6 +255,16 @@ on_socket_lost (const char *reason, gpointer user_data)
   set_pumping (self, TRUE);
 }
 
+static void
+dial (WebSocket *self)
+{
+  static const RelayTransportEvents events = {on_socket_opened, on_socket_received, on_socket_lost};
+
+  self->handshake = relay_handshake_new (self->uri);
+  self->socket = relay_socket_new (&self->options, &events, self);
+  self->throttle = relay_throttled_stream_new (self->socket);
+}
+
 static gboolean
 is_open (WebSocket *self)
 {
@@ -239,13 +279,8 @@ websocket_send (RelayTransport *transport, GBytes *bytes)
   gsize length = 0;
   const guint8 *data = g_bytes_get_data (bytes, &length);
 
-  if (self->lost || !is_open (self))
-    return;
-
-  /* A packet may span messages [MQTT-6.0.0-2]. */
-  for (gsize done = 0; done < length; done += MAX_OUTGOING_SIZE)
-    soup_websocket_connection_send_binary (self->soup, data + done,
-                                           MIN (length - done, MAX_OUTGOING_SIZE));
+  if (!self->lost && is_open (self) && length > 0)
+    soup_websocket_connection_send_binary (self->soup, data, length);
 }
 
 static void
@@ -259,8 +294,7 @@ websocket_close (RelayTransport *transport)
   if (is_open (self))
     soup_websocket_connection_close (self->soup, SOUP_WEBSOCKET_CLOSE_NORMAL, NULL);
   g_clear_object (&self->soup);
-  relay_throttled_stream_free (self->throttle);
-  self->socket->close (self->socket);
+  hang_up (self);
 
   GSource *pump = self->pump;
   g_source_destroy (pump);
@@ -273,7 +307,10 @@ free_websocket (gpointer data)
 {
   WebSocket *self = data;
 
-  g_clear_pointer (&self->handshake, relay_handshake_free);
+  g_object_unref (self->options.address);
+  g_clear_pointer (&self->options.verifier, relay_verifier_unref);
+  g_hash_table_unref (self->options.lingering);
+  g_free (self->first_refusal);
   g_queue_clear_full (&self->messages, (GDestroyNotify) g_bytes_unref);
   g_uri_unref (self->uri);
   g_free (self->reason);
@@ -291,19 +328,20 @@ relay_websocket_new (GUri *uri, const RelaySocketOptions *options,
                      const RelayTransportEvents *events, gpointer user_data)
 {
   static GSourceFuncs pump_funcs = {.dispatch = dispatch_pump};
-  static const RelayTransportEvents socket_events = {on_socket_opened, on_socket_received,
-                                                     on_socket_lost};
   WebSocket *self = g_new0 (WebSocket, 1);
 
   self->transport = (RelayTransport){.send = websocket_send, .close = websocket_close};
   self->events = *events;
   self->user_data = user_data;
   self->uri = g_uri_ref (uri);
-  self->handshake = relay_handshake_new (uri);
-  self->socket = relay_socket_new (options, &socket_events, self);
-  self->throttle = relay_throttled_stream_new (self->socket);
+  self->options = (RelaySocketOptions){
+      .address = g_object_ref (options->address),
+      .verifier = options->verifier ? relay_verifier_ref (options->verifier) : NULL,
+      .lingering = g_hash_table_ref (options->lingering),
+  };
+  dial (self);
   self->pump = g_source_new (&pump_funcs, sizeof (GSource));
   g_source_set_callback (self->pump, on_pump, self, free_websocket);
-  g_source_attach (self->pump, NULL);
+  g_source_attach (self->pump, g_main_context_get_thread_default ());
   return &self->transport;
 }

@@ -33,6 +33,7 @@ assert_loads (RelayCredentialStore store, guint keep_alive)
   g_assert_cmpint (config.credential_store, ==, store);
   g_assert_cmpuint (config.keep_alive, ==, keep_alive);
   g_assert_null (config.ca_file);
+  g_assert_null (config.warnings[0]);
 }
 
 static void
@@ -87,9 +88,6 @@ test_mistakes (void)
     const char *text;
     const char *cause;
   } mistakes[] = {
-      {"[daemon]\nkeepalive=5\n", "keepalive"},
-      {"[daemon]\nkeep-alive[xx]=5\n", "keep-alive[xx]"},
-      {"[Daemon]\nkeep-alive=5\n", "[Daemon]"},
       {"keep-alive=5\n", "group"},
       {"[daemon]\nkeep-alive 5\n", "keep-alive 5"},
       {"[daemon]\nkeep-alive=\n", "1 to 65535"},
@@ -107,6 +105,26 @@ test_mistakes (void)
   for (guint i = 0; i < G_N_ELEMENTS (mistakes); i++) {
     save (mistakes[i].text, -1);
     assert_refused (mistakes[i].cause);
+  }
+}
+
+static void
+test_unknown_names_are_warnings (void)
+{
+  static const char *const cases[][2] = {
+      {"[daemon]\nkeepalive=5\nkeep-alive=7\n", "keepalive"},
+      {"[daemon]\nkeep-alive=7\nkeep-alive[xx]=5\n", "keep-alive[xx]"},
+      {"[Daemon]\nkeep-alive=5\n[daemon]\nkeep-alive=7\n", "[Daemon]"},
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_auto (RelayConfig) config = {0};
+
+    save (cases[i][0], -1);
+    g_assert_true (relay_config_load (&config, NULL));
+    g_assert_cmpuint (config.keep_alive, ==, 7);
+    g_assert_cmpuint (g_strv_length (config.warnings), ==, 1);
+    g_assert_nonnull (strstr (config.warnings[0], cases[i][1]));
   }
 }
 
@@ -138,6 +156,7 @@ main (int argc, char **argv)
   add_test ("/config/defaults", test_defaults);
   add_test ("/config/as-people-save-it", test_as_people_save_it);
   add_test ("/config/mistakes", test_mistakes);
+  add_test ("/config/unknown-names-are-warnings", test_unknown_names_are_warnings);
   add_test ("/config/utf-16", test_utf16);
   add_test ("/config/unreadable", test_unreadable);
   return run_tests ();

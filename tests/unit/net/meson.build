@@ -1,5 +1,5 @@
 net_rig = files('make-certificate.c', 'net-rig.c')
-foreach name : ['transport', 'websocket', 'reach']
+foreach name : ['transport', 'websocket', 'reach', 'http']
   unit_tests += {
     'name': 'net-' + name,
     'sources': [files('test-' + name + '.c'), net_rig],

@@ -1,8 +1,6 @@
 /* Both ends of a connection under test. */
 #include "net-rig.h"
 
-#include "appwrite/broker-limits.h"
-
 #include <string.h>
 
 static void
@@ -284,18 +282,20 @@ rig_write_frame (Rig *self, guint8 first_byte, const void *data, gsize length)
 guint8
 rig_read_frame (Rig *self, GByteArray *payload)
 {
-  guint8 header[4] = {0};
+  guint8 header[10] = {0};
   guint8 mask[4] = {0};
 
   g_assert_true (try_read (self, header, 2));
   g_assert_true (header[1] & 0x80);
   gsize length = header[1] & 0x7F;
-  g_assert_cmpuint (length, <, 127);
-  if (length == 126) {
-    g_assert_true (try_read (self, header + 2, 2));
-    length = header[2] << 8 | header[3];
+  if (length >= 126) {
+    gsize extra = length == 126 ? 2 : 8;
+
+    g_assert_true (try_read (self, header + 2, extra));
+    length = 0;
+    for (gsize i = 0; i < extra; i++)
+      length = length << 8 | header[2 + i];
   }
-  g_assert_cmpuint (length, <=, APPWRITE_MAX_PACKET_SIZE);
   g_assert_true (try_read (self, mask, 4));
 
   g_autofree guint8 *data = g_malloc0 (length + 1);

@@ -1,8 +1,6 @@
 /* Getting to a server: names, certificates and proxies. */
 #include "net-rig.h"
 
-#include "net/trust.h"
-
 #include <string.h>
 
 /* A resolver that knows no name, so that nothing leaves the machine. */
@@ -81,7 +79,7 @@ test_unknown_host (void)
   g_autoptr (Rig) rig = rig_new ("wss");
 
   rig_dial (rig, "push.broker.invalid", "");
-  rig_assert_lost (rig, "wss://HOST:8084");
+  rig_assert_lost (rig, "Check the URL");
   rig_assert_lost (rig, "No push.broker.invalid here");
 }
 
@@ -111,7 +109,7 @@ test_port_without_tls (void)
 }
 
 static void
-assert_untrusted (const char *scheme, Certificate *served, const char *ca_file)
+assert_untrusted (const char *scheme, Certificate *served, const char *ca_file, const char *cure)
 {
   g_autoptr (Rig) rig = rig_new (scheme);
 
@@ -119,8 +117,8 @@ assert_untrusted (const char *scheme, Certificate *served, const char *ca_file)
   rig_dial (rig, NULL, "");
   rig_accept (rig);
   rig_start_tls (rig, served);
-  rig_assert_lost (rig, "certificate");
-  rig_assert_lost (rig, "ca-file");
+  rig_assert_lost (rig, cure);
+  g_assert_true ((strstr (rig->reason, "ca-file") != NULL) == (strstr (cure, "ca-file") != NULL));
   g_assert_false (rig->opened);
 }
 
@@ -132,25 +130,12 @@ test_bad_certificates (gconstpointer scheme)
   g_autoptr (Certificate) other_host = certificate_new ("DNS:other.invalid", 1);
   g_autoptr (Certificate) expired = certificate_new ("IP:127.0.0.1", -1);
 
-  assert_untrusted (scheme, right, NULL);
-  assert_untrusted (scheme, right, other_key->file);
-  assert_untrusted (scheme, other_host, other_host->file);
-  assert_untrusted (scheme, expired, expired->file);
-}
-
-static void
-test_system_trust_stays (void)
-{
-  g_autoptr (Certificate) extra = certificate_new ("DNS:other.invalid", 1);
-  g_autoptr (Rig) rig = rig_new ("wss");
-  g_autoptr (GTlsDatabase) system = g_tls_file_database_new (rig->certificate->file, NULL);
-
-  g_tls_backend_set_default_database (g_tls_backend_get_default (), system);
-  rig_trust (rig, extra->file);
-  rig_dial (rig, NULL, "");
-  rig_accept (rig);
-  rig_open (rig);
-  g_tls_backend_set_default_database (g_tls_backend_get_default (), NULL);
+  assert_untrusted (scheme, right, NULL, "as ca-file under [daemon]");
+  assert_untrusted (scheme, right, other_key->file, "neither the system nor the ca-file");
+  assert_untrusted (scheme, other_host, other_host->file, "another host than 127.0.0.1. Use");
+  assert_untrusted (scheme, other_host, NULL, "captive portal");
+  assert_untrusted (scheme, expired, expired->file, "expired on");
+  assert_untrusted (scheme, expired, NULL, "expired on");
 }
 
 static void
@@ -172,41 +157,10 @@ test_bad_ca_file (void)
 }
 
 static void
-on_sent (GObject *session, GAsyncResult *result, gpointer done)
+unset_proxy (gpointer scheme)
 {
-  g_autoptr (GBytes) body =
-      soup_session_send_and_read_finish (SOUP_SESSION (session), result, NULL);
-
-  *(gboolean *) done = TRUE;
-}
-
-static guint
-get_status_from (Certificate *served)
-{
-  g_autoptr (Rig) rig = rig_new ("wss");
-  g_autoptr (RelayTrust) trust = relay_trust_new (served->file, NULL);
-  g_autoptr (SoupSession) session = soup_session_new ();
-  g_autofree char *url = g_strdup_printf ("https://127.0.0.1:%u/", rig->port);
-  g_autoptr (SoupMessage) message = soup_message_new (SOUP_METHOD_GET, url);
-  gboolean done = FALSE;
-
-  relay_trust_apply_to_message (trust, message);
-  soup_session_send_and_read_async (session, message, G_PRIORITY_DEFAULT, NULL, on_sent, &done);
-  rig_accept (rig);
-  if (rig_start_tls (rig, served))
-    rig_write_text (rig, "HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n");
-  RUN_UNTIL (done);
-  return soup_message_get_status (message);
-}
-
-static void
-test_trust_for_http (void)
-{
-  g_autoptr (Certificate) right = certificate_new ("IP:127.0.0.1", 1);
-  g_autoptr (Certificate) other_host = certificate_new ("DNS:other.invalid", 1);
-
-  g_assert_cmpuint (get_status_from (right), ==, SOUP_STATUS_NO_CONTENT);
-  g_assert_cmpuint (get_status_from (other_host), ==, SOUP_STATUS_NONE);
+  g_simple_proxy_resolver_set_uri_proxy (G_SIMPLE_PROXY_RESOLVER (g_proxy_resolver_get_default ()),
+                                         scheme, "direct://");
 }
 
 /* The rig's server is the proxy for `scheme`, and then the broker behind it. */
@@ -217,9 +171,9 @@ dial_through_proxy (Rig *rig, const char *scheme, const char *expected)
   g_autofree char *proxy = g_strdup_printf ("http://127.0.0.1:%u", rig->port);
 
   g_simple_proxy_resolver_set_uri_proxy (settings, scheme, proxy);
+  g_test_queue_destroy (unset_proxy, (gpointer) scheme);
   rig_dial (rig, "broker.invalid", "");
   rig_accept (rig);
-  g_simple_proxy_resolver_set_uri_proxy (settings, scheme, "direct://");
 
   g_autofree char *request = rig_read_headers (rig);
   g_assert_true (g_str_has_prefix (request, expected));
@@ -251,11 +205,20 @@ test_proxy (void)
 static void
 test_proxy_refuses (void)
 {
-  g_autoptr (Rig) rig = rig_new ("wss");
+  const char *cases[][2] = {
+      {"HTTP/1.1 407 Proxy Authentication Required\r\n\r\n", "user name and password"},
+      {"HTTP/1.1 403 Forbidden\r\n\r\n", "does not allow this host or port"},
+      {"HTTP/1.1 502 Bad Gateway\r\n\r\n", "could not connect to the server"},
+  };
 
-  dial_through_proxy (rig, "https", "CONNECT ");
-  rig_write_text (rig, "HTTP/1.1 407 Proxy Authentication Required\r\n\r\n");
-  rig_assert_lost (rig, "proxy settings");
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (Rig) rig = rig_new ("wss");
+
+    dial_through_proxy (rig, "https", "CONNECT ");
+    rig_write_text (rig, cases[i][0]);
+    rig_assert_lost (rig, cases[i][1]);
+    rig_assert_lost (rig, "proxy http://127.0.0.1:");
+  }
 }
 
 int
@@ -272,9 +235,7 @@ main (int argc, char **argv)
   g_test_add_func ("/reach/port-without-tls", test_port_without_tls);
   g_test_add_data_func ("/reach/bad-certificates/wss", "wss", test_bad_certificates);
   g_test_add_data_func ("/reach/bad-certificates/mqtts", "mqtts", test_bad_certificates);
-  g_test_add_func ("/reach/system-trust-stays", test_system_trust_stays);
   g_test_add_func ("/reach/bad-ca-file", test_bad_ca_file);
-  g_test_add_func ("/reach/trust-for-http", test_trust_for_http);
   g_test_add_func ("/reach/proxy", test_proxy);
   g_test_add_func ("/reach/proxy-refuses", test_proxy_refuses);
   return g_test_run ();

@@ -1,6 +1,7 @@
 /* The handshake, and frames that libsoup alone would take badly. */
 #include "net-rig.h"
 
+#include "net/frame-splitter.h"
 #include "net/throttled-stream.h"
 
 #include <string.h>
@@ -52,7 +53,10 @@ test_other_answers (void)
   const char *cases[][2] = {
       {"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n<html>", "captive portal"},
       {"HTTP/1.0 511 Network Authentication Required\r\n\r\n", "captive portal"},
-      {"HTTP/1.1 404 Not Found\r\n\r\n", "HTTP 404"},
+      {"HTTP/1.1 404 Not Found\r\n\r\n", "port and path"},
+      {"HTTP/1.1 400 Bad Request\r\n\r\n", "Upgrade header"},
+      {"HTTP/1.1 403 Forbidden\r\n\r\n", "denies access"},
+      {"HTTP/1.1 502 Bad Gateway\r\n\r\n", "that the broker is running"},
       {"HTTP/1.1 503 \xff\r\n\r\n", "busy (HTTP 503)"},
       {"SSH-2.0-OpenSSH\r\n", "does not speak WebSocket"},
       {"HTTP/9\r\n\r\n", "does not speak WebSocket"},
@@ -130,7 +134,7 @@ test_fragments_and_empty_frames (void)
   rig_write_frame (rig, FRAME_CONTINUATION, "", 0);
   rig_write_frame (rig, FRAME_LAST, "c", 1);
 
-  RUN_UNTIL (rig->received->len > 0);
+  RUN_UNTIL (rig->received->len == 3);
   g_assert_cmpmem (rig->received->data, rig->received->len, "abc", 3);
   g_assert_cmphex (rig_read_frame (rig, pong), ==, FRAME_PONG);
   g_assert_cmpmem (pong->data, pong->len, "there?", 6);
@@ -142,10 +146,11 @@ test_frames_that_end_it (void)
   const char *cases[][2] = {
       {"\x81\x02hi", "text"},
       {"\x88\x02\x03\xe9", "closed the connection"},
-      {"\x83\x01x", "broke"},     /* an unknown opcode */
-      {"\x82\x81maskx", "broke"}, /* masked */
-      {"\x80\x01x", "broke"},     /* the end of nothing */
-      {"\x82\x7f\x7f\xff\xff\xff\xff\xff\xff\xff", "16 MiB"},
+      {"\x83\x01x", "broke"},                                /* an unknown opcode */
+      {"\x82\x81maskx", "broke"},                            /* masked */
+      {"\x80\x01x", "broke"},                                /* the end of nothing */
+      {"\x01\x02hi", "text"},                                /* the start of a message */
+      {"\x89\x7f\x7f\xff\xff\xff\xff\xff\xff\xff", "broke"}, /* an endless ping */
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
@@ -160,29 +165,125 @@ test_frames_that_end_it (void)
 }
 
 static void
-test_largest_message (void)
+test_message_inside_another (void)
 {
   g_autoptr (Rig) rig = rig_new_open ("ws");
-  g_autofree guint8 *data = g_malloc0 (16 * MIB);
 
-  /* Twice, since the limit is not on the sum. */
-  g_assert_true (rig_write_frame (rig, FRAME_BINARY, data, 16 * MIB));
-  g_assert_true (rig_write_frame (rig, FRAME_BINARY, data, 16 * MIB));
-  RUN_UNTIL (rig->received->len == 32 * MIB || rig->reason);
-  g_assert_null (rig->reason);
+  rig_write_frame (rig, FRAME_FIRST_BINARY, "ok", 2);
+  rig_write_frame (rig, FRAME_BINARY, "no", 2);
+  rig_assert_lost (rig, "broke");
+  g_assert_cmpmem (rig->received->data, rig->received->len, "ok", 2);
+}
+
+/* Its bytes come out before its end has been sent, so it is never held whole. */
+static void
+test_message_of_any_size (void)
+{
+  g_autoptr (Rig) rig = rig_new_open ("ws");
+  g_autofree guint8 *data = rig_make_pattern (20 * MIB);
+
+  rig_write (rig, "\x82\x7f\0\0\x01\0\0\0\0\0", 10); /* 1 TiB */
+  g_assert_true (rig_write (rig, data, 20 * MIB));
+  RUN_UNTIL (rig->received->len == 20 * MIB || rig->reason);
+  g_assert_cmpmem (rig->received->data, rig->received->len, data, 20 * MIB);
 }
 
 static void
-test_endless_fragments (void)
+append_to_array (const guint8 *data, gsize length, gpointer array)
+{
+  g_byte_array_append (array, data, length);
+}
+
+static void
+test_splitter_takes_any_portions (void)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  g_autoptr (Rig) rig = rig_new_open ("ws");
+  g_autoptr (GByteArray) frames = g_byte_array_new ();
+  g_autoptr (GByteArray) split = g_byte_array_new ();
+  g_autofree guint8 *data = rig_make_pattern (4 * MIB);
+  const gsize sizes[] = {0, 1, 125, 126, 65535, 65536, 70000};
+  RelayFrameSplitter splitter = {0};
+  gboolean in_message = FALSE;
+  gsize total = 0;
+
+  for (int i = 0; i < 50; i++) {
+    gsize size = sizes[g_rand_int_range (random, 0, G_N_ELEMENTS (sizes))];
+    guint8 type = in_message ? FRAME_CONTINUATION : FRAME_FIRST_BINARY;
+
+    in_message = g_rand_boolean (random);
+    rig_append_frame (frames, in_message ? type : type | FRAME_LAST, data + total, size);
+    rig_append_frame (frames, FRAME_PONG, "x", i % 2);
+    total += size;
+  }
+  for (gsize done = 0, count = 0; done < frames->len; done += count) {
+    count = g_rand_int_range (random, 1, g_rand_int_range (random, 0, 20) ? 4 : 400);
+    count = MIN (count, frames->len - done);
+    relay_frame_splitter_feed (&splitter, frames->data + done, count, append_to_array, split);
+  }
+  rig_write (rig, split->data, split->len);
+  RUN_UNTIL (rig->received->len == total || rig->reason);
+  g_assert_cmpmem (rig->received->data, rig->received->len, data, total);
+}
+
+static void
+test_each_send_is_one_message (void)
 {
   g_autoptr (Rig) rig = rig_new_open ("ws");
-  g_autofree guint8 *data = g_malloc0 (MIB / 16);
+  g_autofree guint8 *data = rig_make_pattern (90000);
+  const gsize sizes[] = {2, 90000, 64000};
 
-  rig_write_frame (rig, FRAME_FIRST_BINARY, "", 0);
-  for (int i = 0; i < 17 * 16; i++)
-    rig_write_frame (rig, FRAME_CONTINUATION, data, MIB / 16);
-  rig_assert_lost (rig, "16 MiB");
-  g_assert_cmpuint (rig->received->len, ==, 0);
+  for (gsize i = 0; i < G_N_ELEMENTS (sizes); i++)
+    rig_send (rig, data, sizes[i]);
+  for (gsize i = 0; i < G_N_ELEMENTS (sizes); i++) {
+    g_autoptr (GByteArray) message = g_byte_array_new ();
+
+    g_assert_cmphex (rig_read_frame (rig, message), ==, FRAME_BINARY);
+    g_assert_cmpmem (message->data, message->len, data, sizes[i]);
+  }
+}
+
+/* Returns the next request. */
+static char *
+refuse_and_accept_again (Rig *rig)
+{
+  rig_write_text (rig, "HTTP/1.1 404 Not Found\r\n\r\n");
+  rig_assert_end_of_stream (rig);
+  rig_hang_up (rig);
+  rig_accept (rig);
+  return rig_read_headers (rig);
+}
+
+static void
+test_without_the_final_slash (void)
+{
+  g_autoptr (Rig) rig = rig_new ("ws");
+  g_autofree char *first = dial_for_request (rig, "/push/?a=%2F");
+  g_autofree char *second = refuse_and_accept_again (rig);
+  g_autofree char *answer = rig_build_answer (second, NULL);
+
+  g_assert_true (g_str_has_prefix (first, "GET /push/?a=%2F "));
+  g_assert_true (g_str_has_prefix (second, "GET /push?a=%2F "));
+  rig_write_text (rig, answer);
+  RUN_UNTIL (rig->opened);
+  rig_send (rig, "hi", 2);
+  rig_assert_payload (rig, "hi", 2);
+}
+
+static void
+test_both_paths_refused (void)
+{
+  const char *cases[][2] = {{"HTTP/1.1 301 Moved\r\n\r\n", "HTTP 404"},
+                            {"HTTP/1.1 503 Busy\r\n\r\n", "HTTP 503"}};
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (Rig) rig = rig_new ("ws");
+
+    g_free (dial_for_request (rig, "/push/"));
+    g_free (refuse_and_accept_again (rig));
+    rig_write_text (rig, cases[i][0]);
+    rig_assert_lost (rig, cases[i][1]);
+  }
 }
 
 /* What keeps the cost linear with the releases of libsoup that read all before they decode. */
@@ -216,8 +317,12 @@ main (int argc, char **argv)
   g_test_add_func ("/websocket/endless-headers", test_endless_headers);
   g_test_add_func ("/websocket/fragments-and-empty-frames", test_fragments_and_empty_frames);
   g_test_add_func ("/websocket/frames-that-end-it", test_frames_that_end_it);
-  g_test_add_func ("/websocket/largest-message", test_largest_message);
-  g_test_add_func ("/websocket/endless-fragments", test_endless_fragments);
+  g_test_add_func ("/websocket/message-inside-another", test_message_inside_another);
+  g_test_add_func ("/websocket/message-of-any-size", test_message_of_any_size);
+  g_test_add_func ("/websocket/splitter-takes-any-portions", test_splitter_takes_any_portions);
+  g_test_add_func ("/websocket/each-send-is-one-message", test_each_send_is_one_message);
+  g_test_add_func ("/websocket/without-the-final-slash", test_without_the_final_slash);
+  g_test_add_func ("/websocket/both-paths-refused", test_both_paths_refused);
   g_test_add_func ("/websocket/throttle-limits-each-read", test_throttle_limits_each_read);
   return g_test_run ();
 }
