@@ -19,9 +19,9 @@ struct RelayCallers {
 
 typedef struct {
   RelayCallers *owner;
-  char *sender;     /* (owned) */
-  char *sandbox_id; /* (owned) (nullable) */
-  GError *error;    /* (owned) (nullable) */
+  char *sender; /* (owned) */
+  RelaySandbox sandbox;
+  GError *error; /* (owned) (nullable) */
   gboolean known;
   GQueue pending_calls;
   guint watch;
@@ -38,7 +38,7 @@ deny (Caller *caller, const char *cause)
   if (caller->error != NULL)
     return;
   g_debug ("Cannot identify %s: %s", caller->sender, cause);
-  g_clear_pointer (&caller->sandbox_id, g_free);
+  relay_sandbox_clear (&caller->sandbox);
   g_set_error (&caller->error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_ACCESS_DENIED,
                _ ("Push Relay cannot tell which app is calling (%s)."), cause);
 }
@@ -50,7 +50,7 @@ complete_pending_calls (Caller *caller)
   while (!g_queue_is_empty (&caller->pending_calls)) {
     g_autofree PendingCall *call = g_queue_pop_head (&caller->pending_calls);
 
-    call->done (caller->sandbox_id, caller->error, call->data);
+    call->done (caller->sandbox.app_id, caller->error, call->data);
   }
   caller->known = TRUE;
 }
@@ -72,7 +72,7 @@ caller_free (gpointer data)
   give_up (caller, "the daemon is stopping");
   g_clear_handle_id (&caller->watch, g_bus_unwatch_name);
   g_clear_error (&caller->error);
-  g_free (caller->sandbox_id);
+  relay_sandbox_clear (&caller->sandbox);
   g_free (caller->sender);
   g_free (caller);
 }
@@ -118,7 +118,7 @@ inspect_process (Caller *caller, GVariant *reply, GUnixFDList *fds)
 
   if (!g_variant_lookup (credentials, "ProcessID", "u", &pid))
     deny (caller, "the bus does not know its process");
-  else if (!relay_flatpak_identify (pid, &caller->sandbox_id, &error))
+  else if (!relay_flatpak_identify (pid, &caller->sandbox, &error))
     deny (caller, error->message);
   else if (pinned_process_ended (credentials, fds))
     deny (caller, "its process has ended");
@@ -172,9 +172,17 @@ relay_callers_identify (RelayCallers *self, const char *sender, RelayCallerIdent
   if (caller == NULL)
     caller = look_up (self, sender);
   if (caller->known)
-    done (caller->sandbox_id, caller->error, data);
+    done (caller->sandbox.app_id, caller->error, data);
   else
     g_queue_push_tail (&caller->pending_calls, g_memdup2 (&call, sizeof call));
+}
+
+const char *
+relay_callers_get_data_folder (RelayCallers *self, const char *sender)
+{
+  const Caller *caller = g_hash_table_lookup (self->callers, sender);
+
+  return caller != NULL ? caller->sandbox.data_folder : NULL;
 }
 
 RelayCallers *

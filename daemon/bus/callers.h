@@ -20,4 +20,7 @@ void relay_callers_free (RelayCallers *self);
 void relay_callers_identify (RelayCallers *self, const char *sender, RelayCallerIdentified done,
                              gpointer data);
 
+/* The data folder of an identified sender's Flatpak, or NULL. */
+const char *relay_callers_get_data_folder (RelayCallers *self, const char *sender);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RelayCallers, relay_callers_free)

@@ -1,5 +1,8 @@
 """A caller in a Flatpak may act only as its own app. bubblewrap stands in for Flatpak."""
 
+import os
+import sys
+
 import pytest
 
 from support import paths
@@ -91,6 +94,26 @@ def test_a_container_that_is_no_flatpak_is_the_user(call_from, apps):
 def test_one_that_cannot_be_identified_is_refused(call_from, apps, info):
     assert DENIED in call_from(info, "GetStatus", "org.example.Shop")
     assert DENIED in call_from(info, "ListApps")
+
+
+def call_as_hidden_process(desktop, *sandbox):
+    """The kernel hides a caller's root if it is not dumpable, as if it had a capability more."""
+    script = (
+        "import ctypes; from gi.repository import Gio; ctypes.CDLL(None).prctl(4, 0);"
+        f"print(Gio.bus_get_sync(2).call_sync('{NAME}', '{PATH}', '{NAME}', 'ListApps',"
+        " None, None, 0, -1))"
+    )
+    result = desktop.run(*sandbox, sys.executable, "-c", script)
+    return result.stdout + result.stderr
+
+
+def test_a_caller_whose_root_is_hidden_is_admitted_only_outside_a_sandbox(desktop, stopped_daemon):
+    without_capabilities = ["setpriv", "--bounding-set=-all"] if os.getuid() == 0 else []
+    app = stopped_daemon.start(wrapper=without_capabilities).app()
+    app.sign_in(push_endpoint="mqtt://127.0.0.1:9", username="a", password="b")
+    assert app.id in call_as_hidden_process(desktop)
+    if os.getuid() == 0:  # Else the sandbox's user namespace is ours, and hides nothing from us.
+        assert DENIED in call_as_hidden_process(desktop, "bwrap", "--dev-bind", "/", "/")
 
 
 def test_a_daemon_that_cannot_see_its_callers_refuses_them(desktop, stopped_daemon):

@@ -189,7 +189,7 @@ static void
 test_ended_process (void)
 {
   const char *argv[] = {"true", NULL};
-  g_autofree char *app_id = NULL;
+  RelaySandbox sandbox;
   siginfo_t status;
   GPid pid = 0;
 
@@ -197,7 +197,7 @@ test_ended_process (void)
                                 G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &pid,
                                 NULL));
   g_assert_no_errno (waitid (P_PID, pid, &status, WEXITED | WNOWAIT));
-  g_assert_false (relay_flatpak_identify (pid, &app_id, NULL));
+  g_assert_false (relay_flatpak_identify (pid, &sandbox, NULL));
   g_assert_no_errno (waitid (P_PID, pid, &status, WEXITED));
 }
 
