@@ -5,8 +5,9 @@
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netinet/in.h>
+#include <string.h>
 
-/* Joining a network takes several steps, and only after the last is it worth trying. */
+/* Joining a network takes several steps. Those within this time of the first count as one. */
 #define SETTLE_MS 500
 
 struct RelayMonitors {
@@ -39,25 +40,52 @@ append_address (GString *text, const struct ifaddrs *entry)
   GInetAddress *address = g_inet_socket_address_get_address (G_INET_SOCKET_ADDRESS (native));
   if (!g_inet_address_get_is_link_local (address)) {
     g_autofree char *name = g_inet_address_to_string (address);
-    g_string_append_printf (text, " %s", name);
+    g_string_append_printf (text, " %s/%s", entry->ifa_name, name);
   }
 }
 
-/* GNetworkMonitor also signals as it starts, and for each route that comes or goes. A change is
- * real when this text changes. */
+/* The kernel's tables, as proc(5) has them, without their counters. */
+static void
+append_routes (GString *text, const char *table, guint counter_columns)
+{
+  g_autofree char *contents = NULL;
+  g_auto (GStrv) routes = NULL;
+
+  if (!g_file_get_contents (table, &contents, NULL, NULL))
+    return;
+  routes = g_strsplit (contents, "\n", -1);
+  for (char **route = routes; *route; route++) {
+    char *rest = *route;
+    const char *field = NULL;
+
+    /* Link-local and multicast routes come with each container, and lead to no broker. */
+    if (g_str_has_prefix (*route, "fe80") || g_str_has_prefix (*route, "ff00"))
+      continue;
+    for (guint column = 0; (field = strtok_r (NULL, " \t", &rest)); column++) {
+      if (!(counter_columns & 1U << column))
+        g_string_append_printf (text, " %s", field);
+    }
+  }
+}
+
+/* GNetworkMonitor also signals as it starts, and each time that a router repeats its routes. A
+ * change is real when this text changes. */
 static char *
 describe_network (GNetworkMonitor *network)
 {
   GString *text = g_string_new (NULL);
   struct ifaddrs *entries = NULL;
 
-  g_string_printf (text, "%d %d", g_network_monitor_get_network_available (network),
+  g_string_printf (text, "%d %d %d", g_network_monitor_get_network_available (network),
+                   g_network_monitor_get_network_metered (network),
                    (int) g_network_monitor_get_connectivity (network));
   if (getifaddrs (&entries) == 0) {
     for (const struct ifaddrs *entry = entries; entry; entry = entry->ifa_next)
       append_address (text, entry);
     freeifaddrs (entries);
   }
+  append_routes (text, "/proc/net/route", 1U << 4 | 1U << 5);
+  append_routes (text, "/proc/net/ipv6_route", 1U << 6 | 1U << 7);
   return g_string_free (text, FALSE);
 }
 
@@ -71,16 +99,13 @@ on_settled (gpointer user_data)
 }
 
 static void
-on_network_signal (GNetworkMonitor *network, gboolean available, gpointer user_data)
+on_network_signal (RelayMonitors *self)
 {
-  RelayMonitors *self = user_data;
   g_autofree char *before = self->situation;
 
-  self->situation = describe_network (network);
-  if (g_str_equal (before, self->situation))
-    return;
-  g_clear_handle_id (&self->settle_timer, g_source_remove);
-  self->settle_timer = g_timeout_add_once (SETTLE_MS, on_settled, self);
+  self->situation = describe_network (self->network);
+  if (self->settle_timer == 0 && !g_str_equal (before, self->situation))
+    self->settle_timer = g_timeout_add_once (SETTLE_MS, on_settled, self);
 }
 
 static void
@@ -130,7 +155,9 @@ relay_monitors_new (void (*network_changed) (gpointer user_data),
 
   self->network = g_object_ref (g_network_monitor_get_default ());
   self->situation = describe_network (self->network);
-  g_signal_connect (self->network, "network-changed", G_CALLBACK (on_network_signal), self);
+  g_signal_connect_swapped (self->network, "network-changed", G_CALLBACK (on_network_signal), self);
+  /* The end of a captive portal changes only a property. */
+  g_signal_connect_swapped (self->network, "notify", G_CALLBACK (on_network_signal), self);
 
   self->cancellable = g_cancellable_new ();
   g_bus_get (G_BUS_TYPE_SYSTEM, self->cancellable, on_system_bus, self);

@@ -5,8 +5,9 @@
 
 typedef struct RelayMonitors RelayMonitors;
 
-/* Both are called from the main loop. `network_changed` is only a hint that an attempt may now
- * succeed; it comes once for a run of changes. Without a system bus, `resumed` never comes. */
+/* Both are called from the main loop. `network_changed` means that an attempt may now succeed, and
+ * that a connection may have died; it comes at most twice a second. Without a system bus, `resumed`
+ * never comes. */
 RelayMonitors *relay_monitors_new (void (*network_changed) (gpointer user_data),
                                    void (*resumed) (gpointer user_data), gpointer user_data);
 void relay_monitors_free (RelayMonitors *self);

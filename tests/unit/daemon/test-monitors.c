@@ -14,6 +14,7 @@ enum {
 };
 
 static gboolean network_is_up = TRUE;
+static GNetworkConnectivity connectivity = G_NETWORK_CONNECTIVITY_PORTAL;
 static int changes;
 static int resumes;
 
@@ -46,6 +47,8 @@ fake_network_get_property (GObject *self, guint id, GValue *value, GParamSpec *s
 {
   if (id == PROP_AVAILABLE)
     g_value_set_boolean (value, network_is_up);
+  else if (id == PROP_CONNECTIVITY)
+    g_value_set_enum (value, connectivity);
   else
     g_param_value_set_default (spec, value);
 }
@@ -127,6 +130,30 @@ test_network (void)
   relay_monitors_free (monitors);
   signal_network (TRUE);
   outwait_the_monitors ();
+  g_assert_cmpint (changes, ==, 1);
+}
+
+static void
+test_end_of_a_captive_portal (void)
+{
+  g_autoptr (RelayMonitors) monitors = start_monitors (NULL);
+
+  connectivity = G_NETWORK_CONNECTIVITY_FULL;
+  g_object_notify (G_OBJECT (g_network_monitor_get_default ()), "connectivity");
+  outwait_the_monitors ();
+  g_assert_cmpint (changes, ==, 1);
+}
+
+static void
+test_flapping_does_not_put_it_off (void)
+{
+  g_autoptr (RelayMonitors) monitors = start_monitors (NULL);
+
+  while (changes == 0) {
+    signal_network (!network_is_up);
+    g_main_context_iteration (NULL, FALSE);
+    g_usleep (20 * G_TIME_SPAN_MILLISECOND);
+  }
   g_assert_cmpint (changes, ==, 1);
 }
 
@@ -221,6 +248,8 @@ main (int argc, char **argv)
 
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/monitors/network", test_network);
+  g_test_add_func ("/monitors/end-of-a-captive-portal", test_end_of_a_captive_portal);
+  g_test_add_func ("/monitors/flapping", test_flapping_does_not_put_it_off);
   g_test_add_func ("/monitors/sleep", test_sleep);
   return g_test_run ();
 }
