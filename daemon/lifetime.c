@@ -2,6 +2,9 @@
 #include "config.h"
 
 #include "lifetime.h"
+
+#include "heap.h"
+#include "push-relay-error.h"
 #include "util/systemd.h"
 
 #include <glib-unix.h>
@@ -12,6 +15,8 @@
 #define DRAIN_MS 250
 /* A Subscribe, or a Receive with the default time-out, ends within 20 s. */
 #define FINISH_MS 21000
+/* systemd gives up on a unit that starts over 5 times in 10 s, and its callers learn nothing. */
+#define SERVICE_REFUSAL_MS 2500
 #define PRIMARY_OWNER 1
 
 static const int stop_signals[] = {SIGTERM, SIGINT, SIGHUP};
@@ -107,6 +112,7 @@ release_name (Lifetime *self)
 static void
 serve (Lifetime *self, int idle_seconds)
 {
+  g_auto (RelayHeapTrimmer) trimmer = {0};
   gboolean idle = FALSE;
   guint timer = 0;
 
@@ -120,17 +126,18 @@ serve (Lifetime *self, int idle_seconds)
       start_timer (&timer, idle_seconds * 1000U);
     else if (timer == 0)
       break;
+    relay_heap_trimmer_note_turn (&trimmer);
     g_main_context_iteration (NULL, TRUE);
   }
   g_clear_handle_id (&timer, g_source_remove);
 }
 
 static void
-drain (void)
+run_for (guint milliseconds)
 {
   guint timer = 0;
 
-  start_timer (&timer, DRAIN_MS);
+  start_timer (&timer, milliseconds);
   while (timer != 0)
     g_main_context_iteration (NULL, TRUE);
 }
@@ -160,7 +167,7 @@ static gboolean
 leave (Lifetime *self)
 {
   g_debug ("Nothing to do; left the bus");
-  drain ();
+  run_for (DRAIN_MS);
   if (work (self) == RELAY_WORK_NONE)
     return TRUE;
   if (!relay_is_systemd_service ())
@@ -195,4 +202,40 @@ relay_lifetime_run (GDBusConnection *bus, const char *name, int idle_seconds,
     (void) signal (stop_signals[i], SIG_IGN);
   }
   return named;
+}
+
+/* Runs on GDBus's thread. */
+static GDBusMessage *
+refuse_call (GDBusConnection *bus, GDBusMessage *message, gboolean incoming, gpointer data)
+{
+  const GError *error = data;
+  g_autofree char *name = NULL;
+  g_autoptr (GDBusMessage) reply = NULL;
+
+  if (!incoming || g_dbus_message_get_message_type (message) != G_DBUS_MESSAGE_TYPE_METHOD_CALL)
+    return message;
+  name = g_dbus_error_encode_gerror (error);
+  reply = g_dbus_message_new_method_error_literal (message, name, error->message);
+  g_dbus_connection_send_message (bus, reply, G_DBUS_SEND_MESSAGE_FLAGS_NONE, NULL, NULL);
+  g_object_unref (message);
+  return NULL;
+}
+
+void
+relay_lifetime_refuse (GDBusConnection *bus, const char *name, const GError *cause)
+{
+  Lifetime self = {.bus = bus, .name = name};
+  g_autofree char *text = g_utf8_make_valid (cause->message, -1);
+  GError *error = g_error_new (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_UNAVAILABLE,
+                               _ ("Push Relay cannot start. %s"), text);
+  guint filter =
+      g_dbus_connection_add_filter (bus, refuse_call, error, (GDestroyNotify) g_error_free);
+
+  if (take_name (&self, NULL)) {
+    if (relay_is_systemd_service ())
+      run_for (SERVICE_REFUSAL_MS);
+    release_name (&self);
+    run_for (DRAIN_MS);
+  }
+  g_dbus_connection_remove_filter (bus, filter);
 }

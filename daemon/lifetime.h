@@ -21,3 +21,7 @@ gboolean relay_lifetime_check_name (GDBusConnection *bus, const char *name, GErr
  * `idle_seconds` without work. Those signals are ignored from then on. */
 gboolean relay_lifetime_run (GDBusConnection *bus, const char *name, int idle_seconds,
                              RelayWorkFunc get_work, gpointer user_data, GError **error);
+
+/* For a daemon that cannot start: takes `name` for a moment, and fails each call with `cause`. The
+ * bus itself would tell those who had it started only of an exit status. */
+void relay_lifetime_refuse (GDBusConnection *bus, const char *name, const GError *cause);

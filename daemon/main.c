@@ -1,8 +1,10 @@
-/* push-relayd: the command line, and the wiring of the rooms. */
+/* push-relayd: the command line, and the wiring of the modules. */
 #include "config.h"
 
 #include "bus/service.h"
-#include "config/config-file.h"
+#include "config/live-config.h"
+#include "diagnostics.h"
+#include "heap.h"
 #include "lifetime.h"
 #include "monitors.h"
 #include "net/connector.h"
@@ -28,12 +30,13 @@ typedef struct {
 } Options;
 
 typedef struct {
-  RelayConfig config;
+  RelayLiveConfig *config;
   RelayStateFolder *state;
   GDBusConnection *bus;
   RelayContext context;
   RelayService *service;
   RelayMonitors *monitors;
+  guint diagnostics;
 } Daemon;
 
 static void
@@ -95,10 +98,10 @@ start (Daemon *self, GError **error)
   RelayContext *context = &self->context;
   const char *folder;
 
-  if (!relay_config_load (&self->config, error))
+  if (!connect_to_bus (self, error))
     return FALSE;
-  context->connector = relay_net_connector_new (self->config.ca_file, error);
-  if (context->connector == NULL || !connect_to_bus (self, error))
+  self->config = relay_live_config_new (error);
+  if (self->config == NULL)
     return FALSE;
   self->state = relay_state_folder_open (error);
   if (self->state == NULL)
@@ -110,22 +113,28 @@ start (Daemon *self, GError **error)
 
   context->clock = relay_system_clock_get ();
   context->install_id = relay_state_folder_get_install_id (self->state);
-  context->keep_alive = self->config.keep_alive;
-  context->secrets = relay_secret_store_new (self->config.credential_store, folder, self->bus,
-                                             on_secrets_changed, self);
+  context->connector = relay_net_connector_new_with_config (self->config);
+  context->keep_alive = relay_live_config_read (self->config)->keep_alive;
+  context->secrets =
+      relay_secret_store_new (relay_live_config_read (self->config)->credential_store, folder,
+                              self->bus, on_secrets_changed, self);
   context->desktop = relay_desktop_new (self->bus, context->store, context->clock,
-                                        self->config.ca_file, on_notification_opened, self);
+                                        relay_live_config_read (self->config)->ca_file,
+                                        on_notification_opened, self);
   self->service = relay_service_new (self->bus, context, error);
   if (self->service == NULL)
     return FALSE;
   self->monitors =
       relay_monitors_new (on_network_changed, on_resumed, relay_service_get_relay (self->service));
-  return TRUE;
+  self->diagnostics = relay_diagnostics_export (self->bus, error);
+  return self->diagnostics != 0;
 }
 
 static void
 stop (Daemon *self)
 {
+  if (self->diagnostics != 0)
+    g_dbus_connection_unregister_object (self->bus, self->diagnostics);
   g_clear_pointer (&self->monitors, relay_monitors_free);
   g_clear_pointer (&self->service, relay_service_free);
   g_clear_pointer (&self->context.desktop, relay_desktop_free);
@@ -136,7 +145,7 @@ stop (Daemon *self)
   if (self->bus != NULL)
     g_dbus_connection_flush_sync (self->bus, NULL, NULL);
   g_clear_object (&self->bus);
-  relay_config_clear (&self->config);
+  g_clear_pointer (&self->config, relay_live_config_free);
 }
 
 /* The bus and the login may both start a daemon, and the later one has not failed. */
@@ -171,6 +180,9 @@ run (const Options *options)
   if (error != NULL && !is_redundant (&self, options, error)) {
     g_printerr ("%s: %s\n", g_get_prgname (), error->message);
     status = EXIT_FAILURE;
+    /* The bus gives this option, and may be holding calls for us. */
+    if (options->idle_seconds != RELAY_NEVER_IDLE && self.bus != NULL)
+      relay_lifetime_refuse (self.bus, RELAY_BUS_NAME, error);
   }
   stop (&self);
   return status;
@@ -225,6 +237,7 @@ main (int argc, char **argv)
   Options options = {.idle_seconds = RELAY_NEVER_IDLE};
   g_autoptr (GError) error = NULL;
 
+  relay_heap_setup ();
   (void) setlocale (LC_ALL, "");
   bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");

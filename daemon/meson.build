@@ -11,10 +11,12 @@ subdir('secrets')
 subdir('notifications')
 subdir('bus')
 
-process_dependencies = [daemon_dep]
+process_dependencies = [daemon_dep, net_dep]
 process_dep = declare_dependency(
   link_with: static_library(
     'process',
+    'diagnostics.c',
+    'heap.c',
     'lifetime.c',
     'monitors.c',
     'state-folder.c',

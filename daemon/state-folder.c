@@ -83,7 +83,9 @@ take_lock (RelayStateFolder *self, GError **error)
       return fail_with_errno (path, error);
     if (g_get_monotonic_time () > deadline) {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_BUSY,
-                   _ ("Another push-relayd is already running on “%s”."), self->path);
+                   _ ("Another session of this user is running Push Relay on “%s”, and only one "
+                      "can at a time. Use that session, or log out of it."),
+                   self->path);
       return FALSE;
     }
     g_usleep (LOCK_RETRY);

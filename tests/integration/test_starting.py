@@ -1,13 +1,16 @@
 """The daemon's command line, its settings, and what keeps it from starting."""
 
+import contextlib
 import re
 import shutil
+import sqlite3
 
 import pytest
 
 from support import paths
-from support.app import NAME, App
+from support.app import NAME, App, fails
 from support.desktop import Desktop
+from support.waiting import until
 
 ACCOUNT = {"push_endpoint": "mqtt://127.0.0.1:9", "username": "alice", "password": "secret"}
 NOWHERE = "unix:path=/nonexistent"
@@ -66,10 +69,10 @@ def test_it_ends_with_the_bus(desktop):
 
 
 def test_a_bad_setting_stops_it_with_the_file_and_the_cause(desktop, stopped_daemon):
-    stopped_daemon.configure(keepalive=5)
+    stopped_daemon.configure(keep_alive=0)
     result = desktop.run(paths.DAEMON)
     assert result.returncode == 1
-    assert result.stderr.startswith(f"push-relayd: {stopped_daemon.config}: The key “keepalive”")
+    assert result.stderr.startswith(f"push-relayd: {stopped_daemon.config}: keep-alive must")
 
 
 @pytest.mark.parametrize("spelling", ["~/my ca.pem", "../../my ca.pem"])
@@ -91,6 +94,47 @@ def test_a_second_daemon_on_the_state_folder_is_refused(daemon, app):
     assert result.returncode == 1
     assert str(daemon.state) in result.stderr
     assert app.status()["state"] == "idle"
+
+
+def test_a_caller_learns_of_a_bad_setting_and_gets_through_once_it_is_fixed(desktop, stopped_daemon):
+    desktop.add_service(NAME, paths.DAEMON, "--exit-when-idle")
+    stopped_daemon.configure(credential_store="wallet")
+    app = stopped_daemon.app()
+    for _ in range(2):
+        with fails("Unavailable", str(stopped_daemon.config), "wallet"):
+            app.status()
+        until(lambda: not desktop.bus.has_owner(NAME))
+    stopped_daemon.configure(credential_store="file")
+    assert app.status() == {"state": "signed-out"}
+
+
+def test_a_caller_learns_of_a_newer_store(desktop, daemon, app):
+    daemon.stop()
+    with contextlib.closing(sqlite3.connect(daemon.state / "relay.db")) as database:
+        database.execute("PRAGMA user_version = 999")
+    desktop.add_service(NAME, paths.DAEMON, "--exit-when-idle")
+    with fails("Unavailable", "relay.db", "newer"):
+        app.status()
+
+
+def test_a_caller_in_a_second_session_learns_of_the_first(daemon):
+    with Desktop() as other:
+        state = f"XDG_STATE_HOME={daemon.state.parent}"
+        other.add_service(NAME, "/usr/bin/env", state, paths.DAEMON, "--exit-when-idle")
+        with fails("Unavailable", "Another session", str(daemon.state)):
+            App(other.bus, "org.example.Shop").status()
+        result = other.run(paths.COMMAND, "status")
+    assert result.returncode != 0
+    assert "Another session" in result.stderr
+
+
+def test_an_unknown_key_is_a_warning_once(stopped_daemon, broker):
+    stopped_daemon.configure(keepalive=5, keep_alive=41)
+    app = stopped_daemon.start().app()
+    app.sign_in(**broker.account("alice"))
+    app.subscribe()
+    assert broker.received("connect")[0].keep_alive == 41
+    assert len(re.findall("WARNING.*“keepalive” is unknown", stopped_daemon.log)) == 1
 
 
 def test_a_second_daemon_on_the_bus_is_refused(desktop, daemon, app):
