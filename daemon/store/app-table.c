@@ -3,8 +3,8 @@
 
 #define APP_COLUMNS                                                                        \
   "inbox, client_id, kind, credential_key, expires, signed_in, flags, endpoint, provider," \
-  " dial_url, session_id, client_id_suffix, data_marker"
-#define APP_VALUES "?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14"
+  " dial_url, client_id_suffix, data_marker"
+#define APP_VALUES "?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13"
 
 void
 relay_store_load_apps (RelayStore *self, RelayAppVisitor visit, gpointer user_data)
@@ -12,7 +12,7 @@ relay_store_load_apps (RelayStore *self, RelayAppVisitor visit, gpointer user_da
   g_autoptr (RelayRows) rows = relay_db_query (
       self,
       "SELECT name, url, project, user_id, client_id, kind, credential_key, expires, signed_in,"
-      " flags, inbox, endpoint, provider, dial_url, session_id, client_id_suffix, data_marker"
+      " flags, inbox, endpoint, provider, dial_url, client_id_suffix, data_marker"
       " FROM app JOIN inbox ON inbox.id = app.inbox ORDER BY position",
       NULL);
 
@@ -31,9 +31,8 @@ relay_store_load_apps (RelayStore *self, RelayAppVisitor visit, gpointer user_da
         .endpoint = relay_db_text (rows, 11),
         .provider = relay_db_text (rows, 12),
         .dial_url = relay_db_text (rows, 13),
-        .session_id = relay_db_text (rows, 14),
-        .client_id_suffix = relay_db_text (rows, 15),
-        .data_marker = relay_db_text (rows, 16),
+        .client_id_suffix = relay_db_text (rows, 14),
+        .data_marker = relay_db_text (rows, 15),
     };
 
     visit (&record, sqlite3_column_int64 (rows, 10), user_data);
@@ -73,17 +72,17 @@ relay_store_save_app (RelayStore *self, const RelayAppRecord *record)
   inbox = relay_db_integer (
       self, "SELECT id FROM inbox WHERE (app, url, project, user_id) = (?, ?, ?, ?)", key);
   /* REPLACE would delete the row first, and with it the rows that refer to it. */
-  relay_db_run (
-      self,
-      "INSERT INTO app (name, position, " APP_COLUMNS ")"
-      " VALUES (?1, (SELECT ifnull (max (position), 0) + 1 FROM app), " APP_VALUES ")"
-      " ON CONFLICT DO UPDATE SET (" APP_COLUMNS ") = (" APP_VALUES ")",
-      DB_VALUES (DB_TEXT (record->name), DB_INT (inbox), DB_TEXT (record->client_id),
-                 DB_INT (record->kind), DB_TEXT (record->credential_key), DB_INT (record->expires),
-                 DB_INT (record->signed_in), DB_INT (record->flags),
-                 text_or_empty (record->endpoint), text_or_empty (record->provider),
-                 text_or_empty (record->dial_url), text_or_empty (record->session_id),
-                 text_or_empty (record->client_id_suffix), text_or_empty (record->data_marker)));
+  relay_db_run (self,
+                "INSERT INTO app (name, position, " APP_COLUMNS ")"
+                " VALUES (?1, (SELECT ifnull (max (position), 0) + 1 FROM app), " APP_VALUES ")"
+                " ON CONFLICT DO UPDATE SET (" APP_COLUMNS ") = (" APP_VALUES ")",
+                DB_VALUES (DB_TEXT (record->name), DB_INT (inbox), DB_TEXT (record->client_id),
+                           DB_INT (record->kind), DB_TEXT (record->credential_key),
+                           DB_INT (record->expires), DB_INT (record->signed_in),
+                           DB_INT (record->flags), text_or_empty (record->endpoint),
+                           text_or_empty (record->provider), text_or_empty (record->dial_url),
+                           text_or_empty (record->client_id_suffix),
+                           text_or_empty (record->data_marker)));
   return inbox;
 }
 

@@ -26,9 +26,3 @@ relay_store_list_leftovers (RelayStore *self, const char *account)
     g_strv_builder_add (topics, relay_db_text (rows, 0));
   return g_strv_builder_end (topics);
 }
-
-void
-relay_store_clear_leftovers (RelayStore *self, const char *account)
-{
-  relay_db_run (self, "DELETE FROM leftover WHERE account = ?", DB_VALUES (DB_TEXT (account)));
-}

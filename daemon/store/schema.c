@@ -40,7 +40,6 @@ static const char format_2[] =
     "ALTER TABLE app ADD endpoint TEXT NOT NULL DEFAULT '';"
     "ALTER TABLE app ADD provider TEXT NOT NULL DEFAULT '';"
     "ALTER TABLE app ADD dial_url TEXT NOT NULL DEFAULT '';"
-    "ALTER TABLE app ADD session_id TEXT NOT NULL DEFAULT '';"
     "ALTER TABLE app ADD client_id_suffix TEXT NOT NULL DEFAULT '';"
     "ALTER TABLE app ADD data_marker TEXT NOT NULL DEFAULT '';"
     /* The order of the first sign-ins. Unlike a date, it does not depend on the clock. */

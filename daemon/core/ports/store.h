@@ -25,6 +25,8 @@ typedef enum {
   RELAY_TOPIC_INBOX = 1 << 2,
   RELAY_TOPIC_WAKE = 1 << 3,
   RELAY_TOPIC_OPENED = 1 << 4,
+  RELAY_TOPIC_JOIN = 1 << 5,
+  RELAY_TOPIC_SILENT_WITHDRAWS = 1 << 6,
 } RelayTopicFlags;
 
 typedef struct {
@@ -49,7 +51,6 @@ typedef struct {
   const char *endpoint;
   const char *provider;
   const char *dial_url; /* the push URL as it was last given */
-  const char *session_id;
   const char *client_id_suffix; /* tells apart default client ids that would be equal */
   const char *data_marker;      /* the path of a file in a Flatpak's data folder */
 } RelayAppRecord;
@@ -113,7 +114,6 @@ void relay_store_add_leftover (RelayStore *self, const char *account, const char
                                const char *topic);
 void relay_store_remove_leftover (RelayStore *self, const char *account, const char *topic);
 GStrv relay_store_list_leftovers (RelayStore *self, const char *account);
-void relay_store_clear_leftovers (RelayStore *self, const char *account);
 
 /* Messages. */
 

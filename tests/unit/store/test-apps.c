@@ -4,9 +4,9 @@
 static void
 describe_app (const RelayAppRecord *record, gint64 inbox, gpointer text)
 {
-  g_string_append_printf (text, "%s %s,%s,%s,%s,%s,%s\n", record->name, record->endpoint,
-                          record->provider, record->dial_url, record->session_id,
-                          record->client_id_suffix, record->data_marker);
+  g_string_append_printf (text, "%s %s,%s,%s,%s,%s\n", record->name, record->endpoint,
+                          record->provider, record->dial_url, record->client_id_suffix,
+                          record->data_marker);
 }
 
 static void
@@ -15,14 +15,14 @@ test_apps_load_in_order_of_first_sign_in (Rig *self, gconstpointer unused)
   g_autoptr (GString) text = g_string_new (NULL);
 
   rig_save_app (self, "org.example.Chat", "ada");
-  relay_store_save_app (
-      self->store,
-      &(RelayAppRecord){SHOP, "ws://broker.invalid", "shop", "bob", "", .credential_key = "key",
-                        .signed_in = TODAY, .endpoint = "e", .provider = "p", .dial_url = "d",
-                        .session_id = "s", .client_id_suffix = "c", .data_marker = "m"});
+  relay_store_save_app (self->store,
+                        &(RelayAppRecord){SHOP, "ws://broker.invalid", "shop", "bob", "",
+                                          .credential_key = "key", .signed_in = TODAY,
+                                          .endpoint = "e", .provider = "p", .dial_url = "d",
+                                          .client_id_suffix = "c", .data_marker = "m"});
   rig_reopen (self);
   relay_store_load_apps (self->store, describe_app, text);
-  g_assert_cmpstr (text->str, ==, SHOP " e,p,d,s,c,m\n" MAIL " ,,,,,\norg.example.Chat ,,,,,\n");
+  g_assert_cmpstr (text->str, ==, SHOP " e,p,d,c,m\n" MAIL " ,,,,\norg.example.Chat ,,,,\n");
 }
 
 static void
@@ -48,8 +48,7 @@ test_leftovers (Rig *self, gconstpointer unused)
   assert_leftovers (self, "one", "both orphan");
   relay_store_remove_leftover (self->store, "one", "both");
   assert_leftovers (self, "one", "orphan");
-  relay_store_clear_leftovers (self->store, "one");
-  assert_leftovers (self, "one", "");
+  assert_leftovers (self, "none", "");
   assert_leftovers (self, "two", "both");
 }
 
