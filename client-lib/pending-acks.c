@@ -101,6 +101,9 @@ client_pending_acks_stop (ClientPendingAcks *self)
 {
   send_due (self, CLIENT_CALL_DEFAULT);
   client_retry_reset (&self->retry);
+  /* The client may hold the last reference to the connection, which would go with its queue. */
+  if (g_hash_table_size (self->acks) > 0)
+    g_dbus_connection_flush (self->context->bus, NULL, NULL, NULL);
 }
 
 void

@@ -207,8 +207,10 @@ on_name_owner_changed (GDBusConnection *bus, const char *sender, const char *pat
     return;
   }
 
-  /* With nothing subscribed the daemon exits on purpose, and any call brings it back. */
-  if (self->state != PUSH_RELAY_STATE_SIGNED_OUT && self->state != PUSH_RELAY_STATE_IDLE)
+  /* With nothing subscribed the daemon exits on purpose, and any call brings it back. One that
+   * could not start has given a better reason. */
+  if (self->state != PUSH_RELAY_STATE_SIGNED_OUT && self->state != PUSH_RELAY_STATE_IDLE &&
+      self->state != PUSH_RELAY_STATE_UNAVAILABLE)
     set_state (self, PUSH_RELAY_STATE_UNAVAILABLE, _ ("The Push Relay daemon has stopped."));
 }
 
