@@ -89,6 +89,11 @@ client_lib_dep = declare_dependency(
   dependencies: gio_dep,
 )
 
+# It runs against the local broker.
+if get_option('tools')
+  subdir('examples/chat')
+endif
+
 # Given the library itself, meson would make apps need the headers of all that it uses inside.
 import('pkgconfig').generate(
   name: 'libpush-relay',
