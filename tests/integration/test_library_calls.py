@@ -227,3 +227,13 @@ def test_a_daemon_that_keeps_dying_is_started_ever_less_often(desktop, script):
     until(lambda: len(starts.read_text()) >= 4)
     # Two starts come at once, for the status and the messages; the next wait 0.5 s and 1 s.
     assert time.monotonic() - began >= 1.5
+
+
+def test_a_daemon_that_cannot_start_is_quoted(desktop):
+    (desktop.state_home / "push-relay").touch()
+    desktop.add_service(NAME, paths.DAEMON)
+    client = LibraryApp(desktop)
+    client.wait_for_state("unavailable")
+    until(lambda: not desktop.bus.has_owner(NAME))
+    assert client.seen("reason")[-1].startswith("Push Relay cannot start.")
+    assert client.ask("status").startswith("unavailable: Push Relay cannot start.")

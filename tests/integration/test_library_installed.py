@@ -1,27 +1,53 @@
 """The library as a developer gets it: its files, its bindings and its examples."""
 
-import contextlib
-import os
+import json
 import re
 import shlex
-import signal
 import subprocess
 
 import pytest
 
 from support import install, paths
-from support.bus import BUS, BusError
-from support.waiting import until
+from support.waiting import PATIENCE, until
 
 LIBRARY = paths.SOURCE / "client-lib"
 EXAMPLES = LIBRARY / "examples"
 TOPIC = "users/alice"
+
+C = r"""
+#include <push-relay.h>
+
+#if !PUSH_RELAY_CHECK_VERSION(0, 2, 0) || PUSH_RELAY_CHECK_VERSION(PUSH_RELAY_MAJOR_VERSION + 1, 0, 0)
+#error
+#endif
+
+int main (void) {
+  g_print ("%s %d.%d.%d\n", push_relay_get_version (), PUSH_RELAY_MAJOR_VERSION,
+           PUSH_RELAY_MINOR_VERSION, PUSH_RELAY_MICRO_VERSION);
+}
+"""
+
+PYTHON = """
+import gi
+gi.require_version("PushRelay", "1.0")
+from gi.repository import PushRelay
+
+client = PushRelay.Client.new("org.example.Shop")
+client.set_actions_sync("chat", [PushRelay.Button(id="reply", label="Reply", reply=True)])
+client.set_visible_sync(PushRelay.Match(topics=["news"]))
+print(*(message.props.title for message in client.peek_sync(0, 0)))
+print(*(topic.props.name for topic in client.query_status_sync().props.subscriptions))
+"""
 
 VALA = """
 async void main () {
   try {
     var client = new PushRelay.Client ("org.example.Vala");
     client.message["news"].connect ((message) => print ("%s\\n", message.get_title ()));
+    client.pressed.connect ((message) => print ("%s %s\\n", message.button, message.reply));
+    client.status_changed.connect (() => assert (client.status.badge == 0));
+    client.set_visible.begin (new PushRelay.Match () { topics = {"news"} }, null);
+    client.set_actions.begin ("chat", {new PushRelay.Button ("a", "A") { reply = true }}, null);
     yield client.subscribe ({"news"}, new PushRelay.Options () { wake = true }, null);
   } catch (PushRelay.Error.NOT_SIGNED_IN error) {
     print ("Signed out\\n");
@@ -61,34 +87,44 @@ def test_exactly_the_declared_functions_are_exported(prefix, run):
     declared = set(re.findall(r"\b(push_relay_\w+) \(", headers))
     exported = set(run("nm", "--dynamic", "--defined-only", "--just-symbols", library).split())
 
-    assert {name.partition("@@")[0] for name in exported} - {"PUSH_RELAY_1.0"} == declared
+    assert {name.partition("@@")[0] for name in exported} - {
+        "PUSH_RELAY_1.0",
+        "PUSH_RELAY_1.1",
+    } == declared
     assert "[libpush-relay.so.1]" in run("readelf", "--dynamic", library)
 
 
 @pytest.mark.installed
-def test_the_c_example_is_woken_and_hears_of_a_click(
-    desktop, notifications, app, broker, installed, run
-):
-    shop, output = desktop.home / "shop", desktop.home / "output"
+def test_a_c_program_builds_with_pkg_config(desktop, run):
+    (desktop.home / "app.c").write_text(C)
     flags = shlex.split(run("pkg-config", "--cflags", "--libs", "push-relay-1"))
-    run("cc", "-Wall", "-Werror", EXAMPLES / "shop.c", "-o", shop, *flags)
-    run(shop, endpoint(broker), broker.project, input=broker.session("alice") + "\n")
+    run("cc", "-Wall", "-Werror", "app.c", "-o", "app", *flags)
+    assert (
+        run(desktop.home / "app").split()
+        == 2 * run("pkg-config", "--modversion", "push-relay-1").split()
+    )
 
-    output.touch()
-    script = f"exec {shop} --gapplication-service >> {output}"
-    libraries = f"LD_LIBRARY_PATH={installed['LD_LIBRARY_PATH']}"
-    desktop.add_service(app.id, "/usr/bin/env", libraries, "sh", "-c", script)
-    broker.push(TOPIC, {"data": {"orderId": 42}}, title="Shipped")
-    until(lambda: output.read_text() == "Updating order 42\n")
-    until(lambda: app.status()["pending"] == 0)
 
-    # The click is to find it closed.
-    with contextlib.suppress(BusError, ProcessLookupError):
-        os.kill(desktop.bus.call(BUS, "GetConnectionUnixProcessID", "s", app.id), signal.SIGTERM)
-    until(lambda: not desktop.bus.has_owner(app.id))
-    notifications.click(notifications.wait_for()[0])
-    expected = ["Presenting the window", "Showing order 42", "Updating order 42"]
-    until(lambda: sorted(output.read_text().splitlines()) == expected)
+@pytest.mark.installed
+def test_the_library_alone_needs_only_glib_and_json_glib(desktop):
+    build = desktop.root / "build"
+    options = ["-Ddaemon=false", "-Dtools=false", "-Dtests=false", "-Dauto_features=disabled"]
+    result = desktop.run("meson", "setup", "--buildtype=plain", *options, build, paths.SOURCE)
+    assert result.returncode == 0, result.stdout
+
+    def read(name):
+        return json.loads((build / f"meson-info/intro-{name}.json").read_text())
+
+    assert {each["name"] for each in read("dependencies")} <= {
+        "glib-2.0",
+        "gio-2.0",
+        "gio-unix-2.0",
+        "json-glib-1.0",
+    }
+    assert [each["name"] for each in read("targets") if each["type"] == "executable"] == []
+    result = desktop.run("ninja", "-C", build, timeout=10 * PATIENCE)
+    assert result.returncode == 0, result.stdout
+    assert (build / "client-lib/libpush-relay.so.1").exists()
 
 
 @pytest.mark.installed
@@ -109,6 +145,14 @@ def test_the_python_example(desktop, daemon, broker, installed):
     assert example.log == "'Grüße' {\"price\":19.99}\n"
     listener = daemon.app("org.example.Listen")
     until(lambda: listener.status()["pending"] == 0)
+
+
+@pytest.mark.installed
+def test_lists_and_properties_in_python(join, broker, run):
+    app = join()
+    broker.push(TOPIC, title="Shipped")
+    until(app.inbox)
+    assert run("/usr/bin/python3", "-W", "error", "-c", PYTHON) == f"Shipped\n{TOPIC}\n"
 
 
 @pytest.mark.installed

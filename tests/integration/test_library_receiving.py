@@ -230,3 +230,36 @@ def test_returning_to_an_account_shows_its_older_inbox(desktop, daemon, app, bro
 
     app.sign_in(**alice)
     assert client.wait_for("message", 2) == ["for bob", "for alice"]
+
+
+@pytest.mark.parametrize("topic", ["state", "notify", "app", "news"])
+def test_a_topic_whose_name_is_a_quark_is_delivered(client, app, broker, topic):
+    app.subscribe(*broker.add_topics([topic]))
+    client.do("connect", "opened::news")
+    client.listen()
+    broker.publish(topic, "heard")
+    assert client.wait_for("message") == ["heard"]
+
+
+def test_drained_comes_once_after_the_backlog(client, app, broker):
+    ids = broker.burst(TOPIC, 600)
+    until(lambda: app.status()["pending"] == 600)
+    client.listen().wait_for("drained")
+    assert client.seen("message") == ids
+
+    app.subscribe(*broker.add_topics(["news"]))
+    broker.publish("news", "later")
+    client.wait_for("message", 601)
+    assert len(client.seen("drained")) == 1
+
+
+def test_an_app_that_is_signed_out_is_drained(desktop, daemon):
+    LibraryApp(desktop).listen().wait_for("drained")
+
+
+def test_peeking_takes_only_what_is_acknowledged(client, app, store):
+    store(*"abcde")
+    assert client.do("peek", 2) == "ab|cd|e|"
+    assert client.do("peek", 0, "c") == "abcde|"
+    client.do("flush")
+    assert waiting(app) == list("abde")

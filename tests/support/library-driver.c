@@ -1,8 +1,9 @@
 /* Does what the lines of its standard input say with one PushRelayClient, and prints what happens.
  * It is in C so that the sanitizers see the library at work. library.py drives it. */
+#include "library-driver.h"
+
 #include <glib-unix.h>
 #include <locale.h>
-#include <push-relay.h>
 #include <unistd.h>
 
 static PushRelayClient *client;
@@ -28,33 +29,35 @@ read_command (void)
   return g_strsplit ("quit", "\t", -1);
 }
 
-static const char *
-nick (GType type, int value)
+const char *
+driver_nick (GType type, int value)
 {
   g_autoptr (GEnumClass) values = g_type_class_ref (type);
 
   return g_enum_get_value (values, value)->value_nick;
 }
 
-static void
-print_error (const char *kind, const GError *error)
+void
+driver_print_error (const char *kind, const GError *error)
 {
   if (error->domain == PUSH_RELAY_ERROR)
-    g_print ("%s %s: %s\n", kind, nick (PUSH_RELAY_TYPE_ERROR, error->code), error->message);
+    g_print ("%s %s: %s\n", kind, driver_nick (PUSH_RELAY_TYPE_ERROR, error->code), error->message);
   else
     g_print ("%s %s: %d\n", kind, g_quark_to_string (error->domain), error->code);
 }
 
-/* Makes an object from `name=value` words, and skips the others. */
-static gpointer
-make (GType type, GStrv words)
+gpointer
+driver_make (GType type, GStrv words)
 {
   GObject *object = g_object_new (type, NULL);
 
   for (; *words; words++) {
     g_auto (GStrv) pair = g_strsplit (*words, "=", 2);
+    g_auto (GStrv) list = pair[1] ? g_strsplit (pair[1], ",", -1) : NULL;
 
-    if (pair[1] && (g_str_equal (pair[1], "True") || g_str_equal (pair[1], "False")))
+    if (list && type == PUSH_RELAY_TYPE_MATCH)
+      g_object_set (object, pair[0], list, NULL);
+    else if (pair[1] && (g_str_equal (pair[1], "True") || g_str_equal (pair[1], "False")))
       g_object_set (object, pair[0], g_str_equal (pair[1], "True"), NULL);
     else if (pair[1])
       g_object_set (object, pair[0], pair[1], NULL);
@@ -62,8 +65,8 @@ make (GType type, GStrv words)
   return object;
 }
 
-static GStrv
-pick_topics (GStrv words)
+GStrv
+driver_pick_topics (GStrv words)
 {
   g_autoptr (GStrvBuilder) topics = g_strv_builder_new ();
 
@@ -90,7 +93,7 @@ on_subscribed (GObject *source, GAsyncResult *result, gpointer user_data)
       push_relay_client_subscribe_finish (PUSH_RELAY_CLIENT (source), result, &error));
 
   if (error)
-    print_error ("subscribed", error);
+    driver_print_error ("subscribed", error);
   else
     g_print ("subscribed %s\n", topics);
 }
@@ -103,15 +106,15 @@ describe_status (GError **error)
   if (!status)
     return NULL;
   return g_strdup_printf ("%s %s",
-                          nick (PUSH_RELAY_TYPE_STATE, push_relay_status_get_state (status)),
+                          driver_nick (PUSH_RELAY_TYPE_STATE, push_relay_status_get_state (status)),
                           push_relay_status_get_user_id (status) ?: "-");
 }
 
 static char *
 run_topic_call (const char *verb, GStrv words, GError **error)
 {
-  g_autoptr (PushRelayOptions) options = make (PUSH_RELAY_TYPE_OPTIONS, words);
-  g_auto (GStrv) picked = pick_topics (words);
+  g_autoptr (PushRelayOptions) options = driver_make (PUSH_RELAY_TYPE_OPTIONS, words);
+  g_auto (GStrv) picked = driver_pick_topics (words);
   const char *const *topics = *picked ? (const char *const *) picked : NULL;
 
   if (g_str_equal (verb, "subscribe"))
@@ -133,6 +136,11 @@ run_topic_call (const char *verb, GStrv words, GError **error)
 static char *
 run_call (const char *verb, GStrv words, GError **error)
 {
+  char *answer = NULL;
+
+  if (driver_run_version_2 (client, verb, words, &answer, error) ||
+      driver_run_scenario (client, verb, words))
+    return answer;
   if (g_str_equal (verb, "status"))
     return describe_status (error);
   if (g_str_equal (verb, "version"))
@@ -143,7 +151,7 @@ run_call (const char *verb, GStrv words, GError **error)
   }
 
   if (g_str_equal (verb, "sign-in")) {
-    g_autoptr (PushRelayAccount) account = make (PUSH_RELAY_TYPE_ACCOUNT, words);
+    g_autoptr (PushRelayAccount) account = driver_make (PUSH_RELAY_TYPE_ACCOUNT, words);
     push_relay_client_sign_in_sync (client, account, NULL, error);
   } else if (g_str_equal (verb, "sign-out")) {
     push_relay_client_sign_out_sync (client, NULL, error);
@@ -201,7 +209,7 @@ obey (void)
   g_autofree char *answer = run (words[0], words + 1, &error);
 
   if (error)
-    print_error ("answer", error);
+    driver_print_error ("answer", error);
   else
     g_print ("answer %s\n", answer ?: "ok");
   if (g_str_equal (words[0], "quit"))
@@ -214,6 +222,9 @@ on_message (PushRelayClient *source, PushRelayMessage *message, gpointer user_da
   g_ptr_array_add (messages, g_object_ref (message));
   g_print ("%s %s\n", g_signal_name (g_signal_get_invocation_hint (source)->signal_id),
            push_relay_message_get_body (message) ?: push_relay_message_get_message_id (message) ?: "-");
+  if (push_relay_message_get_button (message))
+    g_print ("button %s %s\n", push_relay_message_get_button (message),
+             push_relay_message_get_reply (message) ?: "-");
   pausing = messages->len == pause_at;
   while (pausing)
     obey ();
@@ -223,7 +234,7 @@ static void
 on_state (PushRelayClient *source)
 {
   g_print ("state %s\nreason %s\n",
-           nick (PUSH_RELAY_TYPE_STATE, push_relay_client_get_state (source)),
+           driver_nick (PUSH_RELAY_TYPE_STATE, push_relay_client_get_state (source)),
            push_relay_client_get_reason (source) ?: "-");
 }
 
@@ -234,15 +245,15 @@ on_expiring (PushRelayClient *source, gint64 expires)
 }
 
 static void
-on_subscriptions_changed (PushRelayClient *source)
+print_line (const char *line)
 {
-  g_print ("subscriptions changed\n");
+  g_print ("%s\n", line);
 }
 
 static void
 on_failed (PushRelayClient *source, const GError *error)
 {
-  print_error ("failed", error);
+  driver_print_error ("failed", error);
 }
 
 static gboolean
@@ -260,7 +271,7 @@ main (int argc, char **argv)
   g_autoptr (GError) error = NULL;
   client = push_relay_client_new (argv[1], &error);
   if (!client) {
-    print_error ("failed", error);
+    driver_print_error ("failed", error);
     return 1;
   }
 
@@ -269,7 +280,11 @@ main (int argc, char **argv)
   loop = g_main_loop_new (NULL, FALSE);
   g_signal_connect (client, "notify::state", G_CALLBACK (on_state), NULL);
   g_signal_connect (client, "credential-expiring", G_CALLBACK (on_expiring), NULL);
-  g_signal_connect (client, "subscriptions-changed", G_CALLBACK (on_subscriptions_changed), NULL);
+  g_signal_connect_swapped (client, "subscriptions-changed", G_CALLBACK (print_line),
+                            (gpointer) "subscriptions changed");
+  g_signal_connect_swapped (client, "status-changed", G_CALLBACK (print_line),
+                            (gpointer) "status changed");
+  g_signal_connect_swapped (client, "drained", G_CALLBACK (print_line), (gpointer) "drained inbox");
   g_signal_connect (client, "failed", G_CALLBACK (on_failed), NULL);
   g_unix_fd_add (STDIN_FILENO, G_IO_IN | G_IO_HUP, on_input, NULL);
   g_main_loop_run (loop);

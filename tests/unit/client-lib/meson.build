@@ -1,16 +1,14 @@
 # Messages and statuses are made by functions that the library does not export.
-unit_tests += {
-  'name': 'client-lib-values',
-  'sources': files('test-values.c'),
-  'dependencies': [
-    declare_dependency(
-      sources: client_lib_enums[1],
-      link_with: static_library('client-lib', objects: client_lib.extract_all_objects(recursive: false)),
-      include_directories: client_lib_includes,
-    ),
-    appwrite_dep,
-  ],
-}
+client_lib_internals_dep = declare_dependency(
+  sources: client_lib_enums[1],
+  link_with: static_library('client-lib', objects: client_lib.extract_all_objects(recursive: false)),
+  include_directories: client_lib_includes,
+)
 
-# So that the example meets the project's warnings and linters too.
-executable('example-shop', '../../../client-lib/examples/shop.c', dependencies: client_lib_dep)
+foreach name : ['values', 'properties', 'bus-permission']
+  unit_tests += {
+    'name': 'client-lib-' + name,
+    'sources': files('test-@0@.c'.format(name)),
+    'dependencies': [client_lib_internals_dep, appwrite_dep],
+  }
+endforeach
