@@ -161,8 +161,8 @@ on_readable (GObject *input, gpointer user_data)
   return G_SOURCE_CONTINUE;
 }
 
-void
-relay_socket_set_paused (RelayTransport *transport, gboolean paused)
+static void
+socket_set_paused (RelayTransport *transport, gboolean paused)
 {
   Socket *self = (Socket *) transport;
 
@@ -286,7 +286,7 @@ socket_close (RelayTransport *transport)
 
   g_hash_table_add (self->lingering, self);
   self->linger = start_source (self, g_timeout_source_new (LINGER_MS), on_lingered);
-  relay_socket_set_paused (transport, FALSE);
+  socket_set_paused (transport, FALSE);
   hang_up_when_written (self);
 }
 
@@ -299,7 +299,7 @@ open_stream (Socket *self, GIOStream *stream)
     disconnect (self);
     return;
   }
-  relay_socket_set_paused (&self->transport, FALSE);
+  socket_set_paused (&self->transport, FALSE);
   self->events.opened (self->user_data);
 }
 
@@ -368,7 +368,7 @@ relay_socket_new (const RelaySocketOptions *options, const RelayTransportEvents 
   g_autoptr (GSocketClient) client = g_socket_client_new ();
   Socket *self = g_rc_box_new0 (Socket);
 
-  self->transport = (RelayTransport){.send = socket_send, .close = socket_close};
+  self->transport = (RelayTransport){socket_send, socket_close, socket_set_paused};
   self->events = *events;
   self->user_data = user_data;
   self->lingering = g_hash_table_ref (options->lingering);

@@ -16,8 +16,5 @@ typedef struct {
 RelayTransport *relay_socket_new (const RelaySocketOptions *options,
                                   const RelayTransportEvents *events, gpointer user_data);
 
-/* While paused, nothing is read: no bytes come, and no news of a loss either. */
-void relay_socket_set_paused (RelayTransport *transport, gboolean paused);
-
 /* Ends a lingering socket now, and takes it out of its set. */
 void relay_socket_abandon (RelayTransport *transport);

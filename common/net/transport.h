@@ -22,6 +22,8 @@ struct RelayTransport {
   /* Frees it, in any state and from inside an event too. What was sent is still written, if the
    * peer takes it promptly. */
   void (*close) (RelayTransport *self);
+  /* Only once opened. While paused, nothing is read: no bytes come, and no news of a loss. */
+  void (*set_paused) (RelayTransport *self, gboolean paused);
 };
 
 struct RelayConnector {

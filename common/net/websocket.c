@@ -32,6 +32,7 @@ typedef struct {
 
   char *reason;      /* (owned) (nullable): why it has ended, to be reported after the messages */
   gboolean rejected; /* the rest of the input does not count */
+  gboolean paused;
   gboolean lost;
   gboolean closed;
 } WebSocket;
@@ -53,7 +54,7 @@ reject (WebSocket *self, char *reason)
   g_free (self->reason);
   self->reason = reason;
   self->rejected = TRUE;
-  relay_socket_set_paused (self->socket, TRUE);
+  self->socket->set_paused (self->socket, TRUE);
   set_pumping (self, TRUE);
 }
 
@@ -96,7 +97,7 @@ hand_over (WebSocket *self)
 {
   gsize allowed = RELAY_BYTES_PER_TURN;
 
-  while (allowed > 0 && self->waiting > 0 && !self->closed) {
+  while (allowed > 0 && self->waiting > 0 && !self->closed && !self->paused) {
     gsize length = 0;
     const guint8 *data = g_bytes_get_data (g_queue_peek_head (&self->messages), &length);
     gsize count = MIN (length - self->offset, allowed);
@@ -122,15 +123,17 @@ on_pump (gpointer user_data)
     return G_SOURCE_CONTINUE;
 
   hand_over (self);
-  if (self->waiting > 0 || self->closed)
+  if (self->closed || (self->waiting > 0 && !self->paused))
     return G_SOURCE_CONTINUE;
 
   set_pumping (self, FALSE);
+  if (self->paused)
+    return G_SOURCE_CONTINUE;
   if (self->reason) {
     self->lost = TRUE;
     self->events.lost (self->reason, self->user_data);
   } else {
-    relay_socket_set_paused (self->socket, FALSE);
+    self->socket->set_paused (self->socket, FALSE);
   }
   return G_SOURCE_CONTINUE;
 }
@@ -148,7 +151,7 @@ decode (WebSocket *self, const guint8 *data, gsize length)
     relay_frame_splitter_feed (&self->splitter, data, length, feed_soup, self->throttle);
   set_pumping (self, TRUE);
   if (count_undecoded (self) + self->waiting >= RELAY_BYTES_PER_TURN)
-    relay_socket_set_paused (self->socket, TRUE);
+    self->socket->set_paused (self->socket, TRUE);
 }
 
 static void
@@ -301,6 +304,17 @@ websocket_close (RelayTransport *transport)
   g_source_unref (pump);
 }
 
+/* The socket goes on until a turn's worth of bytes is waiting. */
+static void
+websocket_set_paused (RelayTransport *transport, gboolean paused)
+{
+  WebSocket *self = (WebSocket *) transport;
+
+  if (self->paused && !paused && !self->lost)
+    set_pumping (self, TRUE);
+  self->paused = paused;
+}
+
 /* The pump owns the memory, which therefore lasts through an event that closes the transport. */
 static void
 free_websocket (gpointer data)
@@ -330,7 +344,7 @@ relay_websocket_new (GUri *uri, const RelaySocketOptions *options,
   static GSourceFuncs pump_funcs = {.dispatch = dispatch_pump};
   WebSocket *self = g_new0 (WebSocket, 1);
 
-  self->transport = (RelayTransport){.send = websocket_send, .close = websocket_close};
+  self->transport = (RelayTransport){websocket_send, websocket_close, websocket_set_paused};
   self->events = *events;
   self->user_data = user_data;
   self->uri = g_uri_ref (uri);

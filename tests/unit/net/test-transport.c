@@ -207,6 +207,31 @@ test_close_while_connecting (gconstpointer scheme)
   }
 }
 
+static void
+set_flag (gpointer flag)
+{
+  *(gboolean *) flag = TRUE;
+}
+
+static void
+test_pause (gconstpointer scheme)
+{
+  g_autoptr (Rig) rig = rig_new_open (scheme);
+  gboolean waited = FALSE;
+
+  rig->transport->set_paused (rig->transport, TRUE);
+  rig_write_payload (rig, "later", 5);
+  rig_hang_up (rig);
+  g_timeout_add_once (50, set_flag, &waited);
+  RUN_UNTIL (waited);
+  g_assert_cmpuint (rig->received->len, ==, 0);
+  g_assert_null (rig->reason);
+
+  rig->transport->set_paused (rig->transport, FALSE);
+  RUN_UNTIL (rig->reason);
+  g_assert_cmpmem (rig->received->data, rig->received->len, "later", 5);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -221,6 +246,7 @@ main (int argc, char **argv)
       {"close-still-writes", test_close_still_writes},
       {"close-inside-each-event", test_close_inside_each_event},
       {"peer-that-never-reads", test_peer_that_never_reads},
+      {"pause", test_pause},
       {"no-delay", test_no_delay},
       {"idle-has-no-timer", test_idle_has_no_timer},
       {"descriptor-goes-with-the-connector", test_descriptor_goes_with_the_connector},
