@@ -1,0 +1,177 @@
+// A connection to the session bus that is open only while something needs it, so that an idle
+// Push neither keeps its process alive nor leaks a socket.
+
+import type { EventEmitter } from 'node:events';
+import type { Duplex } from 'node:stream';
+
+import { Message, type MessageBus, MessageType, sessionBus } from '@jellybrick/dbus-next';
+
+import { PushRelayError, asError } from './errors';
+
+export interface Target {
+  destination: string;
+  path: string;
+  interface: string;
+}
+
+export interface Call {
+  target: Target;
+  member: string;
+  signature: string;
+  body: unknown[];
+  /** In milliseconds. */
+  timeout?: number;
+  /** Whether `Bus.interrupt` ends the wait for the reply. */
+  interruptible?: boolean;
+}
+
+export interface BusHandlers {
+  matchRules?: string[];
+  onSignal?(signal: Message): void;
+  /** Returns the reply, or nothing for an unknown method. */
+  onMethodCall?(call: Message): Message | undefined;
+}
+
+export const DBUS: Target = {
+  destination: 'org.freedesktop.DBus',
+  path: '/org/freedesktop/DBus',
+  interface: 'org.freedesktop.DBus',
+};
+
+/** dbus-next has no public way to see the socket close. package.json pins the version for this. */
+interface BusInternals {
+  _connection: { stream?: Duplex; on(event: 'end', listener: () => void): void };
+}
+
+/** One socket, from its opening to its end. */
+class Connection {
+  readonly #bus: MessageBus = sessionBus();
+  readonly #transport = (this.#bus as unknown as BusInternals)._connection;
+  readonly #pending = new Map<Call, (error: unknown) => void>();
+  /** dbus-next would queue these itself, but then throws a bad argument at the event loop. */
+  #unsent: (() => void)[] | null = [];
+  closed = false;
+
+  constructor(handlers: BusHandlers) {
+    const lost = (cause: unknown): void => {
+      const text = `Push Relay needs the D-Bus session bus: ${asError(cause).message}`;
+      this.close(new PushRelayError('Unavailable', text, { cause }));
+    };
+
+    // The event is missing from its types.
+    (this.#bus as EventEmitter).on('error', lost);
+    this.#transport.on('end', () => {
+      lost('it closed the connection');
+    });
+    this.#bus.on('connect', () => {
+      const unsent = this.#unsent ?? [];
+      this.#unsent = null;
+      for (const send of unsent) send();
+    });
+    this.#bus.on('message', (message) => {
+      // Match rules check the sender only of broadcasts: any peer can address a signal to us.
+      if (message.type === (MessageType.SIGNAL as number) && !message.destination) {
+        handlers.onSignal?.(message);
+      }
+    });
+    this.#bus.addMethodHandler((call) => {
+      const reply = handlers.onMethodCall?.(call);
+      if (reply) this.#bus.send(reply);
+      return reply !== undefined;
+    });
+    for (const rule of handlers.matchRules ?? []) {
+      this.call({ target: DBUS, member: 'AddMatch', signature: 's', body: [rule] }).catch(lost);
+    }
+  }
+
+  call(call: Call): Promise<unknown[]> {
+    const { target, member, signature, body, timeout } = call;
+
+    return new Promise((resolve, reject) => {
+      const end = (): void => {
+        this.#pending.delete(call);
+        clearTimeout(timer);
+      };
+      const fail = (error: unknown): void => {
+        end();
+        reject(asError(error));
+      };
+      const expire = (): void => {
+        fail(new PushRelayError('TimedOut', `${target.destination} did not answer ${member}.`));
+      };
+      const send = (): void => {
+        if (!this.#pending.has(call)) return;
+        this.#bus.call(new Message({ ...target, member, signature, body })).then((reply) => {
+          end();
+          resolve(reply?.body ?? []);
+        }, fail);
+      };
+      const timer = timeout === undefined ? undefined : setTimeout(expire, timeout);
+
+      this.#pending.set(call, fail);
+      if (this.#unsent) this.#unsent.push(send);
+      else send();
+    });
+  }
+
+  interrupt(reason: Error): void {
+    for (const [call, fail] of this.#pending) if (call.interruptible) fail(reason);
+  }
+
+  close(reason: Error): void {
+    this.closed = true;
+    for (const fail of this.#pending.values()) fail(reason);
+    // The socket is made some promises after the bus object.
+    if (this.#transport.stream) this.#transport.stream.destroy();
+    else setImmediate(() => this.#transport.stream?.destroy());
+  }
+}
+
+/** Calls leave in the order in which they were made. */
+export class Bus {
+  readonly #handlers: BusHandlers;
+  #connection?: Connection;
+  #calls = 0;
+  #held = false;
+
+  constructor(handlers: BusHandlers = {}) {
+    this.#handlers = handlers;
+  }
+
+  async call(call: Call): Promise<unknown[]> {
+    if (!this.#connection || this.#connection.closed) {
+      this.#connection = new Connection(this.#handlers);
+    }
+    this.#calls++;
+    try {
+      return await this.#connection.call(call);
+    } finally {
+      this.#calls--;
+      this.#closeWhenIdle();
+    }
+  }
+
+  /** While held, the connection stays open between calls. */
+  hold(held: boolean): void {
+    this.#held = held;
+    this.#closeWhenIdle();
+  }
+
+  interrupt(reason: Error): void {
+    this.#connection?.interrupt(reason);
+  }
+
+  /** Leaves the bus now, which is the only way to take back a call. The next call returns to it. */
+  disconnect(): void {
+    this.#connection?.close(new PushRelayError('Cancelled', 'The connection was closed.'));
+    this.#connection = undefined;
+  }
+
+  #closeWhenIdle(): void {
+    if (this.#held) return;
+    // Not at once: one call often leads to the next.
+    setImmediate(() => {
+      if (!this.#held && this.#calls === 0) this.disconnect();
+    });
+  }
+}

@@ -1,0 +1,205 @@
+// What a Push keeps up while it listens: the inbox's reader, the status, and what the daemon must
+// be told again after a restart.
+
+import { Application } from './application';
+import { type Callback, callEach } from './callbacks';
+import { Daemon } from './daemon';
+import type { Dictionary } from './dictionary';
+import { PushRelayError, asError, hasCode, ignoreNotSignedIn } from './errors';
+import { Inbox } from './inbox';
+import { Monitor } from './monitor';
+import { Router } from './router';
+import { SignIn } from './sign-in';
+import { Subscriptions } from './subscriptions';
+import type { AccountOptions, AppwriteClient, State, Status } from './types';
+
+export class Session {
+  readonly daemon: Daemon;
+  readonly signIn: SignIn;
+  readonly subscriptions: Subscriptions;
+  readonly router: Router;
+  readonly inbox: Inbox;
+  readonly monitor: Monitor;
+  readonly application: Application;
+
+  readonly hooks: { open?: () => void; close?: () => void; error?: (error: Error) => void } = {};
+  readonly statusCallbacks = new Set<Callback<Status>>();
+  readonly expiryCallbacks = new Set<Callback<Date>>();
+
+  #closed = false;
+  #watching = false;
+  #open = false;
+  #account?: string;
+  #reportedReason?: string;
+  #focused = false;
+  #visible?: Dictionary;
+
+  constructor(app: string, getClient: () => AppwriteClient | undefined, options: AccountOptions) {
+    this.daemon = new Daemon(app, {
+      onSignal: (name, values) => {
+        if (this.#watching) this.monitor.onSignal(name, values);
+      },
+      onStarted: () => {
+        this.#restore();
+        if (this.#watching) void this.monitor.refresh();
+      },
+      onMethodCall: (call) => this.application.handle(call),
+    });
+    this.signIn = new SignIn(this.daemon, getClient, options, (status) => {
+      if (!this.#watching) this.signIn.invalidate();
+      this.#followAccount(status);
+      this.#restore();
+    });
+    this.subscriptions = new Subscriptions(this.daemon);
+    this.router = new Router(this.subscriptions.listeners, this.report);
+    this.inbox = new Inbox(this.daemon, this.router.deliver.bind(this.router), this.report);
+    this.monitor = new Monitor(
+      this.daemon,
+      {
+        onState: this.#onState.bind(this),
+        onStatus: this.#onStatus.bind(this),
+        onCredentialExpiring: (expires) => {
+          this.#renewCredential(expires).catch(this.report);
+        },
+      },
+      this.report,
+    );
+    this.application = new Application(this.daemon.bus, app.replace(/\/.*/, ''));
+  }
+
+  /** For a failure that has no caller to go to. */
+  readonly report = (error: unknown): void => {
+    if (this.hooks.error) void callEach([this.hooks.error], asError(error), console.error);
+    else console.error('Push Relay:', error);
+  };
+
+  /** Undoes `close`, for something new to listen to. */
+  resume(): void {
+    this.#closed = false;
+    this.inbox.offerSkipped();
+    this.reconcile();
+  }
+
+  /** Starts and stops whatever the present callbacks need. */
+  reconcile(): void {
+    const reading = !this.#closed && this.router.wantsEntries;
+    const watching =
+      reading ||
+      !this.subscriptions.listeners.isEmpty ||
+      (!this.#closed && this.statusCallbacks.size + this.expiryCallbacks.size > 0) ||
+      this.#focused ||
+      this.#visible !== undefined;
+    const began = watching && !this.#watching;
+
+    this.#watching = watching;
+    this.daemon.bus.hold(watching || this.application.wantsName);
+    if (reading) this.inbox.start();
+    else this.inbox.stop();
+    if (began) void this.monitor.refresh();
+    if (!watching) {
+      // Nothing would tell of a sign-out by another program.
+      this.signIn.invalidate();
+      this.#setOpen(false);
+    }
+  }
+
+  close(): void {
+    const ignore = (): void => undefined;
+
+    this.#closed = true;
+    this.subscriptions.forget();
+    this.daemon.bus.interrupt(closedError());
+    // The connection may outlast this, for a callback that has yet to settle.
+    this.application.release().catch(ignore);
+    if (this.#focused) this.setFocused(false).catch(ignore);
+    if (this.#visible) this.setVisible(undefined).catch(ignore);
+    this.reconcile();
+  }
+
+  async setFocused(focused: boolean): Promise<void> {
+    this.#focused = focused;
+    this.reconcile();
+    await this.daemon.call('SetFocused', focused).catch(ignoreNotSignedIn);
+  }
+
+  async setVisible(match: Dictionary | undefined): Promise<void> {
+    const previous = this.#visible;
+
+    this.#visible = match;
+    this.reconcile();
+    try {
+      await this.daemon.call('SetVisible', match ?? {}).catch(ignoreNotSignedIn);
+    } catch (error) {
+      if (this.#visible === match && !hasCode(error, 'Unavailable')) this.#visible = previous;
+      this.reconcile();
+      throw error;
+    }
+  }
+
+  /** The daemon forgets these with a restart or a sign-out. */
+  #restore(): void {
+    const report = (error: unknown): void => {
+      if (!hasCode(error, 'Unavailable')) this.report(error);
+    };
+
+    if (this.#focused) this.setFocused(true).catch(report);
+    if (this.#visible) this.setVisible(this.#visible).catch(report);
+    this.inbox.wake();
+  }
+
+  #followAccount({ url, project, userId }: Status): void {
+    const account = JSON.stringify([url, project, userId]);
+    const previous = this.#account;
+
+    this.#account = account;
+    if (account === previous) return;
+    if (userId) this.subscriptions.followUser(userId);
+    if (previous === undefined) return;
+    this.inbox.rewind();
+    this.#restore();
+  }
+
+  #onState(state: State): void {
+    if (state === 'signed-out') this.signIn.invalidate();
+    this.inbox.wake();
+    // An open app is `connecting` again only when the daemon restarts or the account changes.
+    if (state !== 'connecting') this.#setOpen(this.#watching && state === 'connected');
+  }
+
+  #onStatus(status: Status): void {
+    const { state, reason } = status;
+
+    if (!this.#watching) return;
+    this.#followAccount(status);
+    void callEach([...this.statusCallbacks], status, this.report);
+
+    // Without a subscription, the trouble is for the `subscribe` that is waiting to report.
+    const failing = state === 'offline' || state === 'needs-credential';
+    if (failing && reason !== this.#reportedReason && this.subscriptions.listeners.anyActive) {
+      this.#reportedReason = reason;
+      this.report(
+        new PushRelayError(state === 'offline' ? 'Unreachable' : 'NotAuthorized', reason),
+      );
+    }
+  }
+
+  #setOpen(open: boolean): void {
+    const hook = open ? this.hooks.open : this.hooks.close;
+
+    if (open === this.#open) return;
+    this.#open = open;
+    if (open) this.#reportedReason = undefined;
+    if (hook) void callEach([hook], undefined, this.report);
+  }
+
+  /** The callbacks renew the client's JWT, unless the app does so by a timer of its own. */
+  async #renewCredential(expires: Date): Promise<void> {
+    if (!this.#watching) return;
+    await callEach([...this.expiryCallbacks], expires, this.report);
+    if (this.signIn.isWanted) await this.signIn.ensure();
+  }
+}
+
+export function closedError(): PushRelayError {
+  return new PushRelayError('Cancelled', 'Push was closed before the subscription was made.');
+}

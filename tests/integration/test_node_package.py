@@ -1,0 +1,138 @@
+"""The npm package as a whole: its tarball, its example, and systems where it cannot work."""
+
+# ruff: noqa: F811
+
+import shutil
+import signal
+import subprocess
+import tarfile
+
+import pytest
+
+from support import node_package, older_daemon, paths
+from support.app import NAME
+from support.node_package import NodeApp, node, start_node  # noqa: F401
+from support.scripted import rejects
+
+
+def test_the_tarball_installs_elsewhere_and_runs_the_example(desktop, daemon, broker):
+    tarball, folder = node_package.build(), desktop.folder("app")
+    with tarfile.open(tarball) as archive:
+        names = {name.removeprefix("package/") for name in archive.getnames()}
+    assert {"dist/index.js", "dist/index.d.ts"} <= names
+    assert {name for name in names if not name.startswith("dist/")} == {"package.json", "README.md"}
+
+    (folder / "package.json").write_text("{}")
+    options = ["--prefer-offline", "--no-audit", "--no-fund", "--no-update-notifier"]
+    subprocess.run(["npm", "install", *options, tarball], cwd=folder, check=True)
+    assert not list(folder.rglob("*.node"))
+    (folder / "node_modules/appwrite").symlink_to(node_package.FOLDER / "modules/appwrite")
+    shutil.copy(node_package.SOURCE / "examples/listen.mjs", folder)
+
+    example = desktop.spawn(
+        *("node", "listen.mjs", broker.endpoint, broker.project, broker.url),
+        env={"APPWRITE_SESSION": broker.session("alice")},
+        cwd=folder,
+    )
+    example.wait_for_log("listening")
+    broker.publish("users/alice", "Hello")
+    example.wait_for_log("users/alice Hello")
+    example.send_signal(signal.SIGINT)
+    assert example.wait() == 0
+    assert daemon.app().status()["pending"] == 0
+
+
+def test_the_manual_shows_the_example_as_it_is():
+    example = (node_package.SOURCE / "examples/listen.mjs").read_text()
+    assert example in (paths.SOURCE / "docs/node.md").read_text()
+
+
+def test_it_is_available_with_a_daemon_on_linux_only(node):
+    assert node.eval("[await Push.isAvailable(), await Push.isAvailable(99)]") == [True, False]
+    node.run("Object.defineProperty(process, 'platform', { value: 'darwin' })")
+    assert node.eval("await require('push-relay').isAvailable()") is False
+    node.finish()
+
+
+@pytest.mark.parametrize(
+    ("address", "advice"),
+    [(None, "installed"), ("unix:path={}/none", "session bus"), ("nonsense", "session bus")],
+    ids=["no-daemon", "no-bus", "bad-address"],
+)
+def test_without_a_daemon_the_check_is_false_and_calls_say_why(desktop, broker, address, advice):
+    env = address and {"DBUS_SESSION_BUS_ADDRESS": address.format(desktop.root)}
+    node = NodeApp(desktop, env=env).make_push(broker)
+    assert node.eval("await Push.isAvailable()") is False
+    with rejects("Unavailable", advice):
+        node.run("await push.subscribe(() => {})")
+    assert node.eval("await push.getInitialNotification()") is None
+    node.finish()
+
+
+@pytest.mark.parametrize("end", [signal.SIGTERM, signal.SIGKILL])
+def test_a_call_outlives_the_daemon_that_it_was_sent_to(desktop, node, daemon, broker, end):
+    desktop.add_service(NAME, paths.DAEMON)
+    with broker.hold("suback") as held:
+        subscribed = node.begin("await push.subscribe(record('own'))")
+        held.wait()
+        process, daemon.process = daemon.process, None
+        process.send_signal(end)
+        process.wait()
+    subscribed()
+    broker.publish("users/alice", "hello")
+    assert node.texts("own") == ["hello"]
+    assert node.seen("error") == []
+
+
+def test_losing_the_bus_fails_the_waiting_call(desktop, broker):
+    desktop.connect().own(NAME)
+    node = NodeApp(desktop).make_push(broker)
+    node.run("push.onMessage(() => {}); await push.getStatus().catch(() => {})")
+    desktop.bus_process.send_signal(signal.SIGSTOP)
+    node.run("status = push.getStatus().catch((error) => error.code)")
+    desktop.bus_process.kill()
+    assert node.eval("await status") == "Unavailable"
+    node.run("push.close()")
+    node.finish()
+
+
+def test_an_older_daemon_is_named_as_the_cause(desktop, broker):
+    older_daemon.start(desktop)
+    node = NodeApp(desktop).make_push(broker)
+    assert node.eval("[await Push.isAvailable(), await Push.isAvailable(2)]") == [True, False]
+    for call in (
+        "subscribe('news', () => {}, { join: true })",
+        "subscribe(() => {}, { silentWithdraws: true })",
+        "setSubscriptions(['news'])",
+        "endSession()",
+        "setActions('', [])",
+        "setVisible({ tags: ['a'] })",
+        "withdraw({ tags: ['a'] })",
+        "setBadge(1)",
+        "muteFor(1)",
+        "signIn({ provider: 'desktop' })",
+    ):
+        with rejects("NotSupported", "Upgrade"):
+            node.run(f"await push.{call}")
+    status = node.eval("await push.getStatus()")
+    assert (status["missed"], status["badge"], status["target"]) == (None, 0, "")
+    node.finish()
+
+
+@pytest.mark.parametrize(
+    ("code", "fragment"),
+    [
+        ("new Push(client)", "org.example.Shop"),
+        ("new Push(client, { app: 'shop' })", "org.example.Shop"),
+        ("await push.subscribe('news')", "callback"),
+        ("await push.subscribe('a\\0b', () => {})", "null byte"),
+        ("await push.subscribe('news', () => {}, { retry: 'yes' })", "retry"),
+        ("await push.signIn({ sesion: 'typo' })", "sesion"),
+        ("await push.setBadge(-1)", "range"),
+    ],
+)
+def test_a_mistake_is_named_and_harms_nothing(node, code, fragment):
+    with rejects("InvalidArgument", fragment):
+        node.run(code)
+    node.run("await push.subscribe(() => {}); push.close()")
+    node.finish()
