@@ -140,8 +140,7 @@ send_request (Request *request)
 
   request->tries++;
   g_dbus_connection_call (
-      request->bus, RELAY_BUS_NAME, RELAY_OBJECT_PATH,
-      call->flags & CLIENT_CALL_PROPERTIES ? "org.freedesktop.DBus.Properties" : RELAY_INTERFACE,
+      request->bus, RELAY_BUS_NAME, RELAY_OBJECT_PATH, call->interface ?: RELAY_INTERFACE,
       call->method, call->arguments, call->reply_type ? G_VARIANT_TYPE (call->reply_type) : NULL,
       call->flags & CLIENT_CALL_NO_START ? G_DBUS_CALL_FLAGS_NO_AUTO_START : G_DBUS_CALL_FLAGS_NONE,
       call->flags & CLIENT_CALL_NO_TIMEOUT ? G_MAXINT : TIMEOUT_MS,
@@ -165,7 +164,7 @@ ClientCall
 client_call_for_property (const char *name)
 {
   return (ClientCall){"Get", g_variant_new ("(ss)", RELAY_INTERFACE, name), "(v)",
-                      CLIENT_CALL_PROPERTIES};
+                      .interface = "org.freedesktop.DBus.Properties"};
 }
 
 guint

@@ -8,7 +8,6 @@ typedef enum {
   CLIENT_CALL_DEFAULT = 0,
   CLIENT_CALL_NO_START = 1 << 0,   /* fail if the daemon is not running */
   CLIENT_CALL_NO_TIMEOUT = 1 << 1, /* the call may wait for ever */
-  CLIENT_CALL_PROPERTIES = 1 << 2, /* the method is one of org.freedesktop.DBus.Properties */
 } ClientCallFlags;
 
 typedef struct {
@@ -16,8 +15,9 @@ typedef struct {
   GVariant *arguments;    /* floating */
   const char *reply_type; /* static; NULL if the reply is not read */
   ClientCallFlags flags;
-  const char *new_key;  /* static; a key in the arguments that version 1 refuses, if any */
-  GDBusConnection *bus; /* NULL for the context's */
+  const char *new_key;   /* static; a key in the arguments that version 1 refuses, if any */
+  const char *interface; /* static; NULL for the main one */
+  GDBusConnection *bus;  /* NULL for the context's */
 } ClientCall;
 
 /* A call that reads one of the daemon's properties. */

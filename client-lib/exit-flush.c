@@ -5,8 +5,15 @@
 #include <unistd.h>
 
 G_LOCK_DEFINE_STATIC (buses);
-static GSList *buses; /* of GWeakRef */
+static GSList *buses;     /* of GWeakRef */
+static GHashTable *hooks; /* from data to GFunc */
 static pid_t process;
+
+static void
+run_hook (gpointer data, gpointer send, gpointer user_data)
+{
+  ((GFunc) send) (data, NULL);
+}
 
 static void
 flush_buses (void)
@@ -16,6 +23,8 @@ flush_buses (void)
     return;
 
   G_LOCK (buses);
+  if (hooks)
+    g_hash_table_foreach (hooks, run_hook, NULL);
   for (GSList *each = buses; each; each = each->next) {
     g_autoptr (GDBusConnection) bus = g_weak_ref_get (each->data);
 
@@ -55,5 +64,23 @@ client_flush_at_exit (GDBusConnection *bus)
     atexit (flush_buses);
   }
   g_weak_ref_set (find_slot (bus), bus);
+  G_UNLOCK (buses);
+}
+
+void
+client_add_exit_hook (GFunc send, gpointer data)
+{
+  G_LOCK (buses);
+  if (!hooks)
+    hooks = g_hash_table_new (NULL, NULL);
+  g_hash_table_insert (hooks, data, (gpointer) send);
+  G_UNLOCK (buses);
+}
+
+void
+client_remove_exit_hook (gpointer data)
+{
+  G_LOCK (buses);
+  g_hash_table_remove (hooks, data);
   G_UNLOCK (buses);
 }

@@ -50,6 +50,7 @@ client_lib_sources = files(
   'receiver.c',
   'retry.c',
   'status-calls.c',
+  'status-getters.c',
   'status-properties.c',
   'subscription-calls.c',
   'variant-lookup.c',

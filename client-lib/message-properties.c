@@ -2,11 +2,9 @@
 #include "getter-properties.h"
 #include "private.h"
 
-void
-client_message_install_properties (GObjectClass *object_class)
+static void
+install_entry (GObjectClass *object_class)
 {
-  object_class->get_property = client_get_property_by_getter;
-
   /**
    * PushRelayMessage:entry-id:
    *
@@ -75,7 +73,11 @@ client_message_install_properties (GObjectClass *object_class)
    */
   client_install_getter (object_class, "received", G_TYPE_INT64,
                          G_CALLBACK (push_relay_message_get_received));
+}
 
+static void
+install_extras (GObjectClass *object_class)
+{
   /**
    * PushRelayMessage:opened:
    *
@@ -125,7 +127,11 @@ client_message_install_properties (GObjectClass *object_class)
    */
   client_install_getter (object_class, "user-properties", G_TYPE_VARIANT,
                          G_CALLBACK (push_relay_message_get_user_properties));
+}
 
+static void
+install_envelope (GObjectClass *object_class)
+{
   /**
    * PushRelayMessage:message-id:
    *
@@ -195,7 +201,11 @@ client_message_install_properties (GObjectClass *object_class)
    */
   client_install_getter (object_class, "action", G_TYPE_STRING,
                          G_CALLBACK (push_relay_message_get_action));
+}
 
+static void
+install_notification (GObjectClass *object_class)
+{
   /**
    * PushRelayMessage:image:
    *
@@ -275,4 +285,14 @@ client_message_install_properties (GObjectClass *object_class)
    */
   client_install_getter (object_class, "content-available", G_TYPE_BOOLEAN,
                          G_CALLBACK (push_relay_message_get_content_available));
+}
+
+void
+client_message_install_properties (GObjectClass *object_class)
+{
+  object_class->get_property = client_get_property_by_getter;
+  install_entry (object_class);
+  install_extras (object_class);
+  install_envelope (object_class);
+  install_notification (object_class);
 }

@@ -2,6 +2,7 @@
  * given twice and no acknowledgement is lost. */
 #include "pending-acks.h"
 
+#include "exit-flush.h"
 #include "private.h"
 #include "retry.h"
 
@@ -15,6 +16,7 @@ struct ClientPendingAcks {
   const ClientContext *context;
   GHashTable *acks; /* (owned) a set of PendingAck */
   GArray *due;      /* (owned) the ids that are queued, and in no call */
+  guint calls;      /* not answered yet */
   ClientRetry retry;
 };
 
@@ -39,6 +41,8 @@ make_call (ClientPendingAcks *self, GArray *ids, ClientCallFlags flags)
                       flags};
 }
 
+static void send_due (ClientPendingAcks *self, ClientCallFlags flags);
+
 static void
 on_acknowledged (GObject *source, GAsyncResult *result, gpointer user_data)
 {
@@ -51,6 +55,7 @@ on_acknowledged (GObject *source, GAsyncResult *result, gpointer user_data)
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return;
 
+  self->calls--;
   /* Signing out has deleted them just as well. */
   if (!reply && !g_error_matches (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_NOT_SIGNED_IN)) {
     g_array_append_vals (self->due, ids->data, ids->len);
@@ -62,6 +67,8 @@ on_acknowledged (GObject *source, GAsyncResult *result, gpointer user_data)
     g_hash_table_remove (self->acks, &g_array_index (ids, guint64, i));
   if (self->due->len == 0)
     client_retry_reset (&self->retry);
+  else if (!self->retry.timer)
+    send_due (self, CLIENT_CALL_DEFAULT);
 }
 
 static void
@@ -75,6 +82,7 @@ send_due (ClientPendingAcks *self, ClientCallFlags flags)
 
   *batch = (Batch){self, self->due};
   self->due = new_ids ();
+  self->calls++;
   client_call_in_background (self->context, &call, on_acknowledged, batch);
 }
 
@@ -82,6 +90,17 @@ static void
 on_retry (gpointer user_data)
 {
   send_due (user_data, CLIENT_CALL_DEFAULT);
+}
+
+static void
+on_exit_send (gpointer data, gpointer user_data)
+{
+  ClientPendingAcks *self = data;
+
+  if (!g_main_context_acquire (self->context->main_context))
+    return;
+  send_due (self, CLIENT_CALL_DEFAULT);
+  g_main_context_release (self->context->main_context);
 }
 
 ClientPendingAcks *
@@ -93,6 +112,7 @@ client_pending_acks_new (const ClientContext *context)
   self->acks = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
   self->due = new_ids ();
   self->retry = (ClientRetry){.context = context, .again = on_retry, .user_data = self};
+  client_add_exit_hook (on_exit_send, self);
   return self;
 }
 
@@ -109,6 +129,7 @@ client_pending_acks_stop (ClientPendingAcks *self)
 void
 client_pending_acks_free (ClientPendingAcks *self)
 {
+  client_remove_exit_hook (self);
   g_hash_table_unref (self->acks);
   g_array_unref (self->due);
   g_free (self);
@@ -154,6 +175,13 @@ void
 client_pending_acks_send (ClientPendingAcks *self)
 {
   send_due (self, CLIENT_CALL_DEFAULT);
+}
+
+void
+client_pending_acks_send_soon (ClientPendingAcks *self)
+{
+  if (self->calls == 0)
+    send_due (self, CLIENT_CALL_DEFAULT);
 }
 
 void

@@ -19,6 +19,9 @@ gboolean client_pending_acks_contains (ClientPendingAcks *self, PushRelayMessage
 void client_pending_acks_queue (ClientPendingAcks *self, PushRelayMessage *message);
 /* Sends all that is due, without blocking. */
 void client_pending_acks_send (ClientPendingAcks *self);
+/* Likewise, but after the answer to a call that is under way, since each call costs the daemon a
+ * write to disk. */
+void client_pending_acks_send_soon (ClientPendingAcks *self);
 /* Sends again what failed, as the daemon is back. */
 void client_pending_acks_resume (ClientPendingAcks *self);
 

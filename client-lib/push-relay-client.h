@@ -177,4 +177,12 @@ gboolean push_relay_client_set_badge_finish (PushRelayClient *self, GAsyncResult
 gboolean push_relay_client_set_badge_sync (PushRelayClient *self, guint count,
                                            GCancellable *cancellable, GError **error);
 
+void push_relay_client_query_daemon_proxy (PushRelayClient *self, const char *url,
+                                           GCancellable *cancellable, GAsyncReadyCallback callback,
+                                           gpointer user_data);
+char *push_relay_client_query_daemon_proxy_finish (PushRelayClient *self, GAsyncResult *result,
+                                                   GError **error);
+char *push_relay_client_query_daemon_proxy_sync (PushRelayClient *self, const char *url,
+                                                 GCancellable *cancellable, GError **error);
+
 G_END_DECLS

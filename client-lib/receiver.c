@@ -283,5 +283,5 @@ client_receiver_acknowledge (ClientReceiver *self, PushRelayMessage *message)
     client_pending_acks_add (self->acks, message);
   client_pending_acks_queue (self->acks, message);
   if (!self->dispatching)
-    client_pending_acks_send (self->acks);
+    client_pending_acks_send_soon (self->acks);
 }

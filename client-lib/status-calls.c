@@ -266,3 +266,88 @@ push_relay_client_query_interface_version_sync (PushRelayClient *self, GCancella
   return push_relay_client_query_interface_version_finish (self, client_wait_for_result (&wait),
                                                            error);
 }
+
+/**
+ * push_relay_client_query_daemon_proxy:
+ * @self: a client
+ * @url: a broker's URL
+ * @cancellable: (nullable): a way to stop waiting
+ * @callback: (scope async) (nullable): called with the result
+ * @user_data: data for @callback
+ *
+ * Asks which proxy the daemon would use for @url. It may differ from the caller's, since the daemon
+ * has the environment of the session.
+ *
+ * Since: 0.2
+ */
+void
+push_relay_client_query_daemon_proxy (PushRelayClient *self, const char *url,
+                                      GCancellable *cancellable, GAsyncReadyCallback callback,
+                                      gpointer user_data)
+{
+  g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
+  g_return_if_fail (url != NULL);
+
+  g_autoptr (GTask) task = client_task_new (self, push_relay_client_query_daemon_proxy, cancellable,
+                                            callback, user_data);
+  GError *error = NULL;
+
+  if (!client_check_text (url, "url", &error)) {
+    g_task_return_error (task, error);
+    return;
+  }
+
+  ClientCall call = {"GetProxy", g_variant_new ("(s)", url), "(s)",
+                     .interface = "org.pushrelay.Diagnostics1"};
+  client_call (&self->context, &call, task);
+}
+
+/**
+ * push_relay_client_query_daemon_proxy_finish:
+ * @self: a client
+ * @result: what the callback was given
+ * @error: return location for an error
+ *
+ * Finishes [method@Client.query_daemon_proxy].
+ *
+ * Returns: (transfer full): the proxy, empty for none, or `NULL` on failure
+ *
+ * Since: 0.2
+ */
+char *
+push_relay_client_query_daemon_proxy_finish (PushRelayClient *self, GAsyncResult *result,
+                                             GError **error)
+{
+  g_autoptr (GVariant) reply =
+      client_call_finish_for (self, push_relay_client_query_daemon_proxy, result, error);
+  char *proxy = NULL;
+
+  if (reply)
+    g_variant_get (reply, "(s)", &proxy);
+  return proxy;
+}
+
+/**
+ * push_relay_client_query_daemon_proxy_sync:
+ * @self: a client
+ * @url: a broker's URL
+ * @cancellable: (nullable): a way to stop waiting
+ * @error: return location for an error
+ *
+ * Does [method@Client.query_daemon_proxy], and blocks until it is done.
+ *
+ * Returns: (transfer full): the proxy, empty for none, or `NULL` on failure
+ *
+ * Since: 0.2
+ */
+char *
+push_relay_client_query_daemon_proxy_sync (PushRelayClient *self, const char *url,
+                                           GCancellable *cancellable, GError **error)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_CLIENT (self), NULL);
+  g_return_val_if_fail (url != NULL, NULL);
+
+  g_auto (ClientWait) wait = client_wait_begin ();
+  push_relay_client_query_daemon_proxy (self, url, cancellable, client_wait_on_ready, &wait);
+  return push_relay_client_query_daemon_proxy_finish (self, client_wait_for_result (&wait), error);
+}

@@ -1,13 +1,10 @@
-/* The properties of a status, and the getters that only read one of them. */
+/* The properties of a status. */
 #include "getter-properties.h"
 #include "private.h"
-#include "variant-lookup.h"
 
-void
-client_status_install_properties (GObjectClass *object_class)
+static void
+install_account (GObjectClass *object_class)
 {
-  object_class->get_property = client_get_property_by_getter;
-
   /**
    * PushRelayStatus:app:
    *
@@ -17,26 +14,6 @@ client_status_install_properties (GObjectClass *object_class)
    */
   client_install_getter (object_class, "app", G_TYPE_STRING,
                          G_CALLBACK (push_relay_status_get_app));
-
-  /**
-   * PushRelayStatus:state:
-   *
-   * Whether the app was getting its messages.
-   *
-   * Since: 0.2
-   */
-  client_install_getter (object_class, "state", PUSH_RELAY_TYPE_STATE,
-                         G_CALLBACK (push_relay_status_get_state));
-
-  /**
-   * PushRelayStatus:reason:
-   *
-   * Why the app was in its state, for a person to read.
-   *
-   * Since: 0.2
-   */
-  client_install_getter (object_class, "reason", G_TYPE_STRING,
-                         G_CALLBACK (push_relay_status_get_reason));
 
   /**
    * PushRelayStatus:url:
@@ -79,6 +56,50 @@ client_status_install_properties (GObjectClass *object_class)
                          G_CALLBACK (push_relay_status_get_client_id));
 
   /**
+   * PushRelayStatus:endpoint:
+   *
+   * The URL of the Appwrite API, if the app gave one.
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "endpoint", G_TYPE_STRING,
+                         G_CALLBACK (push_relay_status_get_endpoint));
+
+  /**
+   * PushRelayStatus:provider:
+   *
+   * The push provider's id, if the app gave one.
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "provider", G_TYPE_STRING,
+                         G_CALLBACK (push_relay_status_get_provider));
+}
+
+static void
+install_connection (GObjectClass *object_class)
+{
+  /**
+   * PushRelayStatus:state:
+   *
+   * Whether the app was getting its messages.
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "state", PUSH_RELAY_TYPE_STATE,
+                         G_CALLBACK (push_relay_status_get_state));
+
+  /**
+   * PushRelayStatus:reason:
+   *
+   * Why the app was in its state, for a person to read.
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "reason", G_TYPE_STRING,
+                         G_CALLBACK (push_relay_status_get_reason));
+
+  /**
    * PushRelayStatus:credential-store:
    *
    * Where the credential is: `file`, `keyring`, or `memory` until a keyring can take it.
@@ -99,6 +120,40 @@ client_status_install_properties (GObjectClass *object_class)
                          G_CALLBACK (push_relay_status_get_expires));
 
   /**
+   * PushRelayStatus:target:
+   *
+   * The id of the push target that the daemon keeps for [property@Account:provider].
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "target", G_TYPE_STRING,
+                         G_CALLBACK (push_relay_status_get_target));
+
+  /**
+   * PushRelayStatus:target-error:
+   *
+   * Why the daemon's last call to Appwrite's REST API failed, until one has worked.
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "target-error", G_TYPE_STRING,
+                         G_CALLBACK (push_relay_status_get_target_error));
+
+  /**
+   * PushRelayStatus:keyring-locked:
+   *
+   * Whether the credential is in a keyring that the user must unlock.
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "keyring-locked", G_TYPE_BOOLEAN,
+                         G_CALLBACK (push_relay_status_get_keyring_locked));
+}
+
+static void
+install_inbox (GObjectClass *object_class)
+{
+  /**
    * PushRelayStatus:pending:
    *
    * How many messages are in the inbox.
@@ -117,26 +172,6 @@ client_status_install_properties (GObjectClass *object_class)
    */
   client_install_getter (object_class, "dropped", G_TYPE_UINT64,
                          G_CALLBACK (push_relay_status_get_dropped));
-
-  /**
-   * PushRelayStatus:muted:
-   *
-   * Whether the app's notifications are off.
-   *
-   * Since: 0.2
-   */
-  client_install_getter (object_class, "muted", G_TYPE_BOOLEAN,
-                         G_CALLBACK (push_relay_status_get_muted));
-
-  /**
-   * PushRelayStatus:muted-until:
-   *
-   * When [method@Client.mute_for] ends, in seconds since 1970, or 0.
-   *
-   * Since: 0.2
-   */
-  client_install_getter (object_class, "muted-until", G_TYPE_INT64,
-                         G_CALLBACK (push_relay_status_get_muted_until));
 
   /**
    * PushRelayStatus:missed:
@@ -160,24 +195,38 @@ client_status_install_properties (GObjectClass *object_class)
                          G_CALLBACK (push_relay_status_get_last_received));
 
   /**
-   * PushRelayStatus:target:
+   * PushRelayStatus:subscriptions:
    *
-   * The id of the push target that the daemon keeps for [property@Account:provider].
+   * A [class@Topic] for each subscription, sorted by name.
    *
    * Since: 0.2
    */
-  client_install_getter (object_class, "target", G_TYPE_STRING,
-                         G_CALLBACK (push_relay_status_get_target));
+  client_install_getter (object_class, "subscriptions", G_TYPE_LIST_MODEL,
+                         G_CALLBACK (push_relay_status_get_subscriptions));
+}
+
+static void
+install_desktop (GObjectClass *object_class)
+{
+  /**
+   * PushRelayStatus:muted:
+   *
+   * Whether the app's notifications are off.
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "muted", G_TYPE_BOOLEAN,
+                         G_CALLBACK (push_relay_status_get_muted));
 
   /**
-   * PushRelayStatus:target-error:
+   * PushRelayStatus:muted-until:
    *
-   * Why the daemon's last call to Appwrite's REST API failed, until one has worked.
+   * When [method@Client.mute_for] ends, in seconds since 1970, or 0.
    *
    * Since: 0.2
    */
-  client_install_getter (object_class, "target-error", G_TYPE_STRING,
-                         G_CALLBACK (push_relay_status_get_target_error));
+  client_install_getter (object_class, "muted-until", G_TYPE_INT64,
+                         G_CALLBACK (push_relay_status_get_muted_until));
 
   /**
    * PushRelayStatus:badge:
@@ -208,265 +257,14 @@ client_status_install_properties (GObjectClass *object_class)
    */
   client_install_getter (object_class, "uninstalled", G_TYPE_BOOLEAN,
                          G_CALLBACK (push_relay_status_get_uninstalled));
-
-  /**
-   * PushRelayStatus:subscriptions:
-   *
-   * A [class@Topic] for each subscription, sorted by name.
-   *
-   * Since: 0.2
-   */
-  client_install_getter (object_class, "subscriptions", G_TYPE_LIST_MODEL,
-                         G_CALLBACK (push_relay_status_get_subscriptions));
-
-  /**
-   * PushRelayStatus:endpoint:
-   *
-   * The URL of the Appwrite API, if the app gave one.
-   *
-   * Since: 0.2
-   */
-  client_install_getter (object_class, "endpoint", G_TYPE_STRING,
-                         G_CALLBACK (push_relay_status_get_endpoint));
-
-  /**
-   * PushRelayStatus:provider:
-   *
-   * The push provider's id, if the app gave one.
-   *
-   * Since: 0.2
-   */
-  client_install_getter (object_class, "provider", G_TYPE_STRING,
-                         G_CALLBACK (push_relay_status_get_provider));
-
-  /**
-   * PushRelayStatus:keyring-locked:
-   *
-   * Whether the credential is in a keyring that the user must unlock.
-   *
-   * Since: 0.2
-   */
-  client_install_getter (object_class, "keyring-locked", G_TYPE_BOOLEAN,
-                         G_CALLBACK (push_relay_status_get_keyring_locked));
 }
 
-/**
- * push_relay_status_get_client_id:
- * @self: a status
- *
- * Gets [property@Status:client-id].
- *
- * Returns: (nullable): the value, if there is one
- *
- * Since: 0.2
- */
-const char *
-push_relay_status_get_client_id (PushRelayStatus *self)
+void
+client_status_install_properties (GObjectClass *object_class)
 {
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), NULL);
-  return client_lookup_text (push_relay_status_get_variant (self), "client-id");
-}
-
-/**
- * push_relay_status_get_credential_store:
- * @self: a status
- *
- * Gets [property@Status:credential-store].
- *
- * Returns: (nullable): the value, if there is one
- *
- * Since: 0.2
- */
-const char *
-push_relay_status_get_credential_store (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), NULL);
-  return client_lookup_text (push_relay_status_get_variant (self), "credential-store");
-}
-
-/**
- * push_relay_status_get_muted_until:
- * @self: a status
- *
- * Gets [property@Status:muted-until].
- *
- * Returns: seconds since 1970, or 0
- *
- * Since: 0.2
- */
-gint64
-push_relay_status_get_muted_until (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), 0);
-  return client_lookup_number (push_relay_status_get_variant (self), "muted-until");
-}
-
-/**
- * push_relay_status_get_missed:
- * @self: a status
- *
- * Gets [property@Status:missed].
- *
- * Returns: microseconds since 1970, or 0
- *
- * Since: 0.2
- */
-gint64
-push_relay_status_get_missed (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), 0);
-  return client_lookup_number (push_relay_status_get_variant (self), "missed");
-}
-
-/**
- * push_relay_status_get_last_received:
- * @self: a status
- *
- * Gets [property@Status:last-received].
- *
- * Returns: microseconds since 1970, or 0
- *
- * Since: 0.2
- */
-gint64
-push_relay_status_get_last_received (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), 0);
-  return client_lookup_number (push_relay_status_get_variant (self), "last-received");
-}
-
-/**
- * push_relay_status_get_target:
- * @self: a status
- *
- * Gets [property@Status:target].
- *
- * Returns: (nullable): the value, if there is one
- *
- * Since: 0.2
- */
-const char *
-push_relay_status_get_target (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), NULL);
-  return client_lookup_text (push_relay_status_get_variant (self), "target");
-}
-
-/**
- * push_relay_status_get_target_error:
- * @self: a status
- *
- * Gets [property@Status:target-error].
- *
- * Returns: (nullable): the value, if there is one
- *
- * Since: 0.2
- */
-const char *
-push_relay_status_get_target_error (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), NULL);
-  return client_lookup_text (push_relay_status_get_variant (self), "target-error");
-}
-
-/**
- * push_relay_status_get_badge:
- * @self: a status
- *
- * Gets [property@Status:badge].
- *
- * Returns: the number, or 0
- *
- * Since: 0.2
- */
-guint
-push_relay_status_get_badge (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), 0);
-  return (guint) client_lookup_number (push_relay_status_get_variant (self), "badge");
-}
-
-/**
- * push_relay_status_get_name:
- * @self: a status
- *
- * Gets [property@Status:name].
- *
- * Returns: (nullable): the value, if there is one
- *
- * Since: 0.2
- */
-const char *
-push_relay_status_get_name (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), NULL);
-  return client_lookup_text (push_relay_status_get_variant (self), "name");
-}
-
-/**
- * push_relay_status_get_uninstalled:
- * @self: a status
- *
- * Gets [property@Status:uninstalled].
- *
- * Returns: whether the desktop file has gone
- *
- * Since: 0.2
- */
-gboolean
-push_relay_status_get_uninstalled (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), FALSE);
-  return client_lookup_flag (push_relay_status_get_variant (self), "uninstalled");
-}
-
-/**
- * push_relay_status_get_endpoint:
- * @self: a status
- *
- * Gets [property@Status:endpoint].
- *
- * Returns: (nullable): the value, if there is one
- *
- * Since: 0.2
- */
-const char *
-push_relay_status_get_endpoint (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), NULL);
-  return client_lookup_text (push_relay_status_get_variant (self), "endpoint");
-}
-
-/**
- * push_relay_status_get_provider:
- * @self: a status
- *
- * Gets [property@Status:provider].
- *
- * Returns: (nullable): the value, if there is one
- *
- * Since: 0.2
- */
-const char *
-push_relay_status_get_provider (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), NULL);
-  return client_lookup_text (push_relay_status_get_variant (self), "provider");
-}
-
-/**
- * push_relay_status_get_keyring_locked:
- * @self: a status
- *
- * Gets [property@Status:keyring-locked].
- *
- * Returns: whether the keyring must be unlocked
- *
- * Since: 0.2
- */
-gboolean
-push_relay_status_get_keyring_locked (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), FALSE);
-  return client_lookup_flag (push_relay_status_get_variant (self), "keyring-locked");
+  object_class->get_property = client_get_property_by_getter;
+  install_account (object_class);
+  install_connection (object_class);
+  install_inbox (object_class);
+  install_desktop (object_class);
 }

@@ -231,7 +231,7 @@ def test_a_daemon_that_keeps_dying_is_started_ever_less_often(desktop, script):
 
 def test_a_daemon_that_cannot_start_is_quoted(desktop):
     (desktop.state_home / "push-relay").touch()
-    desktop.add_service(NAME, paths.DAEMON)
+    desktop.add_service(NAME, paths.DAEMON, "--exit-when-idle")
     client = LibraryApp(desktop)
     client.wait_for_state("unavailable")
     until(lambda: not desktop.bus.has_owner(NAME))

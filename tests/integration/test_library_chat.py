@@ -34,7 +34,7 @@ def screen(desktop):
 
 def find_window(desktop, screen, room):
     search = ["xdotool", "search", "--onlyvisible", "--name", f"^Chat: {room}$"]
-    return until(lambda: desktop.run(*search, env=screen).stdout.strip(), f"the room {room}")
+    return until(lambda: desktop.run(*search, env=screen).stdout, f"the room {room}").strip()
 
 
 class Stage:

@@ -17,7 +17,7 @@ TOPIC = "users/alice"
 C = r"""
 #include <push-relay.h>
 
-#if !PUSH_RELAY_CHECK_VERSION(0, 2, 0) || PUSH_RELAY_CHECK_VERSION(PUSH_RELAY_MAJOR_VERSION + 1, 0, 0)
+#if !PUSH_RELAY_CHECK_VERSION(0, 2, 0) || PUSH_RELAY_CHECK_VERSION(99, 0, 0)
 #error
 #endif
 

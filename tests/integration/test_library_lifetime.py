@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from support import paths
+from support.app import NAME
 from support.library import LibraryApp
 from support.waiting import until
 
@@ -75,9 +76,9 @@ def test_a_stalled_bus_blocks_only_the_exit(desktop, join, broker):
     [
         (
             "",
-            "access-denied: This Flatpak may not talk to Push Relay. Add --talk-name=org.pushrelay.Relay1",
+            f"access-denied: This Flatpak may not talk to Push Relay. Add --talk-name={NAME}",
         ),
-        ("org.pushrelay.Relay1=talk", "not-installed: "),
+        (f"{NAME}=talk", "not-installed: "),
     ],
     ids=["without", "with"],
 )

@@ -263,3 +263,18 @@ def test_peeking_takes_only_what_is_acknowledged(client, app, store):
     assert client.do("peek", 0, "c") == "abcde|"
     client.do("flush")
     assert waiting(app) == list("abde")
+
+
+@pytest.mark.parametrize("ending", ["runs-on", "exits"])
+def test_acknowledgements_that_wait_for_an_earlier_one_are_sent(client, app, daemon, store, ending):
+    store("one", "two")
+    client.listen(pause=True).wait_for("message")
+    for words in (["hold"], ["pause-at", 2], ["return"], ["hold"], ["return"]):
+        client.do(*words)
+    daemon.process.send_signal(signal.SIGSTOP)
+    client.do("acknowledge", 0)
+    client.do("acknowledge", 1)
+    if ending == "exits":
+        client.close()
+    daemon.process.send_signal(signal.SIGCONT)
+    until(lambda: waiting(app) == [])

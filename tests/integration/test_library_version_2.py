@@ -114,6 +114,10 @@ def test_badge_and_timed_mute_show_in_the_live_status(client):
     assert int(client.do("live", "muted-until")) == pytest.approx(time.time() + 3600, abs=600)
 
 
+def test_the_daemon_names_its_proxy(client, broker):
+    assert client.do("proxy", broker.url) == ""
+
+
 def test_an_older_daemon_is_named_as_the_cause(desktop):
     Version1Daemon(desktop)
     client = LibraryApp(desktop)
@@ -129,6 +133,7 @@ def test_an_older_daemon_is_named_as_the_cause(desktop):
         "WithdrawMatching": ["withdraw-matching"],
         "SetBadge": ["badge", 1],
         "MuteFor": ["mute-for", 1],
+        "GetProxy": ["proxy", "ws://127.0.0.1"],
     }.items():
         assert client.ask(*words) == (
             f"not-supported: The running Push Relay daemon is too old for “{name}”. "

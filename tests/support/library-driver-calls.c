@@ -41,7 +41,7 @@ set_actions (PushRelayClient *client, GStrv words, GError **error)
 {
   g_autoptr (GPtrArray) buttons = g_ptr_array_new_with_free_func (g_object_unref);
 
-  for (gsize i = 1; words[i]; i++) {
+  for (guint i = 1; i < g_strv_length (words); i++) {
     g_auto (GStrv) properties = g_strsplit (words[i], ",", -1);
 
     g_ptr_array_add (buttons, driver_make (PUSH_RELAY_TYPE_BUTTON, properties));
@@ -51,7 +51,7 @@ set_actions (PushRelayClient *client, GStrv words, GError **error)
                                       error);
 }
 
-/* Reads the inbox in pages of words[0], and acknowledges the message whose text is words[1]. */
+/* Reads the inbox in pages of words[0], and acknowledges the messages that begin with words[1]. */
 static char *
 peek (PushRelayClient *client, GStrv words, GError **error)
 {
@@ -66,7 +66,7 @@ peek (PushRelayClient *client, GStrv words, GError **error)
     for (guint i = 0; i < page->len; i++) {
       after = push_relay_message_get_entry_id (page->pdata[i]);
       g_string_append (text, push_relay_message_get_text (page->pdata[i]));
-      if (g_strcmp0 (push_relay_message_get_text (page->pdata[i]), words[1]) == 0)
+      if (words[1] && g_str_has_prefix (push_relay_message_get_text (page->pdata[i]), words[1]))
         push_relay_client_acknowledge (client, page->pdata[i]);
     }
   }
@@ -87,10 +87,9 @@ gboolean
 driver_run_version_2 (PushRelayClient *client, const char *verb, GStrv words, char **answer,
                       GError **error)
 {
-  g_autoptr (PushRelayMatch) match = NULL;
-
-  if (g_str_equal (verb, "visible") || g_str_equal (verb, "withdraw-matching"))
-    match = *words ? driver_make (PUSH_RELAY_TYPE_MATCH, words) : NULL;
+  gboolean takes_match = g_str_equal (verb, "visible") || g_str_equal (verb, "withdraw-matching");
+  g_autoptr (PushRelayMatch) match =
+      takes_match && g_strv_length (words) > 0 ? driver_make (PUSH_RELAY_TYPE_MATCH, words) : NULL;
 
   if (g_str_equal (verb, "visible"))
     push_relay_client_set_visible_sync (client, match, NULL, error);
@@ -109,6 +108,8 @@ driver_run_version_2 (PushRelayClient *client, const char *verb, GStrv words, ch
   else if (g_str_equal (verb, "interface-version"))
     *answer = g_strdup_printf (
         "%u", push_relay_client_query_interface_version_sync (client, NULL, error));
+  else if (g_str_equal (verb, "proxy"))
+    *answer = push_relay_client_query_daemon_proxy_sync (client, words[0], NULL, error);
   else if (g_str_equal (verb, "peek"))
     *answer = peek (client, words, error);
   else if (g_str_equal (verb, "refresh"))

@@ -34,12 +34,11 @@ work (gpointer user_data)
 
   for (int i = 0; i < ROUNDS / 10 && !error; i++) {
     g_autoptr (PushRelayClient) client = push_relay_client_new (app, NULL);
-    g_autoptr (PushRelayStatus) status = NULL;
 
     push_relay_client_set_focused (client, TRUE);
     push_relay_client_start_receiving (client);
     if (i % 3 > 0)
-      status = push_relay_client_query_status_sync (client, NULL, &error);
+      g_free (push_relay_client_query_daemon_version_sync (client, NULL, &error));
     if (i % 3 > 1 && !error)
       push_relay_client_flush_sync (client, NULL, &error);
   }
