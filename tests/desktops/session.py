@@ -85,8 +85,8 @@ class Session(Desktop):
     def point_at(self, x, y):
         self.check("xdotool", "mousemove", round(x), round(y))
 
-    def click_at(self, x, y):
-        self.check("xdotool", "mousemove", round(x), round(y), "click", "1")
+    def click_at(self, x, y, button=1):
+        self.check("xdotool", "mousemove", round(x), round(y), "click", button)
 
     def type(self, text):
         """Types a line and presses Enter."""

@@ -1,0 +1,125 @@
+"""Notifications and badges on Plasma."""
+
+import pytest
+
+from chat import install_chat
+from plasma import Plasma
+from session import Session
+from support import paths
+from support.waiting import until
+
+
+@pytest.fixture(scope="module")
+def desktop():
+    with Session("plasma") as session:
+        install_chat(session)
+        yield session
+
+
+@pytest.fixture(scope="module")
+def shell(desktop):
+    return Plasma(desktop)
+
+
+def push_into_history(chat, shell, *titles, **notification):
+    """Each is tagged with its title. Returns the payloads."""
+    payloads = [chat.push(title, body="Hello", tag=title, **notification) for title in titles]
+    shell.wait_for_popup(titles[-1])
+    shell.let_popups_time_out()
+    return payloads
+
+
+def test_a_typed_reply_reaches_the_closed_app(desktop, chat, shell):
+    chat.set_buttons()
+    # A critical popup does not time out, however slow the machine is.
+    payload = chat.push("Bob", body="Lunch at one?", action="message", critical=True)
+    shell.wait_for_popup("Bob")
+    assert not chat.is_running
+    text = "Yes & <b>gladly</b>, $HOME"
+    shell.reply("Answer", text)
+    entry = chat.wait_for_entry()
+    assert (entry["payload"], entry["action"], entry["reply"]) == (payload, "reply", text)
+    until(lambda: not shell.popups)
+    shell.wait_for_history()
+    assert chat.events == [entry]
+
+
+def test_a_click_on_a_popup_starts_the_app(chat, shell):
+    payload = chat.push("Bob", body="Hello", critical=True)
+    shell.click("heading", "Bob")
+    assert chat.wait_for_entry()["payload"] == payload
+    chat.wait_until_presented()
+    until(lambda: not shell.popups)
+
+
+@pytest.mark.parametrize(("label", "key", "value"), [("Open", "opened", True), ("Mark as read", "action", "read")])
+def test_the_history_has_working_buttons(chat, shell, label, key, value):
+    chat.set_buttons()
+    [payload] = push_into_history(chat, shell, "Bob", action="message")
+    with shell.history():
+        shell.click("push button", label)
+        entry = chat.wait_for_entry()
+    assert (entry["payload"], entry[key]) == (payload, value)
+    shell.wait_for_history()
+
+
+def test_a_tag_replaces_in_the_history_and_pops_up_again(chat, shell):
+    push_into_history(chat, shell, "Ann", "Bob")
+    chat.push("Ann again", tag="Ann")
+    shell.wait_for_popup("Ann again")
+    shell.wait_for_history("Ann again", "Bob")
+
+
+def test_withdraw_and_sign_out_clear_the_history(chat, shell):
+    push_into_history(chat, shell, "Ann", "Bob")
+    shell.wait_for_history("Ann", "Bob")
+    chat.withdraw("Ann")
+    shell.wait_for_history("Bob")
+    chat.sign_out()
+    shell.wait_for_history()
+
+
+def test_the_history_still_works_after_a_restart(daemon, chat, shell):
+    payloads = push_into_history(chat, shell, "Ann", "Bob")
+    daemon.restart()
+    chat.withdraw("Ann")
+    shell.wait_for_history("Bob")
+    with shell.history():
+        shell.click("push button", "Open")
+        assert chat.wait_for_entry()["payload"] == payloads[1]
+
+
+def test_a_refused_twin_holds_up_no_other(desktop, chat, shell):
+    start = len(desktop.trace.log)
+    for title in ("Twin", "Twin", "Other"):
+        chat.push(title, body="Hello", critical=True)
+    shell.wait_for_popup("Other")
+    # Counted in calls, since time says little on a busy machine: no retry went before it.
+    before_other = desktop.trace.log[start:].partition('string "Other"')[0]
+    assert before_other.count('string "Twin"') <= 2
+
+
+def test_the_launcher_shows_the_badge(daemon, chat, shell):
+    chat.call("SetBadge", "u", 3)
+    until(lambda: shell.badge == "3")
+    chat.push("Bob", badge=7)
+    until(lambda: shell.badge == "7")
+    daemon.stop()
+    until(lambda: shell.badge == "")
+    daemon.start()
+    until(lambda: shell.badge == "7")
+    chat.call("SetBadge", "u", 0)
+    until(lambda: shell.badge == "")
+
+
+def test_doctor_warns_of_do_not_disturb(desktop, chat, shell):
+    def doctor_warns():
+        return "Do Not Disturb" in desktop.run(paths.COMMAND, "doctor").stdout
+
+    assert not doctor_warns()
+    shell.toggle_do_not_disturb()
+    try:
+        until(doctor_warns)
+    finally:
+        shell.toggle_do_not_disturb()
+    until(lambda: not doctor_warns())
