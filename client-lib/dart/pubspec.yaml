@@ -1,0 +1,7 @@
+name: push_relay
+description: Appwrite Push for Dart and Flutter apps on Linux, also while they are closed.
+version: 0.2.0
+publish_to: none
+
+environment:
+  sdk: ^3.7.0
