@@ -78,3 +78,35 @@ def test_a_waiting_notification_is_shown_and_can_be_clicked(shop, notifications)
     notifications.click(shown)
     (opened,) = shop.take()
     assert (opened.text, opened.extra) == (WAITING, {"opened": True})
+
+
+def read_files(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != "lock"}
+
+
+@pytest.mark.parametrize("obstacle", ["a table in the way", "no room"])
+def test_a_failed_migration_changes_nothing(desktop, stopped_daemon, obstacle):
+    state = shutil.copytree(FORMATS / "1", stopped_daemon.state)
+    wrapper = ["prlimit", "--fsize=20000"] if obstacle == "no room" else []
+    if obstacle == "a table in the way":
+        with contextlib.closing(sqlite3.connect(state / "relay.db")) as db:
+            db.execute("CREATE TABLE leftover (x)")
+    before = read_files(state)
+
+    result = desktop.run(*wrapper, paths.DAEMON, restore_signals=False)
+
+    assert result.returncode == 1
+    assert "relay.db: It could not be upgraded from format 1" in result.stderr
+    assert read_files(state) == before
+
+
+def test_text_that_format_1_left_in_free_pages_is_cleared(stopped_daemon):
+    state = shutil.copytree(FORMATS / "1", stopped_daemon.state)
+    with contextlib.closing(sqlite3.connect(state / "relay.db", isolation_level=None)) as db:
+        db.execute("PRAGMA secure_delete = FAST")
+        db.execute("UPDATE state SET trial = ?", [b"marmalade" * 50_000])
+        db.execute("UPDATE state SET trial = NULL")
+    assert b"marmalade" in read_files(state)["relay.db"]
+
+    stopped_daemon.start()
+    assert not any(b"marmalade" in data for data in read_files(state).values())

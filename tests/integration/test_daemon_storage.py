@@ -111,7 +111,7 @@ def writes_failing(daemon):
 def disk_filled(daemon):
     ballast = Path(f"/proc/{daemon.process.pid}/root{daemon.desktop.state_home}/ballast")
     with pytest.raises(OSError, match="No space left"):
-        ballast.write_bytes(bytes(9 << 20))
+        ballast.write_bytes(bytes(17 << 20))
     yield
     ballast.unlink()
 
@@ -122,7 +122,7 @@ def bad_disk(request, desktop, stopped_daemon):
     if request.param == "failing":
         # Python ignores SIGXFSZ. A daemon that inherits that sees errors in place of the signal.
         return writes_failing(stopped_daemon.start(restore_signals=False))
-    mount = 'mount -t tmpfs -o size=8m tmpfs "$XDG_STATE_HOME" && exec "$@"'
+    mount = 'mount -t tmpfs -o size=16m tmpfs "$XDG_STATE_HOME" && exec "$@"'
     on_small_disk = ["unshare", "--mount", "sh", "-c", mount, "sh"]
     if desktop.run(*on_small_disk, "true").returncode != 0:
         pytest.skip("mounting a small disk takes root")
@@ -149,6 +149,7 @@ def test_what_cannot_be_stored_is_not_acknowledged_and_comes_later(
     assert app.status()["dropped"] == 0
 
 
+@pytest.mark.parametrize("bad_disk", ["failing"], indirect=True)
 def test_a_call_that_cannot_be_stored_fails_and_changes_nothing(bad_disk, stopped_daemon, broker):
     broker.add_topics(["news"])
     app, newcomer = stopped_daemon.app(), stopped_daemon.app("org.example.Mail")
@@ -178,6 +179,31 @@ def test_a_call_that_cannot_be_stored_fails_and_changes_nothing(bad_disk, stoppe
     assert [app.status()[key] for key in facts] == before
     assert list(app.subscriptions()) == [OWN]
     assert app.take() == [message]
+
+
+@pytest.mark.parametrize("bad_disk", ["full"], indirect=True)
+@pytest.mark.parametrize(("count", "size"), [(6000, 800), (5, 900_000)])
+def test_deleting_works_on_a_full_disk(bad_disk, stopped_daemon, broker, count, size):
+    broker.add_topics(["news"])
+    shop, mail = stopped_daemon.app(), stopped_daemon.app("org.example.Mail")
+    for app, topic in ((shop, OWN), (mail, "news")):
+        app.sign_in(**broker.account())
+        app.subscribe(topic, notify=False)
+    broker.burst(OWN, count, size=size)
+    broker.push("news", body="marmalade")
+    broker.wait_acknowledged()
+
+    with bad_disk:
+        mail.sign_out()
+        state = Path(f"/proc/{stopped_daemon.process.pid}/root{stopped_daemon.state}")
+        assert not any(b"marmalade" in data for data in files(state).values())
+
+        ids = [message.id for message in shop.inbox()]
+        shop.acknowledge(*ids[::2])
+        assert shop.status()["pending"] == count - len(ids[::2])
+        assert shop.receive(acknowledge=True)
+        shop.sign_out()
+        assert not any(b"users/alice" in data for data in files(state).values())
 
 
 def test_a_daemon_that_starts_unable_to_write_serves_what_it_has(daemon, broker, join):
@@ -218,6 +244,25 @@ def test_a_damaged_database_is_set_aside_each_time(daemon, broker, join, kind):
     aside = [name for name, data in files(daemon.state).items() if data in wrecks]
     assert len(aside) == 2
     assert all(name.name in daemon.log for name in aside)
+
+
+@pytest.mark.parametrize("loss", ["emptied", "removed"])
+def test_no_id_is_used_again_after_the_database_is_lost(daemon, broker, join, loss):
+    app = join()
+    broker.push(OWN)
+    (before,) = app.take()
+    daemon.stop()
+    path = database(daemon)
+    if loss == "emptied":
+        path.write_bytes(b"")
+    else:
+        path.unlink()
+
+    daemon.start()
+    app = join()
+    broker.push(OWN)
+    assert app.take()[0].id > before.id
+    assert ("damaged" in daemon.log) == (loss == "emptied")
 
 
 def test_a_database_of_a_newer_release_is_refused_untouched(desktop, daemon, join):

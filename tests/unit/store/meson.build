@@ -9,3 +9,11 @@ foreach name : ['inbox', 'apps', 'erasure', 'sharing']
     'dependencies': store_rig_dep,
   }
 endforeach
+
+shared_module(
+  'power-cut',
+  'power-cut.c',
+  dependencies: gio_dep,
+  gnu_symbol_visibility: 'default',
+  override_options: ['b_sanitize=none'],
+)
