@@ -1,4 +1,4 @@
-"""The two contestants, each on a private desktop with a broker of its own."""
+"""The contestants, each on a private desktop with a broker of its own."""
 
 import base64
 import json
@@ -8,12 +8,13 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from support import npm, paths
+from support import node_package, npm, paths
 from support.daemon import Daemon
 from support.desktop import Desktop
-from support.waiting import PATIENCE
+from support.notifications import NotificationServer
+from support.waiting import PATIENCE, until
 
-from .usage import Usage
+from .usage import JointUsage, Usage
 
 NODE = Path(__file__).with_name("node")
 APP = paths.BUILD / "tests/bench/app"
@@ -83,6 +84,11 @@ class Side(Stage):
         self._broker.stdin.write(json.dumps(command).encode() + b"\n")
         return read_line(self._broker)
 
+    def start_node_app(self, package, count, env):
+        env = env | {"JWT": make_jwt("ada")}
+        self.receiver = self.talk_to("node", NODE / "sdk-app.js", package, self.url, count, env=env)
+        read_line(self.receiver)
+
     def burst(self, count, random_ids=False):
         """`count` is the one that was given to `listen`."""
         self.broker("prepare", count, self.topics, random_ids)
@@ -100,10 +106,8 @@ class Side(Stage):
 class Sdk(Side):
     def listen(self, count=1):
         """Starts one more app, which reports after each `count` messages."""
-        env = {"JWT": make_jwt("ada"), "NODE_EXTRA_CA_CERTS": str(self.ca_file)}
-        self.receiver = self.talk_to("node", NODE / "sdk-app.js", self.url, count, env=env)
+        self.start_node_app("appwrite", count, {"NODE_EXTRA_CA_CERTS": str(self.ca_file)})
         self.usage = Usage(self.receiver.pid)
-        read_line(self.receiver)
 
 
 class Relay(Side):
@@ -118,8 +122,19 @@ class Relay(Side):
         self.apps = []
         return self
 
-    def sign_in(self, app, user="ada"):
-        app.sign_in(push_endpoint=self.url, project="bench", jwt=make_jwt(user))
+    def sign_in(self, app, user="ada", **options):
+        app.sign_in(push_endpoint=self.url, project="bench", jwt=make_jwt(user), **options)
+
+    def use_https(self):
+        """Has the daemon make a push target and show an image, for the app that listens."""
+        app, server = self.apps[0], NotificationServer(self)
+        self.sign_in(app, endpoint=self.url.replace("wss", "https") + "/v1", provider="desktop")
+        until(lambda: app.status()["target"])
+        app.subscribe(notify=True)
+        self.broker("prepareImage", OWN_TOPIC)
+        self.broker("fire")
+        read_line(self.receiver)
+        assert "image-path" in server.wait_for()[0].hints
 
     def listen(self, count=1, topics=0, backlog=0):
         """Likewise. It may hold that many named topics, and that many messages in its inbox."""
@@ -133,3 +148,11 @@ class Relay(Side):
             self.broker("fire")
         self.receiver = self.talk_to(APP, "receive", app.id, count, backlog)
         read_line(self.receiver)
+
+
+class NodePackage(Relay):
+    """The SDK's app on our npm package. `usage` is that of the app and the daemon together."""
+
+    def listen(self, count=1):
+        self.start_node_app("push-relay", count, node_package.environment())
+        self.usage = JointUsage(self.usage, Usage(self.receiver.pid))

@@ -11,7 +11,7 @@ from support import paths
 from support.waiting import until
 
 from .plan import Row, compare
-from .sides import APP, Relay, Sdk
+from .sides import APP, NodePackage, Relay, Sdk
 
 FLAT = 1.1  # the ratio up to which memory counts as not growing
 PAUSE = 0.005  # seconds between single messages
@@ -32,14 +32,19 @@ def measure_bursts(kind, count, rounds=1, random_ids=False, **options):
 def burst(plan):
     """A burst: time, CPU time and peak memory"""
     measure = partial(measure_bursts, count=plan.burst)
-    ours, theirs, scattered = plan.medians(
-        partial(measure, Relay), partial(measure, Sdk), partial(measure, Relay, random_ids=True)
+    ours, theirs, scattered, node = plan.medians(
+        partial(measure, Relay),
+        partial(measure, Sdk),
+        partial(measure, Relay, random_ids=True),
+        partial(measure, NodePackage),
     )
     work = f"Burst of {plan.burst:,}"
-    yield compare(f"{work}: time", "s", ours["time"], theirs["time"], at_most=1 / 1.5)
-    yield compare(f"{work}: CPU time", "s", ours["cpu"], theirs["cpu"], at_most=2 / 3)
-    yield compare(f"{work}: peak memory", "MB", ours["peak"], theirs["peak"], at_most=1 / 4)
-    yield compare(f"{work}, random ids: time", "s", scattered["time"], theirs["time"])
+    yield compare(f"{work}: time", "s", ours["time"], theirs["time"], at_most=0.40)
+    yield compare(f"{work}: CPU time", "s", ours["cpu"], theirs["cpu"], at_most=0.33)
+    yield compare(f"{work}: peak memory", "MB", ours["peak"], theirs["peak"], at_most=0.17)
+    yield compare(f"{work}, random ids: time", "s", scattered["time"], theirs["time"], 0.55)
+    yield compare(f"{work}, Node package: time", "s", node["time"], theirs["time"])
+    yield compare(f"{work}, Node package: CPU time with daemon", "s", node["cpu"], theirs["cpu"])
 
 
 def measure_disk(count):
@@ -69,10 +74,12 @@ def latency(plan):
                 times.append(side.burst(1).received)
             return {"ms": median(times) * 1000}
 
-    ours, theirs, disk = plan.medians(
-        partial(measure, Relay), partial(measure, Sdk), partial(measure_disk, plan.single_messages)
+    ours, theirs, node, disk = plan.medians(
+        *(partial(measure, kind) for kind in (Relay, Sdk, NodePackage)),
+        partial(measure_disk, plan.single_messages),
     )
-    yield compare("One message, broker to app", "ms", ours["ms"], theirs["ms"], at_most=3)
+    yield compare("One message, broker to app", "ms", ours["ms"], theirs["ms"], at_most=2)
+    yield compare("One message, Node package", "ms", node["ms"], theirs["ms"])
     yield Row("One page written and flushed to this disk", f"{disk['ms']:.3g} ms")
 
 

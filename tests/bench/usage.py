@@ -41,3 +41,19 @@ class Usage:
             except (FileNotFoundError, ProcessLookupError):
                 continue
         return counts
+
+
+class JointUsage:
+    """The sums for several processes."""
+
+    def __init__(self, *parts):
+        self._parts = parts
+
+    def cpu_seconds(self):
+        return sum(part.cpu_seconds() for part in self._parts)
+
+    def private_dirty_mb(self):
+        return sum(part.private_dirty_mb() for part in self._parts)
+
+    def peak_resident_mb(self):
+        return sum(part.peak_resident_mb() for part in self._parts)

@@ -1,4 +1,5 @@
 // A wss broker that accepts everybody and costs next to nothing while it is measured against.
+// It also serves an image, and makes any push target.
 // Each line of input is [command, ...arguments], and is answered by a line of JSON.
 // Usage: broker.js KEY CERTIFICATE
 const crypto = require('node:crypto');
@@ -10,6 +11,7 @@ const { WebSocketServer } = require('ws');
 
 const V5 = { protocolVersion: 5 };
 const ENVELOPE_SIZE = 250;
+const IMAGE_SIZE = 200 * 1024;
 const PUBACK = 0x40;
 
 const now = () => Number(process.hrtime.bigint() / 1000n);
@@ -78,12 +80,12 @@ function makeId(random) {
 }
 
 // One WebSocket message for each packet, as Appwrite sends them.
-function makeFrame(topic, packetId, messageId) {
+function makeFrame(topic, packetId, messageId, image) {
   const envelope = {
     messageId,
     priority: 'high',
     data: { orderId: '42', status: 'shipped' },
-    notification: { title: 'Your order has shipped', body: '' },
+    notification: { title: 'Your order has shipped', body: '', image },
   };
   envelope.notification.body = 'x'.repeat(ENVELOPE_SIZE - JSON.stringify(envelope).length);
   const payload = JSON.stringify(envelope);
@@ -100,6 +102,13 @@ const commands = {
     return count;
   },
 
+  prepareImage(topic) {
+    const image = `https://127.0.0.1:${server.address().port}/image.png`;
+    burst = makeFrame(topic, 1, makeId(false), image);
+    burstCount = 1;
+    return 1;
+  },
+
   // Sends what was prepared to the newest connection, and answers after the last PUBACK.
   fire: () =>
     new Promise((resolve) => {
@@ -112,8 +121,18 @@ const commands = {
   status: () => ({ connections: links.size, pings }),
 };
 
+async function serveHttp(request, response) {
+  if (request.url === '/image.png') {
+    response.writeHead(200, { 'Content-Type': 'image/png' }).end(Buffer.alloc(IMAGE_SIZE));
+    return;
+  }
+  const body = Buffer.concat(await request.toArray());
+  const reply = body.length ? { $id: JSON.parse(body).targetId } : { targets: [] };
+  response.writeHead(200, { 'Content-Type': 'application/json' }).end(JSON.stringify(reply));
+}
+
 const [key, cert] = process.argv.slice(2).map((file) => fs.readFileSync(file));
-const server = https.createServer({ key, cert });
+const server = https.createServer({ key, cert }, serveHttp);
 new WebSocketServer({ server }).on('connection', serve);
 server.listen(0, '127.0.0.1', () => console.log(server.address().port));
 

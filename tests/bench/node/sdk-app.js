@@ -1,9 +1,11 @@
-// An app on Appwrite's Web SDK. It reports as `app receive` does.
-// Usage: sdk-app.js URL EVERY, with a made-up JWT in the variable JWT
-const { Client, Push } = require('appwrite');
+// An app on the Push class of PACKAGE: appwrite or push-relay. It reports as `app receive` does.
+// Usage: sdk-app.js PACKAGE URL EVERY, with a made-up JWT in the variable JWT
+const { Client } = require('appwrite');
 
-const [url, every] = [process.argv[2], Number(process.argv[3])];
+const [name, url, every] = [process.argv[2], process.argv[3], Number(process.argv[4])];
+const { Push } = require(name);
 const client = new Client().setProject('bench').setPushEndpoint(url).setJWT(process.env.JWT);
+client.setEndpoint(`${url.replace('wss', 'https')}/v1`);
 let count = 0;
 
 function report() {
@@ -15,4 +17,4 @@ function onMessage({ data }) {
   if (data.length > 0 && ++count % every === 0) report();
 }
 
-new Push(client).subscribe(onMessage, { background: false }).then(report);
+new Push(client, { app: 'org.example.Node' }).subscribe(onMessage, { background: false }).then(report);
