@@ -80,6 +80,20 @@ erase_notifications (RelayStore *self, const char *app)
   }
 }
 
+/* Likewise for long titles, each of which can take a page of its own. */
+static void
+erase_long_titles (RelayStore *self, const char *app)
+{
+  const int part = RELAY_PART_BYTES / RELAY_PAGE_SIZE;
+
+  while (
+      relay_db_run (self,
+                    "UPDATE subscription SET title = NULL WHERE app = ?1 AND topic IN (SELECT topic"
+                    " FROM subscription WHERE app = ?1 AND length (title) > 128 LIMIT ?2)",
+                    DB_VALUES (DB_TEXT (app), DB_INT (part))) == part)
+    relay_transaction_commit_part (self);
+}
+
 void
 relay_store_erase_app (RelayStore *self, const char *app)
 {
@@ -93,6 +107,7 @@ relay_store_erase_app (RelayStore *self, const char *app)
 
   relay_transaction_note_deletion (self);
   erase_notifications (self, app);
+  erase_long_titles (self, app);
   relay_store_remove_notifications (self, app, NULL);
   for (gsize i = 0; i < G_N_ELEMENTS (statements); i++)
     relay_db_run (self, statements[i], DB_VALUES (DB_TEXT (app)));

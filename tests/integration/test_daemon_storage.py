@@ -111,7 +111,7 @@ def writes_failing(daemon):
 def disk_filled(daemon):
     ballast = Path(f"/proc/{daemon.process.pid}/root{daemon.desktop.state_home}/ballast")
     with pytest.raises(OSError, match="No space left"):
-        ballast.write_bytes(bytes(17 << 20))
+        ballast.write_bytes(bytes(25 << 20))
     yield
     ballast.unlink()
 
@@ -122,7 +122,7 @@ def bad_disk(request, desktop, stopped_daemon):
     if request.param == "failing":
         # Python ignores SIGXFSZ. A daemon that inherits that sees errors in place of the signal.
         return writes_failing(stopped_daemon.start(restore_signals=False))
-    mount = 'mount -t tmpfs -o size=16m tmpfs "$XDG_STATE_HOME" && exec "$@"'
+    mount = 'mount -t tmpfs -o size=24m tmpfs "$XDG_STATE_HOME" && exec "$@"'
     on_small_disk = ["unshare", "--mount", "sh", "-c", mount, "sh"]
     if desktop.run(*on_small_disk, "true").returncode != 0:
         pytest.skip("mounting a small disk takes root")
@@ -204,6 +204,20 @@ def test_deleting_works_on_a_full_disk(bad_disk, stopped_daemon, broker, count, 
         assert shop.receive(acknowledge=True)
         shop.sign_out()
         assert not any(b"users/alice" in data for data in files(state).values())
+
+
+@pytest.mark.parametrize("bad_disk", ["full"], indirect=True)
+def test_the_largest_subscriptions_are_erased_from_a_full_disk(bad_disk, stopped_daemon, broker):
+    app, other = stopped_daemon.app(), stopped_daemon.app("org.example.Mail")
+    for client in (app, other):
+        client.sign_in(**broker.account())
+    for first in range(0, 2000, 200):
+        app.subscribe(*(f"t{n}" for n in range(first, first + 200)), title="t" * 1024, wait=False)
+    other.sign_out()  # This empties the log, whose room would help.
+
+    with bad_disk:
+        app.sign_out()
+    assert app.list_apps() == []
 
 
 def test_a_daemon_that_starts_unable_to_write_serves_what_it_has(daemon, broker, join):
