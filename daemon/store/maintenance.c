@@ -168,7 +168,7 @@ shrink (RelayStore *self, GError **error)
 {
   relay_store_begin_unflushed (self);
   relay_transaction_note_deletion (self);
-  relay_db_script (self, "PRAGMA incremental_vacuum (128)");
+  relay_db_script (self, "PRAGMA incremental_vacuum (64)");
   return relay_store_commit (self, error) &&
          (self->shrink_due || relay_transaction_empty_log (self, error));
 }
