@@ -50,7 +50,7 @@ typedef struct {
   /* Empty when absent. NULL is saved as empty. */
   const char *endpoint;
   const char *provider;
-  const char *dial_url; /* the push URL as it was last given */
+  const char *dial_url;         /* the push URL as it was last given */
   const char *client_id_suffix; /* tells apart default client ids that would be equal */
   const char *data_marker;      /* the path of a file in a Flatpak's data folder */
 } RelayAppRecord;
