@@ -1,5 +1,4 @@
 /* Acknowledging and signing out, in parts that a full disk can take. */
-#include "core/ports/notification-store.h"
 #include "store/entry-table.h"
 #include "store/maintenance.h"
 #include "store/transaction.h"
@@ -108,7 +107,6 @@ relay_store_erase_app (RelayStore *self, const char *app)
   relay_transaction_note_deletion (self);
   erase_notifications (self, app);
   erase_long_titles (self, app);
-  relay_store_remove_notifications (self, app, NULL);
   for (gsize i = 0; i < G_N_ELEMENTS (statements); i++)
     relay_db_run (self, statements[i], DB_VALUES (DB_TEXT (app)));
   relay_maintenance_start_erasing (self);
