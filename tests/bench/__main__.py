@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from support import node_package
+
 from . import idle, publishing, traffic
 from .plan import TRIAL, Plan
 
@@ -66,6 +68,7 @@ def main():
     arguments = parse_arguments()
     plan = TRIAL if arguments.trial else Plan()
     plan = dataclasses.replace(plan, runs=arguments.runs or plan.runs)
+    node_package.build()
     # Until a fresh build is on disk, its pages count as dirty memory of whoever runs it.
     os.sync()
 
