@@ -3,8 +3,6 @@
 # ruff: noqa: F811
 import signal
 
-import pytest
-
 from support import dart_package, older_daemon, paths
 from support.dart_package import DartApp, dart, needs_dart, start_dart  # noqa: F401
 from support.scripted import rejects

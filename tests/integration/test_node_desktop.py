@@ -119,6 +119,12 @@ def test_a_second_copy_activates_the_first(start_node, desktop):
     first.finish()
 
 
+def test_a_name_that_the_bus_refuses_is_an_error(start_node):
+    node = start_node(app="org.freedesktop.DBus")
+    assert node.eval("await push.ownBusName(() => {}).catch((e) => e.code)") == "AccessDenied"
+    node.finish()
+
+
 def titles_up_to(marker, notifications):
     until(lambda: marker in [n.summary for n in notifications.shown], marker)
     return [n.summary for n in notifications.shown]

@@ -161,6 +161,27 @@ def test_the_own_topic_follows_a_new_user_and_the_old_inbox_waits(node, broker, 
     assert node.eval("subscription.topics") == [OWN]
 
 
+def test_subscribe_signs_in_again_after_another_program_has(node, broker, app):
+    node.run("push.onStatus(record('status')); await push.subscribe(() => {})")
+    app.sign_in(**broker.account("bob"))
+    until(lambda: node.seen("status")[-1]["userId"] == "bob")
+    assert node.eval("(await push.subscribe(() => {})).topics") == [OWN]
+
+
+def test_a_daemon_that_stays_away_is_reported_once(node, daemon, broker):
+    node.run("""
+        await push.subscribe(record('own'));
+        const real = setTimeout;
+        setTimeout = (callback, delay) => real(callback, delay < 60_000 ? delay / 100 : delay);
+    """)
+    daemon.stop()
+    node.wait_for("error")
+    daemon.start()
+    broker.push(OWN, title="back")
+    node.wait_for("own")
+    assert [error["code"] for error in node.seen("error")] == ["Unavailable"]
+
+
 def test_a_client_that_has_logged_out_gets_nothing_of_the_stored_sign_in(start_node, join):
     join()
     with rejects("NotSignedIn", "setSession"):

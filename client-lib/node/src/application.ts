@@ -4,6 +4,7 @@ import { Message, NameFlag, RequestNameReply } from '@jellybrick/dbus-next';
 
 import { type Bus, DBUS, type Target } from './bus';
 import { type Dictionary, toDictionary } from './dictionary';
+import { PushRelayError, asError } from './errors';
 import type { Activation } from './types';
 
 const SIGNATURES: Partial<Record<string, string>> = {
@@ -43,6 +44,10 @@ export class Application {
         body,
       });
       owned = reply !== RequestNameReply.EXISTS;
+    } catch (cause) {
+      if (cause instanceof PushRelayError) throw cause;
+      const text = `The bus refuses the name ${this.#target.destination}: ${asError(cause).message}`;
+      throw new PushRelayError('AccessDenied', text, { cause });
     } finally {
       if (!owned) this.#onActivate = undefined;
     }

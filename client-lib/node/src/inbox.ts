@@ -130,13 +130,13 @@ export class Inbox {
       } catch (error) {
         if (this.#pass !== pass) return;
 
-        const signedOut = hasCode(error, 'NotSignedIn') || hasCode(error, 'Cancelled');
+        const signedOut = hasCode(error, 'NotSignedIn');
         if (signedOut) this.#acks.clear();
         else if (++failures === FAILURES_BEFORE_REPORT) this.#report(error);
         after = 0;
         if (wakeUps !== this.#wakeUps || this.#pass !== pass) continue;
         const delay = Math.min(FIRST_RETRY_MS * 2 ** (failures - 1), MAX_RETRY_MS);
-        await this.#pause(hasCode(error, 'NotSignedIn') ? undefined : delay);
+        await this.#pause(signedOut ? undefined : delay);
       }
     }
   }

@@ -147,16 +147,18 @@ export class Session {
     this.inbox.wake();
   }
 
-  #followAccount({ url, project, userId }: Status): void {
+  /** Returns whether the account has changed. */
+  #followAccount({ url, project, userId }: Status): boolean {
     const account = JSON.stringify([url, project, userId]);
     const previous = this.#account;
 
     this.#account = account;
-    if (account === previous) return;
+    if (account === previous) return false;
     if (userId) this.subscriptions.followUser(userId);
-    if (previous === undefined) return;
+    if (previous === undefined) return false;
     this.inbox.rewind();
     this.#restore();
+    return true;
   }
 
   #onState(state: State): void {
@@ -170,7 +172,8 @@ export class Session {
     const { state, reason } = status;
 
     if (!this.#watching) return;
-    this.#followAccount(status);
+    // Another program has signed the app in.
+    if (this.#followAccount(status)) this.signIn.invalidate();
     void callEach([...this.statusCallbacks], status, this.report);
 
     // Without a subscription, the trouble is for the `subscribe` that is waiting to report.
