@@ -8,6 +8,7 @@ import stat
 import pytest
 
 from support import paths
+from support.broker_clients import call
 from support.mqtt_client import MqttClient
 
 FREE_PORTS = ("--port=0", "--mqtt-port=0")
@@ -29,13 +30,11 @@ def start(desktop):
     return started
 
 
-@pytest.mark.parametrize("options", [[], ["--tls"]])
+@pytest.mark.parametrize("options", [[], ["--tls"], ["--phone"]])
 def test_the_steps_that_it_prints_lead_to_a_notification(
-    desktop, stopped_daemon, notifications, start, folder, options
+    desktop, stopped_daemon, notifications, start, options
 ):
     steps = re.search(r"another terminal:\n\n(.*?)\n\n", start(*options).log, re.DOTALL)[1]
-    if options:
-        stopped_daemon.configure(ca_file=folder / "certificate.pem")
     stopped_daemon.start()
     path = f"{paths.COMMAND.parent}:{desktop.env['PATH']}"
     result = desktop.run("sh", "-ec", steps, env={"PATH": path})
@@ -86,6 +85,24 @@ def test_secrets_and_sessions_outlive_a_crash(start, folder):
     client.close()
     assert second.stop() == 0
     assert not (folder / "control").exists()
+
+
+def test_the_targets_of_a_session_outlive_a_restart(make_broker, dial, tmp_path_factory):
+    arguments = ["--joinable-topic=news", f"--state-dir={tmp_path_factory.mktemp('b')}"]
+    first = make_broker(arguments=arguments)
+    session = first.session("alice")
+    target = {"targetId": "desk", "identifier": " é;\n", "providerId": "appwrite"}
+    call(first, "POST", "/v1/account/targets/push", target, Session=session)
+    row = {"subscriberId": "row", "targetId": "desk"}
+    call(first, "POST", "/v1/messaging/topics/news/subscribers", row, Session=session)
+    before = first.targets()
+    first.close()
+
+    second = make_broker(arguments=arguments)
+    assert second.targets() == before
+    client = dial(second.url)
+    client.connect(session)
+    assert client.subscribe("news") == [1]
 
 
 def test_a_key_of_ones_own_may_be_saved_by_any_editor(command, start, folder):

@@ -37,7 +37,10 @@ def test_connects_and_upgrades_can_be_refused(broker, dial, connect):
         assert dial().status == status
     broker.configure(refuse_upgrade=False, refuse_connect=0, drop_after_connack=True)
     assert connect().read_to_end() == []
-    assert broker.count("upgrade") == 5
+    broker.configure(drop_before_connack=True)
+    with pytest.raises(EOFError):
+        connect()
+    assert broker.count("upgrade") == 6
 
 
 @pytest.mark.parametrize("endpoint", ["push_endpoint", "mqtt_endpoint"])
@@ -48,12 +51,14 @@ def test_one_connection_can_be_dropped(broker, connect, endpoint):
     assert second.sync() == []
 
 
-def test_a_silent_connection_says_nothing_even_when_taken_over(broker, connect):
+def test_a_silent_connection_says_nothing(broker, connect):
+    broker.open_ledger()
     client = connect(OWN)
     broker.go_silent()
     client.send(packet(0xC0))
     broker.publish(OWN, "missed")
     assert [message.payload for message in connect(OWN).replayed] == [b"missed"]
+    broker.disconnect(0x8B)
     assert client.read_to_end() == []
 
 
@@ -68,6 +73,7 @@ def test_raw_bytes_cut_frames_and_announced_limits(broker, dial):
 
 
 def test_a_restart_keeps_ports_credentials_and_cursors(broker, dial, connect):
+    broker.open_ledger()
     jwt = broker.jwt("alice")
     client = connect(OWN, credential=jwt)
     broker.stop()

@@ -66,19 +66,23 @@ def test_a_refused_login_says_why(broker, rest):
 
 def test_the_envelope_is_written_as_php_would(broker, connect, send):
     client = connect("users/alice", *broker.add_topics(["news"]))
-    data = {"price": 19.99, "empty": {}, "list": [1, None, True], "path": 'a/"b"\n'}
-    answer = send(
-        messageId="m1", topics=["news", "news"], title="é🎉", badge=3, data=data, tag=None
-    )
+    answer = send(messageId="m1", topics=["news", "news"], title="é/🎉\n", badge=3, tag=None)
     assert (answer.status, answer.body["$id"]) == (201, "m1")
 
     expected = (
-        rb'{"messageId":"m1","notification":{"title":"\u00e9\ud83c\udf89","badge":3},'
-        rb'"data":{"price":19.99,"empty":[],"list":[1,null,true],"path":"a\/\"b\"\n"},'
+        rb'{"messageId":"m1","notification":{"title":"\u00e9\/\ud83c\udf89\n","badge":3},'
         rb'"priority":"high"}'
     )
     arrived = [(message.topic, message.payload) for message in client.sync()]
     assert arrived == [("users/alice", expected), ("news", expected)]
+
+
+def test_data_is_passed_on_as_written(broker, rest, connect):
+    client = connect("users/alice")
+    data = rb'{"id": 12345678901234567890, "price": 1.10, "big": 1e999, "nul": "a\u0000b"}'
+    body = b'{"messageId": "m", "data": %s, "users": ["alice"]}' % data
+    assert rest("POST", PUSH, body, Key=broker.api_key).status == 201
+    assert client.read().payload == b'{"messageId":"m","data":%s,"priority":"high"}' % data
 
 
 def test_the_longest_body_is_carried(connect, send):

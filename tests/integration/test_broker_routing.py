@@ -88,6 +88,7 @@ def test_without_a_provider_nothing_is_sent(broker, connect, outcome):
 
 
 def test_a_provider_bounds_the_qos_and_the_replay(broker, connect, outcome):
+    broker.open_ledger()
     client = connect(OWN)
     broker.set_provider(qos=0)
     outcome(users=["alice"])

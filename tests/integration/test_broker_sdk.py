@@ -43,6 +43,9 @@ class Sdk:
     def send(self, **message):
         return self.call("send", self._key, message)
 
+    def invoke(self, credential, name, **parameters):
+        return self.call("invoke", credential, *name.split("."), parameters or None)
+
     def messages(self, count):
         """All that has arrived, once that is `count` or more, as (topic, envelope)."""
         self._node.wait_until(lambda: len(self._printed("message")) >= count, f"{count} messages")
@@ -123,3 +126,45 @@ def test_a_login_by_the_sdks_gives_a_jwt_that_subscribes(sdk, broker):
     sdk.call("signIn", {"jwt": login["jwt"]})
     sdk.call("subscribe")
     assert broker.filters == {"users/alice": 1}
+
+
+def test_the_sdks_make_and_remove_a_target_and_a_subscriber(sdk, broker):
+    broker.add_joinable_topics(["news"])
+    broker.give_phone("alice")
+    user, server = {"session": broker.session("alice")}, {"key": broker.api_key}
+    desk = {"targetId": "unique()", "identifier": "desk", "providerId": "appwrite"}
+    target = sdk.invoke(user, "Account.createPushTarget", **desk)["$id"]
+    sdk.invoke(user, "Account.updatePushTarget", targetId=target, identifier="laptop")
+    assert sdk.invoke(user, "Account.get")["targets"][-1]["identifier"] == "laptop"
+    row = {"topicId": "news", "subscriberId": "row"}
+    assert sdk.invoke(user, "Messaging.createSubscriber", **row, targetId=target)["$id"] == "row"
+    sdk.call("signIn", user)
+    sdk.call("subscribe")
+    sdk.call("subscribe", "news")
+
+    sent = sdk.send(users=["alice"], topics=["news"], title="Hello")["$id"]
+    assert [topic for topic, _ in sdk.messages(2)] == ["users/alice", "news"]
+    assert sdk.invoke(server, "Messaging.getMessage", messageId=sent)["status"] == "sent"
+
+    sdk.invoke(user, "Messaging.deleteSubscriber", **row)
+    assert broker.targets()[0].topics == {}
+    sdk.invoke(server, "Messaging.createSubscriber", **row, targetId=target)
+    sdk.invoke(user, "Account.deletePushTarget", targetId=target)
+    assert (broker.targets(), broker.violations) == ([], [])
+
+
+def test_the_sdks_sign_in_with_tokens_and_a_second_factor(sdk, broker):
+    broker.add_user("alice", "alice@example.org", "secret", second_factor=True)
+    server = {"key": broker.api_key}
+    sdk.invoke(server, "Account.createEmailToken", userId="unique()", email="alice@example.org")
+    secrets = [broker.take_code(), sdk.invoke(server, "Users.createToken", userId="alice")["secret"]]
+    for secret in secrets:
+        session = sdk.invoke(server, "Account.createSession", userId="alice", secret=secret)
+        user = {"session": session["secret"]}
+        assert sdk.invoke(user, "Account.listMFAFactors")["totp"]
+        challenge = sdk.invoke(user, "Account.createMFAChallenge", factor="totp")["$id"]
+        sdk.invoke(user, "Account.updateMFAChallenge", challengeId=challenge, otp="123456")
+        assert sdk.invoke(user, "Account.get")["$id"] == "alice"
+        sdk.invoke(user, "Account.deleteSession", sessionId="current")
+        with pytest.raises(SdkError, match="guests"):
+            sdk.invoke(user, "Account.get")

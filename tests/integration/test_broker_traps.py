@@ -1,5 +1,7 @@
 """The local broker has the limits and traps of Appwrite's."""
 
+import contextlib
+
 import pytest
 
 from support.broker import RATE_LIMITED, UNAUTHORIZED
@@ -73,17 +75,23 @@ def test_the_129th_connect_in_a_minute_is_refused(broker, dial, connect):
     connect(credential=jwt)
 
 
-def test_the_same_client_id_takes_the_session_over(broker, connect):
-    first, other = connect(client_id="a"), connect(client_id="b")
-    connect(client_id="a", credential=broker.jwt("bob"))
-    assert first.sync() == []
-    connect(client_id="a")
-    assert ending(first) == ("disconnect", 0x8E, None)
-    assert other.sync() == []
+def test_two_connections_with_one_client_id_stay_and_share_a_cursor(broker, connect):
+    broker.open_ledger()
+    first = connect(OWN, client_id="a")
+    connect(OWN, client_id="b")
+    assert broker.violations == []
+    second = connect(OWN, client_id="a")
+    assert broker.violations == ["two connections with one client id share a cursor"]
+
+    broker.publish(OWN, "both")
+    assert payloads(second.sync()) == ["both"]
+    first.acknowledge(*first.sync())
+    first.sync()
+    assert connect(OWN, client_id="a").replayed == []
 
 
-def test_a_client_that_misses_its_keep_alive_is_disconnected(connect):
-    assert ending(connect(keep_alive=1)) == ("disconnect", 0x8D, None)
+def test_a_client_that_misses_its_keep_alive_is_closed_without_a_disconnect(connect):
+    assert connect(keep_alive=1).read_to_end() == []
 
 
 def test_a_blocked_user_is_disconnected_at_once(broker, dial, connect):
@@ -116,9 +124,12 @@ def test_auth_needs_the_same_user_and_project(broker, connect, user, issued_for,
     assert (answer.kind, answer.code) == ("disconnect", 0x87)
 
 
-def test_an_expired_jwt_shows_only_with_the_next_message(broker, connect):
-    client = connect(OWN)
+@pytest.mark.parametrize("kind", ["jwt", "session"])
+def test_an_expired_credential_shows_only_with_the_next_message(broker, connect, kind):
+    broker.open_ledger()
+    client = connect(OWN, credential=getattr(broker, kind)("alice"))
     broker.advance_clock(900)
+    broker.expire_session("alice")
     assert client.sync() == []
     assert client.subscribe(OWN) == [0x80]
 
@@ -156,8 +167,9 @@ def test_a_removed_topic_just_goes_quiet(broker, connect):
 def test_subscriptions_end_with_unsubscribe_or_the_connection(broker, connect):
     connect(OWN).close()
     client = connect(*broker.add_topics(["news"]))
-    client.send(packet(0xA2, b"\0\1\0\0\4news"))
-    assert client.read().kind == "unsuback"
+    client.send(packet(0xA2, b"\0\1\0\0\4news\0\5never"))
+    answer = client.read()
+    assert (answer.kind, answer.payload) == ("unsuback", b"\0\0")
     broker.publish("news", "unseen")
     broker.publish(OWN, "unseen")
     assert client.sync() == []
@@ -174,7 +186,63 @@ def test_the_33rd_subscribe_in_a_minute_disconnects(broker, connect):
     assert broker.violations == ["over 32 SUBSCRIBEs a minute"]
 
 
+def test_subscribes_can_be_counted_for_a_user_across_connections(broker, connect):
+    broker.configure(subscribes_per_user=True)
+    for number in range(32):
+        connect(OWN, client_id=str(number)).close()
+    connect("users/bob", credential=broker.jwt("bob"))
+    client = connect()
+    client.send(subscription(OWN))
+    assert ending(client) == ("disconnect", 0x96, RATE_LIMITED)
+
+
+@pytest.mark.parametrize(("settings", "cap"), [({}, 100), ({"max_filters": 7}, 7)])
+def test_too_many_filters_in_a_packet_disconnect(broker, connect, settings, cap):
+    broker.configure(**settings)
+    topics = broker.add_topics(f"t{number}" for number in range(cap))
+    client = connect(*topics)
+    client.send(subscription(OWN, *topics))
+    assert ending(client) == ("disconnect", 0x97, None)
+    assert broker.violations == [f"over {cap} filters in a SUBSCRIBE"]
+
+
 # What a client may send
+
+
+def test_part_of_a_packet_may_not_follow_a_whole_one_in_a_message(broker, connect):
+    whole = subscription(OWN)
+    over_tcp, client = connect(url=broker.mqtt_endpoint, client_id="tcp"), connect()
+    over_tcp.send(packet(0xC0) + whole[:5])
+    assert over_tcp.read().kind == "pingresp"
+    client.send(whole[:5])
+    client.send(whole[5:])
+    assert (client.read().kind, broker.violations) == ("suback", [])
+
+    client.send(packet(0xC0) + whole[:5])
+    assert [found.code for found in client.read_to_end()] == [0, 0x81]
+    assert broker.violations == ["part of a packet after a whole one in a WebSocket message"]
+
+
+def test_a_fragmented_message_that_never_ends_is_cut_off(broker, connect):
+    client = connect()
+    client.send(b"\xc0", final=False)
+    client.send(b"\0", opcode=0)
+    assert client.read().kind == "pingresp"
+    with contextlib.suppress(ConnectionError):
+        for number in range(100):
+            client.send(bytes(10_000), opcode=0 if number else 2, final=False)
+    assert client.read_to_end() == []
+    assert broker.violations == ["a WebSocket message over 64,000 bytes"]
+
+
+@pytest.mark.parametrize("tls", [False, True])
+def test_many_messages_in_a_row_are_not_one_large_one(make_broker, dial, tls):
+    broker = make_broker(tls=tls)
+    client = dial(broker.url, broker.ca_file)
+    client.connect(broker.jwt("alice"))
+    for _ in range(60):
+        client.send(publication(OWN, bytes(50_000)))
+    assert (client.sync(), broker.violations) == ([], [])
 
 
 @pytest.mark.parametrize("endpoint", ["push_endpoint", "mqtt_endpoint"])
@@ -220,15 +288,44 @@ def test_protocol_errors_end_the_connection(broker, dial, connect):
 # Replay
 
 
+def test_nothing_is_replayed_before_a_users_first_push(broker, connect):
+    topics = [OWN, *broker.add_topics(["news"])]
+    connect(*topics).close()
+    for topic in topics:
+        broker.publish(topic, f"first on {topic}")
+    assert payloads(connect(*topics).replayed) == ["first on news"]
+    assert broker.losses == [f"1 on {OWN}: there is no cursor before a user's first push"]
+    broker.publish(OWN, "second")
+    assert payloads(connect(OWN).replayed) == ["second"]
+
+
+def test_a_push_during_a_subscribe_waits_for_the_next_subscribe(broker, connect):
+    broker.open_ledger()
+    client = connect()
+    with broker.hold("suback", replay_first=True) as held:
+        client.send(subscription(OWN))
+        held.wait()
+        broker.publish(OWN, "during")
+    assert client.read().kind == "suback"
+    assert broker.losses == [f"1 on {OWN}: sent while its SUBSCRIBE was being handled"]
+    broker.publish(OWN, "after")
+    client.acknowledge(*client.sync())
+    client.subscribe(OWN)
+    assert payloads(client.replayed) == ["during", "after"]
+
+
 def test_the_newest_five_are_replayed_before_the_suback_with_dup(broker, connect):
+    broker.open_ledger()
     connect(OWN).close()
     broker.publish(OWN, *"1234567")
     replayed = connect(OWN).replayed
     assert payloads(replayed) == list("34567")
     assert all(message.dup for message in replayed)
+    assert broker.losses == [f"2 on {OWN}: older than the replay depth"]
 
 
 def test_the_cursor_moves_on_an_unbroken_run_of_pubacks(broker, connect):
+    broker.open_ledger()
     client = connect(OWN)
     broker.publish(OWN, *"1234")
     one, two, _, four = client.sync()
@@ -241,6 +338,7 @@ def test_the_cursor_moves_on_an_unbroken_run_of_pubacks(broker, connect):
 
 
 def test_cursors_belong_to_a_client_id_and_clean_start_wipes_them(broker, connect):
+    broker.open_ledger()
     connect(OWN, client_id="").close()
     broker.publish(OWN, "missed")
     assert connect(OWN, client_id="new").replayed == []
@@ -249,6 +347,7 @@ def test_cursors_belong_to_a_client_id_and_clean_start_wipes_them(broker, connec
 
 
 def test_nothing_is_replayed_at_qos_0_or_after_a_week(broker, connect):
+    broker.open_ledger()
     connect(OWN).close()
     broker.publish(OWN, "old")
     broker.advance_clock(WEEK)

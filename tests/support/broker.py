@@ -32,7 +32,6 @@ UNAUTHORIZED = "The current user is not authorized to perform the requested acti
 RATE_LIMITED = (
     "Rate limit for the current endpoint has been exceeded. Please try again after some time."
 )
-_SWITCHES = {"drop_after_connack", "one_target_per_session"}
 
 
 @dataclass(frozen=True)
@@ -134,8 +133,9 @@ class Broker:
 
     def close(self):
         """Ends the process, which must exit cleanly: a sanitizer's report fails the test."""
-        self.process.terminate()
-        self.process.communicate(timeout=PATIENCE)
+        if self.process.returncode is None:
+            self.process.terminate()
+            self.process.communicate(timeout=PATIENCE)
         self._folder.cleanup()
         assert self.process.returncode == 0, f"the broker exited with {self.process.returncode}"
 
@@ -287,6 +287,13 @@ class Broker:
         self.publish(topic, payload, project=project)
         return payload
 
+    def open_ledger(self, user="alice", *, project=None):
+        """Sends a user's first push, which nobody gets if it comes before they subscribe.
+
+        Until then their own topic has no cursor, so nothing on it is replayed.
+        """
+        self.push(f"users/{user}", project=project)
+
     def publish(self, topic, *payloads, project=None):
         """Sends each payload (str or bytes) as it is, back to back."""
         self.control("publish", topic=topic, base64=list(map(_base64, payloads)), project=project)
@@ -312,11 +319,15 @@ class Broker:
         refuse_connect       a CONNACK reason code for every CONNECT
         refuse_upgrade       an HTTP status in place of the upgrade; 3xx redirects, 200 is a portal
         drop_after_connack   accepts each connection, then cuts it
+        drop_before_connack  cuts it in place of the CONNACK, as on a database fault
+        max_filters          in a SUBSCRIBE (100)
+        subscribes_per_user  counts the 32 a minute over all of a user's connections
         processing_reads     how often a message's status reads "processing" first
         one_target_per_session  a session's second target replaces its first's identifier (True)
         """
-        for name in settings.keys() - _SWITCHES:
-            settings[name] = int(settings[name])
+        for name, value in settings.items():
+            is_switch = name.startswith("drop_") or "_per_" in name
+            settings[name] = bool(value) if is_switch else int(value)
         self.control("configure", **settings)
 
     def advance_clock(self, seconds):
@@ -325,9 +336,13 @@ class Broker:
 
     # Faults. `connection` is a Connection or its id; without one, all that are open now.
 
-    def hold(self, answer):
-        """Holds back each "connack", "suback", "unsuback", "auth", "puback" or "pingresp"."""
-        self.control("hold", answer=answer)
+    def hold(self, answer, *, replay_first=False):
+        """Holds back each "connack", "suback", "unsuback", "auth", "puback" or "pingresp".
+
+        With `replay_first`, a held SUBSCRIBE is half handled: a push made before its release is
+        neither replayed nor delivered, until the next SUBSCRIBE.
+        """
+        self.control("hold", answer=answer, replay_first=replay_first)
         return Hold(self, answer)
 
     def refuse(self, code):
@@ -335,14 +350,14 @@ class Broker:
         self.configure(refuse_connect=code)
 
     def drop(self, connection=None):
-        """Cuts the socket without a word."""
+        """Cuts the socket without a DISCONNECT."""
         self._fault("drop", connection)
 
     def disconnect(self, code, reason=None, connection=None):
         self._fault("disconnect", connection, code=code, reason=reason)
 
     def go_silent(self, connection=None):
-        """Like a dead link: stays open, but nothing is read or sent. New connections work."""
+        """Like a dead network: stays open, but nothing is read or sent. New connections work."""
         self._fault("silence", connection)
 
     def send_raw(self, data, connection=None):
@@ -405,6 +420,11 @@ class Broker:
     def violations(self):
         """The limits that clients have tripped and the protocol errors that they made, in words."""
         return self.control("status")["violations"]
+
+    @property
+    def losses(self):
+        """What clients have missed through no fault of theirs, as "COUNT on TOPIC: CAUSE"."""
+        return self.control("status")["losses"]
 
     @property
     def most_in_flight(self):

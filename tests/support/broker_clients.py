@@ -1,6 +1,7 @@
 """Fixtures for the tests of the local broker itself."""
 
 import contextlib
+import functools
 import http.client
 import json
 from types import SimpleNamespace
@@ -38,27 +39,27 @@ def connect(broker, dial):
     return connected
 
 
+def call(broker, method, path, body=None, headers=(), **appwrite_headers):
+    """Makes a REST call. `Key="k"` is the header X-Appwrite-Key, and bytes are sent as they are."""
+    named = {"Project": broker.project} | appwrite_headers
+    named = {f"X-Appwrite-{name}": value for name, value in named.items() if value}
+    data = json.dumps(body) if isinstance(body, dict) else body
+    connection = http.client.HTTPConnection("127.0.0.1", broker.port, timeout=PATIENCE)
+    with contextlib.closing(connection):
+        connection.request(method, path, data, named | dict(headers))
+        response = connection.getresponse()
+        content = response.read()
+    is_json = response.headers.get_content_type() == "application/json"
+    return SimpleNamespace(
+        status=response.status,
+        headers=response.headers,
+        body=json.loads(content) if is_json and content else content,
+    )
+
+
 @pytest.fixture
 def rest(broker):
-    """Makes a REST call. `Key="k"` is the header X-Appwrite-Key, and bytes are sent as they are."""
-
-    def call(method, path, body=None, headers=(), **appwrite_headers):
-        named = {"Project": broker.project} | appwrite_headers
-        named = {f"X-Appwrite-{name}": value for name, value in named.items() if value}
-        data = json.dumps(body) if isinstance(body, dict) else body
-        connection = http.client.HTTPConnection("127.0.0.1", broker.port, timeout=PATIENCE)
-        with contextlib.closing(connection):
-            connection.request(method, path, data, named | dict(headers))
-            response = connection.getresponse()
-            content = response.read()
-        is_json = response.headers.get_content_type() == "application/json"
-        return SimpleNamespace(
-            status=response.status,
-            headers=response.headers,
-            body=json.loads(content) if is_json and content else content,
-        )
-
-    return call
+    return functools.partial(call, broker)
 
 
 def push(broker, rest, **members):

@@ -127,15 +127,15 @@ class MqttClient:
             pass
         return status
 
-    def send(self, data, opcode=2):
-        """One WebSocket message, masked with zeros; or plain bytes."""
+    def send(self, data, opcode=2, final=True):
+        """One WebSocket frame, masked with zeros; or plain bytes."""
         if self._websocket:
             size = len(data)
             if size < 126:
                 length = bytes([128 | size])
             else:
                 length = struct.pack(*("!BH", 254) if size < 65536 else ("!BQ", 255), size)
-            data = bytes([128 | opcode]) + length + bytes(4) + data
+            data = bytes([final << 7 | opcode]) + length + bytes(4) + data
         self.socket.sendall(data)
 
     def _read_socket(self, size):

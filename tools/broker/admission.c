@@ -76,7 +76,7 @@ refuse (BrokerConnection *connection, const MqttPacket *packet, guint8 code)
   broker_connection_close (connection);
 }
 
-/* [MQTT-3.1.4-3] */
+/* [MQTT-3.1.4-3], which only the per-device dialect follows: Appwrite keeps both connections. */
 static void
 take_over (BrokerConnection *connection)
 {
@@ -106,7 +106,8 @@ admit (BrokerConnection *connection, const MqttConnect *connect, const BrokerIde
     connection->receive_maximum = settings->receive_maximum;
   else if (connect->clean_start)
     broker_project_forget_cursor (identity->project, connection->cursor_key);
-  take_over (connection);
+  if (identity->role != BROKER_ROLE_USER)
+    take_over (connection);
   g_info ("Connection %u is accepted for %s", connection->id,
           identity->role == BROKER_ROLE_DEVICE ? "a device" : identity->user->id);
 }
@@ -118,7 +119,9 @@ broker_handle_connect (BrokerConnection *connection, const MqttPacket *packet)
   BrokerIdentity identity;
   const char *credential = authenticate (broker, packet, &identity);
 
-  if (broker->settings.refuse_connect != 0) {
+  if (broker->settings.drop_before_connack) {
+    broker_connection_drop (connection);
+  } else if (broker->settings.refuse_connect != 0) {
     refuse (connection, packet, (guint8) broker->settings.refuse_connect);
   } else if (credential == NULL) {
     refuse (connection, packet, MQTT_REASON_NOT_AUTHORIZED);

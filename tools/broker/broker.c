@@ -1,6 +1,8 @@
 /* The local broker's shared state. */
 #include "broker.h"
 
+#include "appwrite/broker-limits.h"
+
 const char *const broker_answer_names[BROKER_PACKET_TYPES] = {
     [MQTT_PACKET_CONNECT] = "connack",  [MQTT_PACKET_PUBLISH] = "puback",
     [MQTT_PACKET_SUBSCRIBE] = "suback", [MQTT_PACKET_UNSUBSCRIBE] = "unsuback",
@@ -14,7 +16,8 @@ broker_new (BrokerFolder *folder, const char *project_id)
 
   self->folder = folder;
   self->settings = (BrokerSettings){
-      .replay_depth = BROKER_REPLAY_DEPTH,
+      .replay_depth = APPWRITE_REPLAY_DEPTH,
+      .max_filters = APPWRITE_MAX_FILTERS,
       .receive_maximum = 256,
       .denial_code = MQTT_REASON_UNSPECIFIED_ERROR,
       .one_target_per_session = TRUE,

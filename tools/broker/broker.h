@@ -10,7 +10,6 @@
   "Rate limit for the current endpoint has been exceeded. Please try again after some time."
 
 #define BROKER_DEVICE_TOPIC_PREFIX "appwrite/push/"
-#define BROKER_REPLAY_DEPTH 5
 #define BROKER_MAX_REPLAY_DEPTH 10000000
 
 /* What the control API's `configure` sets. 0 means off. */
@@ -26,6 +25,9 @@ typedef struct {
   guint drop_after_connack;
   guint one_target_per_session;
   guint processing_reads;
+  guint max_filters;
+  guint subscribes_per_user;
+  guint drop_before_connack;
 } BrokerSettings;
 
 typedef struct {
@@ -36,7 +38,8 @@ typedef struct {
 /* Requests of one type whose answers are being held back. */
 typedef struct {
   gboolean active;
-  GQueue waiting; /* (owned) BrokerRecord */
+  gboolean replay_first; /* a SUBSCRIBE is replayed to on arrival, and takes effect on release */
+  GQueue waiting;        /* (owned) BrokerRecord */
 } BrokerHold;
 
 /* The answers that can be held back, each at the index of the request that it answers. */
@@ -55,6 +58,7 @@ typedef struct {
   GHashTable *rejections; /* (owned) device topic → BrokerRejection */
   GPtrArray *connections; /* (owned) BrokerConnection, oldest first; mqtt-client.c fills it */
   guint last_connection_id;
+  guint save_timer;    /* saved-targets.c sets and removes it */
   gint64 clock_offset; /* seconds */
 } Broker;
 

@@ -19,6 +19,9 @@
   X (refuse_upgrade, "refuse-upgrade", BROKER_FIELD_INTEGER, .max = 599)                 \
   X (drop_after_connack, "drop-after-connack", BROKER_FIELD_BOOLEAN, .max = 1)           \
   X (one_target_per_session, "one-target-per-session", BROKER_FIELD_BOOLEAN, .max = 1)   \
+  X (max_filters, "max-filters", BROKER_FIELD_INTEGER, .max = G_MAXINT32)                \
+  X (subscribes_per_user, "subscribes-per-user", BROKER_FIELD_BOOLEAN, .max = 1)         \
+  X (drop_before_connack, "drop-before-connack", BROKER_FIELD_BOOLEAN, .max = 1)         \
   X (processing_reads, "processing-reads", BROKER_FIELD_INTEGER, .max = G_MAXINT32)
 #define AS_FIELD(member, ...) {__VA_ARGS__},
 #define AS_POINTER(member, ...) &call->broker->settings.member,
@@ -83,8 +86,11 @@ hold (BrokerCall *call)
   MqttPacketType type =
       broker_call_choose (call, "answer", broker_answer_names, BROKER_PACKET_TYPES);
 
-  if (type != 0)
-    call->broker->holds[type].active = TRUE;
+  if (type == 0)
+    return;
+  call->broker->holds[type].active = TRUE;
+  call->broker->holds[type].replay_first =
+      type == MQTT_PACKET_SUBSCRIBE && broker_call_get_boolean (call, "replay-first");
 }
 
 static void
@@ -232,7 +238,7 @@ const BrokerRoute broker_fault_routes[] = {
     {"POST", "/configure", configure, setting_fields},
     {"POST", "/clock", move_clock,
      BROKER_FIELDS ({"advance", BROKER_FIELD_INTEGER, TRUE, .max = G_MAXINT32, .min = G_MININT32})},
-    {"POST", "/hold", hold, BROKER_FIELDS (ANSWER)},
+    {"POST", "/hold", hold, BROKER_FIELDS (ANSWER, {"replay-first", BROKER_FIELD_BOOLEAN})},
     {"POST", "/release", release,
      BROKER_FIELDS (ANSWER, {"count", BROKER_FIELD_INTEGER, .max = G_MAXUINT},
                     {"reverse", BROKER_FIELD_BOOLEAN})},

@@ -111,13 +111,22 @@ list_targets (BrokerCall *call)
   json_object_set_array_member (call->answer, "targets", list);
 }
 
+static JsonArray *
+list_texts (const GQueue *texts)
+{
+  JsonArray *list = json_array_new ();
+
+  for (const GList *link = texts->head; link != NULL; link = link->next)
+    json_array_add_string_element (list, link->data);
+  return list;
+}
+
 static void
 get_status (BrokerCall *call)
 {
   const Broker *broker = call->broker;
   JsonObject *received = json_object_new ();
   JsonObject *held = json_object_new ();
-  JsonArray *violations = json_array_new ();
   gint64 unacknowledged = 0;
 
   json_object_set_int_member (received, "upgrade", broker->journal.upgrades);
@@ -128,15 +137,15 @@ get_status (BrokerCall *call)
       json_object_set_int_member (held, broker_answer_names[type],
                                   broker->holds[type].waiting.length);
   }
-  for (const GList *link = broker->journal.violations.head; link != NULL; link = link->next)
-    json_array_add_string_element (violations, link->data);
   for (guint i = 0; i < broker->connections->len; i++) {
     if (broker_connection_is_live (broker->connections->pdata[i]))
       unacknowledged += count_unacknowledged (broker->connections->pdata[i]);
   }
   json_object_set_object_member (call->answer, "received", received);
   json_object_set_object_member (call->answer, "held", held);
-  json_object_set_array_member (call->answer, "violations", violations);
+  json_object_set_array_member (call->answer, "violations",
+                                list_texts (&broker->journal.violations));
+  json_object_set_array_member (call->answer, "losses", list_texts (&broker->journal.losses));
   json_object_set_int_member (call->answer, "unacknowledged", unacknowledged);
   json_object_set_int_member (call->answer, "most-in-flight", broker->journal.max_in_flight);
 }

@@ -176,29 +176,95 @@ broker_handle_publish (BrokerConnection *connection, const MqttPacket *packet)
 
 /* Subscribing */
 
-/* Returns the SUBACK's code. What is replayed is queued at once, and so precedes the SUBACK. */
+/* NULL if the filter is denied. */
+static BrokerTopic *
+authorize (const BrokerConnection *connection, const char *filter)
+{
+  const BrokerIdentity *identity = &connection->identity;
+  BrokerTopic *topic = is_own_topic (identity, filter)
+                           ? broker_project_ensure_topic (identity->project, filter)
+                           : g_hash_table_lookup (identity->project->topics, filter);
+
+  return topic != NULL && may_read (identity, topic) && !has_expired (connection) ? topic : NULL;
+}
+
+static void
+report_loss (const BrokerConnection *connection, const BrokerTopic *topic, gsize count,
+             const char *cause)
+{
+  if (count > 0)
+    broker_journal_add_loss (&connection->broker->journal, topic->name, count, cause);
+}
+
+/* What is replayed is queued at once, and so precedes the SUBACK. */
+static void
+replay (BrokerConnection *connection, BrokerTopic *topic, guint8 qos)
+{
+  const Broker *broker = connection->broker;
+  gboolean lazy = connection->identity.role == BROKER_ROLE_USER && !topic->offered;
+  gsize lost = broker_topic_add_cursor (topic, connection->cursor_key, lazy);
+
+  if (qos == 0 || topic->last_sequence == 0)
+    return;
+  report_loss (connection, topic, lost, "there is no cursor before a user's first push");
+
+  g_autoptr (GPtrArray) missed = broker_topic_replay (
+      topic, connection->cursor_key, broker->settings.replay_depth, broker_now (broker), &lost);
+  report_loss (connection, topic, lost, "older than the replay depth");
+  for (guint i = 0; i < missed->len; i++)
+    send_tracked (connection, missed->pdata[i], TRUE);
+}
+
+void
+broker_replay_early (BrokerConnection *connection, const MqttPacket *packet)
+{
+  for (gsize i = 0; i < packet->filters.count; i++) {
+    BrokerTopic *topic = authorize (connection, packet->filters.items[i].filter);
+
+    if (topic == NULL)
+      continue;
+    replay (connection, topic, MIN (packet->filters.items[i].qos, topic->qos));
+    g_hash_table_insert (connection->replayed, topic, GSIZE_TO_POINTER (topic->last_sequence));
+  }
+}
+
+/* Whichever of the two acknowledges a message moves the cursor past it for both. */
+static gboolean
+shares_cursor (const BrokerConnection *connection, const BrokerTopic *topic)
+{
+  const GPtrArray *connections = connection->broker->connections;
+
+  for (guint i = 0; i < connections->len; i++) {
+    const BrokerConnection *other = connections->pdata[i];
+
+    if (other != connection && broker_connection_is_live (other) &&
+        g_hash_table_contains (other->filters, topic) &&
+        g_str_equal (other->cursor_key, connection->cursor_key))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* Returns the SUBACK's code. */
 static guint8
 subscribe (BrokerConnection *connection, const MqttSubscription *request)
 {
-  Broker *broker = connection->broker;
-  const BrokerIdentity *identity = &connection->identity;
-  BrokerTopic *topic = is_own_topic (identity, request->filter)
-                           ? broker_project_ensure_topic (identity->project, request->filter)
-                           : g_hash_table_lookup (identity->project->topics, request->filter);
+  BrokerTopic *topic = authorize (connection, request->filter);
+  gpointer replayed_to = NULL;
 
-  if (topic == NULL || !may_read (identity, topic) || has_expired (connection))
-    return (guint8) broker->settings.denial_code;
+  if (topic == NULL)
+    return (guint8) connection->broker->settings.denial_code;
 
   guint8 qos = MIN (request->qos, topic->qos);
-  g_hash_table_insert (connection->filters, topic, GUINT_TO_POINTER (qos));
-  broker_topic_add_cursor (topic, connection->cursor_key);
-  if (qos > 0) {
-    g_autoptr (GPtrArray) missed = broker_topic_replay (
-        topic, connection->cursor_key, broker->settings.replay_depth, broker_now (broker));
-
-    for (guint i = 0; i < missed->len; i++)
-      send_tracked (connection, missed->pdata[i], TRUE);
-  }
+  gboolean is_new = g_hash_table_insert (connection->filters, topic, GUINT_TO_POINTER (qos));
+  if (!g_hash_table_steal_extended (connection->replayed, topic, NULL, &replayed_to))
+    replay (connection, topic, qos);
+  else if (is_new)
+    report_loss (connection, topic, topic->last_sequence - GPOINTER_TO_SIZE (replayed_to),
+                 "sent while its SUBSCRIBE was being handled");
+  if (is_new && qos > 0 && shares_cursor (connection, topic))
+    broker_journal_add_violation (&connection->broker->journal,
+                                  "two connections with one client id share a cursor");
   return qos;
 }
 
@@ -207,8 +273,10 @@ unsubscribe (BrokerConnection *connection, const MqttSubscription *request)
 {
   BrokerTopic *topic = g_hash_table_lookup (connection->identity.project->topics, request->filter);
 
-  return g_hash_table_remove (connection->filters, topic) ? MQTT_REASON_SUCCESS
-                                                          : MQTT_REASON_NO_SUBSCRIPTION_EXISTED;
+  return g_hash_table_remove (connection->filters, topic) ||
+                 connection->identity.role == BROKER_ROLE_USER
+             ? MQTT_REASON_SUCCESS
+             : MQTT_REASON_NO_SUBSCRIPTION_EXISTED;
 }
 
 static void
@@ -227,15 +295,33 @@ answer_each (BrokerConnection *connection, const MqttPacket *request, MqttPacket
   broker_connection_send (connection, &answer);
 }
 
+/* Ends the connection unless the SUBSCRIBE is within Appwrite's limits. */
+static gboolean
+check_limits (BrokerConnection *connection, const MqttPacket *packet)
+{
+  const BrokerSettings *settings = &connection->broker->settings;
+  BrokerRate *rate = settings->subscribes_per_user ? &connection->identity.user->subscribes
+                                                   : &connection->subscribes;
+
+  if (!broker_rate_allows (rate, APPWRITE_SUBSCRIBES_PER_MINUTE, broker_now (connection->broker))) {
+    broker_connection_fail (connection, "over 32 SUBSCRIBEs a minute",
+                            MQTT_REASON_MESSAGE_RATE_TOO_HIGH, BROKER_RATE_LIMITED);
+    return FALSE;
+  }
+  if (settings->max_filters > 0 && packet->filters.count > settings->max_filters) {
+    g_autofree char *violation =
+        g_strdup_printf ("over %u filters in a SUBSCRIBE", settings->max_filters);
+
+    broker_connection_fail (connection, violation, MQTT_REASON_QUOTA_EXCEEDED, NULL);
+    return FALSE;
+  }
+  return TRUE;
+}
+
 void
 broker_handle_subscribe (BrokerConnection *connection, const MqttPacket *packet)
 {
-  if (connection->identity.role == BROKER_ROLE_USER &&
-      !broker_rate_allows (&connection->subscribes, APPWRITE_SUBSCRIBES_PER_MINUTE,
-                           broker_now (connection->broker)))
-    broker_connection_fail (connection, "over 32 SUBSCRIBEs a minute",
-                            MQTT_REASON_MESSAGE_RATE_TOO_HIGH, BROKER_RATE_LIMITED);
-  else
+  if (connection->identity.role != BROKER_ROLE_USER || check_limits (connection, packet))
     answer_each (connection, packet, MQTT_PACKET_SUBACK, subscribe);
 }
 

@@ -10,6 +10,10 @@ void broker_publish (Broker *broker, BrokerTopic *topic, GBytes *payload);
 void broker_publish_via (Broker *broker, BrokerTopic *topic, GBytes *payload,
                          const BrokerProvider *provider);
 
+/* The first half of a SUBSCRIBE that is being held. As on Appwrite, a push that comes before the
+ * second half is neither replayed nor delivered. */
+void broker_replay_early (BrokerConnection *connection, const MqttPacket *packet);
+
 void broker_handle_subscribe (BrokerConnection *connection, const MqttPacket *packet);
 void broker_handle_unsubscribe (BrokerConnection *connection, const MqttPacket *packet);
 void broker_handle_publish (BrokerConnection *connection, const MqttPacket *packet);

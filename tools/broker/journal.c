@@ -19,6 +19,7 @@ broker_journal_clear (BrokerJournal *self)
   for (gsize type = 0; type < BROKER_PACKET_TYPES; type++)
     g_queue_clear_full (&self->records[type], g_rc_box_release);
   g_queue_clear_full (&self->calls, (GDestroyNotify) json_object_unref);
+  g_queue_clear_full (&self->losses, g_free);
   g_queue_clear_full (&self->violations, g_free);
 }
 
@@ -44,6 +45,15 @@ broker_journal_add_violation (BrokerJournal *self, const char *text)
 {
   g_message ("A client broke a rule: %s", text);
   push_bounded (&self->violations, g_strdup (text), g_free);
+}
+
+void
+broker_journal_add_loss (BrokerJournal *self, const char *topic, gsize count, const char *cause)
+{
+  char *text = g_strdup_printf ("%zu on %s: %s", count, topic, cause);
+
+  g_message ("A client missed messages, %s", text);
+  push_bounded (&self->losses, text, g_free);
 }
 
 void

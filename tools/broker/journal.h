@@ -27,6 +27,7 @@ typedef struct {
   guint max_in_flight;
   GQueue calls;      /* (owned) a JsonObject for each REST call */
   GQueue violations; /* (owned) strings */
+  GQueue losses;     /* (owned) strings */
 } BrokerJournal;
 
 void broker_journal_clear (BrokerJournal *self);
@@ -36,3 +37,7 @@ BrokerRecord *broker_journal_add (BrokerJournal *self, guint connection_id,
                                   const MqttPacket *packet);
 void broker_journal_add_violation (BrokerJournal *self, const char *text);
 void broker_journal_add_call (BrokerJournal *self, JsonObject *call);
+
+/* Messages that a client has missed through no fault of its own. Appwrite would not tell. */
+void broker_journal_add_loss (BrokerJournal *self, const char *topic, gsize count,
+                              const char *cause);

@@ -47,12 +47,14 @@ broker_topic_new (const char *name)
   self->name = g_strdup (name);
   self->qos = 1;
   self->cursors = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, cursor_free);
+  self->early_clients = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   return self;
 }
 
 void
 broker_topic_free (BrokerTopic *self)
 {
+  g_hash_table_unref (self->early_clients);
   g_hash_table_unref (self->cursors);
   g_queue_clear_full (&self->ledger, (GDestroyNotify) broker_message_unref);
   g_clear_pointer (&self->subscribers, g_hash_table_unref);
@@ -105,39 +107,50 @@ broker_topic_append (BrokerTopic *self, const BrokerMessage *draft, guint depth)
 }
 
 static Cursor *
-ensure_cursor (BrokerTopic *self, const char *cursor_key)
+ensure_cursor (BrokerTopic *self, const char *cursor_key, gsize start)
 {
   Cursor *cursor = g_hash_table_lookup (self->cursors, cursor_key);
 
   if (cursor == NULL) {
     cursor = g_new0 (Cursor, 1);
-    cursor->position = self->last_sequence;
+    cursor->position = start;
     cursor->acknowledged = g_hash_table_new (NULL, NULL);
     g_hash_table_insert (self->cursors, g_strdup (cursor_key), cursor);
   }
   return cursor;
 }
 
-void
-broker_topic_add_cursor (BrokerTopic *self, const char *cursor_key)
+gsize
+broker_topic_add_cursor (BrokerTopic *self, const char *cursor_key, gboolean lazy)
 {
-  ensure_cursor (self, cursor_key);
+  if (lazy && self->last_sequence == 0) {
+    g_hash_table_add (self->early_clients, g_strdup (cursor_key));
+    return 0;
+  }
+
+  gboolean missed = g_hash_table_remove (self->early_clients, cursor_key) &&
+                    !g_hash_table_contains (self->cursors, cursor_key);
+  ensure_cursor (self, cursor_key, self->last_sequence);
+  return missed ? self->last_sequence : 0;
 }
 
 void
 broker_topic_forget_cursor (BrokerTopic *self, const char *cursor_key)
 {
   g_hash_table_remove (self->cursors, cursor_key);
+  g_hash_table_remove (self->early_clients, cursor_key);
 }
 
 GPtrArray *
-broker_topic_replay (BrokerTopic *self, const char *cursor_key, guint depth, gint64 now)
+broker_topic_replay (BrokerTopic *self, const char *cursor_key, guint depth, gint64 now,
+                     gsize *skipped)
 {
-  Cursor *cursor = ensure_cursor (self, cursor_key);
+  Cursor *cursor = ensure_cursor (self, cursor_key, self->last_sequence);
   GPtrArray *messages = g_ptr_array_new ();
   gsize count = MIN (MIN (depth, self->ledger.length), self->last_sequence - cursor->position);
 
-  cursor->position = self->last_sequence - count;
+  *skipped = self->last_sequence - count - cursor->position;
+  cursor->position += *skipped;
   g_hash_table_remove_all (cursor->acknowledged);
 
   GList *first = g_queue_peek_nth_link (&self->ledger, self->ledger.length - (guint) count);
@@ -155,7 +168,7 @@ broker_topic_replay (BrokerTopic *self, const char *cursor_key, guint depth, gin
 void
 broker_message_acknowledge (const BrokerMessage *self, const char *cursor_key)
 {
-  Cursor *cursor = ensure_cursor (self->topic, cursor_key);
+  Cursor *cursor = ensure_cursor (self->topic, cursor_key, self->sequence);
 
   if (self->sequence <= cursor->position)
     return;

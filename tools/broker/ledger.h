@@ -14,7 +14,8 @@ typedef struct {
   GHashTable *subscribers; /* (owned) (nullable) ids of users who need no row; NULL for all */
   GQueue ledger;           /* (owned) the newest BrokerMessages, oldest first */
   gsize last_sequence;
-  GHashTable *cursors; /* (owned) */
+  GHashTable *cursors;       /* (owned) */
+  GHashTable *early_clients; /* (owned) the keys of those who came before it had a ledger */
 } BrokerTopic;
 
 typedef struct {
@@ -42,13 +43,15 @@ gboolean broker_topic_is_offered_to (const BrokerTopic *self, const char *user);
  * copy stays the ledger's. */
 BrokerMessage *broker_topic_append (BrokerTopic *self, const BrokerMessage *draft, guint depth);
 
-/* A new cursor starts at the newest message. */
-void broker_topic_add_cursor (BrokerTopic *self, const char *cursor_key);
+/* A new cursor starts at the newest message. A `lazy` topic has no ledger, and so gives no cursor,
+ * until its first message. Returns how many messages the client has missed for that reason. */
+gsize broker_topic_add_cursor (BrokerTopic *self, const char *cursor_key, gboolean lazy);
 void broker_topic_forget_cursor (BrokerTopic *self, const char *cursor_key);
 
 /* The newest `depth` messages past the cursor, oldest first and borrowed. The cursor
- * skips whatever lies before them. */
-GPtrArray *broker_topic_replay (BrokerTopic *self, const char *cursor_key, guint depth, gint64 now);
+ * skips whatever lies before them, and `skipped` counts that. */
+GPtrArray *broker_topic_replay (BrokerTopic *self, const char *cursor_key, guint depth, gint64 now,
+                                gsize *skipped);
 
 /* Moves the cursor over an unbroken run of acknowledged messages. */
 void broker_message_acknowledge (const BrokerMessage *self, const char *cursor_key);

@@ -39,10 +39,8 @@ on_upgraded (BrokerListener *self, SoupServerMessage *message)
   g_autoptr (GSocket) socket = g_object_ref (broker_request_get_socket (message));
   g_autoptr (GUri) uri = g_uri_ref (soup_server_message_get_uri (message));
   g_autoptr (GIOStream) stream = soup_server_message_steal_connection (message);
-  g_autoptr (SoupWebsocketConnection) websocket = soup_websocket_connection_new (
-      stream, uri, SOUP_WEBSOCKET_CONNECTION_SERVER, NULL, "mqtt", NULL);
 
-  broker_serve_mqtt (self->broker, broker_stream_new_websocket (socket, websocket));
+  broker_serve_mqtt (self->broker, broker_stream_new_websocket (socket, stream, uri));
 }
 
 static void

@@ -2,6 +2,7 @@ local_broker = executable(
   'push-relay-broker',
   files(
     'admission.c',
+    'bounded-input.c',
     'broker.c',
     'certificate.c',
     'control-accounts.c',
@@ -31,6 +32,7 @@ local_broker = executable(
     'rest-router.c',
     'rest-sign-in.c',
     'rest-subscribers.c',
+    'saved-targets.c',
     'stream-tcp.c',
     'stream-websocket.c',
     'welcome.c',

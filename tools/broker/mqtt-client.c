@@ -120,6 +120,7 @@ broker_connection_new (Broker *broker, BrokerStream *stream)
   self->output_ends = g_array_new (FALSE, FALSE, sizeof (guint));
   self->last_heard = g_get_monotonic_time ();
   self->filters = g_hash_table_new (NULL, NULL);
+  self->replayed = g_hash_table_new (NULL, NULL);
   self->in_flight = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) broker_message_unref);
   g_ptr_array_add (broker->connections, self);
   return self;
@@ -136,6 +137,7 @@ connection_free (BrokerConnection *self)
   g_source_remove (self->watchdog);
   g_queue_clear_full (&self->backlog, (GDestroyNotify) broker_message_unref);
   g_hash_table_unref (self->in_flight);
+  g_hash_table_unref (self->replayed);
   g_hash_table_unref (self->filters);
   g_array_unref (self->output_ends);
   g_byte_array_unref (self->output);

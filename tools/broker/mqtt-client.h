@@ -30,7 +30,8 @@ typedef struct {
   guint receive_maximum; /* as announced; 0 for none */
 
   BrokerRate subscribes;
-  GHashTable *filters;   /* BrokerTopic → granted QoS */
+  GHashTable *filters;  /* BrokerTopic → granted QoS */
+  GHashTable *replayed; /* BrokerTopic → its last sequence when a held SUBSCRIBE was replayed to */
   GHashTable *in_flight; /* packet id → (owned) BrokerMessage */
   GQueue backlog;        /* (owned) BrokerMessages that wait for a free packet id */
   guint16 last_packet_id;

@@ -6,6 +6,7 @@
 #include "delivery.h"
 
 #define TOO_LARGE "a packet over 64,000 bytes"
+#define PARTIAL_PACKET "part of a packet after a whole one in a WebSocket message"
 
 #define CONNECT_TIMEOUT_SECONDS 20
 /* On top of the specification's one and a half keep-alives, for clients on a busy machine. */
@@ -99,12 +100,23 @@ receive (BrokerConnection *self, const MqttPacket *packet)
     broker_connection_fail (self, "over the Receive Maximum", MQTT_REASON_RECEIVE_MAXIMUM_EXCEEDED,
                             NULL);
   } else if (hold->active) {
+    if (hold->replay_first)
+      broker_replay_early (self, packet);
     self->pubacks_held += is_owed_puback (self, packet);
     g_queue_push_tail (&hold->waiting, g_rc_box_acquire (record));
   } else {
     handlers[packet->type](self, packet);
   }
   self->connect_seen = TRUE;
+}
+
+/* Appwrite drops the start of a packet that follows a whole one in a WebSocket message, and goes on
+ * to misread the rest. */
+static gboolean
+would_lose_partial_packet (const BrokerConnection *self)
+{
+  return broker_connection_is_responsive (self) && self->identity.role == BROKER_ROLE_USER &&
+         g_str_equal (self->stream->transport, "websocket");
 }
 
 static void
@@ -114,13 +126,15 @@ on_received (gpointer owner, const guint8 *data, gsize length)
   g_autoptr (GError) error = NULL;
   MqttPacket packet;
   gsize unread = 0;
+  guint packets = 0;
 
   if (self->silent)
     return;
   self->last_heard = g_get_monotonic_time ();
   mqtt_decoder_feed (self->decoder, data, length);
-  while (broker_connection_is_responsive (self) &&
-         mqtt_decoder_next (self->decoder, &packet, &error))
+  for (;
+       broker_connection_is_responsive (self) && mqtt_decoder_next (self->decoder, &packet, &error);
+       packets++)
     receive (self, &packet);
 
   mqtt_decoder_peek (self->decoder, &unread);
@@ -129,6 +143,8 @@ on_received (gpointer owner, const guint8 *data, gsize length)
   } else if (broker_connection_is_responsive (self) && is_too_large (self, unread)) {
     on_ended (self, TOO_LARGE);
     return;
+  } else if (packets > 0 && unread > 0 && would_lose_partial_packet (self)) {
+    broker_connection_fail (self, PARTIAL_PACKET, MQTT_REASON_MALFORMED_PACKET, PARTIAL_PACKET);
   }
   broker_flush_connections (self->broker);
 }
@@ -167,6 +183,16 @@ broker_release_held (Broker *broker, MqttPacketType type, guint count, gboolean 
   }
 }
 
+static void
+time_out (BrokerConnection *self)
+{
+  g_message ("Connection %u has missed its keep-alive", self->id);
+  if (self->identity.role == BROKER_ROLE_USER)
+    broker_connection_close (self); /* Appwrite sends no DISCONNECT. */
+  else
+    broker_connection_disconnect (self, MQTT_REASON_KEEP_ALIVE_TIMEOUT, NULL);
+}
+
 /* [MQTT-3.1.2-22] */
 static gboolean
 on_watchdog (gpointer data)
@@ -178,7 +204,7 @@ on_watchdog (gpointer data)
     broker_connection_close (self);
   else if (broker_connection_is_live (self) && self->keep_alive > 0 &&
            quiet >= self->keep_alive * 3 / 2 + KEEP_ALIVE_GRACE_SECONDS)
-    broker_connection_disconnect (self, MQTT_REASON_KEEP_ALIVE_TIMEOUT, NULL);
+    time_out (self);
   broker_flush_connections (self->broker);
   return G_SOURCE_CONTINUE;
 }

@@ -40,6 +40,7 @@ typedef struct {
   GHashTable *tokens[BROKER_TOKEN_KINDS]; /* (owned) secret → when it expires */
   gboolean blocked;
   BrokerRate connects;
+  BrokerRate subscribes;
 } BrokerUser;
 
 /* What became of a push. */

@@ -1,9 +1,11 @@
 /* push-relay-broker: options, wiring and signals. */
 #include "config.h"
 
+#include "appwrite/broker-limits.h"
 #include "certificate.h"
 #include "control.h"
 #include "listener.h"
+#include "saved-targets.h"
 #include "welcome.h"
 
 #include <glib-unix.h>
@@ -191,7 +193,7 @@ serve (const Options *options, GError **error)
 
   g_autoptr (GTlsCertificate) certificate =
       options->tls ? broker_certificate_load (folder, options->address, error) : NULL;
-  if ((options->tls && certificate == NULL) ||
+  if ((options->tls && certificate == NULL) || !broker_load_targets (broker, error) ||
       !broker_add_ready_user (broker, options->phone, error))
     return FALSE;
 
@@ -202,6 +204,7 @@ serve (const Options *options, GError **error)
   if (control == NULL || !broker_listener_start (listener, error))
     return FALSE;
   announce_and_run (listener, options);
+  broker_save_targets (broker);
   return TRUE;
 }
 
@@ -209,7 +212,7 @@ int
 main (int argc, char **argv)
 {
   g_auto (Options) options = {
-      .port = 8084, .mqtt_port = DEFAULT_PORT, .replay_depth = BROKER_REPLAY_DEPTH};
+      .port = 8084, .mqtt_port = DEFAULT_PORT, .replay_depth = APPWRITE_REPLAY_DEPTH};
   g_autoptr (GError) error = NULL;
 
   setlocale (LC_CTYPE, "");

@@ -146,15 +146,28 @@ broker_user_is_subscriber (const BrokerProject *project, const BrokerUser *user,
   return broker_topic_is_offered_to (topic, user->id);
 }
 
+static char *
+build_phone_id (const BrokerUser *user)
+{
+  return g_compute_checksum_for_string (G_CHECKSUM_MD5, user->id, -1);
+}
+
+BrokerTarget *
+broker_user_find_phone (const BrokerProject *project, const BrokerUser *user)
+{
+  g_autofree char *id = build_phone_id (user);
+
+  return broker_target_find (project, id);
+}
+
 void
 broker_user_set_phone (BrokerProject *project, BrokerUser *user, gboolean has_phone)
 {
-  g_autofree char *identifier = g_strconcat ("phone-of-", user->id, NULL);
-  g_autofree char *id = g_compute_checksum_for_string (G_CHECKSUM_MD5, identifier, -1);
-  BrokerTarget *phone = broker_target_find (project, id);
+  BrokerTarget *phone = broker_user_find_phone (project, user);
+  g_autofree char *id = build_phone_id (user);
 
   if (phone != NULL && !has_phone)
     broker_target_remove (project, phone);
   else if (phone == NULL && has_phone)
-    broker_target_add (project, id, user, PHONE_PROVIDER, identifier, NULL);
+    broker_target_add (project, id, user, PHONE_PROVIDER, id, NULL);
 }

@@ -43,3 +43,4 @@ gboolean broker_user_is_subscriber (const BrokerProject *project, const BrokerUs
 
 /* Gives the user a target on a provider such as FCM, or takes it away. */
 void broker_user_set_phone (BrokerProject *project, BrokerUser *user, gboolean has_phone);
+BrokerTarget *broker_user_find_phone (const BrokerProject *project, const BrokerUser *user);

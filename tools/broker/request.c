@@ -2,6 +2,7 @@
 #include "request.h"
 
 #include "mqtt-client.h"
+#include "saved-targets.h"
 #include "util/json-writer.h"
 #include "util/json.h"
 
@@ -25,6 +26,7 @@ void
 broker_call_finish (BrokerCall *self)
 {
   broker_flush_connections (self->broker);
+  broker_queue_save_targets (self->broker);
   soup_server_message_set_status (self->message, self->status, NULL);
   if (self->status != SOUP_STATUS_NO_CONTENT) {
     g_autofree char *text = relay_json_write (self->answer);

@@ -107,7 +107,12 @@ send_envelope (BrokerCall *call, const char *id, JsonObject *envelope)
   g_autofree const char **users = broker_call_get_texts (call, "users");
   g_autofree const char **topics = broker_call_get_texts (call, "topics");
   g_autofree const char **targets = broker_call_get_texts (call, "targets");
-  char *text = relay_json_write_full (envelope, RELAY_JSON_PHP, NULL, NULL);
+  const SoupMessageBody *body = soup_server_message_get_request_body (call->message);
+  /* As written, since the parsed tree may have lost digits. */
+  g_autofree char *data = has_value (call, "data")
+                              ? relay_json_slice_member (body->data, (gsize) body->length, "data")
+                              : NULL;
+  char *text = relay_json_write_full (envelope, RELAY_JSON_PHP, "data", data);
   g_autoptr (GBytes) payload = g_bytes_new_take (text, strlen (text));
   BrokerMessageStatus status = {0};
 

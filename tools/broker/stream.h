@@ -22,7 +22,7 @@ struct BrokerStream {
   gpointer owner;
 };
 
-BrokerStream *broker_stream_new_websocket (GSocket *socket, SoupWebsocketConnection *websocket);
+BrokerStream *broker_stream_new_websocket (GSocket *socket, GIOStream *stream, GUri *uri);
 BrokerStream *broker_stream_new_tcp (GSocket *socket, GIOStream *stream);
 
 /* Sends what is queued first. */

@@ -84,29 +84,40 @@ broker_print_json (const BrokerListener *listener)
   g_print ("%s\n", text);
 }
 
+/* The last ca-file in the file counts, so appending leaves the user's other settings as they are.
+ */
 static void
-print_next_steps (const BrokerListener *listener, JsonObject *details)
+print_trust_steps (void)
 {
-  const Broker *broker = listener->broker;
+  g_print ("  config=\"${XDG_CONFIG_HOME:-$HOME/.config}/push-relay\"; mkdir -p \"$config\"\n"
+           "  printf '\\n[daemon]\\nca-file=%%s\\n' \"$dir/" BROKER_CERTIFICATE_FILE
+           "\" >> \"$config/config.ini\"\n");
+}
+
+static void
+print_next_steps (const Broker *broker, JsonObject *details)
+{
   const char *endpoint = json_object_get_string_member (details, "endpoint");
-  const char *trust = broker->tls ? " \\\n    --ca-file \"$dir/" BROKER_CERTIFICATE_FILE "\"" : "";
+  const BrokerUser *user = g_hash_table_lookup (broker->project->users, READY_USER);
+  gboolean has_phone = broker_user_find_phone (broker->project, user) != NULL;
   g_autofree char *folder = g_shell_quote (broker->folder->path);
 
+  g_print ("\nTry it in another terminal:\n\n  dir=%s\n", folder);
   if (broker->tls)
-    g_print ("\nTo have Push Relay trust the certificate, put these lines in\n"
-             "~/.config/push-relay/config.ini, and restart push-relayd if it is running:\n\n"
-             "  [daemon]\n  ca-file=%s\n",
-             json_object_get_string_member (details, "ca-file"));
-  g_print ("\nTry it in another terminal:\n\n"
-           "  dir=%s\n"
-           "  push-relay login --endpoint %s --project %s \\\n"
-           "    --push-endpoint %s --session-file \"$dir/session\"\n"
+    print_trust_steps ();
+  g_print ("  push-relay login --endpoint %s --project %s \\\n"
+           "    --push-endpoint %s --session-file \"$dir/session\"%s\n"
            "  push-relay subscribe\n"
            "  push-relay send --endpoint %s --project %s \\\n"
-           "    --key-file \"$dir/api-key\" --user " READY_USER " --title Hello%s\n",
-           folder, endpoint, broker->project->id,
-           json_object_get_string_member (details, "push-endpoint"), endpoint, broker->project->id,
-           trust);
+           "    --key-file \"$dir/api-key\" --user " READY_USER " --title Hello\n",
+           endpoint, broker->project->id, json_object_get_string_member (details, "push-endpoint"),
+           has_phone ? " --provider " BROKER_DEFAULT_PROVIDER : "", endpoint, broker->project->id);
+  if (broker->tls)
+    g_print ("\nThe lines added to config.ini make Push Relay trust this broker, in place of any\n"
+             "ca-file that was set before. Delete them when you are done.\n");
+  if (has_phone)
+    g_print ("\n" READY_USER
+             " has a phone: without --provider, a push counts as sent but never gets here.\n");
 }
 
 void
@@ -134,6 +145,6 @@ broker_print_welcome (const BrokerListener *listener)
     if (json_object_has_member (details, lines[i][1]))
       g_print ("  %-15s %s\n", lines[i][0], json_object_get_string_member (details, lines[i][1]));
   }
-  print_next_steps (listener, details);
+  print_next_steps (listener->broker, details);
   g_print ("\nFor SDKs, topics and faults, see \"man push-relay-broker\". Ctrl+C stops it.\n");
 }

@@ -31,6 +31,15 @@ const commands = {
     return messaging.createPush({ messageId: server.ID.unique(), ...message });
   },
 
+  // Any call of a service: of the Web SDK with a session, or of the Node.js SDK with a key.
+  invoke({ key, session }, service, method, parameters) {
+    const sdk = key ? server : web;
+    const client = configure(new sdk.Client());
+    return new sdk[service](key ? client.setKey(key) : client.setSession(session))[method](
+      parameters ?? undefined,
+    );
+  },
+
   // As a server-rendered app does: the server logs in, and hands the session to the client.
   async logIn(key, email, password) {
     const trusted = new server.Account(configure(new server.Client()).setKey(key));
