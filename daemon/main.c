@@ -1,6 +1,7 @@
 /* push-relayd: the command line, and the wiring of the modules. */
 #include "config.h"
 
+#include "bus/flatpak.h"
 #include "bus/service.h"
 #include "config/live-config.h"
 #include "diagnostics.h"
@@ -43,13 +44,6 @@ static void
 on_secrets_changed (gpointer user_data)
 {
   relay_secrets_changed (relay_service_get_relay (((Daemon *) user_data)->service));
-}
-
-static void
-on_notification_opened (const char *app, const RelayMessage *message, gpointer user_data)
-{
-  relay_notification_opened (relay_service_get_relay (((Daemon *) user_data)->service), app,
-                             message);
 }
 
 static void
@@ -114,13 +108,12 @@ start (Daemon *self, GError **error)
   context->clock = relay_system_clock_get ();
   context->install_id = relay_state_folder_get_install_id (self->state);
   context->connector = relay_net_connector_new_with_config (self->config);
-  context->keep_alive = relay_live_config_read (self->config)->keep_alive;
+  context->is_data_deleted = relay_flatpak_data_was_deleted;
   context->secrets =
       relay_secret_store_new (relay_live_config_read (self->config)->credential_store, folder,
                               self->bus, on_secrets_changed, self);
-  context->desktop = relay_desktop_new (self->bus, context->store, context->clock,
-                                        relay_live_config_read (self->config)->ca_file,
-                                        on_notification_opened, self);
+  context->desktop =
+      relay_notifier_new (self->bus, context->store, context->clock, context->connector);
   self->service = relay_service_new (self->bus, context, error);
   if (self->service == NULL)
     return FALSE;

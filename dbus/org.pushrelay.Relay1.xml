@@ -67,8 +67,10 @@
 
     ## Delivery
 
-    The daemon writes a QoS 1 message to disk and only then sends the PUBACK. An app gets it once
-    for each topic that it came on. When a `messageId` comes again on a topic within 7 days, even
+    The daemon sends the PUBACK of a QoS 1 message only once the message is on disk. An app gets it
+    once for each topic that it came on, however many of its filters match. A waiting `Receive` may
+    get it a moment before it is on disk, so after a power cut it can come again with a new id.
+    When a `messageId` comes again on a topic within 7 days, even
     after a restart, the daemon acknowledges and discards it. Only a non-empty string counts as a
     `messageId`; a payload without one is always new. A message that no app wants is acknowledged
     and discarded too. If a message cannot be written, it gets no PUBACK and the connection stays
@@ -123,10 +125,11 @@
 
     A `messageId` is shown once to an app, even if it arrives on several of the app's topics. An
     app gets 5 notifications in 10 seconds; further ones are counted in a single notification,
-    which is updated once a second at most. Critical messages and replacements by tag have an
-    allowance of 5 more. What cannot be shown, because the notification server is missing or
-    failing or the daemon was killed, is shown later, within a day. Delivery never waits for the
-    notification server.
+    which is updated once a second at most. Critical messages and replacements by tag have a rate
+    limit of 5 more. A replacement is never counted: past the limit it waits, later ones take its
+    place, and the last text shows within 10 seconds. What cannot be shown, because the notification
+    server is missing or failing or the daemon was killed, is shown later, within a day. Delivery
+    never waits for the notification server.
 
     ## Errors
 
@@ -145,6 +148,7 @@
     | `LimitExceeded` | See the limits below |
     | `StorageFailed` | The change could not be stored |
     | `AccessDenied` | The caller may not act for this app |
+    | `Unavailable` | *Since 2.* The daemon cannot start, and the message says why |
 
     ## Limits
 
@@ -153,11 +157,11 @@
     | Apps | 256 | `LimitExceeded` |
     | Topics of an app | 2,000 | `LimitExceeded` |
     | Topic names of an account, together | 256 KiB | `LimitExceeded` |
-    | A topic or a title | 1,024 bytes | `LimitExceeded` |
+    | A topic, a title or a category | 1,024 bytes | `LimitExceeded` |
     | A credential | 16 KiB | `LimitExceeded` |
     | An app's waiting calls, for each method | 256 | `LimitExceeded` |
     | Categories of an app; buttons of a category | 32; 3 | `LimitExceeded` |
-    | A category, or a button's id, label or placeholder | 64 characters | `LimitExceeded` |
+    | A button's id, label or placeholder | 64 characters | `LimitExceeded` |
     | Each list of a match | 2,000 | `LimitExceeded` |
     | A packet from the broker | 1 MiB, announced as the Maximum Packet Size; Appwrite's messages are smaller | A message is skipped, acknowledged and reported in `missed`. Any other packet ends the connection |
     | An inbox | 100,000 entries, 256 MiB, 30 days | The oldest entries are deleted and counted in `dropped` |
@@ -170,6 +174,7 @@
     The group `[daemon]` of the optional `$XDG_CONFIG_HOME/push-relay/config.ini` takes
     `credential-store` (`keyring`, `file`, or the default `auto`, which prefers the keyring),
     `ca-file` (PEM certificates to trust as well as the system's) and `keep-alive` (seconds).
+    A change applies from the next connection attempt.
     Certificates are always verified, and no call can add to what is trusted.
   -->
   <interface name="org.pushrelay.Relay1">
@@ -209,7 +214,7 @@
         and no subscriptions, so that they are safe from its refusal.
       - For a different account, the subscriptions go over to its connection, and a subscription
         to the own topic becomes one to the new user's. Notifications of the old account are
-        withdrawn. Its inbox waits for the app to come back.
+        withdrawn, and its badge is cleared. Its inbox waits for the app to come back.
       - For a different user, or without `provider`, every subscription loses `join`, so that nobody
         is enrolled in the topics of another.
       - A connection attempt that is no longer of use to any app is given up, and its outcome
@@ -358,7 +363,8 @@
       Reads the inbox, and waits if it has nothing to give. Entries stay until they are
       acknowledged, so an app that crashes or gives up the call loses none. A new entry goes to
       all calls that are waiting; those of a caller that has disconnected are forgotten. This is
-      the only way in which a message's content crosses the bus to an app.
+      the only way in which a message's content crosses the bus to an app. A call with a `timeout` of
+      0 and without `acknowledge` only looks: it does not call off a `wake`.
 
       | Option | Type | Default | Meaning |
       | - | - | - | - |
@@ -470,7 +476,7 @@
 
       | Key of a match | Type | Fits a message |
       | - | - | - |
-      | `topics` | `as` | That came on one of these topics |
+      | `topics` | `as` | That came on one of these topics, which are not filters |
       | `tags` | `as` | Whose `notification.tag` is one of these |
       | `message-ids` | `as` | Whose `messageId` is one of these |
 
@@ -515,9 +521,10 @@
 
       A press puts the message into the inbox once more, with `action` and any `reply` in its
       extra, whatever `inbox` and `opened` say. When that is on disk the notification closes and
-      the app is started as by `wake`, but without delay. The entry stays even if the app cannot
-      be started, whereas an `opened` entry is then removed. A notification keeps the buttons that
-      it was posted with, and its message stays on disk for as long as it is shown.
+      the app is started as by `wake`, but without delay. The entry neither expires nor is
+      dropped from a full inbox, and it stays even if the app cannot be started, whereas an `opened`
+      entry is then removed. A notification keeps the buttons that it was posted with,
+      and its message stays on disk for as long as it is shown.
     -->
     <method name="SetActions">
       <arg name="app" type="s" direction="in"/>
@@ -553,10 +560,12 @@
       | `state` | `s` | See below |
       | `reason` | `s` | Why the app is in that state, for a person to read |
       | `url` | `s` | The normalised push URL |
+      | `endpoint`, `provider` | `s` | *Since 2.* As given to `SignIn`, the first normalised; or empty |
       | `project` | `s` | The project |
       | `user-id` | `s` | The user id, or the user name |
       | `client-id` | `s` | The MQTT client id |
       | `credential-store` | `s` | Where the credential is: `file`, `keyring`, or `memory` until a locked keyring can take it |
+      | `keyring-locked` | `b` | *Since 2.* The state is `needs-credential` only because the keyring is locked |
       | `expires` | `x` | When the credential expires, in seconds since 1970; 0 when that is not known |
       | `pending` | `t` | How many entries are in the inbox; 0 while the app has no proof |
       | `dropped` | `t` | How many entries the inbox's limits have cost |
@@ -612,7 +621,7 @@
       SubscriptionsChanged:
       @app: The app.
 
-      The app has gained or lost a subscription, or the broker has granted or denied one.
+      The app has gained, changed or lost a subscription, or one has been granted or denied.
     -->
     <signal name="SubscriptionsChanged">
       <arg name="app" type="s"/>

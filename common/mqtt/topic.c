@@ -21,8 +21,8 @@ mqtt_topic_name_is_valid (const char *name)
   return is_valid_text (name) && strpbrk (name, WILDCARDS) == NULL;
 }
 
-const char *
-mqtt_topic_filter_skip_share (const char *filter)
+static const char *
+skip_share (const char *filter)
 {
   const char *group;
   gsize length;
@@ -39,7 +39,7 @@ mqtt_topic_filter_skip_share (const char *filter)
 gboolean
 mqtt_topic_filter_is_valid (const char *filter)
 {
-  const char *levels = mqtt_topic_filter_skip_share (filter);
+  const char *levels = skip_share (filter);
 
   if (!is_valid_text (filter) || *levels == '\0')
     return FALSE;
@@ -56,15 +56,15 @@ mqtt_topic_filter_is_valid (const char *filter)
 }
 
 gboolean
-mqtt_topic_filter_has_wildcard (const char *filter)
+mqtt_topic_filter_is_pattern (const char *filter)
 {
-  return strpbrk (filter, WILDCARDS) != NULL;
+  return strpbrk (filter, WILDCARDS) != NULL || skip_share (filter) != filter;
 }
 
 gboolean
 mqtt_topic_matches (const char *filter, const char *name)
 {
-  filter = mqtt_topic_filter_skip_share (filter);
+  filter = skip_share (filter);
   if (*name == '$' && (*filter == '+' || *filter == '#'))
     return FALSE; /* [MQTT-4.7.2-1] */
 

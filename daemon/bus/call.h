@@ -1,6 +1,7 @@
 /* One method call, from its arrival to its one reply. */
 #pragma once
 
+#include "bus/callers.h"
 #include "core/relay.h"
 
 #include <gio/gio.h>
@@ -10,6 +11,7 @@ typedef struct {
   Relay *relay; /* (nullable): NULL once the daemon is stopping */
   RelaySecretStore *secrets;
   RelayDesktop *desktop;
+  RelayCallers *callers;
   guint open_calls;
 } RelayBackend;
 

@@ -6,6 +6,7 @@ bus_dep = declare_dependency(
     'callers.c',
     'flatpak.c',
     'methods.c',
+    'notification-methods.c',
     'option-table.c',
     'options.c',
     'service.c',

@@ -3,6 +3,8 @@
 
 #include "bus/methods.h"
 
+#include "bus/flatpak.h"
+#include "bus/notification-methods.h"
 #include "bus/options.h"
 #include "bus/values.h"
 #include "core/checks.h"
@@ -32,6 +34,20 @@ get_status (Relay *relay, RelayCall *call, GError **error)
   return TRUE;
 }
 
+/* Ties a Flatpak's sign-in to its data folder, so that deleting the data signs it out. Without the
+ * marker it still works, and the next call tries again. */
+static void
+mark_data_folder (Relay *relay, RelayCall *call)
+{
+  const char *folder = relay_callers_get_data_folder (call->backend->callers, call->sender);
+  g_autofree char *marker = NULL;
+
+  if (folder != NULL && relay_needs_data_marker (relay, call->app))
+    marker = relay_flatpak_mark_data_folder (folder);
+  if (marker != NULL)
+    relay_set_data_marker (relay, call->app, marker, NULL);
+}
+
 static void
 on_credential_stored (GObject *source, GAsyncResult *result, gpointer user_data)
 {
@@ -55,6 +71,7 @@ sign_in (Relay *relay, RelayCall *call, GError **error)
   if (!relay_parse_sign_in_options (dictionary, &options, error) ||
       !relay_sign_in (relay, call->app, &options, error))
     return FALSE;
+  mark_data_folder (relay, call);
   relay_secret_store_flush_async (call->backend->secrets, on_credential_stored, call);
   return TRUE;
 }
@@ -66,12 +83,40 @@ on_credential_erased (GObject *source, GAsyncResult *result, gpointer call)
   relay_call_finish (call, NULL);
 }
 
+static void
+on_data_erased (const GError *error, gpointer user_data)
+{
+  RelayCall *call = user_data;
+
+  if (error != NULL)
+    relay_call_finish (call, error);
+  else
+    relay_secret_store_flush_async (call->backend->secrets, on_credential_erased, call);
+}
+
 static gboolean
 sign_out (Relay *relay, RelayCall *call, GError **error)
 {
   if (!relay_sign_out (relay, call->app, error))
     return FALSE;
-  relay_secret_store_flush_async (call->backend->secrets, on_credential_erased, call);
+  relay_await_erasure (relay, on_data_erased, call);
+  return TRUE;
+}
+
+static void
+on_session_ended (const GError *error, gpointer user_data)
+{
+  RelayCall *call = user_data;
+  g_autoptr (GError) sign_out_error = NULL;
+
+  if (error != NULL || !sign_out (call->backend->relay, call, &sign_out_error))
+    relay_call_finish (call, error != NULL ? error : sign_out_error);
+}
+
+static gboolean
+end_session (Relay *relay, RelayCall *call, GError **error)
+{
+  relay_end_session (relay, call->app, on_session_ended, call);
   return TRUE;
 }
 
@@ -85,18 +130,30 @@ on_subscribed (const char *const *topics, const GError *error, gpointer call)
 }
 
 static gboolean
-subscribe (Relay *relay, RelayCall *call, GError **error)
+change_subscriptions (Relay *relay, RelayCall *call, gboolean exclusive, GError **error)
 {
   g_autofree const char **topics = NULL;
   g_autoptr (GVariant) dictionary = g_variant_get_child_value (call->parameters, 2);
-  RelayTopicChange change;
-  gboolean wait;
+  RelaySubscribeOptions options;
 
-  g_variant_get_child (call->parameters, 1, "^a&s", &topics);
-  if (!relay_parse_subscribe_options (dictionary, &change, &wait, error))
+  if (!relay_parse_subscribe_options (dictionary, &options, error))
     return FALSE;
-  relay_subscribe (relay, call->app, topics, &change, wait, on_subscribed, call);
+  options.exclusive = exclusive;
+  g_variant_get_child (call->parameters, 1, "^a&s", &topics);
+  relay_subscribe (relay, call->app, topics, &options, on_subscribed, call);
   return TRUE;
+}
+
+static gboolean
+subscribe (Relay *relay, RelayCall *call, GError **error)
+{
+  return change_subscriptions (relay, call, FALSE, error);
+}
+
+static gboolean
+set_subscriptions (Relay *relay, RelayCall *call, GError **error)
+{
+  return change_subscriptions (relay, call, TRUE, error);
 }
 
 static gboolean
@@ -142,32 +199,12 @@ acknowledge (Relay *relay, RelayCall *call, GError **error)
 }
 
 static gboolean
-set_muted (Relay *relay, RelayCall *call, GError **error)
+call_notifier (Relay *relay, RelayCall *call, GError **error)
 {
-  gboolean muted;
+  const char *name = g_dbus_method_invocation_get_method_name (call->invocation);
 
-  g_variant_get_child (call->parameters, 1, "b", &muted);
-  relay_set_muted (relay, call->app, muted, error);
-  return FALSE;
-}
-
-static gboolean
-set_focused (Relay *relay, RelayCall *call, GError **error)
-{
-  gboolean focused;
-
-  g_variant_get_child (call->parameters, 1, "b", &focused);
-  relay_set_focused (relay, call->app, call->sender, focused, error);
-  return FALSE;
-}
-
-static gboolean
-withdraw (Relay *relay, RelayCall *call, GError **error)
-{
-  const char *tag;
-
-  g_variant_get_child (call->parameters, 1, "&s", &tag);
-  relay_withdraw (relay, call->app, *tag != '\0' ? tag : NULL, error);
+  if (relay_check_signed_in (relay, call->app, error))
+    relay_find_notification_method (name) (call->backend->desktop, call, error);
   return FALSE;
 }
 
@@ -185,13 +222,6 @@ list_apps (Relay *relay, RelayCall *call, const char *sandbox_id)
   relay_call_return (call, g_variant_builder_end (&names));
 }
 
-static gboolean
-refuse_unknown (Relay *relay, RelayCall *call, GError **error)
-{
-  g_set_error_literal (error, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_METHOD, "Unknown method");
-  return FALSE;
-}
-
 /* GDBus has checked the name and the arguments against the interface. */
 static Method
 find_method (const char *name)
@@ -200,17 +230,18 @@ find_method (const char *name)
     const char *name;
     Method method;
   } methods[] = {
-      {"Receive", receive},         {"Acknowledge", acknowledge}, {"GetStatus", get_status},
-      {"SignIn", sign_in},          {"SignOut", sign_out},        {"Subscribe", subscribe},
-      {"Unsubscribe", unsubscribe}, {"SetMuted", set_muted},      {"SetFocused", set_focused},
-      {"Withdraw", withdraw},
+      {"Receive", receive},         {"Acknowledge", acknowledge},
+      {"GetStatus", get_status},    {"SignIn", sign_in},
+      {"SignOut", sign_out},        {"EndSession", end_session},
+      {"Subscribe", subscribe},     {"SetSubscriptions", set_subscriptions},
+      {"Unsubscribe", unsubscribe},
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (methods); i++) {
     if (g_str_equal (methods[i].name, name))
       return methods[i].method;
   }
-  return refuse_unknown;
+  return call_notifier;
 }
 
 static gboolean
@@ -230,10 +261,16 @@ relay_methods_dispatch (RelayCall *call, const char *sandbox_id)
   const char *name = g_dbus_method_invocation_get_method_name (call->invocation);
   g_autoptr (GError) error = NULL;
 
-  if (call->app == NULL)
+  if (call->app == NULL) {
+    relay_sign_out_orphans (relay, NULL, NULL);
     list_apps (relay, call, sandbox_id);
-  else if (!relay_check_app_name (call->app, &error) ||
-           !check_access (sandbox_id, call->app, &error) ||
-           !find_method (name) (relay, call, &error))
+  } else if (relay_check_app_name (call->app, &error) &&
+             check_access (sandbox_id, call->app, &error) &&
+             relay_sign_out_orphans (relay, call->app, &error)) {
+    mark_data_folder (relay, call);
+    if (!find_method (name) (relay, call, &error))
+      relay_call_finish (call, error);
+  } else {
     relay_call_finish (call, error);
+  }
 }

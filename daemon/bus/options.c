@@ -26,6 +26,7 @@ static const RelayOption sign_in_options[] = {
     {"username", RELAY_OPTION_STRING, offsetof (RelaySignInOptions, username)},
     {"password", RELAY_OPTION_STRING, offsetof (RelaySignInOptions, password)},
     {"client-id", RELAY_OPTION_STRING, offsetof (RelaySignInOptions, client_id)},
+    {"provider", RELAY_OPTION_STRING, offsetof (RelaySignInOptions, provider)},
     {"wake-for-credential", RELAY_OPTION_BOOLEAN,
      offsetof (RelaySignInOptions, wake_for_credential)},
     {NULL},
@@ -38,6 +39,9 @@ static const RelayOption subscribe_options[] = {
     {"inbox", RELAY_OPTION_FLAG, offsetof (SubscribeValues, flags), RELAY_TOPIC_INBOX},
     {"wake", RELAY_OPTION_FLAG, offsetof (SubscribeValues, flags), RELAY_TOPIC_WAKE},
     {"opened", RELAY_OPTION_FLAG, offsetof (SubscribeValues, flags), RELAY_TOPIC_OPENED},
+    {"join", RELAY_OPTION_FLAG, offsetof (SubscribeValues, flags), RELAY_TOPIC_JOIN},
+    {"silent-withdraws", RELAY_OPTION_FLAG, offsetof (SubscribeValues, flags),
+     RELAY_TOPIC_SILENT_WITHDRAWS},
     {"wait", RELAY_OPTION_BOOLEAN, offsetof (SubscribeValues, wait)},
     {NULL},
 };
@@ -59,15 +63,14 @@ relay_parse_sign_in_options (GVariant *dictionary, RelaySignInOptions *options, 
 }
 
 gboolean
-relay_parse_subscribe_options (GVariant *dictionary, RelayTopicChange *change, gboolean *wait,
-                               GError **error)
+relay_parse_subscribe_options (GVariant *dictionary, RelaySubscribeOptions *options, GError **error)
 {
   SubscribeValues values = {.wait = TRUE};
 
   if (!relay_option_table_parse (subscribe_options, dictionary, &values, error))
     return FALSE;
-  *change = (RelayTopicChange){values.flags.given, values.flags.values, values.title};
-  *wait = values.wait;
+  *options =
+      (RelaySubscribeOptions){{values.flags.given, values.flags.values, values.title}, values.wait};
   return TRUE;
 }
 

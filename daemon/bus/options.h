@@ -5,8 +5,8 @@
 
 gboolean relay_parse_sign_in_options (GVariant *dictionary, RelaySignInOptions *options,
                                       GError **error);
-gboolean relay_parse_subscribe_options (GVariant *dictionary, RelayTopicChange *change,
-                                        gboolean *wait, GError **error);
+gboolean relay_parse_subscribe_options (GVariant *dictionary, RelaySubscribeOptions *options,
+                                        GError **error);
 gboolean relay_parse_read_options (GVariant *dictionary, RelayReadOptions *options, GError **error);
 
 /* Adds a subscription's options to an a{sv}, under the keys that Subscribe takes. */

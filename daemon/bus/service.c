@@ -6,6 +6,7 @@
 #include "bus/callers.h"
 #include "bus/methods.h"
 #include "bus/values.h"
+#include "notifications/notifier.h"
 #include "relay-interface.h"
 
 #define INTERFACE_VERSION 2
@@ -13,7 +14,6 @@
 struct RelayService {
   GDBusConnection *bus;
   RelayBackend *backend;
-  RelayCallers *callers;
   guint registration;
 };
 
@@ -29,6 +29,12 @@ on_state_changed (const char *app, RelayState state, gpointer self)
 {
   g_debug ("%s is %s", app, relay_state_to_string (state));
   emit (self, "StateChanged", g_variant_new ("(ss)", app, relay_state_to_string (state)));
+}
+
+static void
+on_status_changed (const char *app, gpointer self)
+{
+  emit (self, "StatusChanged", g_variant_new ("(s)", app));
 }
 
 static void
@@ -77,7 +83,7 @@ on_method_call (GDBusConnection *bus, const char *sender, const char *path, cons
 {
   RelayService *self = user_data;
 
-  relay_callers_identify (self->callers, sender, on_identified,
+  relay_callers_identify (self->backend->callers, sender, on_identified,
                           relay_call_new (self->backend, invocation));
 }
 
@@ -100,6 +106,7 @@ on_caller_left (const char *sender, gpointer user_data)
   RelayService *self = user_data;
 
   relay_caller_left (self->backend->relay, sender);
+  relay_desktop_caller_left (self->backend->desktop, sender);
 }
 
 RelayService *
@@ -107,15 +114,15 @@ relay_service_new (GDBusConnection *bus, const RelayContext *context, GError **e
 {
   static const GDBusInterfaceVTable vtable = {on_method_call, on_get_property};
   static const RelayListener listener = {
-      on_state_changed,       on_subscriptions_changed, on_messages_available,
-      on_credential_expiring, on_connections_changed,
+      on_state_changed,      on_status_changed,      on_subscriptions_changed,
+      on_messages_available, on_credential_expiring, on_connections_changed,
   };
   g_autoptr (RelayService) self = g_new0 (RelayService, 1);
 
   self->bus = g_object_ref (bus);
-  self->callers = relay_callers_new (bus, on_caller_left, self);
   self->backend = g_rc_box_new0 (RelayBackend);
   self->backend->secrets = context->secrets;
+  self->backend->callers = relay_callers_new (bus, on_caller_left, self);
   self->backend->desktop = context->desktop;
   self->backend->relay = relay_new (context, &listener, self, error);
   if (self->backend->relay == NULL)
@@ -133,7 +140,7 @@ relay_service_free (RelayService *self)
   if (self->registration != 0)
     g_dbus_connection_unregister_object (self->bus, self->registration);
   g_clear_pointer (&self->backend->relay, relay_free);
-  relay_callers_free (self->callers);
+  relay_callers_free (self->backend->callers);
   g_rc_box_release (self->backend);
   g_object_unref (self->bus);
   g_free (self);

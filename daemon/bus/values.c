@@ -21,6 +21,13 @@ add (GVariantBuilder *dictionary, const char *key, GVariant *value)
   g_variant_builder_add (dictionary, "{sv}", key, value);
 }
 
+/* For text that may hold a file name, or come from a file. */
+static GVariant *
+new_text (const char *text)
+{
+  return g_variant_new_take_string (g_utf8_make_valid (text, -1));
+}
+
 static GVariant *
 subscription_to_variant (const RelaySubscriptionStatus *subscription)
 {
@@ -64,17 +71,27 @@ relay_status_to_variant (const RelayStatus *status)
   if (status->state == RELAY_STATE_SIGNED_OUT)
     return g_variant_builder_end (&dictionary);
 
-  /* It may hold a file name. */
-  add (&dictionary, "reason", g_variant_new_take_string (g_utf8_make_valid (status->reason, -1)));
+  add (&dictionary, "reason", new_text (status->reason));
   add (&dictionary, "url", g_variant_new_string (status->url));
   add (&dictionary, "project", g_variant_new_string (status->project));
   add (&dictionary, "user-id", g_variant_new_string (status->user_id));
   add (&dictionary, "client-id", g_variant_new_string (status->client_id));
   add (&dictionary, "credential-store", g_variant_new_string (status->credential_store));
   add (&dictionary, "expires", g_variant_new_int64 (status->expires));
-  add (&dictionary, "pending", g_variant_new_uint64 (status->pending));
-  add (&dictionary, "dropped", g_variant_new_uint64 (status->dropped));
-  add (&dictionary, "muted", g_variant_new_boolean (status->muted));
+  add (&dictionary, "endpoint", g_variant_new_string (status->endpoint));
+  add (&dictionary, "provider", g_variant_new_string (status->provider));
+  add (&dictionary, "keyring-locked", g_variant_new_boolean (status->keyring_locked));
+  add (&dictionary, "target", g_variant_new_string (status->target));
+  add (&dictionary, "pending", g_variant_new_uint64 (status->counters.pending));
+  add (&dictionary, "dropped", g_variant_new_uint64 (status->counters.dropped));
+  add (&dictionary, "missed", g_variant_new_int64 (status->counters.missed));
+  add (&dictionary, "last-received", g_variant_new_int64 (status->counters.last_received));
+  add (&dictionary, "muted", g_variant_new_boolean (status->desktop.muted));
+  add (&dictionary, "muted-until", g_variant_new_int64 (status->desktop.muted_until));
+  add (&dictionary, "badge", g_variant_new_uint32 (status->desktop.badge));
+  add (&dictionary, "uninstalled", g_variant_new_boolean (status->desktop.uninstalled));
+  add (&dictionary, "target-error", new_text (status->target_error));
+  add (&dictionary, "name", new_text (status->desktop.name));
   add (&dictionary, "subscriptions", subscriptions_to_variant (status->subscriptions));
   return g_variant_builder_end (&dictionary);
 }
@@ -90,7 +107,11 @@ extra_to_variant (const RelayEntry *entry, gboolean is_text)
     add (&extra, "payload",
          g_variant_new_fixed_array (G_VARIANT_TYPE_BYTE, message->payload, message->payload_length,
                                     1));
-  if (entry->opened)
+  if (entry->interaction.action != NULL)
+    add (&extra, "action", new_text (entry->interaction.action));
+  if (entry->interaction.reply != NULL)
+    add (&extra, "reply", new_text (entry->interaction.reply));
+  if (entry->interaction.opened)
     add (&extra, "opened", g_variant_new_boolean (TRUE));
   if (message->content_type != NULL)
     add (&extra, "content-type", g_variant_new_string (message->content_type));
@@ -114,8 +135,8 @@ entry_to_variant (const RelayEntry *entry, Shared *shared)
   const RelayMessage *message = &entry->message;
   const char *bytes = message->payload_length > 0 ? (const char *) message->payload : "";
   gboolean is_text = g_utf8_validate_len (bytes, message->payload_length, NULL);
-  gboolean has_extra = !is_text || entry->opened || message->content_type != NULL ||
-                       message->user_properties != NULL;
+  gboolean has_extra = !is_text || entry->interaction.opened || entry->interaction.action != NULL ||
+                       message->content_type != NULL || message->user_properties != NULL;
 
   if (shared->topic == NULL ||
       !g_str_equal (g_variant_get_string (shared->topic, NULL), message->topic))

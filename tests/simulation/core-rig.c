@@ -44,6 +44,11 @@ secrets_locate (RelaySecretStore *secrets, const char *key)
   return "keyring";
 }
 
+static void
+secrets_ask_again (RelaySecretStore *secrets)
+{
+}
+
 guint
 rig_count (Rig *self, const char *what, const char *app)
 {
@@ -61,15 +66,63 @@ count (Rig *self, const char *what, const char *app)
 }
 
 static void
-on_present (RelayDesktop *desktop, const char *app)
+on_set_listener (RelayDesktop *desktop, const RelayDesktopListener *listener, gpointer user_data)
 {
-  count ((Rig *) desktop, "present", app);
 }
 
 static void
-on_withdraw (RelayDesktop *desktop, const char *app, const char *tag)
+on_offer (RelayDesktop *desktop, const char *app, gint64 inbox, const RelayTopicOptions *options,
+          RelayArrival *arrival)
 {
-  count ((Rig *) desktop, "withdraw", app);
+  count ((Rig *) desktop, "offer", app);
+}
+
+static void
+ignore (RelayDesktop *desktop)
+{
+}
+
+static void
+on_end_batch (RelayDesktop *desktop, gboolean stored)
+{
+}
+
+static void
+on_set_alert (RelayDesktop *desktop, const char *app, RelayAlert alert, gboolean raised)
+{
+  Rig *self = (Rig *) desktop;
+  gboolean is_keyring = alert == RELAY_ALERT_KEYRING_LOCKED;
+  const char *raise = is_keyring ? "raise-keyring" : "raise";
+  const char *lower = is_keyring ? "lower-keyring" : "lower";
+
+  if (raised != (rig_count (self, raise, app) > rig_count (self, lower, app)))
+    count (self, raised ? raise : lower, app);
+}
+
+static void
+on_signed_out (RelayDesktop *desktop, const char *app)
+{
+  on_set_alert (desktop, app, RELAY_ALERT_SIGN_IN, FALSE);
+  on_set_alert (desktop, app, RELAY_ALERT_KEYRING_LOCKED, FALSE);
+}
+
+static void
+on_signed_in (RelayDesktop *desktop, const char *app, gboolean new_account)
+{
+  if (new_account)
+    on_signed_out (desktop, app);
+}
+
+static void
+on_read_status (RelayDesktop *desktop, const char *app, RelayDesktopStatus *status)
+{
+  *status = (RelayDesktopStatus){.name = ""};
+}
+
+static gboolean
+on_is_focused (RelayDesktop *desktop, const char *app)
+{
+  return ((Rig *) desktop)->focused;
 }
 
 static void
@@ -82,6 +135,12 @@ static void
 on_state (const char *app, RelayState state, gpointer self)
 {
   trace ("  %s is in state %d", app, state);
+}
+
+static void
+on_status (const char *app, gpointer self)
+{
+  count (self, "status", app);
 }
 
 static void
@@ -111,16 +170,12 @@ on_connections (guint connections, gpointer self)
 static void
 start (Rig *self)
 {
-  static const RelayListener listener = {on_state, on_subscriptions, on_available, on_expiring,
-                                         on_connections};
+  static const RelayListener listener = {on_state,     on_status,   on_subscriptions,
+                                         on_available, on_expiring, on_connections};
   RelayContext context = {
-      &self->clock->clock,
-      &self->model.network.connector,
-      self->store,
-      &self->secrets.port,
-      &self->desktop,
-      "install",
-      60,
+      &self->clock->clock, &self->model.network.connector,
+      self->store,         &self->secrets.port,
+      &self->desktop,      "install",
   };
 
   self->relay = relay_new (&context, &listener, self, NULL);
@@ -132,12 +187,24 @@ rig_new (guint32 seed)
 {
   Rig *self = g_new0 (Rig, 1);
 
-  self->desktop = (RelayDesktop){on_present, on_withdraw, on_wake};
+  self->desktop = (RelayDesktop){
+      .wake = on_wake,
+      .set_listener = on_set_listener,
+      .offer = on_offer,
+      .write_batch = ignore,
+      .end_batch = on_end_batch,
+      .signed_in = on_signed_in,
+      .signed_out = on_signed_out,
+      .set_alert = on_set_alert,
+      .read_status = on_read_status,
+      .is_focused = on_is_focused,
+      .resumed = ignore,
+  };
   self->clock = fake_clock_new (seed);
   trace_begin (self->clock, seed);
   model_init (&self->model, self->clock);
-  self->secrets.port =
-      (RelaySecretStore){secrets_open, secrets_get, secrets_put, secrets_remove, secrets_locate};
+  self->secrets.port = (RelaySecretStore){secrets_open,   secrets_get,    secrets_put,
+                                          secrets_remove, secrets_locate, secrets_ask_again};
   self->secrets.secrets = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   self->counts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->store = relay_store_open (NULL, NULL);
@@ -225,7 +292,8 @@ call_subscribe (Call *self, const char *const *topics, const RelayTopicChange *c
          topics[0] != NULL ? topics[0] : "its own", g_strv_length ((GStrv) topics), change->flags,
          change->given, wait);
   self->deadline = self->rig->clock->now + (wait ? 20 * G_TIME_SPAN_SECOND : 0);
-  relay_subscribe (self->rig->relay, self->app, topics, change, wait, on_subscribed, self);
+  relay_subscribe (self->rig->relay, self->app, topics, &(RelaySubscribeOptions){*change, wait},
+                   on_subscribed, self);
 }
 
 static void

@@ -17,6 +17,7 @@ typedef struct {
   FakeSecretStore secrets;
   RelayStore *store;
   Relay *relay;
+  gboolean focused;
   GHashTable *counts; /* "what app" → how often */
 } Rig;
 

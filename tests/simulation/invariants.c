@@ -232,7 +232,7 @@ ledger_push (Ledger *self, const Ticket *to, const char *topic)
 static void
 check_actor (Ledger *self, Actor *actor)
 {
-  guint presented = rig_count (self->rig, "present", actor->name);
+  guint presented = rig_count (self->rig, "offer", actor->name);
   g_auto (RelayStatus) status = {0};
 
   relay_get_status (self->rig->relay, actor->name, &status);

@@ -97,10 +97,17 @@ dial (RelayConnector *connector, const char *url, const RelayTransportEvents *ev
   return &self->transport;
 }
 
+static guint
+get_keep_alive (RelayConnector *connector)
+{
+  return 60;
+}
+
 void
 network_init (Network *self, FakeClock *clock)
 {
-  *self = (Network){.connector = {dial}, .clock = clock, .wires = g_ptr_array_new ()};
+  *self = (Network){
+      .connector = {dial, NULL, get_keep_alive}, .clock = clock, .wires = g_ptr_array_new ()};
 }
 
 void

@@ -38,7 +38,7 @@ test_expiry_moves_to_another_credential (void)
   g_assert_true (get_peer (rig)->ticket == session);
   g_assert_cmpuint (get_peer (rig)->wire->number, ==, 1);
   assert_state (rig, SHOP, RELAY_STATE_NEEDS_CREDENTIAL, "expired");
-  g_assert_cmpuint (rig_count (rig, "present", SHOP), ==, 0);
+  g_assert_cmpuint (rig_count (rig, "raise", SHOP), ==, 0);
   push (rig, OWN);
   g_assert_cmpuint (take (rig, SHOP), ==, 1);
 }

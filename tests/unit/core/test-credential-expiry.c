@@ -61,20 +61,20 @@ test_person_is_asked_once (void)
 
   join (rig, SHOP, issue (rig, MINUTES (15)), 0);
   fake_clock_advance (rig->clock, MINUTES (15) + SECONDS (10));
-  g_assert_cmpuint (rig_count (rig, "present", SHOP), ==, 0);
+  g_assert_cmpuint (rig_count (rig, "raise", SHOP), ==, 0);
   fake_clock_advance (rig->clock, SECONDS (10));
-  g_assert_cmpuint (rig_count (rig, "present", SHOP), ==, 1);
+  g_assert_cmpuint (rig_count (rig, "raise", SHOP), ==, 1);
 
   rig_restart (rig);
   sign_in (rig, SHOP, forge (rig));
   fake_clock_advance (rig->clock, G_TIME_SPAN_HOUR);
-  g_assert_cmpuint (rig_count (rig, "present", SHOP), ==, 1);
-  g_assert_cmpuint (rig_count (rig, "withdraw", SHOP), ==, 0);
+  g_assert_cmpuint (rig_count (rig, "raise", SHOP), ==, 1);
+  g_assert_cmpuint (rig_count (rig, "lower", SHOP), ==, 0);
 
   sign_in (rig, SHOP, issue (rig, MINUTES (15)));
-  g_assert_cmpuint (rig_count (rig, "withdraw", SHOP), ==, 1);
+  g_assert_cmpuint (rig_count (rig, "lower", SHOP), ==, 1);
   fake_clock_advance (rig->clock, MINUTES (16));
-  g_assert_cmpuint (rig_count (rig, "present", SHOP), ==, 2);
+  g_assert_cmpuint (rig_count (rig, "raise", SHOP), ==, 2);
 }
 
 static void
@@ -86,11 +86,11 @@ test_person_is_not_asked_while_the_app_runs (void)
   join (rig, SHOP, issue (rig, MINUTES (15)), 0);
   call_receive (&call, &(RelayReadOptions){.timeout = G_TIME_SPAN_DAY, .limit = 1});
   fake_clock_advance (rig->clock, G_TIME_SPAN_HOUR);
-  g_assert_cmpuint (rig_count (rig, "present", SHOP), ==, 0);
+  g_assert_cmpuint (rig_count (rig, "raise", SHOP), ==, 0);
 
   relay_caller_left (rig->relay, SHOP);
   fake_clock_advance (rig->clock, MINUTES (1));
-  g_assert_cmpuint (rig_count (rig, "present", SHOP), ==, 1);
+  g_assert_cmpuint (rig_count (rig, "raise", SHOP), ==, 1);
 }
 
 int

@@ -77,7 +77,7 @@ test_network_change_retries_at_once (void)
 }
 
 static void
-test_network_change_tests_the_link (void)
+test_network_change_tests_the_connection (void)
 {
   g_autoptr (Rig) rig = rig_new (1);
 
@@ -167,14 +167,14 @@ test_idle_wakes_only_for_the_keep_alive (void)
   guint timers = 0;
 
   join (rig, SHOP, issue (rig, RELAY_NEVER), 0);
-  fake_clock_advance (rig->clock, SECONDS (1));
+  fake_clock_advance (rig->clock, SECONDS (5));
   until = rig->clock->now + MINUTES (10);
   while (fake_clock_fire_next (rig->clock, until))
     timers++;
 
-  /* For each ping: its step, the model's answer, and the step that reads it. */
-  g_assert_cmpuint (rig->model.seen[MQTT_PACKET_PINGREQ], ==, 10);
-  g_assert_cmpuint (timers, ==, 30);
+  /* For each ping: its reconcile, the model's answer, and the reconcile that reads it. */
+  g_assert_cmpuint (rig->model.seen[MQTT_PACKET_PINGREQ], ==, 13);
+  g_assert_cmpuint (timers, ==, 39);
 }
 
 int
@@ -185,7 +185,7 @@ main (int argc, char **argv)
   g_test_add_func ("/core/back-off/fleet-spreads", test_fleet_spreads_below_a_doubling_ceiling);
   g_test_add_func ("/core/back-off/starts-over", test_only_a_steady_connection_starts_over);
   g_test_add_func ("/core/network-change/retries-at-once", test_network_change_retries_at_once);
-  g_test_add_func ("/core/network-change/tests-the-link", test_network_change_tests_the_link);
+  g_test_add_func ("/core/network-change/tests-the-connection", test_network_change_tests_the_connection);
   g_test_add_func ("/core/pace/failing-calls", test_failing_calls_dial_once_a_second);
   g_test_add_func ("/core/pace/subscribes", test_subscribes_one_after_another);
   g_test_add_func ("/core/pace/connects", test_signing_out_does_not_reset_the_pace);

@@ -1,0 +1,437 @@
+/* Brings the subscriptions of one connection in line with the desired topics. A topic that needs a
+ * packet waits in a queue, so that no change costs a pass over all of them. */
+#include "core/account/broker-subscriptions.h"
+
+#include "mqtt/topic.h"
+#include "mqtt/wire.h"
+
+#define ANSWER_TIMEOUT (30 * G_TIME_SPAN_SECOND)
+#define REPEAT_DELAY (3 * G_TIME_SPAN_SECOND)
+#define QUIET_TIME (300 * G_TIME_SPAN_MILLISECOND)
+#define MAX_REQUESTS 100
+#define RETAINED_IF_NEW 1 /* Retain Handling: a resumed session has had its retained messages */
+
+typedef enum {
+  TASK_SUBSCRIBE,
+  TASK_REPEAT,
+  TASK_UNSUBSCRIBE,
+  N_TASKS
+} Task;
+
+typedef enum {
+  ANSWER_NONE,
+  ANSWER_GRANTED,
+  ANSWER_DENIED_OR_EXPIRED,
+  ANSWER_DENIED,
+} Answer;
+
+typedef struct {
+  char *topic;
+  GQueue *queue; /* (nullable): the one that holds `link` */
+  GList link;
+  gboolean in_flight;
+
+  Answer answer;
+  gboolean held; /* granted on this connection, whatever was asked since */
+  gboolean inherited;
+  gboolean repeat_due;
+  gboolean denial_is_outdated; /* if the request in flight gets one */
+  guint8 asked_qos;
+  guint8 granted_qos;
+  guint replayed;
+} Subscription;
+
+typedef struct {
+  Task task;
+  guint16 packet_id;
+  gint64 deadline;
+  guint count;
+  Subscription *subscriptions[]; /* (unowned): none is removed while in flight */
+} Request;
+
+struct RelayBrokerSubscriptions {
+  const RelayAccountInfo *account;
+  MqttSession *session;
+  const RelayBrokerSubscriptionEvents *events;
+  gpointer user_data;
+
+  GHashTable *subscriptions; /* topic → Subscription (owned) */
+  GQueue queues[N_TASKS];
+  GPtrArray *requests; /* Request (owned), oldest first */
+  guint max_filters;
+  guint largest_answered; /* request, in filters */
+  gboolean has_subscribed;
+  gboolean need_auth;
+  gint64 repeat_at;
+};
+
+guint32
+relay_subscription_id_for_filter (const char *filter)
+{
+  if (!mqtt_topic_filter_is_pattern (filter))
+    return RELAY_EXACT_SUBSCRIPTION_ID;
+  return RELAY_EXACT_SUBSCRIPTION_ID + 1 + g_str_hash (filter) % (MQTT_MAX_VARINT - 1);
+}
+
+static void
+free_subscription (gpointer data)
+{
+  g_free (((Subscription *) data)->topic);
+  g_free (data);
+}
+
+RelayBrokerSubscriptions *
+relay_broker_subscriptions_new (const RelayAccountInfo *account, MqttSession *session,
+                                guint max_filters, const RelayBrokerSubscriptionEvents *events,
+                                gpointer user_data)
+{
+  RelayBrokerSubscriptions *self = g_new (RelayBrokerSubscriptions, 1);
+
+  *self = (RelayBrokerSubscriptions){
+      account,
+      session,
+      events,
+      user_data,
+      .subscriptions = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, free_subscription),
+      .requests = g_ptr_array_new_with_free_func (g_free),
+      .max_filters = max_filters,
+  };
+  return self;
+}
+
+void
+relay_broker_subscriptions_free (RelayBrokerSubscriptions *self)
+{
+  g_hash_table_unref (self->subscriptions);
+  g_ptr_array_unref (self->requests);
+  g_free (self);
+}
+
+static void
+dequeue (Subscription *subscription)
+{
+  if (subscription->queue != NULL)
+    g_queue_unlink (g_steal_pointer (&subscription->queue), &subscription->link);
+}
+
+static void
+enqueue (RelayBrokerSubscriptions *self, Subscription *subscription, Task task)
+{
+  subscription->queue = &self->queues[task];
+  if (g_str_equal (subscription->topic, self->account->own_topic))
+    g_queue_push_head_link (subscription->queue, &subscription->link);
+  else
+    g_queue_push_tail_link (subscription->queue, &subscription->link);
+}
+
+/* Puts it in the queue for its next packet, or frees it. */
+static void
+plan (RelayBrokerSubscriptions *self, Subscription *subscription)
+{
+  int qos = relay_desired_topics_get_qos (self->account->desired, subscription->topic);
+
+  dequeue (subscription);
+  if (subscription->in_flight)
+    return;
+
+  if (qos == RELAY_NO_QOS && (subscription->held || subscription->inherited)) {
+    enqueue (self, subscription, TASK_UNSUBSCRIBE);
+  } else if (qos == RELAY_NO_QOS) {
+    self->events->removed (subscription->topic, self->user_data);
+    g_hash_table_remove (self->subscriptions, subscription->topic);
+  } else if (subscription->answer == ANSWER_NONE || subscription->asked_qos != qos) {
+    enqueue (self, subscription, TASK_SUBSCRIBE);
+  } else if (subscription->repeat_due) {
+    enqueue (self, subscription, TASK_REPEAT);
+  }
+}
+
+void
+relay_broker_subscriptions_update (RelayBrokerSubscriptions *self, const char *topic,
+                                   gboolean inherited)
+{
+  Subscription *subscription = g_hash_table_lookup (self->subscriptions, topic);
+
+  if (subscription == NULL) {
+    subscription = g_new (Subscription, 1);
+    *subscription =
+        (Subscription){g_strdup (topic), .link.data = subscription, .inherited = inherited};
+    g_hash_table_insert (self->subscriptions, subscription->topic, subscription);
+  }
+  plan (self, subscription);
+}
+
+void
+relay_broker_subscriptions_retry (RelayBrokerSubscriptions *self, const char *topic,
+                                  gboolean also_unanswered)
+{
+  Subscription *subscription = g_hash_table_lookup (self->subscriptions, topic);
+
+  if (subscription == NULL)
+    return;
+  subscription->denial_is_outdated |= also_unanswered;
+  if (subscription->answer == ANSWER_DENIED ||
+      (subscription->answer == ANSWER_DENIED_OR_EXPIRED && also_unanswered)) {
+    subscription->answer = ANSWER_NONE;
+    plan (self, subscription);
+  }
+}
+
+static void
+conclude (RelayBrokerSubscriptions *self, Subscription *subscription, Answer answer)
+{
+  if (subscription->answer != answer) {
+    subscription->answer = answer;
+    self->events->answered (subscription->topic, self->user_data);
+  }
+}
+
+/* Queues one packet with as many from the head of the queue as it can hold. Returns how many. */
+static guint
+queue_packet (RelayBrokerSubscriptions *self, Task task, guint16 *packet_id)
+{
+  gboolean is_standard = self->account->kind->session_expiry > 0;
+  guint max = MIN (self->queues[task].length, self->max_filters);
+  g_autofree MqttSubscription *filters = g_new (MqttSubscription, max);
+  g_autofree const char **topics = g_new (const char *, max);
+  guint32 packet_subscription_id = 0;
+  guint count = 0;
+
+  for (GList *link = self->queues[task].head; count < max; link = link->next, count++) {
+    const char *topic = topics[count] = ((Subscription *) link->data)->topic;
+    guint32 id =
+        is_standard && task != TASK_UNSUBSCRIBE ? relay_subscription_id_for_filter (topic) : 0;
+
+    if (count > 0 && id != packet_subscription_id)
+      break;
+    packet_subscription_id = id;
+    filters[count] = (MqttSubscription){
+        topic, (guint8) relay_desired_topics_get_qos (self->account->desired, topic),
+        is_standard ? RETAINED_IF_NEW : 0};
+  }
+  if (task == TASK_UNSUBSCRIBE)
+    return (guint) mqtt_session_unsubscribe (self->session, topics, count, packet_id);
+  return (guint) mqtt_session_subscribe (self->session, filters, count, packet_subscription_id,
+                                         packet_id);
+}
+
+static void
+begin_task (RelayBrokerSubscriptions *self, Subscription *subscription, Task task)
+{
+  dequeue (subscription);
+  subscription->asked_qos =
+      (guint8) relay_desired_topics_get_qos (self->account->desired, subscription->topic);
+  subscription->repeat_due = subscription->denial_is_outdated = FALSE;
+  subscription->replayed = 0;
+  if (task != TASK_REPEAT)
+    subscription->answer = ANSWER_NONE;
+  if (task == TASK_UNSUBSCRIBE)
+    subscription->held = subscription->inherited = FALSE;
+}
+
+static void
+send_request (RelayBrokerSubscriptions *self, Task task)
+{
+  guint16 packet_id;
+  guint count = queue_packet (self, task, &packet_id);
+  Request *request;
+
+  if (count == 0) {
+    Subscription *too_long = g_queue_peek_head (&self->queues[task]);
+
+    begin_task (self, too_long, task);
+    conclude (self, too_long, ANSWER_DENIED);
+    plan (self, too_long);
+    return;
+  }
+
+  request = g_malloc (sizeof (Request) + count * sizeof (Subscription *));
+  *request = (Request){task, packet_id, self->account->schedule->now + ANSWER_TIMEOUT, count};
+  g_ptr_array_add (self->requests, request);
+  for (guint i = 0; i < count; i++) {
+    request->subscriptions[i] = g_queue_peek_head (&self->queues[task]);
+    begin_task (self, request->subscriptions[i], task);
+    request->subscriptions[i]->in_flight = TRUE;
+  }
+}
+
+guint
+relay_broker_subscriptions_get_largest_request (RelayBrokerSubscriptions *self)
+{
+  guint largest = 0;
+
+  for (guint i = 0; i < self->requests->len; i++)
+    largest = MAX (largest, ((const Request *) self->requests->pdata[i])->count);
+  return largest;
+}
+
+/* A server may allow fewer filters than we think. Until it has answered one full packet, sending
+ * more would only use up the rate limit. */
+static gboolean
+can_send (RelayBrokerSubscriptions *self, Task task)
+{
+  return self->queues[task].length > 0 && self->requests->len < MAX_REQUESTS &&
+         (self->largest_answered == self->max_filters ||
+          relay_broker_subscriptions_get_largest_request (self) < self->max_filters);
+}
+
+static RelaySubscribeClass
+get_class (RelayBrokerSubscriptions *self, Task task)
+{
+  const Subscription *first = g_queue_peek_head (&self->queues[task]);
+
+  if (task == TASK_REPEAT)
+    return RELAY_SUBSCRIBE_REPEAT;
+  if (!self->has_subscribed && g_str_equal (first->topic, self->account->own_topic))
+    return RELAY_SUBSCRIBE_OWN;
+  return !self->has_subscribed || self->queues[task].length >= self->max_filters
+             ? RELAY_SUBSCRIBE_FULL
+             : RELAY_SUBSCRIBE_SMALL;
+}
+
+static void
+subscribe (RelayBrokerSubscriptions *self, Task task, gint64 not_before)
+{
+  const RelayAccountInfo *account = self->account;
+
+  while (can_send (self, task)) {
+    RelaySubscribeClass class = get_class (self, task);
+    gint64 time =
+        MAX (not_before, relay_rate_limits_get_subscribe_time (account->rate_limits, class));
+
+    if (account->kind->limits_subscribe_rate) {
+      relay_schedule_wake_at (account->schedule, time);
+      if (time > account->schedule->now)
+        return;
+      relay_rate_limits_count_subscribe (account->rate_limits, class, account->schedule->now);
+    }
+    send_request (self, task);
+    self->has_subscribed = TRUE;
+  }
+}
+
+void
+relay_broker_subscriptions_reconcile (RelayBrokerSubscriptions *self)
+{
+  while (can_send (self, TASK_UNSUBSCRIBE))
+    send_request (self, TASK_UNSUBSCRIBE);
+  subscribe (self, TASK_SUBSCRIBE, 0);
+  subscribe (self, TASK_REPEAT, self->repeat_at);
+}
+
+static void
+take_code (RelayBrokerSubscriptions *self, Subscription *subscription, Task task, guint8 code)
+{
+  const RelayAccountInfo *account = self->account;
+
+  if (!mqtt_reason_is_failure (code)) {
+    subscription->held = TRUE;
+    subscription->granted_qos = code;
+    subscription->repeat_due =
+        task == TASK_SUBSCRIBE && code > 0 && account->kind->loses_during_subscribe;
+    if (subscription->repeat_due)
+      self->repeat_at = account->schedule->now + REPEAT_DELAY;
+    conclude (self, subscription, ANSWER_GRANTED);
+  } else if (subscription->denial_is_outdated) {
+    subscription->answer = ANSWER_NONE;
+  } else if (account->kind->denies_when_expired) {
+    subscription->answer = ANSWER_DENIED_OR_EXPIRED;
+    self->need_auth = TRUE;
+  } else {
+    conclude (self, subscription, ANSWER_DENIED);
+  }
+}
+
+void
+relay_broker_subscriptions_take_answer (RelayBrokerSubscriptions *self, const MqttEvent *event)
+{
+  g_autofree Request *request = NULL;
+  guint index = 0;
+
+  /* The session has checked that it answers a request, with one code for each filter. */
+  while (((const Request *) self->requests->pdata[index])->packet_id != event->packet_id)
+    index++;
+  request = g_ptr_array_steal_index (self->requests, index);
+
+  self->largest_answered = MAX (self->largest_answered, request->count);
+  for (guint i = 0; i < request->count; i++) {
+    request->subscriptions[i]->in_flight = FALSE;
+    if (request->task != TASK_UNSUBSCRIBE)
+      take_code (self, request->subscriptions[i], request->task, event->codes[i]);
+    plan (self, request->subscriptions[i]);
+  }
+}
+
+void
+relay_broker_subscriptions_note_messages (RelayBrokerSubscriptions *self)
+{
+  self->repeat_at = MAX (self->repeat_at, relay_now (self->account->context) + QUIET_TIME);
+}
+
+guint
+relay_broker_subscriptions_count_replayed (RelayBrokerSubscriptions *self, const char *topic)
+{
+  Subscription *subscription = g_hash_table_lookup (self->subscriptions, topic);
+
+  return subscription != NULL ? ++subscription->replayed : 0;
+}
+
+gboolean
+relay_broker_subscriptions_need_auth (RelayBrokerSubscriptions *self)
+{
+  return self->need_auth;
+}
+
+void
+relay_broker_subscriptions_reauthenticated (RelayBrokerSubscriptions *self,
+                                            gboolean same_credential)
+{
+  g_autoptr (GList) all = g_hash_table_get_values (self->subscriptions);
+
+  self->need_auth = FALSE;
+  for (GList *item = all; item != NULL; item = item->next) {
+    Subscription *subscription = item->data;
+
+    subscription->denial_is_outdated |= !same_credential;
+    if (subscription->answer == ANSWER_DENIED_OR_EXPIRED && same_credential) {
+      conclude (self, subscription, ANSWER_DENIED);
+    } else if (subscription->answer == ANSWER_DENIED_OR_EXPIRED) {
+      subscription->answer = ANSWER_NONE;
+      plan (self, subscription);
+    }
+  }
+}
+
+gint64
+relay_broker_subscriptions_get_deadline (RelayBrokerSubscriptions *self)
+{
+  return self->requests->len > 0 ? ((const Request *) self->requests->pdata[0])->deadline
+                                 : RELAY_NEVER;
+}
+
+RelayGrant
+relay_broker_subscriptions_get_grant (RelayBrokerSubscriptions *self, const char *topic,
+                                      guint *granted_qos)
+{
+  const Subscription *subscription = g_hash_table_lookup (self->subscriptions, topic);
+
+  if (subscription == NULL)
+    return RELAY_GRANT_PENDING;
+  if (subscription->answer == ANSWER_DENIED)
+    return RELAY_GRANT_DENIED;
+  if (granted_qos != NULL)
+    *granted_qos = subscription->granted_qos;
+  return subscription->held ? RELAY_GRANT_ACTIVE : RELAY_GRANT_PENDING;
+}
+
+RelayGrant
+relay_broker_subscriptions_get_answer (RelayBrokerSubscriptions *self, const char *topic, guint qos)
+{
+  const Subscription *subscription = g_hash_table_lookup (self->subscriptions, topic);
+
+  if (subscription == NULL || subscription->asked_qos < qos)
+    return RELAY_GRANT_PENDING;
+  if (subscription->answer == ANSWER_DENIED)
+    return RELAY_GRANT_DENIED;
+  return subscription->answer == ANSWER_GRANTED ? RELAY_GRANT_ACTIVE : RELAY_GRANT_PENDING;
+}

@@ -1,0 +1,33 @@
+/* The topics that an account's apps want, counted so that one change costs one look-up. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct RelayDesiredTopics RelayDesiredTopics;
+
+/* How one app wants a topic, from least to most. */
+typedef enum {
+  RELAY_DESIRE_NONE,
+  RELAY_DESIRE_LATER, /* it counts against the limits, but the broker is not asked yet */
+  RELAY_DESIRE_QOS_0,
+  RELAY_DESIRE_QOS_1,
+} RelayDesire;
+
+#define RELAY_NO_QOS (-1)
+
+/* `app` has changed the QoS that relay_desired_topics_get_qos() gives for the topic. */
+typedef void (*RelayDesiredTopicChanged) (const char *topic, const char *app, gpointer user_data);
+
+RelayDesiredTopics *relay_desired_topics_new (RelayDesiredTopicChanged changed, gpointer user_data);
+void relay_desired_topics_free (RelayDesiredTopics *self);
+
+void relay_desired_topics_change (RelayDesiredTopics *self, const char *topic, const char *app,
+                                  RelayDesire from, RelayDesire to);
+
+/* The QoS to ask the broker for, or RELAY_NO_QOS. */
+int relay_desired_topics_get_qos (RelayDesiredTopics *self, const char *topic);
+
+/* These three include the topics that are wanted later. The list borrows its strings. */
+gboolean relay_desired_topics_contains (RelayDesiredTopics *self, const char *topic);
+gsize relay_desired_topics_get_bytes (RelayDesiredTopics *self);
+const char **relay_desired_topics_list (RelayDesiredTopics *self);

@@ -1,0 +1,75 @@
+/* An app as its account sees it: a credential, proof, and the topics that it wants. Each setter
+ * queues the account's reconcile. */
+#pragma once
+
+#include "core/account/account-info.h"
+#include "core/account/auth-state.h"
+
+/* Called during the account's reconcile, with the member's `user_data`. None may free a member. */
+typedef struct {
+  /* The broker has accepted its credential. It has proof once that is stored. */
+  gboolean (*store_proof) (gpointer user_data, GError **error);
+  /* The broker has granted or denied a topic that it wants. */
+  void (*topic_answered) (const char *topic, gpointer user_data);
+  /* A connection attempt that it needed has failed. */
+  void (*unreachable) (const GError *error, gpointer user_data);
+
+  /* These two come inside a batch's transaction. `deliver` returns whether the message was new. */
+  gboolean (*deliver) (const RelayTopicOptions *options, RelayArrival *arrival, gpointer user_data);
+  void (*missed) (gpointer user_data);
+  /* The batch is committed, but perhaps not yet on disk; or its commit has failed. */
+  void (*end_batch) (gboolean stored, gpointer user_data);
+
+  /* The account has done what it can for now. */
+  void (*reconcile) (gpointer user_data);
+} RelayMemberEvents;
+
+typedef struct {
+  RelayTopicOptions options; /* owns its title */
+  gboolean later;            /* neither asked for nor delivered yet */
+} RelayMemberTopic;
+
+typedef struct {
+  const RelayAccountInfo *account;
+  char *app;
+  const RelayMemberEvents *events;
+  gpointer user_data;
+
+  RelayCredential *credential; /* (owned) (nullable): NULL until the secret store gives it */
+  gboolean proven;
+  gboolean awaiting;    /* a Subscribe call waits for the broker */
+  GHashTable *topics;   /* topic (owned) → RelayMemberTopic (owned) */
+  GHashTable *patterns; /* the set of those topics that match others too (unowned) */
+} RelayMember;
+
+RelayMember *relay_member_new (const RelayAccountInfo *account, const char *app,
+                               const RelayMemberEvents *events, gpointer user_data);
+void relay_member_free (RelayMember *self);
+
+void relay_member_set_credential (RelayMember *self, RelayCredential *credential);
+void relay_member_set_proven (RelayMember *self);
+void relay_member_set_awaiting (RelayMember *self, gboolean awaiting);
+/* Copies `wanted`. NULL drops the topic. */
+void relay_member_set_topic (RelayMember *self, const char *topic, const RelayMemberTopic *wanted);
+
+/* Whether it needs a connection. */
+static inline gboolean
+relay_member_is_active (const RelayMember *self)
+{
+  return g_hash_table_size (self->topics) > 0;
+}
+
+static inline guint
+relay_topic_options_get_qos (const RelayTopicOptions *options)
+{
+  return (options->flags & RELAY_TOPIC_RETRY) ? 1 : 0;
+}
+
+/* Adds what `more` asks for. The title is borrowed. */
+static inline void
+relay_topic_options_widen (RelayTopicOptions *options, const RelayTopicOptions *more)
+{
+  options->flags |= more->flags;
+  if (options->title == NULL)
+    options->title = more->title;
+}

@@ -1,0 +1,98 @@
+/* Token buckets, and a sliding window over the last minute's SUBSCRIBEs. */
+#include "core/account/rate-limits.h"
+
+#include "appwrite/broker-limits.h"
+
+#define SECONDS(count) ((count) *G_TIME_SPAN_SECOND)
+
+/* The broker's minute, and some seconds for packets that are delayed on their way. */
+#define WINDOW SECONDS (62)
+#define MAX_SUBSCRIBES APPWRITE_SUBSCRIBES_PER_MINUTE
+
+/* `burst` at once, then one every `interval`. */
+typedef struct {
+  int burst;
+  gint64 interval;
+} Rate;
+
+/* 100 a minute leaves room for late arrivals and for the user's other devices. */
+static const Rate connect_rate = {40, SECONDS (1)};
+static const Rate small_subscribe_rate = {10, SECONDS (3)};
+
+/* While the window has fewer than `at_once` packets, one of the class goes without delay. From
+ * there up to `max`, they are `spacing` apart. So 2,000 topics take 20 packets at once, and what is
+ * left of the minute still has a packet often enough for a waiting call. */
+static const struct {
+  guint at_once;
+  guint max;
+  gint64 spacing;
+} budgets[] = {
+    [RELAY_SUBSCRIBE_OWN] = {29, MAX_SUBSCRIBES, SECONDS (16)},
+    [RELAY_SUBSCRIBE_FULL] = {25, 28, SECONDS (16)},
+    [RELAY_SUBSCRIBE_SMALL] = {22, 28, SECONDS (9)},
+    [RELAY_SUBSCRIBE_REPEAT] = {5, 10, SECONDS (10)},
+};
+
+struct RelayRateLimits {
+  /* When each bucket is full again. */
+  gint64 connects_refilled;
+  gint64 small_subscribes_refilled;
+  gint64 window_ends[MAX_SUBSCRIBES]; /* when each SUBSCRIBE stops counting, newest first */
+};
+
+static gint64
+get_token_time (gint64 refilled, const Rate *rate)
+{
+  return refilled - (rate->burst - 1) * rate->interval;
+}
+
+static void
+take_token (gint64 *refilled, const Rate *rate, gint64 now)
+{
+  *refilled = MAX (*refilled, now) + rate->interval;
+}
+
+RelayRateLimits *
+relay_rate_limits_new (void)
+{
+  return g_new0 (RelayRateLimits, 1);
+}
+
+gboolean
+relay_rate_limits_are_unused (const RelayRateLimits *self, gint64 now)
+{
+  return self->connects_refilled <= now && self->window_ends[0] <= now;
+}
+
+gint64
+relay_rate_limits_get_connect_time (const RelayRateLimits *self)
+{
+  return get_token_time (self->connects_refilled, &connect_rate);
+}
+
+void
+relay_rate_limits_count_connect (RelayRateLimits *self, gint64 now)
+{
+  take_token (&self->connects_refilled, &connect_rate, now);
+}
+
+gint64
+relay_rate_limits_get_subscribe_time (const RelayRateLimits *self, RelaySubscribeClass class)
+{
+  gint64 spaced = MAX (self->window_ends[0] - WINDOW + budgets[class].spacing,
+                       self->window_ends[budgets[class].max - 1]);
+  gint64 time = MIN (self->window_ends[budgets[class].at_once - 1], spaced);
+
+  if (class == RELAY_SUBSCRIBE_SMALL)
+    return MAX (time, get_token_time (self->small_subscribes_refilled, &small_subscribe_rate));
+  return time;
+}
+
+void
+relay_rate_limits_count_subscribe (RelayRateLimits *self, RelaySubscribeClass class, gint64 now)
+{
+  memmove (self->window_ends + 1, self->window_ends, sizeof self->window_ends - sizeof (gint64));
+  self->window_ends[0] = now + WINDOW;
+  if (class == RELAY_SUBSCRIBE_SMALL)
+    take_token (&self->small_subscribes_refilled, &small_subscribe_rate, now);
+}

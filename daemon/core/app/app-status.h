@@ -1,0 +1,8 @@
+/* What an app is told of itself. None of it is kept: all is worked out when it is asked for. */
+#pragma once
+
+#include "core/app/subscriptions.h"
+
+/* `reason` may be set to NULL. */
+RelayState relay_app_get_state (const RelayRegistration *app, const char **reason);
+void relay_app_get_status (const RelaySubscriptions *subscriptions, RelayStatus *status);

@@ -1,0 +1,146 @@
+/* Hands inbox entries to Receive calls. */
+#include "core/app/pending-receives.h"
+
+#include "core/checks.h"
+
+typedef struct {
+  char *caller;
+  RelayReadOptions options;
+  gint64 deadline;
+  RelayReceiveFunc done;
+  gpointer user_data;
+  GPtrArray *entries; /* (owned) (nullable): its answer */
+} Call;
+
+struct RelayPendingReceives {
+  const RelayRegistration *app;
+  GPtrArray *calls; /* Call (owned), oldest first */
+  gboolean has_news;
+};
+
+RelayPendingReceives *
+relay_pending_receives_new (const RelayRegistration *app)
+{
+  RelayPendingReceives *self = g_new (RelayPendingReceives, 1);
+
+  *self = (RelayPendingReceives){app, g_ptr_array_new ()};
+  return self;
+}
+
+void
+relay_pending_receives_free (RelayPendingReceives *self)
+{
+  g_assert (self->calls->len == 0);
+  g_ptr_array_unref (self->calls);
+  g_free (self);
+}
+
+static void
+answer (Call *call, const GError *error)
+{
+  call->done (error == NULL ? call->entries : NULL, error, call->user_data);
+  g_clear_pointer (&call->entries, g_ptr_array_unref);
+  g_free (call->caller);
+  g_free (call);
+}
+
+/* Answers the calls from `first` on that have entries or are out of time. All read before any
+ * acknowledges, so that each of them gets an entry that they were waiting for. */
+static void
+serve (RelayPendingReceives *self, guint first, gint64 now)
+{
+  const RelayRegistration *app = self->app;
+  RelayStore *store = app->context->store;
+  g_autoptr (GPtrArray) answered = g_ptr_array_new ();
+  g_autoptr (GError) error = NULL;
+
+  relay_store_begin (store);
+  for (guint i = first; i < self->calls->len;) {
+    Call *call = self->calls->pdata[i];
+
+    call->entries = relay_store_read (store, app->inbox, call->options.after,
+                                      app->member->proven ? call->options.limit : 0);
+    if (call->entries->len > 0 || call->deadline <= now) {
+      g_ptr_array_add (answered, g_ptr_array_steal_index (self->calls, i));
+    } else {
+      g_clear_pointer (&call->entries, g_ptr_array_unref);
+      i++;
+    }
+  }
+  for (guint i = 0; i < answered->len; i++) {
+    const Call *call = answered->pdata[i];
+
+    if (call->options.acknowledge)
+      relay_store_consume (store, app->inbox, call->entries);
+  }
+  relay_store_commit (store, &error);
+
+  for (guint i = 0; i < answered->len; i++)
+    answer (answered->pdata[i], error);
+  if (error != NULL)
+    relay_pending_receives_fail (self, NULL, error);
+}
+
+void
+relay_pending_receives_add (RelayPendingReceives *self, const char *caller,
+                            const RelayReadOptions *options, RelayReceiveFunc done,
+                            gpointer user_data)
+{
+  gint64 now = relay_now (self->app->context);
+  g_autoptr (GError) error = NULL;
+  Call *call;
+
+  if (options->timeout != 0 && !relay_check_waiting_calls ("Receive", self->calls->len, &error)) {
+    done (NULL, error, user_data);
+    return;
+  }
+
+  call = g_new (Call, 1);
+  *call = (Call){g_strdup (caller), *options, now + MIN (options->timeout, RELAY_NEVER - now), done,
+                 user_data};
+  g_ptr_array_add (self->calls, call);
+  /* Earlier calls that have not seen the news go first, or this one could take their entry. */
+  serve (self, self->has_news ? 0 : self->calls->len - 1, now);
+  self->has_news = FALSE;
+  relay_registration_queue_reconcile (self->app);
+}
+
+gboolean
+relay_pending_receives_are_waiting (const RelayPendingReceives *self)
+{
+  return self->calls->len > 0;
+}
+
+void
+relay_pending_receives_note_entries (RelayPendingReceives *self)
+{
+  self->has_news = TRUE;
+}
+
+void
+relay_pending_receives_complete (RelayPendingReceives *self)
+{
+  RelaySchedule *schedule = self->app->member->account->schedule;
+  gboolean is_due = self->has_news;
+
+  self->has_news = FALSE;
+  for (guint i = 0; i < self->calls->len; i++)
+    is_due |= ((const Call *) self->calls->pdata[i])->deadline <= schedule->now;
+  if (is_due && self->calls->len > 0)
+    serve (self, 0, schedule->now);
+  for (guint i = 0; i < self->calls->len; i++)
+    relay_schedule_wake_at (schedule, ((const Call *) self->calls->pdata[i])->deadline);
+}
+
+void
+relay_pending_receives_fail (RelayPendingReceives *self, const char *caller, const GError *error)
+{
+  for (guint i = 0; i < self->calls->len;) {
+    const Call *call = self->calls->pdata[i];
+
+    if (caller == NULL || g_str_equal (call->caller, caller))
+      answer (g_ptr_array_steal_index (self->calls, i), error);
+    else
+      i++;
+  }
+}

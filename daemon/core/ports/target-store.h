@@ -1,0 +1,36 @@
+/* The part of the store that holds push targets and subscriber rows. Every call belongs inside a
+ * transaction, whose commit reports any failure. */
+#pragma once
+
+#include "core/ports/store.h"
+
+/* Borrowed strings. */
+typedef struct {
+  const char *owner;   /* a digest of the endpoint, project and user */
+  const char *session; /* a digest of the session and provider that the target was made for */
+  const char *id;      /* empty while there is none */
+} RelayTargetRecord;
+
+/* The values are stored on disk. */
+typedef enum {
+  RELAY_ROW_UNCERTAIN = 0, /* a request has been sent or is due, so the server may have the row */
+  RELAY_ROW_MADE = 1,
+  RELAY_ROW_FORBIDDEN = 2, /* an earlier row may still be there */
+  RELAY_ROW_NO_TOPIC = 3,
+} RelayRowState;
+
+typedef void (*RelayTargetVisitor) (const RelayTargetRecord *record, gpointer user_data);
+typedef void (*RelayRowVisitor) (const char *target, const char *topic, RelayRowState state,
+                                 gpointer user_data);
+
+void relay_store_load_target (RelayStore *self, const char *app, RelayTargetVisitor visit,
+                              gpointer user_data);
+/* A new owner removes the app's rows. NULL removes the target too. */
+void relay_store_save_target (RelayStore *self, const char *app, const RelayTargetRecord *record);
+
+void relay_store_load_rows (RelayStore *self, const char *app, RelayRowVisitor visit,
+                            gpointer user_data);
+void relay_store_save_row (RelayStore *self, const char *app, const char *target, const char *topic,
+                           RelayRowState state);
+void relay_store_remove_row (RelayStore *self, const char *app, const char *target,
+                             const char *topic);
