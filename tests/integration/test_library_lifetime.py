@@ -6,6 +6,7 @@ import pytest
 
 from support import paths
 from support.app import NAME
+from support.desktop import Desktop
 from support.library import LibraryApp
 from support.waiting import until
 
@@ -52,6 +53,18 @@ def test_hundreds_of_dropped_clients_leave_no_call_waiting(desktop, join, broker
     client.listen().wait_for("drained")
     broker.publish(TOPIC, "still heard")
     assert client.wait_for("message") == ["still heard"]
+    assert client.seen("failed") == []
+
+
+@pytest.mark.parametrize("suffix", ["", "-missing"], ids=["another", "none"])
+def test_a_client_that_is_not_on_the_session_bus_receives(desktop, join, broker, suffix):
+    join()
+    client = LibraryApp(desktop)
+    with Desktop() as other:
+        client.do("session-bus", other.address + suffix)
+        client.listen().wait_for("drained")
+        broker.publish(TOPIC, "heard")
+        assert client.wait_for("message") == ["heard"]
     assert client.seen("failed") == []
 
 

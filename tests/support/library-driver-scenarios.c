@@ -101,6 +101,8 @@ driver_run_scenario (PushRelayClient *client, const char *verb, GStrv words)
     g_thread_unref (g_thread_new ("worker", work, g_strdup (words[0])));
   } else if (g_str_equal (verb, "churn")) {
     churn (words[0]);
+  } else if (g_str_equal (verb, "session-bus")) {
+    g_setenv ("DBUS_SESSION_BUS_ADDRESS", words[0], TRUE);
   } else if (g_str_equal (verb, "clog")) {
     fill_socket (client);
   } else {
