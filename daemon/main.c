@@ -110,8 +110,7 @@ start (Daemon *self, GError **error)
   context->connector = relay_net_connector_new_with_config (self->config);
   context->is_data_deleted = relay_flatpak_data_was_deleted;
   context->secrets =
-      relay_secret_store_new (relay_live_config_read (self->config)->credential_store, folder,
-                              self->bus, on_secrets_changed, self);
+      relay_secret_store_new (self->config, folder, self->bus, on_secrets_changed, self);
   context->desktop =
       relay_notifier_new (self->bus, context->store, context->clock, context->connector);
   self->service = relay_service_new (self->bus, context, error);

@@ -1,62 +1,100 @@
-/* Decides when to visit the Secret Service, and keeps what the visits find. */
+/* Compares what the keyring should have with what it has, and starts the batches that it takes. */
 #include "config.h"
 
 #include "secrets/keyring.h"
 
 #include "push-relay-error.h"
-#include "secrets/keyring-sync.h"
+#include "secrets/keyring-batch.h"
+#include "secrets/keyring-index.h"
 #include "secrets/service-watcher.h"
+#include "util/backoff.h"
 
 #include <glib/gi18n-lib.h>
 
-#define FIRST_RETRY_SECONDS 2
-#define LAST_RETRY_SECONDS 60
+#define FIRST_RETRY_MS 2000
+#define MAX_RETRY_MS 60000
+
+typedef enum {
+  ENTRY_UNREAD,
+  ENTRY_WANTED, /* unread, and asked for */
+  ENTRY_UNWRITTEN,
+  ENTRY_IN_SYNC, /* without a secret if the keyring has none */
+} EntryState;
+
+typedef struct {
+  EntryState state;
+  char *label;         /* (owned) (nullable) */
+  RelaySecret *secret; /* (owned) (nullable) */
+} Entry;
 
 struct RelayKeyring {
   const RelayKeyringListener *listener;
   gpointer user_data;
-  RelayKeyringPresence *presence; /* (owned) */
-  GCancellable *cancellable;      /* (owned) */
-  char *scope;                    /* (owned) */
-  GHashTable *items;              /* (owned) key → RelayKeyringItem */
+  RelayServiceWatcher *watcher; /* (owned) */
+  char *state_path;             /* (owned) */
+  char *scope;                  /* (owned) */
+  GHashTable *entries;          /* (owned) key → Entry */
+  GHashTable *erasures;         /* (owned) the set of stems whose items are to go */
 
-  RelaySecretState unread; /* the answer for an item without a secret */
-  gboolean unfinished;     /* the keyring may differ from `items` */
-  gboolean owes_erasure;
-  gboolean visiting;
-  gboolean has_news; /* the service changed after the current visit began */
-
-  guint64 last_change;
-  guint64 last_put;
-  guint64 last_carried; /* by the current visit */
-  guint64 last_attempted;
-
-  guint timer;
-  guint retry_seconds;
+  RelayKeyringBatch *batch; /* (nullable): reads and writes */
+  /* (nullable): apart, since KeePassXC wants each erasure confirmed and no app should wait for it
+   */
+  RelayKeyringBatch *erasing;
+  RelayKeyringOutcome obstacle; /* no batch starts until it is RELAY_KEYRING_DONE again */
+  gboolean has_new_secret;      /* since the last batch started */
+  gboolean tries_new_secret;    /* the current batch does */
+  guint idle;
+  guint retry_timer;
+  gint64 retry_ms;
 };
 
-static void visit_after (RelayKeyring *self, guint seconds);
+static void queue_reconcile (RelayKeyring *self);
 
-static gboolean
-is_unwritten (gpointer key, gpointer item, gpointer unused)
+static void
+entry_free (gpointer data)
 {
-  return ((RelayKeyringItem *) item)->unwritten;
+  Entry *entry = data;
+
+  relay_secret_free (entry->secret);
+  g_free (entry->label);
+  g_free (entry);
+}
+
+static void
+add_entry (RelayKeyring *self, const char *key, Entry entry)
+{
+  g_hash_table_insert (self->entries, g_strdup (key), g_memdup2 (&entry, sizeof entry));
 }
 
 static gboolean
-has_unwritten (RelayKeyring *self)
+has_same_stem (gpointer key, gpointer entry, gpointer other_key)
 {
-  return g_hash_table_find (self->items, is_unwritten, NULL) != NULL;
+  return relay_secret_keys_share_stem (key, other_key);
 }
 
 static gboolean
-rehome (gpointer key, gpointer value, gpointer data)
+is_unwritten (gpointer key, gpointer entry, gpointer unused)
 {
-  RelayKeyring *self = data;
-  RelayKeyringItem *item = value;
+  return ((Entry *) entry)->state == ENTRY_UNWRITTEN;
+}
 
-  return item->unwritten &&
-         self->listener->rehome (key, secret_value_get (item->secret, NULL), self->user_data);
+static gboolean
+needs_job (gpointer key, gpointer entry, gpointer unused)
+{
+  return is_unwritten (key, entry, NULL) || ((Entry *) entry)->state == ENTRY_WANTED;
+}
+
+static gboolean
+has_work (RelayKeyring *self)
+{
+  return g_hash_table_size (self->erasures) > 0 ||
+         g_hash_table_find (self->entries, needs_job, NULL) != NULL;
+}
+
+static gboolean
+was_dismissed (RelayKeyring *self)
+{
+  return self->obstacle == RELAY_KEYRING_STAYS_LOCKED || self->obstacle == RELAY_KEYRING_DENIED;
 }
 
 static void
@@ -67,224 +105,272 @@ set_no_keyring_error (GError **error)
       _ ("There is no keyring. Set one up, or put credential-store=file in config.ini."));
 }
 
-/* Ends an attempt. `failure` is why a service that is there did not do its part. */
-static void
-settle (RelayKeyring *self, RelaySecretState unread, const GError *failure)
-{
-  gboolean tried_new_secret =
-      self->last_put > self->last_attempted && self->last_carried > self->last_attempted;
-  g_autoptr (GError) error = NULL;
-
-  self->unread = unread;
-  self->last_attempted = self->last_carried;
-  if (unread == RELAY_SECRET_NO_KEYRING && failure == NULL)
-    g_hash_table_foreach_remove (self->items, rehome, self);
-
-  if (tried_new_secret && has_unwritten (self)) {
-    if (failure != NULL)
-      g_set_error (&error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_STORAGE_FAILED,
-                   _ ("The credential could not be stored: %s"), failure->message);
-    else if (unread == RELAY_SECRET_NO_KEYRING)
-      set_no_keyring_error (&error);
-  }
-  relay_keyring_presence_listen (self->presence, self->unfinished);
-  self->listener->settled (error, self->user_data);
-}
-
-static void
-adopt_item (gpointer key, gpointer value, gpointer data)
-{
-  RelayKeyring *self = data;
-  const RelayKeyringItem *visited = value;
-  RelayKeyringItem *item = g_hash_table_lookup (self->items, key);
-
-  if (item == NULL)
-    return;
-  item->unwritten = visited->unwritten;
-  if (item->secret == NULL && visited->secret != NULL)
-    item->secret = secret_value_ref (visited->secret);
-}
-
 static gboolean
-is_unsettled (gpointer key, gpointer value, gpointer unused)
+fall_back (gpointer key, gpointer value, gpointer data)
 {
-  const RelayKeyringItem *item = value;
-
-  return item->unwritten || item->secret == NULL;
-}
-
-/* Nothing announces the end of a failure, and gnome-keyring sends no signal when PAM unlocks it, as
- * the lock screen does. So these two are looked at again; an absence ends with a signal. */
-static void
-plan_next_visit (RelayKeyring *self, gboolean failed, gboolean locked)
-{
-  gboolean awaits_unlock =
-      locked && (self->owes_erasure || g_hash_table_find (self->items, is_unsettled, NULL) != NULL);
-
-  if (failed || awaits_unlock)
-    self->retry_seconds = CLAMP (self->retry_seconds * 2, FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS);
-  else
-    self->retry_seconds = 0;
-
-  /* A failing visit may itself have caused the news. */
-  if (self->last_change > self->last_carried || (self->unfinished && self->has_news && !failed))
-    visit_after (self, 0);
-  else if (self->retry_seconds > 0)
-    visit_after (self, self->retry_seconds);
-}
-
-static void
-on_visited (GObject *source, GAsyncResult *result, gpointer data)
-{
-  const RelayKeyringVisit *visit = relay_keyring_visit_finish (result);
   RelayKeyring *self = data;
-  const GError *failure = NULL;
-  RelaySecretState unread = RELAY_SECRET_MISSING;
+  const Entry *entry = value;
 
-  if (visit == NULL)
+  if (entry->state != ENTRY_UNWRITTEN ||
+      !self->listener->fall_back (key, entry->secret, self->user_data))
+    return FALSE;
+  g_hash_table_add (self->erasures, relay_secret_key_get_stem (key));
+  return TRUE;
+}
+
+static void
+on_retry (gpointer data)
+{
+  RelayKeyring *self = data;
+
+  self->retry_timer = 0;
+  relay_keyring_ask_again (self);
+}
+
+static void
+note_outcome (RelayKeyring *self, RelayKeyringOutcome outcome, const GError *cause,
+              gboolean of_new_secret)
+{
+  g_autoptr (GError) error = NULL;
+  gboolean absent = FALSE;
+
+  if (outcome == RELAY_KEYRING_NO_SERVICE && relay_service_watcher_is_running (self->watcher))
+    outcome = RELAY_KEYRING_FAILED;
+  absent = outcome == RELAY_KEYRING_NO_SERVICE || outcome == RELAY_KEYRING_NO_COLLECTION;
+  if (absent)
+    g_hash_table_foreach_remove (self->entries, fall_back, self);
+
+  if (outcome == RELAY_KEYRING_DONE) {
+    self->retry_ms = 0;
+  } else if (outcome == RELAY_KEYRING_FAILED && self->retry_timer == 0) {
+    if (self->retry_ms < MAX_RETRY_MS)
+      g_message ("The keyring failed: %s", cause->message);
+    self->retry_ms = relay_backoff_double (self->retry_ms, FIRST_RETRY_MS, MAX_RETRY_MS);
+    self->retry_timer = g_timeout_add_once (self->retry_ms, on_retry, self);
+  }
+  if (outcome != RELAY_KEYRING_DONE)
+    self->obstacle = outcome;
+
+  if (of_new_secret && g_hash_table_find (self->entries, is_unwritten, NULL) != NULL) {
+    if (absent)
+      set_no_keyring_error (&error);
+    else if (outcome == RELAY_KEYRING_FAILED)
+      g_set_error (&error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_STORAGE_FAILED,
+                   _ ("The credential could not be stored: %s"), cause->message);
+  }
+  queue_reconcile (self);
+  self->listener->changed (error, self->user_data);
+}
+
+static void
+on_batch_ended (RelayKeyringOutcome outcome, const GError *error, gpointer data)
+{
+  RelayKeyring *self = data;
+
+  self->batch = NULL;
+  note_outcome (self, outcome, error, self->tries_new_secret || self->has_new_secret);
+}
+
+static void
+on_erasing_ended (RelayKeyringOutcome outcome, const GError *error, gpointer data)
+{
+  RelayKeyring *self = data;
+
+  self->erasing = NULL;
+  note_outcome (self, outcome, error, FALSE);
+}
+
+static void
+on_job_done (const RelayKeyringJob *job, gpointer data)
+{
+  RelayKeyring *self = data;
+  Entry *entry = g_hash_table_lookup (self->entries, job->key);
+
+  if (job->action == RELAY_KEYRING_ERASE) {
+    if (g_hash_table_remove (self->erasures, job->key))
+      relay_keyring_index_remove (self->state_path, job->key);
+  } else if (entry != NULL) {
+    entry->state = ENTRY_IN_SYNC;
+    if (job->action == RELAY_KEYRING_READ)
+      entry->secret = g_strdup (job->secret);
+    self->listener->changed (NULL, self->user_data);
+  }
+}
+
+static void
+on_awaits_person (gpointer data)
+{
+  RelayKeyring *self = data;
+
+  self->listener->changed (NULL, self->user_data);
+}
+
+static void
+add_entry_job (gpointer key, gpointer value, gpointer jobs)
+{
+  const Entry *entry = value;
+  RelayKeyringJob job = {entry->state == ENTRY_WANTED ? RELAY_KEYRING_READ : RELAY_KEYRING_WRITE};
+
+  if (!needs_job (key, value, NULL))
     return;
-  self->visiting = FALSE;
-  g_hash_table_foreach (visit->items, adopt_item, self);
+  job.key = g_strdup (key);
+  job.label = g_strdup (entry->label);
+  job.secret = g_strdup (entry->secret);
+  g_array_append_val (jobs, job);
+}
 
-  if (visit->locked)
-    unread = RELAY_SECRET_LOCKED;
-  else if (visit->error != NULL || !visit->has_keyring)
-    unread = RELAY_SECRET_NO_KEYRING;
-  if (visit->error != NULL && relay_keyring_presence_is_running (self->presence)) {
-    failure = visit->error;
-    if (self->retry_seconds < LAST_RETRY_SECONDS)
-      g_message ("The keyring failed: %s", failure->message);
+static void
+add_erasure_job (gpointer stem, gpointer unused, gpointer jobs)
+{
+  RelayKeyringJob job = {RELAY_KEYRING_ERASE, g_strdup (stem)};
+
+  g_array_append_val (jobs, job);
+}
+
+static void
+reconcile (gpointer data)
+{
+  static const RelayKeyringBatchEvents events = {on_job_done, on_awaits_person};
+  RelayKeyring *self = data;
+  g_autoptr (GArray) jobs = relay_keyring_jobs_new ();
+
+  self->idle = 0;
+  relay_service_watcher_await_unlock (
+      self->watcher, has_work (self) && (self->obstacle == RELAY_KEYRING_STAYS_LOCKED ||
+                                         self->obstacle == RELAY_KEYRING_NO_COLLECTION));
+  if (self->obstacle != RELAY_KEYRING_DONE || self->batch != NULL || !has_work (self))
+    return;
+
+  self->tries_new_secret = self->has_new_secret;
+  self->has_new_secret = FALSE;
+  if (!relay_service_watcher_is_available (self->watcher)) {
+    note_outcome (self, RELAY_KEYRING_NO_SERVICE, NULL, self->tries_new_secret);
+    return;
   }
 
-  self->unfinished = self->last_change > self->last_carried || unread != RELAY_SECRET_MISSING;
-  self->owes_erasure = self->owes_erasure && self->unfinished;
-  plan_next_visit (self, failure != NULL, visit->locked);
-  settle (self, unread, failure);
-}
-
-static void
-on_visit_due (gpointer data)
-{
-  RelayKeyring *self = data;
-  gboolean worth_starting = self->owes_erasure || g_hash_table_size (self->items) > 0;
-
-  self->timer = 0;
-  self->has_news = FALSE;
-  self->last_carried = self->last_change;
-  if (!relay_keyring_presence_is_running (self->presence) &&
-      !(worth_starting && relay_keyring_presence_can_start (self->presence))) {
-    settle (self, RELAY_SECRET_NO_KEYRING, NULL);
-    return;
+  g_hash_table_foreach (self->entries, add_entry_job, jobs);
+  if (jobs->len > 0) {
+    self->batch = relay_keyring_batch_start (self->scope, jobs, &events, on_batch_ended, self);
+  } else if (self->erasing == NULL) {
+    g_hash_table_foreach (self->erasures, add_erasure_job, jobs);
+    self->erasing = relay_keyring_batch_start (self->scope, jobs, &events, on_erasing_ended, self);
   }
-
-  /* Listen first, or an unlock in the middle of the visit would be missed. */
-  relay_keyring_presence_listen (self->presence, TRUE);
-  self->visiting = TRUE;
-  relay_keyring_visit_async (self->scope, self->items, self->cancellable, on_visited, self);
 }
 
 static void
-visit_after (RelayKeyring *self, guint seconds)
+queue_reconcile (RelayKeyring *self)
 {
-  self->unfinished = TRUE;
-  if (self->visiting)
-    return;
-  g_clear_handle_id (&self->timer, g_source_remove);
-  self->timer = g_timeout_add_once (seconds * 1000, on_visit_due, self);
-}
-
-static void
-on_service_changed (gpointer data)
-{
-  RelayKeyring *self = data;
-
-  /* A visit to a service that has just left would start it again, and again if it keeps crashing.
-   */
-  self->has_news = relay_keyring_presence_is_running (self->presence);
-  if (!self->unfinished || self->visiting)
-    return;
-  if (self->has_news)
-    visit_after (self, 0);
-  else if (self->timer == 0)
-    settle (self, RELAY_SECRET_NO_KEYRING, NULL);
+  if (self->idle == 0)
+    self->idle = g_timeout_add_once (0, reconcile, self);
 }
 
 void
-relay_keyring_load (RelayKeyring *self, const char *const *keys)
+relay_keyring_ask_again (RelayKeyring *self)
 {
-  for (; *keys != NULL; keys++)
-    relay_keyring_items_add (self->items, *keys, NULL, NULL);
-  visit_after (self, 0);
+  self->obstacle = RELAY_KEYRING_DONE;
+  g_clear_handle_id (&self->retry_timer, g_source_remove);
+  queue_reconcile (self);
+}
+
+static void
+on_service_changed (gboolean unlocked, gpointer data)
+{
+  RelayKeyring *self = data;
+
+  /* After a failure the timer decides, or a service that crashes would be started in a loop. */
+  if (unlocked || self->obstacle == RELAY_KEYRING_NO_SERVICE)
+    relay_keyring_ask_again (self);
+}
+
+void
+relay_keyring_open (RelayKeyring *self, const char *const *keys)
+{
+  g_auto (GStrv) stems = relay_keyring_index_list (self->state_path);
+
+  for (; *keys != NULL; keys++) {
+    add_entry (self, *keys, (Entry){ENTRY_UNREAD});
+    relay_keyring_index_add (self->state_path, *keys);
+  }
+  for (char **stem = stems; *stem != NULL; stem++) {
+    if (g_hash_table_find (self->entries, has_same_stem, *stem) == NULL)
+      g_hash_table_add (self->erasures, g_strdup (*stem));
+  }
+  queue_reconcile (self);
 }
 
 RelaySecretState
 relay_keyring_get (RelayKeyring *self, const char *key, const char **secret)
 {
-  const RelayKeyringItem *item = g_hash_table_lookup (self->items, key);
+  Entry *entry = g_hash_table_lookup (self->entries, key);
 
-  if (item == NULL)
-    return RELAY_SECRET_MISSING;
-  if (item->secret == NULL)
-    return self->unread;
-  *secret = secret_value_get_text (item->secret);
-  return *secret != NULL ? RELAY_SECRET_FOUND : RELAY_SECRET_MISSING;
+  if (entry == NULL || entry->state >= ENTRY_UNWRITTEN) {
+    *secret = entry != NULL ? entry->secret : NULL;
+    return *secret != NULL ? RELAY_SECRET_FOUND : RELAY_SECRET_MISSING;
+  }
+  if (entry->state == ENTRY_UNREAD) {
+    entry->state = ENTRY_WANTED;
+    queue_reconcile (self);
+  }
+  if (was_dismissed (self) || relay_keyring_batch_awaits_person (self->batch))
+    return RELAY_SECRET_LOCKED;
+  return self->obstacle == RELAY_KEYRING_DONE ? RELAY_SECRET_LOADING : RELAY_SECRET_NO_KEYRING;
 }
 
 gboolean
 relay_keyring_put (RelayKeyring *self, const char *key, const char *app, const char *secret,
                    GError **error)
 {
-  g_autofree char *label = g_strdup_printf ("Push Relay: %s", app);
-  g_autoptr (SecretValue) value = NULL;
+  g_autofree char *stem = relay_secret_key_get_stem (key);
 
-  if (!relay_keyring_presence_is_running (self->presence) &&
-      !relay_keyring_presence_can_start (self->presence)) {
+  if (!relay_service_watcher_is_available (self->watcher)) {
     set_no_keyring_error (error);
     return FALSE;
   }
-  value = secret_value_new (secret, -1, "text/plain");
-  relay_keyring_items_add (self->items, key, label, value)->unwritten = TRUE;
-  self->last_put = ++self->last_change;
-  visit_after (self, 0);
+  relay_keyring_index_add (self->state_path, key);
+  g_hash_table_remove (self->erasures, stem);
+  add_entry (self, key,
+             (Entry){ENTRY_UNWRITTEN, g_strdup_printf ("Push Relay: %s", app), g_strdup (secret)});
+  self->has_new_secret = TRUE;
+  relay_keyring_ask_again (self);
   return TRUE;
 }
 
 void
 relay_keyring_remove (RelayKeyring *self, const char *key)
 {
-  if (!g_hash_table_remove (self->items, key))
+  if (!g_hash_table_remove (self->entries, key))
     return;
-  self->owes_erasure = TRUE;
-  self->last_change++;
-  visit_after (self, 0);
+  if (g_hash_table_find (self->entries, has_same_stem, (gpointer) key) == NULL)
+    g_hash_table_add (self->erasures, relay_secret_key_get_stem (key));
+  queue_reconcile (self);
 }
 
 gboolean
 relay_keyring_is_unwritten (RelayKeyring *self, const char *key)
 {
-  const RelayKeyringItem *item = g_hash_table_lookup (self->items, key);
+  const Entry *entry = g_hash_table_find (self->entries, has_same_stem, (gpointer) key);
 
-  return item != NULL && item->unwritten;
+  return entry != NULL && entry->state == ENTRY_UNWRITTEN;
 }
 
-guint64
-relay_keyring_get_last_change (RelayKeyring *self)
+gboolean
+relay_keyring_is_writing (RelayKeyring *self)
 {
-  return self->last_change;
+  if (self->obstacle != RELAY_KEYRING_DONE || relay_keyring_batch_awaits_person (self->batch))
+    return FALSE;
+  return g_hash_table_find (self->entries, is_unwritten, NULL) != NULL ||
+         (g_hash_table_size (self->erasures) > 0 &&
+          !relay_keyring_batch_awaits_person (self->erasing));
 }
 
-guint64
-relay_keyring_get_last_attempted (RelayKeyring *self)
-{
-  return self->last_attempted;
-}
-
-/* An erasure does not wait for a keyring that may never come: the next load makes up for it. */
+/* An erasure does not wait for a keyring that may never come: the next start makes up for it. */
 gboolean
 relay_keyring_is_busy (RelayKeyring *self)
 {
-  return self->visiting || self->last_change > self->last_attempted || has_unwritten (self) ||
-         (self->owes_erasure && self->unread == RELAY_SECRET_LOCKED);
+  if (self->obstacle == RELAY_KEYRING_DONE)
+    return self->idle != 0 || self->batch != NULL || self->erasing != NULL;
+  return was_dismissed (self) ? has_work (self)
+                              : g_hash_table_find (self->entries, is_unwritten, NULL) != NULL;
 }
 
 RelayKeyring *
@@ -295,23 +381,26 @@ relay_keyring_new (GDBusConnection *bus, const char *state_path,
 
   self->listener = listener;
   self->user_data = user_data;
-  self->presence = relay_keyring_presence_new (bus, on_service_changed, self);
-  self->cancellable = g_cancellable_new ();
+  self->watcher = relay_service_watcher_new (bus, on_service_changed, self);
+  self->state_path = g_strdup (state_path);
   /* An attribute must be UTF-8, which a path need not be. */
   self->scope = g_uri_escape_string (state_path, "/", FALSE);
-  self->items = relay_keyring_items_new ();
-  self->unread = RELAY_SECRET_LOADING;
+  self->entries = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, entry_free);
+  self->erasures = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   return self;
 }
 
 void
 relay_keyring_free (RelayKeyring *self)
 {
-  g_cancellable_cancel (self->cancellable);
-  g_clear_handle_id (&self->timer, g_source_remove);
-  relay_keyring_presence_free (self->presence);
-  g_object_unref (self->cancellable);
-  g_hash_table_unref (self->items);
+  g_clear_pointer (&self->batch, relay_keyring_batch_cancel);
+  g_clear_pointer (&self->erasing, relay_keyring_batch_cancel);
+  g_clear_handle_id (&self->idle, g_source_remove);
+  g_clear_handle_id (&self->retry_timer, g_source_remove);
+  relay_service_watcher_free (self->watcher);
+  g_hash_table_unref (self->erasures);
+  g_hash_table_unref (self->entries);
   g_free (self->scope);
+  g_free (self->state_path);
   g_free (self);
 }

@@ -1,8 +1,10 @@
-secrets_dependencies = [daemon_dep, secret_dep]
+secrets_dependencies = [config_dep, daemon_dep, secret_dep]
 secrets_dep = declare_dependency(
   link_with: static_library(
     'secrets',
-    'keyring-sync.c',
+    'keyring-batch.c',
+    'keyring-index.c',
+    'keyring-session.c',
     'keyring.c',
     'secret-files.c',
     'secrets.c',

@@ -3,12 +3,14 @@
 
 #include "secrets/secret-files.h"
 
+#include "core/ports/secret-store.h"
 #include "push-relay-error.h"
+#include "util/wipe.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gi18n-lib.h>
-#include <libsecret/secret.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,13 +20,6 @@ struct RelayCredentialFiles {
   char *folder;        /* (owned) */
   GHashTable *secrets; /* (owned) key → secret */
 };
-
-static void
-wipe_and_free (gpointer secret)
-{
-  secret_password_wipe (secret);
-  g_free (secret);
-}
 
 static char *
 path_of (RelayCredentialFiles *self, const char *key)
@@ -76,6 +71,24 @@ load_one (RelayCredentialFiles *self, const char *key)
     g_message ("Could not read a credential: %s", error->message);
 }
 
+/* A file that was kept for a successor which never reached the keyring takes that one's place. */
+static const char *
+rename_to_successor (RelayCredentialFiles *self, const char *key, const char *const *keys)
+{
+  g_autofree char *path = path_of (self, key);
+
+  /* A name with a dot is a write that was cut short. */
+  for (; *keys != NULL && strchr (key, '.') == NULL; keys++) {
+    if (relay_secret_keys_share_stem (key, *keys)) {
+      g_autofree char *new_path = path_of (self, *keys);
+
+      return !g_file_test (new_path, G_FILE_TEST_EXISTS) && rename (path, new_path) == 0 ? *keys
+                                                                                         : NULL;
+    }
+  }
+  return NULL;
+}
+
 void
 relay_credential_files_load (RelayCredentialFiles *self, const char *const *keys)
 {
@@ -83,11 +96,14 @@ relay_credential_files_load (RelayCredentialFiles *self, const char *const *keys
   const char *name = NULL;
 
   while (entries != NULL && (name = g_dir_read_name (entries)) != NULL) {
+    const char *key = NULL;
+
     if (!g_str_has_prefix (name, PREFIX))
       continue;
     name += strlen (PREFIX);
-    if (g_strv_contains (keys, name))
-      load_one (self, name);
+    key = g_strv_contains (keys, name) ? name : rename_to_successor (self, name, keys);
+    if (key != NULL)
+      load_one (self, key);
     else
       relay_credential_files_remove (self, name);
   }
@@ -123,7 +139,8 @@ relay_credential_files_new (const char *folder)
   RelayCredentialFiles *self = g_new0 (RelayCredentialFiles, 1);
 
   self->folder = g_strdup (folder);
-  self->secrets = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, wipe_and_free);
+  self->secrets =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) relay_secret_free);
   return self;
 }
 

@@ -8,7 +8,7 @@ typedef struct RelayCredentialFiles RelayCredentialFiles;
 RelayCredentialFiles *relay_credential_files_new (const char *folder);
 void relay_credential_files_free (RelayCredentialFiles *self);
 
-/* Reads the files of these keys, and erases all others. */
+/* Reads the files of these keys or else of their predecessors, and erases all others. */
 void relay_credential_files_load (RelayCredentialFiles *self, const char *const *keys);
 
 /* NULL if there is no such file. */

@@ -8,25 +8,25 @@
 
 typedef struct {
   RelaySecretStore interface;
-  RelayCredentialStore store;
+  RelayLiveConfig *config;
   RelayCredentialFiles *files; /* (owned) */
   RelayKeyring *keyring;       /* (owned) */
+  GPtrArray *superseded;       /* (owned): keys whose files stay until their successors are safe */
   GQueue flushes;              /* oldest first */
   void (*changed) (gpointer user_data);
   gpointer user_data;
-} Vault;
+} SecretStore;
 
 typedef struct {
-  Vault *secrets;
+  SecretStore *secrets;
   GTask *task; /* (owned) */
-  guint64 change;
   guint timer;
 } Flush;
 
 static void
 secrets_open (RelaySecretStore *secrets, const char *const *keys)
 {
-  Vault *self = (Vault *) secrets;
+  SecretStore *self = (SecretStore *) secrets;
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   g_auto (GStrv) elsewhere = NULL;
 
@@ -35,16 +35,13 @@ secrets_open (RelaySecretStore *secrets, const char *const *keys)
     if (relay_credential_files_get (self->files, *keys) == NULL)
       g_strv_builder_add (builder, *keys);
   elsewhere = g_strv_builder_end (builder);
-
-  /* Whoever chose files does not want the keyring touched without need. */
-  if (self->store != RELAY_CREDENTIAL_STORE_FILE || elsewhere[0] != NULL)
-    relay_keyring_load (self->keyring, (const char *const *) elsewhere);
+  relay_keyring_open (self->keyring, (const char *const *) elsewhere);
 }
 
 static RelaySecretState
 secrets_get (RelaySecretStore *secrets, const char *key, const char **secret)
 {
-  Vault *self = (Vault *) secrets;
+  SecretStore *self = (SecretStore *) secrets;
 
   *secret = relay_credential_files_get (self->files, key);
   return *secret != NULL ? RELAY_SECRET_FOUND : relay_keyring_get (self->keyring, key, secret);
@@ -54,29 +51,45 @@ static gboolean
 secrets_put (RelaySecretStore *secrets, const char *key, const char *app, const char *secret,
              GError **error)
 {
-  Vault *self = (Vault *) secrets;
+  SecretStore *self = (SecretStore *) secrets;
+  RelayCredentialStore store = relay_live_config_read (self->config)->credential_store;
 
-  if (self->store == RELAY_CREDENTIAL_STORE_KEYRING)
+  if (store == RELAY_CREDENTIAL_STORE_KEYRING)
     return relay_keyring_put (self->keyring, key, app, secret, error);
-  if (self->store == RELAY_CREDENTIAL_STORE_AUTO &&
+  if (store == RELAY_CREDENTIAL_STORE_AUTO &&
       relay_keyring_put (self->keyring, key, app, secret, NULL))
     return TRUE;
   return relay_credential_files_put (self->files, key, secret, error);
 }
 
 static void
+remove_superseded_files (SecretStore *self)
+{
+  for (guint i = self->superseded->len; i-- > 0;) {
+    const char *key = g_ptr_array_index (self->superseded, i);
+
+    if (!relay_keyring_is_unwritten (self->keyring, key)) {
+      relay_credential_files_remove (self->files, key);
+      g_ptr_array_remove_index_fast (self->superseded, i);
+    }
+  }
+}
+
+static void
 secrets_remove (RelaySecretStore *secrets, const char *key)
 {
-  Vault *self = (Vault *) secrets;
+  SecretStore *self = (SecretStore *) secrets;
 
-  relay_credential_files_remove (self->files, key);
+  if (relay_credential_files_get (self->files, key) != NULL)
+    g_ptr_array_add (self->superseded, g_strdup (key));
   relay_keyring_remove (self->keyring, key);
+  remove_superseded_files (self);
 }
 
 static const char *
 secrets_locate (RelaySecretStore *secrets, const char *key)
 {
-  Vault *self = (Vault *) secrets;
+  SecretStore *self = (SecretStore *) secrets;
 
   if (relay_credential_files_get (self->files, key) != NULL)
     return "file";
@@ -86,6 +99,7 @@ secrets_locate (RelaySecretStore *secrets, const char *key)
 static void
 secrets_ask_again (RelaySecretStore *secrets)
 {
+  relay_keyring_ask_again (((SecretStore *) secrets)->keyring);
 }
 
 static void
@@ -115,13 +129,12 @@ void
 relay_secret_store_flush_async (RelaySecretStore *secrets, GAsyncReadyCallback callback,
                                 gpointer user_data)
 {
-  Vault *self = (Vault *) secrets;
+  SecretStore *self = (SecretStore *) secrets;
   Flush *flush = g_new0 (Flush, 1);
 
   flush->secrets = self;
   flush->task = g_task_new (NULL, NULL, callback, user_data);
-  flush->change = relay_keyring_get_last_change (self->keyring);
-  if (flush->change == relay_keyring_get_last_attempted (self->keyring)) {
+  if (!relay_keyring_is_writing (self->keyring)) {
     end_flush (flush, NULL);
     return;
   }
@@ -138,40 +151,40 @@ relay_secret_store_flush_finish (RelaySecretStore *secrets, GAsyncResult *result
 gboolean
 relay_secret_store_is_busy (RelaySecretStore *secrets)
 {
-  return relay_keyring_is_busy (((Vault *) secrets)->keyring);
+  return relay_keyring_is_busy (((SecretStore *) secrets)->keyring);
 }
 
 static gboolean
-on_rehome (const char *key, const char *secret, gpointer data)
+on_fall_back (const char *key, const char *secret, gpointer data)
 {
-  Vault *self = data;
+  SecretStore *self = data;
 
-  return self->store == RELAY_CREDENTIAL_STORE_AUTO &&
+  return relay_live_config_read (self->config)->credential_store == RELAY_CREDENTIAL_STORE_AUTO &&
          relay_credential_files_put (self->files, key, secret, NULL);
 }
 
 static void
-on_settled (const GError *error, gpointer data)
+on_keyring_changed (const GError *error, gpointer data)
 {
-  Vault *self = data;
-  guint64 attempted = relay_keyring_get_last_attempted (self->keyring);
-  Flush *flush = NULL;
+  SecretStore *self = data;
 
+  remove_superseded_files (self);
   self->changed (self->user_data);
-  while ((flush = g_queue_peek_head (&self->flushes)) != NULL && flush->change <= attempted)
-    end_flush (flush, error);
+  while (!g_queue_is_empty (&self->flushes) && !relay_keyring_is_writing (self->keyring))
+    end_flush (g_queue_peek_head (&self->flushes), error);
 }
 
 RelaySecretStore *
-relay_secret_store_new (RelayCredentialStore store, const char *state_path, GDBusConnection *bus,
+relay_secret_store_new (RelayLiveConfig *config, const char *state_path, GDBusConnection *bus,
                         void (*changed) (gpointer user_data), gpointer user_data)
 {
-  static const RelayKeyringListener listener = {on_rehome, on_settled};
-  Vault *self = g_new0 (Vault, 1);
+  static const RelayKeyringListener listener = {on_fall_back, on_keyring_changed};
+  SecretStore *self = g_new0 (SecretStore, 1);
 
   self->interface = (RelaySecretStore){secrets_open,   secrets_get,    secrets_put,
                                        secrets_remove, secrets_locate, secrets_ask_again};
-  self->store = store;
+  self->config = config;
+  self->superseded = g_ptr_array_new_with_free_func (g_free);
   self->files = relay_credential_files_new (state_path);
   self->keyring = relay_keyring_new (bus, state_path, &listener, self);
   self->changed = changed;
@@ -182,11 +195,12 @@ relay_secret_store_new (RelayCredentialStore store, const char *state_path, GDBu
 void
 relay_secret_store_free (RelaySecretStore *secrets)
 {
-  Vault *self = (Vault *) secrets;
+  SecretStore *self = (SecretStore *) secrets;
 
   while (!g_queue_is_empty (&self->flushes))
     end_flush (g_queue_peek_head (&self->flushes), NULL);
   relay_keyring_free (self->keyring);
+  g_ptr_array_unref (self->superseded);
   relay_credential_files_free (self->files);
   g_free (self);
 }

@@ -1,18 +1,20 @@
-/* Whether there is a Secret Service, and word of when it comes, goes or is unlocked. */
+/* Whether there is a Secret Service, and word of when it comes or is unlocked. Never prompts. */
 #pragma once
 
 #include <gio/gio.h>
 
-typedef struct RelayKeyringPresence RelayKeyringPresence;
+typedef struct RelayServiceWatcher RelayServiceWatcher;
 
-RelayKeyringPresence *relay_keyring_presence_new (GDBusConnection *bus,
-                                                  void (*changed) (gpointer user_data),
-                                                  gpointer user_data);
-void relay_keyring_presence_free (RelayKeyringPresence *self);
+/* The service has appeared, or its default collection has turned out to be `unlocked`. */
+typedef void (*RelayServiceChanged) (gboolean unlocked, gpointer user_data);
 
-gboolean relay_keyring_presence_is_running (RelayKeyringPresence *self);
-gboolean relay_keyring_presence_can_start (RelayKeyringPresence *self);
+RelayServiceWatcher *relay_service_watcher_new (GDBusConnection *bus, RelayServiceChanged changed,
+                                                gpointer user_data);
+void relay_service_watcher_free (RelayServiceWatcher *self);
 
-/* Whether `changed` also follows the service's collections. Off at first, because other programs'
- * use of the keyring would wake an idle daemon. */
-void relay_keyring_presence_listen (RelayKeyringPresence *self, gboolean listen);
+gboolean relay_service_watcher_is_running (RelayServiceWatcher *self);
+/* Whether it runs or the bus can start it. */
+gboolean relay_service_watcher_is_available (RelayServiceWatcher *self);
+
+/* Whether to look out for an unlock. Off at first, because it wakes an idle daemon. */
+void relay_service_watcher_await_unlock (RelayServiceWatcher *self, gboolean await);

@@ -10,7 +10,6 @@ from support import keyring as secret_service
 from support.app import fails
 from support.bus import BUS, vardict
 from support.keyring import Keyring
-from support.prompting_service import PromptingService
 from support.waiting import until
 
 INTROSPECTABLE = "org.freedesktop.DBus.Introspectable"
@@ -23,12 +22,17 @@ def keyring(desktop):
 
 @pytest.fixture
 def prompts(desktop):
-    """The calls that gnome-keyring makes in order to ask the person."""
+    """The calls that gnome-keyring makes in order to ask the person, who dismisses each."""
     seen = []
+
+    def dismiss(method, _arguments, invocation):
+        seen.append(method)
+        invocation.return_dbus_error("org.freedesktop.DBus.Error.Failed", "No")
+
     prompter = desktop.connect()
     interface = """<interface name="org.gnome.keyring.internal.Prompter">
       <method name="BeginPrompting"><arg type="o"/></method></interface>"""
-    prompter.export("/org/gnome/keyring/Prompter", interface, lambda *call: seen.append(call))
+    prompter.export("/org/gnome/keyring/Prompter", interface, dismiss)
     prompter.own("org.gnome.keyring.SystemPrompter")
     return seen
 
@@ -114,7 +118,7 @@ def test_a_burst_of_sign_ins_leaves_only_the_last(keyring, app, broker):
     assert keyring.secrets() == [accounts[-1]["session"]]
 
 
-def test_visits_leave_no_descriptor_or_session_behind(desktop, keyring, daemon, app, broker):
+def test_writes_leave_no_descriptor_or_session_behind(desktop, keyring, daemon, app, broker):
     def held():
         sessions = (secret_service.NAME, f"{secret_service.ROOT}/session", INTROSPECTABLE)
         descriptors = Path(f"/proc/{daemon.process.pid}/fd")
@@ -138,14 +142,14 @@ def test_a_password_is_kept_exactly(keyring, daemon, app, password):
 
 
 @pytest.mark.parametrize("unlock", [Keyring.unlock, Keyring.unlock_as_pam])
-def test_a_locked_keyring_waits_without_a_prompt(keyring, prompts, daemon, app, broker, unlock):
+def test_a_locked_keyring_prompts_once_and_waits(keyring, prompts, daemon, app, broker, unlock):
     sign_in(app, broker)
     keyring.lock()
     daemon.restart()
     assert "lock" in app.wait_for_state("needs-credential")["reason"]
     unlock(keyring)
     app.wait_for_state("connected")
-    assert prompts == []
+    assert len(prompts) == 1
 
 
 def test_a_sign_in_while_locked_is_written_on_unlock(desktop, keyring, prompts, app, broker):
@@ -160,7 +164,48 @@ def test_a_sign_in_while_locked_is_written_on_unlock(desktop, keyring, prompts, 
     keyring.unlock()
     until(lambda: store_of(app) == "keyring")
     assert keyring.secrets() == [secret]
-    assert prompts == []
+    assert len(prompts) == 1
+
+
+@pytest.mark.parametrize("store", ["keyring", "file"])
+def test_a_sign_in_while_locked_and_a_stop_keep_the_old_one(keyring, daemon, app, broker, store):
+    daemon.configure(credential_store=store)
+    account = broker.account("alice")
+    app.sign_in(**account)
+    app.subscribe()
+    keyring.lock()
+    daemon.configure(credential_store="keyring")
+    daemon.restart()
+    again = account if store == "keyring" else broker.account("alice")
+    assert app.sign_in(**again)["credential-store"] == "memory"
+    daemon.stop()
+
+    keyring.unlock()
+    daemon.start()
+    assert app.wait_for_state("connected")["credential-store"] == store
+
+
+def test_a_keyring_without_a_password_alters_nothing(desktop, stopped_daemon):
+    keyring = Keyring(desktop).start_without_password()
+    password = "gh\\s7\\qT\n[x]"
+    app = stopped_daemon.start().app()
+    app.sign_in(push_endpoint="mqtt://127.0.0.1:9", username="alice", password=password)
+    keyring.stop()
+    keyring.start_without_password()
+    keyring.bus.call(secret_service.SERVICE, "Unlock", "ao", [secret_service.LOGIN])
+    assert keyring.secrets() == [password]
+
+
+def test_an_item_of_the_first_release_is_read_and_replaced(keyring, daemon, app, broker):
+    old = sign_in(app, broker)
+    daemon.stop()
+    keyring.store_plain(keyring.items()[0], old)
+    for index_entry in daemon.state.glob("keyring-item-*"):
+        index_entry.unlink()
+    daemon.start()
+    app.wait_for_state("connected")
+    new = sign_in(app, broker)
+    assert keyring.secrets() == [new]
 
 
 @pytest.mark.parametrize("restart", [False, True])
@@ -203,11 +248,13 @@ def test_a_hung_keyring_holds_up_nothing(keyring, app, broker):
     assert keyring.secrets() == [secret]
 
 
-def test_a_hung_keyring_does_not_hold_up_the_exit(keyring, stopped_daemon):
+def test_a_hung_keyring_does_not_hold_up_the_exit(keyring, daemon, app, broker):
+    sign_in(app, broker)
     keyring.process.send_signal(signal.SIGSTOP)
     try:
-        assert stopped_daemon.start().app().status() == {"state": "signed-out"}
-        stopped_daemon.stop()
+        daemon.restart()
+        assert app.status()["state"] == "connecting"
+        daemon.stop()
     finally:
         keyring.process.send_signal(signal.SIGCONT)
 
@@ -280,18 +327,17 @@ def test_a_change_of_setting_loses_nothing(desktop, keyring, stopped_daemon, bro
     assert files_holding(desktop, old) == []
 
 
+def test_the_setting_counts_from_the_next_sign_in(keyring, daemon, app, broker):
+    for store in ("file", "keyring", "file"):
+        daemon.configure(credential_store=store)
+        sign_in(app, broker)
+        assert store_of(app) == store
+    assert keyring.items() == []
+
+
 def test_another_state_folder_keeps_its_items(desktop, keyring, daemon, app, broker):
     ours = sign_in(app, broker)
     daemon.stop()
     daemon.start(env={"XDG_STATE_HOME": str(desktop.folder("other"))})
     theirs = sign_in(app, broker)
     assert keyring.secrets() == sorted([ours, theirs])
-
-
-def test_a_prompt_that_the_service_asks_for_is_not_shown(desktop, stopped_daemon, broker):
-    service = PromptingService(desktop)
-    app = stopped_daemon.start().app()
-    sign_in(app, broker)
-    assert store_of(app) == "memory"
-    assert "CreateItem" in service.calls
-    assert "Prompt" not in service.calls

@@ -1,5 +1,6 @@
 """A real gnome-keyring on a private desktop."""
 
+import base64
 import socket
 import struct
 
@@ -17,6 +18,13 @@ PROGRAM = ("gnome-keyring-daemon", "--foreground", "--components=secrets")
 PASSWORD = "sesame"
 
 
+def decode(stored):
+    """The secret in an item's value."""
+    prefix, _, encoded = bytes(stored).partition(b":")
+    assert prefix == b"push-relay-base64url"
+    return base64.urlsafe_b64decode(encoded + b"==").decode()
+
+
 class Keyring:
     def __init__(self, desktop):
         self.desktop = desktop
@@ -32,6 +40,13 @@ class Keyring:
             self.process = self.desktop.spawn(*PROGRAM, *["--unlock"] * unlocked, stdin=stdin)
         self.process.wait_until(lambda: self.bus.has_owner(NAME), "it took its name")
         return self
+
+    def start_without_password(self):
+        """As with automatic login. gnome-keyring then keeps the secrets in a key file."""
+        self.folder.mkdir(exist_ok=True)
+        if not (file := self.folder / "login.keyring").exists():
+            file.write_text("[keyring]\ndisplay-name=Login\n")
+        return self.start(unlocked=False)
 
     def stop(self):
         self.process.stop()
@@ -65,7 +80,12 @@ class Keyring:
     def secrets(self):
         """The secrets of those that are unlocked, sorted."""
         found = self.bus.call(SERVICE, "GetSecrets", "aoo", self.items(), self._session())
-        return sorted(bytes(secret[2]).decode() for secret in found.values())
+        return sorted(decode(secret[2]) for secret in found.values())
+
+    def store_plain(self, item, secret):
+        """Gives an item its secret as release 0.1 stored it."""
+        value = (self._session(), b"", secret.encode(), "text/plain")
+        self.bus.call((NAME, item, "org.freedesktop.Secret.Item"), "SetSecret", "(oayays)", value)
 
     def _session(self):
         return self.bus.call(SERVICE, "OpenSession", "sv", "plain", GLib.Variant("s", ""))[1]

@@ -1,42 +1,141 @@
-"""A Secret Service that says that it is unlocked, then wants the person's consent to each write."""
+"""A Secret Service that needs a prompt for everything, as KWallet and KeePassXC do between them.
+
+Its collection is locked until an Unlock, and its items are locked until a client unlocks them.
+Each CreateItem and Delete is a prompt too. A search while it is locked opens a dialog.
+"""
+
+import itertools
 
 from gi.repository import GLib
 
-from .keyring import NAME, ROOT
+from .bus import on_callback_thread
+from .keyring import NAME, ROOT, decode
 
 COLLECTION = f"{ROOT}/collection/a"
-PROMPT = f"{ROOT}/prompt/a"
 SESSION = f"{ROOT}/session/a"
+SECRET = "(oayays)"
 
 
 class PromptingService:
+    """`answers` maps the call that made a prompt to "confirm", "dismiss" or "ignore"."""
+
     def __init__(self, desktop):
         self.calls = []
+        self.prompts = []
+        self.answers = {}
+        self.locked = True
+        self._items = {}  # path: (attributes, secret)
+        self._unlocked_items = set()
+        self._ignored = []
+        self._numbers = itertools.count()
         self.bus = desktop.connect()
         self._export(
             ROOT,
             "Secret.Service",
-            OpenSession=("s v", "v o", (GLib.Variant("s", ""), SESSION)),
-            ReadAlias=("s", "o", (COLLECTION,)),
-            SearchItems=("a{ss}", "ao ao", ([], [])),
+            OpenSession=("s v", "v o", lambda *_: (GLib.Variant("s", ""), SESSION)),
+            ReadAlias=("s", "o", lambda _: (COLLECTION,)),
+            SearchItems=("a{ss}", "ao ao", self._search),
+            Unlock=("ao", "ao o", self._unlock),
+            GetSecrets=("ao o", f"a{{o{SECRET}}}", self._get_secrets),
         )
-        create = ("a{sv} (oayays) b", "o o", ("/", PROMPT))
+        collections = {"Collections": GLib.Variant("ao", [COLLECTION])}
+        self._export(ROOT, "DBus.Properties", GetAll=("s", "a{sv}", lambda _: (collections,)))
+        create = (f"a{{sv}} {SECRET} b", "o o", self._create)
         self._export(COLLECTION, "Secret.Collection", CreateItem=create)
-        properties = {"Locked": GLib.Variant("b", False)}
-        self._export(COLLECTION, "DBus.Properties", GetAll=("s", "a{sv}", (properties,)))
-        self._export(PROMPT, "Secret.Prompt", Prompt=("s", "", ()))
+        locked = ("s s", "v", lambda *_: (GLib.Variant("b", self.locked),))
+        self._export(f"{ROOT}/aliases/default", "DBus.Properties", Get=locked)
         self.bus.own(NAME)
 
+    def secrets(self):
+        return sorted(decode(secret) for _, secret in self._items.values())
+
+    def forget_clients(self):
+        self._unlocked_items.clear()
+
+    def announce_unlock(self):
+        self.locked = False
+        interface = "org.freedesktop.Secret.Service"
+        self.bus.emit(ROOT, interface, "CollectionChanged", "o", COLLECTION)
+
+    def confirm_ignored(self):
+        self.answers = {}
+        while self._ignored:
+            on_callback_thread(self._ignored.pop())
+
+    def _search(self, wanted):
+        if self.locked:
+            self.prompts.append("SearchItems")
+            return [], []
+        found = {path for path, (has, _) in self._items.items() if wanted.items() <= has.items()}
+        return sorted(found & self._unlocked_items), sorted(found - self._unlocked_items)
+
+    def _get_secrets(self, paths, _session):
+        readable = self._unlocked_items.intersection(paths)
+        return ({path: (SESSION, b"", self._items[path][1], "text/plain") for path in readable},)
+
+    def _unlock(self, paths):
+        if paths == [COLLECTION] and not self.locked:
+            return paths, "/"
+
+        def unlock():
+            self.locked = False
+            self._unlocked_items.update(paths)
+            return GLib.Variant("ao", paths)
+
+        return [], self._prompt("Unlock" if paths == [COLLECTION] else "UnlockItem", unlock)
+
+    def _create(self, properties, secret, replace):
+        attributes = properties["org.freedesktop.Secret.Item.Attributes"]
+
+        def create():
+            same = [path for path, (has, _) in self._items.items() if replace and has == attributes]
+            path = same[0] if same else f"{COLLECTION}/{next(self._numbers)}"
+            self._items[path] = (attributes, bytes(secret[2]))
+            self._unlocked_items.add(path)
+            if not same:
+                self._export(path, "Secret.Item", Delete=("", "o", lambda: self._delete(path)))
+            return GLib.Variant("o", path)
+
+        return "/", self._prompt("CreateItem", create)
+
+    def _delete(self, path):
+        def delete():
+            del self._items[path]
+            return GLib.Variant("s", "")
+
+        return (self._prompt("Delete", delete),)
+
+    def _prompt(self, cause, act):
+        path = f"{ROOT}/prompt/{next(self._numbers)}"
+
+        def complete(dismissed=False):
+            result = GLib.Variant("s", "") if dismissed else act()
+            interface = "org.freedesktop.Secret.Prompt"
+            self.bus.emit(path, interface, "Completed", "bv", dismissed, result)
+
+        def show(_window):
+            answer = self.answers.get(cause, "confirm")
+            if answer == "ignore":
+                self._ignored.append(complete)
+            else:
+                complete(dismissed=answer == "dismiss")
+            self.prompts.append(cause)
+            return ()
+
+        self._export(path, "Secret.Prompt", Prompt=("s", "", show), Dismiss=("", "", tuple))
+        return path
+
     def _export(self, path, interface, **methods):
-        """Each method is (the types that it takes, the types that it returns, its reply)."""
+        """Each method is (the types that it takes, the types that it returns, its function)."""
 
         def handle(method, arguments, invocation):
             self.calls.append(method)
-            _, outputs, reply = methods[method]
+            _, outputs, function = methods[method]
             if method == "OpenSession" and arguments[0] != "plain":
                 invocation.return_dbus_error("org.freedesktop.DBus.Error.NotSupported", "plain")
             else:
-                invocation.return_value(GLib.Variant(f"({outputs.replace(' ', '')})", reply))
+                signature = f"({outputs.replace(' ', '')})"
+                invocation.return_value(GLib.Variant(signature, function(*arguments)))
 
         xml = "".join(
             f'<method name="{method}">'

@@ -31,8 +31,22 @@ struct RelaySecretStore {
   void (*ask_again) (RelaySecretStore *self);
 };
 
-/* Keys that differ only after this character are one credential's successive secrets. */
+/* The keys of one credential's successive secrets have the same stem, which ends here. */
 #define RELAY_SECRET_KEY_SEPARATOR "_"
+
+static inline char *
+relay_secret_key_get_stem (const char *key)
+{
+  return g_strndup (key, strcspn (key, RELAY_SECRET_KEY_SEPARATOR));
+}
+
+static inline gboolean
+relay_secret_keys_share_stem (const char *a, const char *b)
+{
+  gsize length = strcspn (a, RELAY_SECRET_KEY_SEPARATOR);
+
+  return length == strcspn (b, RELAY_SECRET_KEY_SEPARATOR) && memcmp (a, b, length) == 0;
+}
 
 /* A key for a new secret. `predecessor` (nullable) is the key of the secret that it replaces, if
  * that one would still do in its place: if the daemon stops before the new secret is safe, get()
@@ -41,10 +55,8 @@ static inline char *
 relay_secret_key_new (const char *predecessor)
 {
   g_autofree char *random = g_uuid_string_random ();
+  g_autofree char *stem = predecessor != NULL ? relay_secret_key_get_stem (predecessor) : NULL;
 
-  if (predecessor == NULL)
-    return g_steal_pointer (&random);
-  return g_strdup_printf ("%.*s" RELAY_SECRET_KEY_SEPARATOR "%s",
-                          (int) strcspn (predecessor, RELAY_SECRET_KEY_SEPARATOR), predecessor,
-                          random);
+  return stem != NULL ? g_strconcat (stem, RELAY_SECRET_KEY_SEPARATOR, random, NULL)
+                      : g_strdup (random);
 }

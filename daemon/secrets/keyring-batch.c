@@ -1,0 +1,312 @@
+/* Unlocks the default collection, then does the jobs in turn with libsecret's ordinary calls. Each
+ * batch has its own session, so none is left over from a keyring that has restarted. */
+#include "secrets/keyring-batch.h"
+
+#include "core/ports/secret-store.h"
+#include "secrets/keyring-session.h"
+#include "util/base64url.h"
+
+/* KWallet and KeePassXC also use prompts that show nothing and end at once. */
+#define DIALOG_AFTER_MS 2000
+
+/* gnome-keyring without a password keeps secrets in a key file, unescaped. A secret without this
+ * prefix is one that release 0.1 stored as it was. */
+#define ENCODED_PREFIX "push-relay-base64url:"
+
+/* The names are stored in people's keyrings. */
+static const SecretSchema schema = {
+    .name = "org.pushrelay.Credential",
+    .attributes = {{"state-folder", SECRET_SCHEMA_ATTRIBUTE_STRING},
+                   {"key", SECRET_SCHEMA_ATTRIBUTE_STRING}},
+};
+
+/* One call is under way at any time, and its callback frees a batch that has been cancelled. */
+struct RelayKeyringBatch {
+  char *scope;  /* (owned) */
+  GArray *jobs; /* (owned) */
+  guint next;
+  const RelayKeyringBatchEvents *events;
+  RelayKeyringBatchEnded ended;
+  gpointer user_data;
+
+  GCancellable *cancellable; /* (owned) */
+  SecretService *service;    /* (owned) (nullable) */
+  char *collection;          /* (owned) (nullable): the default one's path */
+  GHashTable *attributes;    /* (owned) (nullable): of the current job's item */
+  guint dialog_timer;
+  gboolean awaits_person;
+  RelayKeyringOutcome outcome;
+  GError *error; /* (owned) (nullable) */
+};
+
+static void run_next_job (RelayKeyringBatch *self);
+
+static SecretValue *
+encode (const char *secret)
+{
+  GString *text = g_string_sized_new (sizeof ENCODED_PREFIX + 2 * strlen (secret) + 2);
+  g_autoptr (RelaySecret) encoded = NULL;
+
+  relay_base64url_append (g_string_append (text, ENCODED_PREFIX), secret, strlen (secret));
+  encoded = g_string_free (text, FALSE);
+  return secret_value_new (encoded, -1, "text/plain");
+}
+
+static RelaySecret *
+decode (SecretValue *value)
+{
+  gsize length = 0;
+  const char *stored = secret_value_get (value, &length);
+  g_autoptr (RelaySecret) text = g_strndup (length > 0 ? stored : "", length);
+  g_autoptr (GBytes) decoded = NULL;
+
+  if (!g_str_has_prefix (text, ENCODED_PREFIX))
+    return g_steal_pointer (&text);
+  decoded = relay_base64url_decode (text + strlen (ENCODED_PREFIX),
+                                    strlen (text) - strlen (ENCODED_PREFIX));
+  return g_strdup (g_bytes_get_size (decoded) > 0 ? g_bytes_get_data (decoded, NULL) : "");
+}
+
+static void
+clear_job (gpointer data)
+{
+  RelayKeyringJob *job = data;
+
+  g_free (job->key);
+  g_free (job->label);
+  relay_secret_free (job->secret);
+}
+
+GArray *
+relay_keyring_jobs_new (void)
+{
+  GArray *jobs = g_array_new (FALSE, FALSE, sizeof (RelayKeyringJob));
+
+  g_array_set_clear_func (jobs, clear_job);
+  return jobs;
+}
+
+static void
+end (RelayKeyringBatch *self, RelayKeyringOutcome outcome)
+{
+  if (self->service != NULL) {
+    g_signal_handlers_disconnect_by_data (self->service, self);
+    relay_keyring_session_close (RELAY_KEYRING_SESSION (self->service));
+  }
+  if (!g_cancellable_is_cancelled (self->cancellable))
+    self->ended (outcome, self->error, self->user_data);
+
+  g_clear_handle_id (&self->dialog_timer, g_source_remove);
+  g_clear_pointer (&self->attributes, g_hash_table_unref);
+  g_clear_object (&self->service);
+  g_clear_error (&self->error);
+  g_object_unref (self->cancellable);
+  g_array_unref (self->jobs);
+  g_free (self->collection);
+  g_free (self->scope);
+  g_free (self);
+}
+
+static gboolean
+is_dismissal (const GError *error)
+{
+  return g_error_matches (error, SECRET_ERROR, SECRET_ERROR_IS_LOCKED);
+}
+
+static RelayKeyringJob *
+get_job (RelayKeyringBatch *self)
+{
+  return &g_array_index (self->jobs, RelayKeyringJob, self->next);
+}
+
+static void
+finish_job (RelayKeyringBatch *self, const GError *error)
+{
+  RelayKeyringJob *job = get_job (self);
+
+  if (g_cancellable_is_cancelled (self->cancellable) ||
+      (is_dismissal (error) && job->action != RELAY_KEYRING_ERASE)) {
+    end (self, RELAY_KEYRING_DENIED);
+    return;
+  }
+
+  /* A person who refuses an erasure wants to keep that item. */
+  if (error != NULL && !is_dismissal (error)) {
+    self->outcome = RELAY_KEYRING_FAILED;
+    if (self->error == NULL)
+      self->error = g_error_copy (error);
+  } else if (self->collection != NULL || job->action == RELAY_KEYRING_ERASE ||
+             (job->action == RELAY_KEYRING_READ && job->secret != NULL)) {
+    self->events->job_done (job, self->user_data);
+  } else if (self->outcome == RELAY_KEYRING_DONE) {
+    self->outcome = RELAY_KEYRING_NO_COLLECTION;
+  }
+  self->next++;
+  run_next_job (self);
+}
+
+static void
+on_stored (GObject *service, GAsyncResult *result, gpointer self)
+{
+  g_autoptr (GError) error = NULL;
+
+  secret_service_store_finish (SECRET_SERVICE (service), result, &error);
+  finish_job (self, error);
+}
+
+static void
+on_cleared (GObject *service, GAsyncResult *result, gpointer self)
+{
+  g_autoptr (GError) error = NULL;
+
+  secret_service_clear_finish (SECRET_SERVICE (service), result, &error);
+  finish_job (self, error);
+}
+
+static void
+on_looked_up (GObject *service, GAsyncResult *result, gpointer data)
+{
+  RelayKeyringBatch *self = data;
+  g_autoptr (GError) error = NULL;
+  g_autoptr (SecretValue) value = secret_service_lookup_finish (self->service, result, &error);
+
+  /* An erasure starts with a look-up, since that unlocks the item: clearing skips locked ones. */
+  if (value != NULL && get_job (self)->action == RELAY_KEYRING_ERASE) {
+    secret_service_clear (self->service, &schema, self->attributes, self->cancellable, on_cleared,
+                          self);
+    return;
+  }
+  if (value != NULL)
+    get_job (self)->secret = decode (value);
+  finish_job (self, error);
+}
+
+static void
+run_next_job (RelayKeyringBatch *self)
+{
+  RelayKeyringJob *job = self->next < self->jobs->len ? get_job (self) : NULL;
+  g_autofree char *id = NULL;
+
+  if (job == NULL) {
+    end (self, self->outcome);
+    return;
+  }
+
+  /* Successive secrets share an item, so that a new one replaces the old one in a single step. */
+  id = relay_secret_key_get_stem (job->key);
+  g_clear_pointer (&self->attributes, g_hash_table_unref);
+  self->attributes =
+      secret_attributes_build (&schema, "state-folder", self->scope, "key", id, NULL);
+
+  if (job->action != RELAY_KEYRING_WRITE) {
+    secret_service_lookup (self->service, &schema, self->attributes, self->cancellable,
+                           on_looked_up, self);
+  } else if (self->collection != NULL) {
+    g_autoptr (SecretValue) value = encode (job->secret);
+
+    secret_service_store (self->service, &schema, self->attributes, self->collection, job->label,
+                          value, self->cancellable, on_stored, self);
+  } else {
+    finish_job (self, NULL);
+  }
+}
+
+static void
+on_unlocked (GObject *service, GAsyncResult *result, gpointer data)
+{
+  RelayKeyringBatch *self = data;
+
+  if (secret_service_unlock_dbus_paths_finish (self->service, result, NULL, &self->error) > 0)
+    run_next_job (self);
+  else if (self->error == NULL || is_dismissal (self->error))
+    end (self, RELAY_KEYRING_STAYS_LOCKED);
+  else
+    end (self, RELAY_KEYRING_FAILED);
+}
+
+static void
+on_alias_read (GObject *service, GAsyncResult *result, gpointer data)
+{
+  RelayKeyringBatch *self = data;
+
+  self->collection =
+      secret_service_read_alias_dbus_path_finish (self->service, result, &self->error);
+  /* KeePassXC may keep a search waiting for as long as its dialog is open. */
+  g_dbus_proxy_set_default_timeout (G_DBUS_PROXY (service), G_MAXINT);
+
+  /* Unlocking comes first because a search in a locked keyring may just find nothing. */
+  if (self->error != NULL)
+    end (self, RELAY_KEYRING_FAILED);
+  else if (self->collection != NULL)
+    secret_service_unlock_dbus_paths (self->service, (const char *[]){self->collection, NULL},
+                                      self->cancellable, on_unlocked, self);
+  else
+    run_next_job (self);
+}
+
+static void
+on_dialog (gpointer data)
+{
+  RelayKeyringBatch *self = data;
+
+  self->dialog_timer = 0;
+  self->awaits_person = TRUE;
+  if (!g_cancellable_is_cancelled (self->cancellable))
+    self->events->awaits_person (self->user_data);
+}
+
+static void
+on_prompt (RelayKeyringSession *session, gboolean open, gpointer data)
+{
+  RelayKeyringBatch *self = data;
+
+  self->awaits_person = FALSE;
+  g_clear_handle_id (&self->dialog_timer, g_source_remove);
+  if (open)
+    self->dialog_timer = g_timeout_add_once (DIALOG_AFTER_MS, on_dialog, self);
+}
+
+static void
+on_opened (GObject *source, GAsyncResult *result, gpointer data)
+{
+  RelayKeyringBatch *self = data;
+
+  self->service = secret_service_open_finish (result, &self->error);
+  if (self->service == NULL) {
+    g_dbus_error_strip_remote_error (self->error);
+    end (self, RELAY_KEYRING_NO_SERVICE);
+    return;
+  }
+  g_signal_connect (self->service, "prompt", G_CALLBACK (on_prompt), self);
+  secret_service_read_alias_dbus_path (self->service, SECRET_COLLECTION_DEFAULT, self->cancellable,
+                                       on_alias_read, self);
+}
+
+RelayKeyringBatch *
+relay_keyring_batch_start (const char *scope, GArray *jobs, const RelayKeyringBatchEvents *events,
+                           RelayKeyringBatchEnded ended, gpointer user_data)
+{
+  RelayKeyringBatch *self = g_new0 (RelayKeyringBatch, 1);
+
+  self->scope = g_strdup (scope);
+  self->jobs = g_array_ref (jobs);
+  self->events = events;
+  self->ended = ended;
+  self->user_data = user_data;
+  self->cancellable = g_cancellable_new ();
+  secret_service_open (relay_keyring_session_get_type (), NULL, SECRET_SERVICE_OPEN_SESSION,
+                       self->cancellable, on_opened, self);
+  return self;
+}
+
+void
+relay_keyring_batch_cancel (RelayKeyringBatch *self)
+{
+  g_cancellable_cancel (self->cancellable);
+}
+
+gboolean
+relay_keyring_batch_awaits_person (RelayKeyringBatch *self)
+{
+  return self != NULL && self->awaits_person;
+}

@@ -1,0 +1,14 @@
+/* A SecretService that tells of its prompts. libsecret reports a dismissed prompt as a success, and
+ * never finishes a call whose prompt ends without a result; here both are errors. */
+#pragma once
+
+#include <libsecret/secret.h>
+
+G_DECLARE_FINAL_TYPE (RelayKeyringSession, relay_keyring_session, RELAY, KEYRING_SESSION,
+                      SecretService)
+
+/* The signal "prompt" (gboolean open) comes when a prompt starts and when it ends. A call whose
+ * prompt was dismissed fails with SECRET_ERROR_IS_LOCKED. */
+
+/* libsecret leaves that to the end of the bus connection. */
+void relay_keyring_session_close (RelayKeyringSession *self);
