@@ -1,5 +1,6 @@
 if get_option('tools')
   subdir('broker')
   subdir('publisher')
+  subdir('doctor')
   subdir('cli')
 endif

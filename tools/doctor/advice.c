@@ -1,0 +1,69 @@
+/* Sentences that say what to type next. */
+#include "config.h"
+
+#include "tools/doctor/advice.h"
+
+#include "tools/doctor/app-status.h"
+#include "tools/doctor/discovery.h"
+
+#include <glib/gi18n-lib.h>
+
+char *
+doctor_command_for (const char *app, const char *subcommand)
+{
+  if (app == NULL || g_str_equal (app, DOCTOR_COMMAND_APP))
+    return g_strdup_printf ("push-relay %s", subcommand);
+  return g_strdup_printf ("push-relay %s --app %s", subcommand, app);
+}
+
+char *
+doctor_advise_login (const char *app)
+{
+  g_autofree char *command = doctor_command_for (app, "login");
+
+  return g_strdup_printf (_ ("To sign in, run “%s”."), command);
+}
+
+char *
+doctor_advise_subscribe (const char *app)
+{
+  g_autofree char *command = doctor_command_for (app, "subscribe");
+
+  return g_strdup_printf (_ ("To get messages, run “%s”."), command);
+}
+
+char *
+doctor_advise_known_apps (void)
+{
+  g_auto (GStrv) ids = doctor_list_apps (NULL, NULL);
+  g_autofree char *list = NULL;
+
+  if (ids == NULL || *ids == NULL)
+    return NULL;
+  list = g_strjoinv (", ", ids);
+  return g_strdup_printf (_ ("Known apps for --app: %s."), list);
+}
+
+char *
+doctor_advise_self_hosted (const char *url)
+{
+  g_autofree char *likely = doctor_guess_self_hosted_url (url);
+
+  if (likely == NULL)
+    return NULL;
+  return g_strdup_printf (_ ("For a self-hosted Appwrite, sign in with --push-endpoint %s."),
+                          likely);
+}
+
+const char *
+doctor_explain_memory (void)
+{
+  return _ ("The sign-in is only in memory, and will be lost when you log out.");
+}
+
+const char *
+doctor_advise_memory (void)
+{
+  return _ ("Unlock the keyring, or set credential-store=file in ~/.config/push-relay/config.ini "
+            "and sign in again.");
+}

@@ -1,0 +1,93 @@
+/* Reads the apps' status, for the checks and for the command. */
+#include "config.h"
+
+#include "tools/doctor/app-status.h"
+
+#include <glib/gi18n-lib.h>
+
+GStrv
+doctor_list_apps (GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PushRelayClient) client = push_relay_client_new (DOCTOR_COMMAND_APP, error);
+
+  return client != NULL ? push_relay_client_list_apps_sync (client, cancellable, error) : NULL;
+}
+
+static int
+compare_ids (gconstpointer a, gconstpointer b)
+{
+  return strcmp (push_relay_status_get_app (*(PushRelayStatus **) a),
+                 push_relay_status_get_app (*(PushRelayStatus **) b));
+}
+
+GPtrArray *
+doctor_query_apps (const char *only, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GPtrArray) apps = g_ptr_array_new_with_free_func (g_object_unref);
+  g_auto (GStrv) ids = only != NULL ? g_strdupv ((char *[]){(char *) only, NULL})
+                                    : doctor_list_apps (cancellable, error);
+
+  if (ids == NULL)
+    return NULL;
+  for (GStrv id = ids; *id != NULL; id++) {
+    g_autoptr (PushRelayClient) client = push_relay_client_new (*id, error);
+    PushRelayStatus *status =
+        client != NULL ? push_relay_client_query_status_sync (client, cancellable, error) : NULL;
+
+    if (status == NULL)
+      return NULL;
+    g_ptr_array_add (apps, status);
+  }
+  g_ptr_array_sort (apps, compare_ids);
+  return g_steal_pointer (&apps);
+}
+
+const char *
+doctor_status_get_text (PushRelayStatus *status, const char *key)
+{
+  const char *text = "";
+
+  g_variant_lookup (push_relay_status_get_variant (status), key, "&s", &text);
+  return *text != '\0' ? text : NULL;
+}
+
+gboolean
+doctor_status_is_appwrite (PushRelayStatus *status)
+{
+  return doctor_status_get_text (status, "project") != NULL;
+}
+
+gboolean
+doctor_status_is_in_memory (PushRelayStatus *status)
+{
+  return g_strcmp0 (push_relay_status_get_credential_store (status), "memory") == 0;
+}
+
+PushRelayTopic *
+doctor_status_dup_own_topic (PushRelayStatus *status)
+{
+  GListModel *topics = push_relay_status_get_subscriptions (status);
+  g_autofree char *own = g_strconcat ("users/", push_relay_status_get_user_id (status), NULL);
+
+  for (guint i = 0; i < g_list_model_get_n_items (topics); i++) {
+    g_autoptr (PushRelayTopic) topic = g_list_model_get_item (topics, i);
+
+    if (g_str_equal (push_relay_topic_get_name (topic), own))
+      return g_steal_pointer (&topic);
+  }
+  return NULL;
+}
+
+char *
+doctor_status_describe_muting (PushRelayStatus *status)
+{
+  gint64 until = push_relay_status_get_muted_until (status);
+  g_autoptr (GDateTime) end = until > 0 ? g_date_time_new_from_unix_local (until) : NULL;
+  g_autofree char *time = end != NULL ? g_date_time_format (end, "%F %R") : NULL;
+
+  if (!push_relay_status_get_muted (status))
+    return NULL;
+  if (time == NULL)
+    return g_strdup (_ ("Notifications are muted. Messages still arrive."));
+  return g_strdup_printf (_ ("Notifications are muted until %s. Messages still arrive."), time);
+}

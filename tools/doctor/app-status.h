@@ -1,0 +1,28 @@
+/* Reads the apps' status, for the checks and for the command. */
+#pragma once
+
+#include "push-relay.h"
+
+/* The command's own app. */
+#define DOCTOR_COMMAND_APP "org.pushrelay.Command"
+
+/* The ids of the apps that are signed in. */
+GStrv doctor_list_apps (GCancellable *cancellable, GError **error);
+
+/* The PushRelayStatus of `only`, or of every app for NULL, sorted by id. */
+GPtrArray *doctor_query_apps (const char *only, GCancellable *cancellable, GError **error);
+
+/* Whether it is signed in to an Appwrite project, and not to a standard broker. */
+gboolean doctor_status_is_appwrite (PushRelayStatus *status);
+
+/* Whether its credential would be lost if the daemon stopped now. */
+gboolean doctor_status_is_in_memory (PushRelayStatus *status);
+
+/* Its subscription to the user's own topic, or NULL. */
+PushRelayTopic *doctor_status_dup_own_topic (PushRelayStatus *status);
+
+/* A text from its status, or NULL if that is missing or empty. */
+const char *doctor_status_get_text (PushRelayStatus *status, const char *key);
+
+/* The sentence that says until when it is muted, or NULL if it is not. */
+char *doctor_status_describe_muting (PushRelayStatus *status);
