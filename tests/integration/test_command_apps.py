@@ -18,7 +18,7 @@ def own(daemon, broker):
     return client
 
 
-@pytest.mark.parametrize("subcommand", ["subscribe", "unsubscribe", "mute", "unmute", "listen"])
+@pytest.mark.parametrize("subcommand", ["subscribe", "unsubscribe", "mute", "unmute", "listen", "inbox", "badge"])
 def test_before_login_the_way_in_is_named(command, daemon, subcommand):
     refused(command(subcommand), "“push-relay login”")
     refused(command(subcommand, "--app", "org.example.Shop"), "“push-relay login --app org.example.Shop”")
@@ -27,6 +27,15 @@ def test_before_login_the_way_in_is_named(command, daemon, subcommand):
 @pytest.mark.parametrize("subcommand", ["subscribe", "logout", "status", "listen"])
 def test_without_a_daemon(command, subcommand):
     refused(command(subcommand), "not installed")
+
+
+@pytest.mark.parametrize("subcommand", ["mute", "listen", "inbox", "status", "logout", "doctor"])
+@pytest.mark.parametrize("typed", ["org.example.Shp", "Shop"])
+def test_a_mistyped_app_gets_the_known_ones(command, app, broker, subcommand, typed):
+    app.sign_in(**broker.account("alice"))
+    result = command(subcommand, "--app", typed)
+    assert f"Known apps for --app: {app.id}." in result.stdout + result.stderr
+    assert "login" not in result.stdout + result.stderr
 
 
 def test_without_a_bus(command, desktop):
@@ -100,19 +109,20 @@ def test_status_without_apps(command, daemon):
 
 
 def test_status_table(command, own, app, broker):
-    own.subscribe("users/alice", *broker.add_topics(["news"]))
+    own.subscribe()
+    own.subscribe(*broker.add_topics(["news"]), notify=False)
     own.subscribe("gone", wait=False)
     own.set_muted(True)
-    broker.push("news", title="Hi")
     app.sign_in(**broker.account("bob"))
     until(lambda: own.status()["subscriptions"]["gone"]["state"] == "denied")
-    own.receive()
     assert succeeds(command("status")).splitlines() == [
         "APP                    STATE      WAITING  TOPICS",
         "org.example.Shop       idle       0",
-        "org.pushrelay.Command  connected  1        gone (denied)",
-        "                                           news",
+        f"  Signed in as bob at {broker.url}",
+        "org.pushrelay.Command  connected  0        gone (denied)",
+        "                                           news (silenced)",
         "                                           users/alice",
+        f"  Signed in as alice at {broker.url}",
         "  Notifications are muted. Messages still arrive.",
     ]
 

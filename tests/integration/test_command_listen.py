@@ -1,4 +1,4 @@
-"""push-relay listen."""
+"""push-relay listen and inbox."""
 
 import base64
 import datetime
@@ -78,6 +78,8 @@ def test_json_lines_keep_payload_and_numbers(command, deliver):
         "topic": TOPIC,
         "qos": 1,
         "opened": False,
+        "button": None,
+        "reply": None,
         "payload": payload,
         "payloadBase64": None,
         "messageId": "m1",
@@ -250,3 +252,51 @@ def test_it_tells_why_nothing_comes(listen, own, broker):
     own.sign_out()
     assert process.wait() == 1
     assert "signed out" in process.log
+
+
+@pytest.fixture
+def two_topics(own, broker, deliver):
+    own.subscribe(*broker.add_topics(["builds"]), notify=False)
+    deliver("Happy birthday")
+    broker.publish("builds", "main")
+    until(lambda: own.status()["pending"] == 2)
+
+
+def test_inbox_prints_what_listen_would_and_takes_nothing(command, own, deliver):
+    assert succeeds(command("inbox")) == ""
+    deliver(*map(str, range(600)), envelope(title=CONTROLS))
+    text, lines = succeeds(command("inbox")), succeeds(command("inbox", "--json"))
+    assert (text.count("\n"), own.status()["pending"]) == (601, 601)
+    assert [json.loads(line)["payload"] for line in lines.splitlines()] == waiting(own)
+    assert succeeds(command("listen", "--drain")) == text
+    assert waiting(own) == []
+
+
+@pytest.mark.parametrize("topic", ["builds", " builds ", "+"])
+def test_other_topics_stay_in_the_inbox(command, own, two_topics, topic):
+    assert succeeds(command("inbox", "--topic", topic)).endswith("  builds  main\n")
+    assert succeeds(command("listen", "--topic", topic, "--count=1", "--exec=cat")) == "main"
+    assert waiting(own) == ["Happy birthday"]
+
+
+def test_a_mistyped_topic_is_pointed_out(command, own, two_topics):
+    result = command("listen", "--topic=biulds", "--drain")
+    assert (result.returncode, result.stdout, len(waiting(own))) == (0, "", 2)
+    assert "not subscribed to biulds" in result.stderr
+
+
+def test_drain_ends_on_an_empty_inbox_also_offline(command, own, broker):
+    broker.stop()
+    own.wait_for_state("offline")
+    assert succeeds(command("listen", "--drain")) == ""
+
+
+def test_drain_leaves_what_the_program_fails_on(command, own, deliver):
+    deliver("bad", "good")
+    assert command("listen", "--drain", "--exec", "grep good").returncode == 1
+    assert waiting(own) == ["bad"]
+
+
+def test_a_timeout_fails_only_if_the_count_is_not_reached(command, own):
+    assert succeeds(command("listen", "--timeout=0.05")) == ""
+    refused(command("listen", "--timeout=0.05s", "--count=1"), "time was up")

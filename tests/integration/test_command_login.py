@@ -55,6 +55,7 @@ def web():
         site.requests, site.answers = [], []
         site.endpoint = f"http://localhost:{site.server_port}/v1"
         site.login = ["login", "--endpoint", site.endpoint, "--project", "shop", "--email", EMAIL]
+        site.login += ["--push-endpoint", f"ws://localhost:{site.server_port}"]
         threading.Thread(target=site.serve_forever, args=(0.01,)).start()
         yield site
         site.shutdown()
@@ -80,7 +81,8 @@ def test_a_person_is_asked_for_everything_and_the_password_is_not_shown(
     assert terminal.wait() == 0, terminal.screen
     assert PASSWORD.strip() not in terminal.screen
     assert terminal.echoes
-    assert "--push-endpoint wss://localhost:8084" in terminal.screen
+    assert f"at ws://push.localhost:{broker.port}/v1." in terminal.screen
+    assert "--push-endpoint" not in terminal.screen
     assert own.subscribe() == ["users/alice"]
 
 
@@ -169,19 +171,12 @@ def test_a_stray_space_after_the_password_is_pointed_out(command, own, server):
     refused(command("login", *server, "--email", EMAIL, input=PASSWORD + " \n"), "with a space")
 
 
-def test_a_pending_second_factor_is_explained(command, own, broker):
-    broker.add_user("carol", "carol@example.org", "password", second_factor=True)
-    result = command("login", *options_for(broker), "--email=carol@example.org", input="password")
-    refused(result, "second factor", "--session-file")
-    assert own.status()["state"] == "signed-out"
-
-
 def test_a_session_that_cannot_be_used_is_ended(command, own, broker, web):
     session = broker.session("alice")
     cookie = f"a_session_shop={urllib.parse.quote(session, safe='')}; domain=.example.org; httponly"
-    pending = json.dumps({"message": "More", "type": "user_more_factors_required"}).encode()
-    web.answers = [(201, {"Set-Cookie": cookie}, [b"{}"]), (401, {}, [pending]), (204, {}, [])]
-    refused(command(*web.login, input=PASSWORD), "second factor")
+    blocked = json.dumps({"message": "Blocked", "type": "user_blocked"}).encode()
+    web.answers = [(201, {"Set-Cookie": cookie}, [b"{}"]), (401, {}, [blocked]), (204, {}, [])]
+    refused(command(*web.login, input=PASSWORD), "Blocked")
     method, path, headers = web.requests[-1]
     assert (method, path) == ("DELETE", "/v1/account/sessions/current")
     assert headers["X-Appwrite-Session"] == session
@@ -198,7 +193,7 @@ def test_the_password_follows_no_redirect(command, own, web):
     [
         (200, [b"<html>Welcome</html>"], "ends in /v1"),
         (400, [b"[" * 500_000], "HTTP 400"),
-        (200, iter(lambda: b" " * 65536, None), "HTTP 200"),
+        (200, iter(lambda: b" " * 65536, None), "larger than"),
         (201, [b"{}"], "no session cookie"),
         (400, [b'{"message": "\\u001b[2Jgone"}'], "\\u001b[2Jgone"),
     ],

@@ -47,6 +47,10 @@ def test_help_as_a_command(command, helps):
     assert succeeds(command("help", "listen")) == helps["listen"]
 
 
+def test_listen_warns_that_it_takes(helps):
+    assert "takes the messages" in helps["listen"]
+
+
 def test_each_subcommand_has_examples_with_options_that_exist(helps):
     assert {"login", "listen", "doctor"} <= set(helps)
     for subcommand, text in helps.items():
@@ -68,6 +72,22 @@ def test_each_subcommand_has_examples_with_options_that_exist(helps):
         (["listen", "--count", "many"], "--count"),
         (["listen", "--exec", "cat 'open"], "--exec"),
         (["listen", "--exec", "cat", "--json"], "only one of"),
+        (["listen", "--topic", "a/#/b"], "not a topic"),
+        (["listen", "--topic", "a/#", "--visible"], "wildcard"),
+        (["listen", "--timeout", "soon"], "--timeout"),
+        (["mute", "--for", "90"], "with its unit"),
+        (["subscribe", "--button", "Reply"], "ID=LABEL"),
+        (["subscribe", "--button", "a=A", "--no-buttons"], "only one of"),
+        (["subscribe", "--category", "chat"], "goes with --button"),
+        (["withdraw"], "--all"),
+        (["withdraw", "--all", "--tag=t"], "--all"),
+        (["badge", "many"], "whole number"),
+        (["doctor", "--endpoint=http://localhost:1/v1"], "goes with --key-file"),
+        (["login", "--code", "--oauth=github"], "only one of"),
+        (["login", "--code", "--password-file=-"], "only one of"),
+        (["login", "--user=alice"], "goes with --token-file"),
+        (["login", "--provider=My provider"], "not its name"),
+        (["login", "--factor=sms"], "recovery-code"),
         (["login"], "--endpoint is required"),
         (["login", "--endpoint=localhost/v1"], "https://"),
         (["login", "--endpoint=http://localhost:1/v1"], "--project is required"),
@@ -114,6 +134,9 @@ def test_completion_of_values(complete, desktop, app, broker):
     assert complete("mute", "--app", "org.") == {app.id}
     assert complete("mute", "--app", "=", "org.") == {app.id}
     assert complete("unsubscribe", "--app", app.id, "") == {"news", "offers"}
+    app.subscribe("news", notify=False)
+    assert complete("listen", "--app", app.id, "--topic", "") == {"news", "offers"}
+    assert complete("login", "--factor", "t") == {"totp"}
     assert complete("login", "--jwt-file", "tok") == {"token.txt"}
     assert complete("login", "--project", "") == set()
 

@@ -153,6 +153,17 @@ def test_an_unfit_token_fails_alone(publish, broker):
     assert (done.returncode, broker.count("publish")) == (1, 1)
 
 
+def test_a_token_as_a_spreadsheet_saves_it_is_refused_with_the_cause(publish, broker):
+    causes = dict.fromkeys(['"phone"', "'phone'", "“phone”"], "in quotes")
+    causes |= dict.fromkeys(["phone,", "phone;", "phone,Ada", "phone\tAda"], "comma, semicolon")
+    done = publish("--json", "--tokens-file=-", input="\r\n".join(causes))
+
+    for token, cause in causes.items():
+        ok, error = results(done.stdout)[token]
+        assert (ok, cause in error) == (False, True)
+    assert (done.returncode, broker.count("publish")) == (1, 0)
+
+
 def test_a_broken_connection_loses_no_result(start_publish, broker):
     broker.configure(receive_maximum=10)
     with broker.hold("puback") as held:

@@ -6,6 +6,8 @@ import threading
 
 import pytest
 
+from support.command import refused, succeeds
+
 
 @pytest.fixture
 def send(command, broker):
@@ -44,7 +46,7 @@ def test_reaches_the_app_and_the_screen(send, broker, notifications, app):
         assert done.returncode == 0, done.stderr
         [message] = app.take()
         assert (message.topic, message.json["data"]) == (topic, {"n": 1})
-        assert json.loads(done.stdout) == {"messageId": message.json["messageId"]}
+        assert json.loads(done.stdout) == {"messageId": message.json["messageId"], "status": "sent"}
     assert [(n.summary, n.body) for n in notifications.wait_for(2)] == [
         ("alice", "é"),
         ("news", "é"),
@@ -55,7 +57,7 @@ def test_the_request(send, recorder):
     done = send(
         *("--endpoint", f" {recorder.endpoint}/ ", "--key-file", "-", "--user", " a ", "--user=b"),
         *("--topic=t", "--target=d", "--title=T", "--image=bucket:file", "--badge=3", "--critical"),
-        '--data={"price": 19.99}',
+        *('--data={"price": 19.99}', "--channel-id=c", "--no-wait"),
         input="from-the-file\r\n",
     )
 
@@ -70,6 +72,7 @@ def test_the_request(send, recorder):
         "title": "T",
         "image": "bucket:file",
         "badge": 3,
+        "channelId": "c",
         "critical": True,
         "users": ["a", "b"],
         "topics": ["t"],
@@ -112,6 +115,8 @@ def test_trusts_the_ca_file_of_the_option_or_the_settings(command, desktop, make
         (["--user", " "], {}, "--user"),
         (["--user", "alice"], {"env": {}}, "APPWRITE_API_KEY"),
         (["--user", "alice", "--data", "{n: 1}"], {}, "JSON object"),
+        (["--user", "alice", "--body=a", "--body-file=-"], {}, "only one of"),
+        (["--user", "alice", "--key-file=-", "--body-file=-"], {}, "standard input"),
     ],
 )
 def test_bad_input_sends_nothing(send, recorder, more, options, words):
@@ -119,3 +124,46 @@ def test_bad_input_sends_nothing(send, recorder, more, options, words):
 
     assert (done.returncode, recorder.requests) == (2, [])
     assert words in done.stderr
+
+
+def test_it_waits_until_appwrite_has_processed_the_message(send, broker):
+    broker.configure(processing_reads=2)
+    assert json.loads(succeeds(send("--user=alice", "--title=T", "--json")))["status"] == "sent"
+    assert len(broker.calls("GET", "/messaging/messages/")) == 3
+
+
+def test_a_message_that_appwrite_accepts_and_then_fails(send, broker):
+    refused(send("--topic=nobody", "--title=T"), "No valid recipients found.", "--join")
+    broker.set_provider(enabled=False)
+    refused(send("--user=alice", "--title=T"), "No enabled provider found.", "type Appwrite")
+    done = send("--user=alice", "--title=T", "--json")
+    assert (done.returncode, json.loads(done.stdout)["status"]) == (1, "failed")
+
+
+def test_no_wait_asks_for_no_status(send, broker):
+    assert "accepted" in succeeds(send("--topic=nobody", "--title=T", "--no-wait"))
+    assert broker.calls("GET") == []
+
+
+def test_a_status_that_cannot_be_read_is_no_failure(send, broker):
+    done = send("--user=alice", "--title=T", env={"APPWRITE_API_KEY": broker.key("messages.write")})
+    assert (done.returncode, "accepted" in done.stdout) == (0, True)
+    assert "messages.read" in done.stderr
+    broker.fail_rest(503, method="GET")
+    done = send("--user=alice", "--title=T")
+    assert (done.returncode, "is not known" in done.stderr) == (0, True)
+
+
+@pytest.mark.parametrize("saved", ["a\n\n é", "a\n\n é\n", "\ufeffa\r\n\r\n é\r\n\r\n"])
+def test_a_body_file_as_people_save_it(send, broker, desktop, saved):
+    (desktop.home / "body").write_bytes(saved.encode())
+    succeeds(send("--user=alice", "--body-file=body"))
+    succeeds(send("--user=alice", "--body-file=-", input=saved))
+    assert [call.body["body"] for call in broker.calls("POST")] == ["a\n\n é"] * 2
+
+
+def test_a_bad_body_file_sends_nothing(send, broker, desktop):
+    (desktop.home / "body").write_bytes("Käse".encode("latin-1"))
+    refused(send("--user=alice", "--body-file=body"), "body", "not UTF-8")
+    refused(send("--user=alice", "--body-file=/dev/zero"), "256 KiB")
+    assert broker.calls() == []

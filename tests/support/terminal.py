@@ -46,7 +46,7 @@ class Terminal:
             raise AssertionError(f"{error}; the screen: {self.screen!r}") from None
 
     def type(self, keys):
-        os.write(self._master, keys.encode())
+        os.write(self._master, keys.encode(errors="surrogateescape"))
 
     def answer(self, prompt, text):
         self.expect(prompt)

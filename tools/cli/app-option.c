@@ -3,24 +3,48 @@
 
 #include "app-option.h"
 
+#include "output.h"
 #include "subcommand.h"
+#include "tools/doctor/advice.h"
+#include "tools/doctor/app-status.h"
+#include "util/app-name.h"
 
 #include <glib/gi18n-lib.h>
 
-#define DERIVED_PREFIX "push."
-#define SELF_HOSTED_PORT 8084
+#define POLL_INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
+
+gboolean
+cli_app_check_id (const char *id, GError **error)
+{
+  g_autofree char *known = NULL;
+
+  if (id == NULL || relay_app_name_is_valid (id))
+    return TRUE;
+  known = doctor_advise_known_apps ();
+  return cli_usage_error (error, "%s%s%s", _ ("--app takes an app id, such as org.example.Shop."),
+                          known != NULL ? " " : "", known != NULL ? known : "");
+}
 
 PushRelayClient *
 cli_app_new (const char *id, GError **error)
 {
-  g_autoptr (GError) cause = NULL;
-  PushRelayClient *client = push_relay_client_new (id != NULL ? id : CLI_DEFAULT_APP, &cause);
+  if (!cli_app_check_id (id, error))
+    return NULL;
+  return push_relay_client_new (id != NULL ? id : DOCTOR_COMMAND_APP, error);
+}
 
-  if (g_error_matches (cause, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT))
-    cli_usage_error (error, "%s", cause->message);
-  else if (cause != NULL)
-    g_propagate_error (error, g_steal_pointer (&cause));
-  return client;
+static void
+fail_as_signed_out (const char *id, GError **error)
+{
+  g_autofree char *known = doctor_advise_known_apps ();
+  g_autofree char *login = doctor_advise_login (id);
+
+  if (known == NULL)
+    cli_fail (error, "%s %s", _ ("Not signed in."), login);
+  else if (id == NULL)
+    cli_fail (error, "%s %s %s", _ ("Not signed in."), login, known);
+  else
+    cli_fail (error, _ ("No app %s is signed in. %s"), id, known);
 }
 
 PushRelayClient *
@@ -32,9 +56,7 @@ cli_app_new_signed_in (const char *id, PushRelayStatus **status, GError **error)
   if (client == NULL || (found = push_relay_client_query_status_sync (client, NULL, error)) == NULL)
     return NULL;
   if (push_relay_status_get_state (found) == PUSH_RELAY_STATE_SIGNED_OUT) {
-    g_autofree char *hint = cli_app_login_hint (id);
-
-    cli_fail (error, "%s %s", _ ("Not signed in."), hint);
+    fail_as_signed_out (id, error);
     return NULL;
   }
   if (status != NULL)
@@ -42,96 +64,28 @@ cli_app_new_signed_in (const char *id, PushRelayStatus **status, GError **error)
   return g_steal_pointer (&client);
 }
 
-static char *
-command_for (const char *id, const char *subcommand)
+void
+cli_app_suggest_known (const char *id)
 {
-  if (id == NULL || g_str_equal (id, CLI_DEFAULT_APP))
-    return g_strdup_printf ("push-relay %s", subcommand);
-  return g_strdup_printf ("push-relay %s --app %s", subcommand, id);
+  g_autofree char *known = id != NULL ? doctor_advise_known_apps () : NULL;
+
+  if (known != NULL)
+    cli_say ("%s", known);
 }
 
-char *
-cli_app_login_hint (const char *id)
+/* It polls, as no signal announces a change of `credential-store` or `last-received`. */
+PushRelayStatus *
+cli_app_wait_for_status (PushRelayClient *client, CliStatusFunc is_awaited, gpointer user_data,
+                         GTimeSpan timeout, GError **error)
 {
-  g_autofree char *command = command_for (id, "login");
+  gint64 deadline = g_get_monotonic_time () + timeout;
 
-  return g_strdup_printf (_ ("To sign in, run “%s”."), command);
-}
+  for (;;) {
+    PushRelayStatus *status = push_relay_client_query_status_sync (client, NULL, error);
 
-char *
-cli_app_subscribe_hint (const char *id)
-{
-  g_autofree char *command = command_for (id, "subscribe");
-
-  return g_strdup_printf (_ ("To get messages, run “%s”."), command);
-}
-
-static GStrv
-list_apps (GError **error)
-{
-  g_autoptr (PushRelayClient) client = cli_app_new (NULL, error);
-
-  return client != NULL ? push_relay_client_list_apps_sync (client, NULL, error) : NULL;
-}
-
-static int
-compare_ids (gconstpointer a, gconstpointer b, gpointer user_data)
-{
-  return strcmp (a, b);
-}
-
-GTree *
-cli_app_query_all (const char *only, GError **error)
-{
-  g_autoptr (GTree) apps = g_tree_new_full (compare_ids, NULL, g_free, g_object_unref);
-  g_auto (GStrv) ids =
-      only != NULL ? g_strdupv ((char *[]){(char *) only, NULL}) : list_apps (error);
-
-  if (ids == NULL)
-    return NULL;
-  for (GStrv id = ids; *id != NULL; id++) {
-    g_autoptr (PushRelayClient) client = cli_app_new (*id, error);
-    PushRelayStatus *status =
-        client != NULL ? push_relay_client_query_status_sync (client, NULL, error) : NULL;
-
-    if (status == NULL)
-      return NULL;
-    g_tree_insert (apps, g_strdup (*id), status);
+    if (status == NULL || is_awaited (status, user_data) || g_get_monotonic_time () >= deadline)
+      return status;
+    g_object_unref (status);
+    g_usleep (POLL_INTERVAL);
   }
-  return g_steal_pointer (&apps);
-}
-
-GStrv
-cli_app_dup_denied_topics (PushRelayStatus *status)
-{
-  g_autoptr (GStrvBuilder) denied = g_strv_builder_new ();
-  g_autoptr (GVariantIter) iter = NULL;
-  GVariant *details;
-  const char *topic;
-  const char *state;
-
-  g_variant_lookup (push_relay_status_get_variant (status), "subscriptions", "a{sa{sv}}", &iter);
-  while (iter != NULL && g_variant_iter_loop (iter, "{&s@a{sv}}", &topic, &details)) {
-    if (g_variant_lookup (details, "state", "&s", &state) && g_str_equal (state, "denied"))
-      g_strv_builder_add (denied, topic);
-  }
-  return g_strv_builder_end (denied);
-}
-
-char *
-cli_self_hosted_hint (const char *url)
-{
-  g_autoptr (GUri) uri = g_uri_parse (url, G_URI_FLAGS_ENCODED, NULL);
-  const char *host = uri != NULL ? g_uri_get_host (uri) : NULL;
-  g_autofree char *likely = NULL;
-
-  if (host == NULL || !g_str_has_prefix (url, "ws") || g_str_has_suffix (host, ".appwrite.io") ||
-      g_uri_get_port (uri) == SELF_HOSTED_PORT)
-    return NULL;
-  if (g_str_has_prefix (host, DERIVED_PREFIX))
-    host += strlen (DERIVED_PREFIX);
-
-  likely = g_uri_join (G_URI_FLAGS_ENCODED, "wss", NULL, host, SELF_HOSTED_PORT, "", NULL, NULL);
-  return g_strdup_printf (_ ("For a self-hosted Appwrite, sign in with --push-endpoint %s."),
-                          likely);
 }

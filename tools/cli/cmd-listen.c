@@ -2,10 +2,14 @@
 #include "config.h"
 
 #include "app-option.h"
+#include "duration.h"
 #include "format.h"
+#include "inbox-reader.h"
+#include "mqtt/topic.h"
 #include "output.h"
 #include "sink.h"
 #include "subcommand.h"
+#include "tools/doctor/advice.h"
 
 #include <errno.h>
 #include <glib-unix.h>
@@ -17,9 +21,14 @@
 typedef struct {
   PushRelayClient *client; /* (owned) */
   GStrv program;           /* (owned) (nullable) */
+  GStrv topics;            /* (owned) (nullable) */
   gboolean json;
-  gint64 remaining; /* or UNLIMITED */
+  gboolean drain;
+  gboolean visible;
+  GTimeSpan timeout; /* or 0 */
+  gint64 remaining;  /* or UNLIMITED */
   gboolean done;
+  gboolean timed_out;
   gboolean program_failed;
   char *last_problem; /* (owned) (nullable): what was last reported, until messages can arrive again
                        */
@@ -36,6 +45,7 @@ listener_clear (Listener *self)
 {
   g_clear_object (&self->client);
   g_strfreev (self->program);
+  g_strfreev (self->topics);
   g_free (self->last_problem);
   g_clear_error (&self->error);
 }
@@ -84,6 +94,16 @@ on_stop (int fd, GIOCondition condition, gpointer self)
 }
 
 static gboolean
+on_timeout (gpointer user_data)
+{
+  Listener *self = user_data;
+
+  self->timed_out = TRUE;
+  finish (self);
+  return G_SOURCE_CONTINUE;
+}
+
+static gboolean
 print (Listener *self, PushRelayMessage *message, GError **error)
 {
   g_autofree char *line =
@@ -103,8 +123,7 @@ execute (Listener *self, PushRelayMessage *message, GError **error)
   const char *topic = push_relay_message_get_topic (message);
   g_autoptr (GError) cause = NULL;
 
-  if (cli_sink_run_program ((const char *const *) self->program, topic,
-                            push_relay_message_get_payload (message), stop_fd, &cause)) {
+  if (cli_sink_run_program ((const char *const *) self->program, message, stop_fd, &cause)) {
     push_relay_client_acknowledge (self->client, message);
     /* Programs can be slow, so not only at the end of the batch. What fails here is sent again. */
     push_relay_client_flush_sync (self->client, NULL, NULL);
@@ -126,6 +145,8 @@ on_message (PushRelayClient *client, PushRelayMessage *message, Listener *self)
   gboolean handled;
 
   push_relay_message_hold (message);
+  if (!cli_topics_select (self->topics, message))
+    return;
   handled = !signalled && (self->program != NULL ? execute : print) (self, message, &self->error);
   if (handled && self->remaining != UNLIMITED)
     self->remaining--;
@@ -146,7 +167,12 @@ report_problem (Listener *self, const char *problem)
 static void
 on_failed (PushRelayClient *client, const GError *error, Listener *self)
 {
-  report_problem (self, error->message);
+  if (!self->drain) {
+    report_problem (self, error->message);
+  } else if (!self->done) {
+    self->error = g_error_copy (error);
+    finish (self);
+  }
 }
 
 /* Silence must not look the same as a connection that is down. */
@@ -154,7 +180,7 @@ static void
 on_state (PushRelayClient *client, GParamSpec *property, Listener *self)
 {
   PushRelayState state = push_relay_client_get_state (client);
-  g_autofree char *hint = cli_app_subscribe_hint (push_relay_client_get_app (client));
+  g_autofree char *hint = doctor_advise_subscribe (push_relay_client_get_app (client));
 
   if (state == PUSH_RELAY_STATE_SIGNED_OUT && !self->done) {
     cli_fail (&self->error, _ ("The app was signed out."));
@@ -176,16 +202,26 @@ receive (Listener *self)
   /* So that `listen | head -1` ends with head, and not only with the message after. */
   guint closed =
       self->program == NULL ? g_unix_fd_add (STDOUT_FILENO, G_IO_ERR | G_IO_HUP, on_stop, self) : 0;
+  guint timer =
+      self->timeout > 0
+          ? g_timeout_add ((guint) MIN (self->timeout / G_TIME_SPAN_MILLISECOND, G_MAXUINT),
+                           on_timeout, self)
+          : 0;
 
   g_signal_connect (self->client, "message", G_CALLBACK (on_message), self);
   g_signal_connect (self->client, "opened", G_CALLBACK (on_message), self);
+  g_signal_connect (self->client, "pressed", G_CALLBACK (on_message), self);
   g_signal_connect (self->client, "failed", G_CALLBACK (on_failed), self);
-  g_signal_connect (self->client, "notify::state", G_CALLBACK (on_state), self);
+  if (self->drain)
+    g_signal_connect_swapped (self->client, "drained", G_CALLBACK (finish), self);
+  else
+    g_signal_connect (self->client, "notify::state", G_CALLBACK (on_state), self);
   push_relay_client_start_receiving (self->client);
   while (!self->done)
     g_main_context_iteration (NULL, TRUE);
 
   g_signal_handlers_disconnect_by_data (self->client, self);
+  g_clear_handle_id (&timer, g_source_remove);
   g_clear_handle_id (&closed, g_source_remove);
   g_source_remove (stop);
 }
@@ -203,6 +239,8 @@ conclude (Listener *self, GError **error)
     g_propagate_error (error, g_steal_pointer (&self->error));
     return FALSE;
   }
+  if (self->timed_out && self->remaining > 0)
+    return cli_fail (error, _ ("The time was up before --count was reached."));
   /* A shell's loop around --count must be able to tell an interruption. */
   return !self->program_failed && !(signalled && self->remaining > 0);
 }
@@ -224,34 +262,98 @@ parse_program (Listener *self, const char *command, GError **error)
 }
 
 static gboolean
-run (const CliSubcommand *subcommand, GStrv args, GError **error)
+has_wildcard (const char *filter)
 {
-  g_auto (Listener) self = {.remaining = UNLIMITED};
-  g_autofree char *app = NULL;
+  return strpbrk (filter, "+#") != NULL;
+}
+
+static gboolean
+parse (Listener *self, const CliSubcommand *subcommand, GStrv args, char **app, GError **error)
+{
   g_autofree char *count = NULL;
+  g_autofree char *timeout = NULL;
   g_autofree char *command = NULL;
   const GOptionEntry entries[] = {
-      {"json", 0, 0, G_OPTION_ARG_NONE, &self.json, N_ ("Print JSON")},
-      {"count", 0, 0, G_OPTION_ARG_STRING, &count, N_ ("Exit after this many messages"), "N"},
+      {"topic", 0, 0, G_OPTION_ARG_STRING_ARRAY, &self->topics,
+       N_ ("Take only this topic’s messages (repeatable)"), "TOPIC"},
+      {"json", 0, 0, G_OPTION_ARG_NONE, &self->json, N_ ("Print JSON")},
       {"exec", 0, 0, G_OPTION_ARG_FILENAME, &command,
        N_ ("Run this with each payload as its input"), "COMMAND"},
-      CLI_APP_OPTION (&app),
+      {"count", 0, 0, G_OPTION_ARG_STRING, &count, N_ ("Exit after this many messages"), "N"},
+      {"drain", 0, 0, G_OPTION_ARG_NONE, &self->drain, N_ ("Take what is waiting, then exit")},
+      {"timeout", 0, 0, G_OPTION_ARG_STRING, &timeout,
+       N_ ("Exit after this long, such as 30s or 5m"), "TIME"},
+      {"visible", 0, 0, G_OPTION_ARG_NONE, &self->visible,
+       N_ ("Show no notifications for these messages meanwhile")},
+      CLI_APP_OPTION (app),
       {NULL},
   };
 
   if (!cli_parse (subcommand, args, NULL, error, entries, NULL))
     return FALSE;
-  if (count != NULL && !g_ascii_string_to_signed (count, 10, 1, G_MAXINT64, &self.remaining, NULL))
+  if (count != NULL && !g_ascii_string_to_signed (count, 10, 1, G_MAXINT64, &self->remaining, NULL))
     return cli_usage_error (error, _ ("--count takes a whole number above 0."));
-  if (command != NULL && !parse_program (&self, command, error))
+  for (GStrv topic = self->topics; self->visible && topic != NULL && *topic != NULL; topic++) {
+    if (has_wildcard (*topic))
+      return cli_usage_error (error, _ ("With --visible, a topic can have no wildcard."));
+  }
+  return cli_topics_check (self->topics, error) &&
+         (timeout == NULL ||
+          cli_parse_duration ("--timeout", timeout, TRUE, &self->timeout, error)) &&
+         (command == NULL || parse_program (self, command, error));
+}
+
+static gboolean
+overlaps_any (const char *filter, GStrv others)
+{
+  for (; *others != NULL; others++) {
+    if (has_wildcard (filter) || mqtt_topic_matches (*others, filter))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* A mistyped topic would look the same as a quiet one. */
+static void
+warn_of_unknown_topics (const Listener *self, PushRelayStatus *status)
+{
+  g_auto (GStrv) subscribed = push_relay_status_dup_topics (status);
+
+  for (GStrv topic = self->topics; topic != NULL && *topic != NULL; topic++) {
+    if (!overlaps_any (*topic, subscribed))
+      cli_warn (_ ("The app is not subscribed to %s."), *topic);
+  }
+}
+
+static gboolean
+suppress_notifications (const Listener *self, GError **error)
+{
+  g_autoptr (PushRelayMatch) match = push_relay_match_new ();
+
+  if (self->topics == NULL) {
+    push_relay_client_set_focused (self->client, TRUE);
+    return TRUE;
+  }
+  push_relay_match_set_topics (match, (const char *const *) self->topics);
+  return push_relay_client_set_visible_sync (self->client, match, NULL, error);
+}
+
+static gboolean
+run (const CliSubcommand *subcommand, GStrv args, GError **error)
+{
+  g_auto (Listener) self = {.remaining = UNLIMITED};
+  g_autofree char *app = NULL;
+  g_autoptr (PushRelayStatus) status = NULL;
+
+  if (!parse (&self, subcommand, args, &app, error) ||
+      (self.client = cli_app_new_signed_in (app, &status, error)) == NULL ||
+      (self.visible && !suppress_notifications (&self, error)))
     return FALSE;
-  self.client = cli_app_new_signed_in (app, NULL, error);
-  if (self.client == NULL)
-    return FALSE;
+  warn_of_unknown_topics (&self, status);
 
   catch_signals ();
-  if (isatty (STDOUT_FILENO) && isatty (STDERR_FILENO))
-    g_printerr ("%s\n", _ ("Waiting for messages. Press Ctrl-C to stop."));
+  if (!self.drain && isatty (STDOUT_FILENO) && isatty (STDERR_FILENO))
+    cli_note (_ ("Waiting for messages. Press Ctrl-C to stop."));
   receive (&self);
   /* After the ^C that the terminal has echoed. */
   if (signalled && isatty (STDERR_FILENO))
@@ -262,8 +364,10 @@ run (const CliSubcommand *subcommand, GStrv args, GError **error)
 const CliSubcommand cli_subcommand_listen = {
     .name = "listen",
     .summary = N_ ("Print messages as they come, or run a program for each"),
+    .details = N_ ("This takes the messages: the app will not get them again.\nTo look without "
+                   "taking, use “push-relay inbox”."),
     .examples = "  push-relay listen\n"
                 "  push-relay listen --json --count 1 | jq -r .data.orderId\n"
-                "  push-relay listen --exec './on-push --verbose'\n",
+                "  push-relay listen --topic builds --exec './on-push --verbose'\n",
     .run = run,
 };

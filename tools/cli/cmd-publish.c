@@ -3,8 +3,8 @@
 
 #include "compose.h"
 #include "fanout.h"
-#include "net/connector.h"
-#include "secret.h"
+#include "input.h"
+#include "rest-client.h"
 #include "subcommand.h"
 
 #include <glib/gi18n-lib.h>
@@ -16,6 +16,7 @@ typedef struct {
   char *key_file;
   char *ca_file;
   char *tokens_file;
+  char *body_file;
   char *expiry;
   gboolean json;
   GStrv tokens;
@@ -29,6 +30,7 @@ publish_clear (Publish *self)
   g_free (self->key_file);
   g_free (self->ca_file);
   g_free (self->tokens_file);
+  g_free (self->body_file);
   g_free (self->expiry);
   g_strfreev (self->tokens);
   publisher_envelope_clear (&self->envelope);
@@ -39,7 +41,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Publish, publish_clear)
 static gboolean
 parse (Publish *self, const CliSubcommand *subcommand, GStrv args, GError **error)
 {
-  g_autofree GOptionEntry *message_entries = cli_compose_options (&self->envelope);
+  g_autofree GOptionEntry *message_entries =
+      cli_compose_options (&self->envelope, &self->body_file);
   const GOptionEntry entries[] = {
       {"endpoint", 0, 0, G_OPTION_ARG_STRING, &self->endpoint,
        N_ ("The broker; HOST[:PORT] alone means TLS"), "URL"},
@@ -52,9 +55,6 @@ parse (Publish *self, const CliSubcommand *subcommand, GStrv args, GError **erro
       {"expiry", 0, 0, G_OPTION_ARG_STRING, &self->expiry,
        N_ ("How long the broker keeps it (default: 86400; 0: no limit)"), "SECONDS"},
       {"json", 0, 0, G_OPTION_ARG_NONE, &self->json, N_ ("Print JSON")},
-      /* Not among the shared options, as Appwrite's REST API has no such field. */
-      {"channel-id", 0, 0, G_OPTION_ARG_STRING, &self->envelope.channel_id,
-       N_ ("The notification channel on Android"), "ID"},
       {NULL},
   };
 
@@ -64,10 +64,8 @@ parse (Publish *self, const CliSubcommand *subcommand, GStrv args, GError **erro
     return FALSE;
   if (self->tokens[0] == NULL && self->tokens_file == NULL)
     return cli_usage_error (error, _ ("Say whom it is for, with tokens or --tokens-file."));
-  if (g_strcmp0 (self->tokens_file, "-") == 0 && g_str_equal (self->key_file, "-"))
-    return cli_usage_error (error,
-                            _ ("The key and the tokens cannot both come from standard input."));
-  return cli_compose_check (&self->envelope, error);
+  return cli_compose_check_stdin (self->key_file, self->body_file, self->tokens_file, error) &&
+         cli_compose_finish (&self->envelope, self->body_file, error);
 }
 
 static char *
@@ -93,14 +91,14 @@ run (const CliSubcommand *subcommand, GStrv args, GError **error)
 
   if (!parse (&self, subcommand, args, error) ||
       (self.expiry != NULL &&
-       !cli_compose_parse_number ("--expiry", self.expiry, G_MAXUINT32, &expiry, error)))
+       !cli_parse_number ("--expiry", self.expiry, G_MAXUINT32, &expiry, error)))
     return FALSE;
 
   url = parse_endpoint (self.endpoint, error);
-  if (url == NULL || !cli_compose_default_ca_file (&self.ca_file, error))
+  if (url == NULL)
     return FALSE;
   key = cli_read_secret (self.key_file, _ ("Signing key:"), error);
-  connector = key != NULL ? relay_net_connector_new (self.ca_file, error) : NULL;
+  connector = key != NULL ? cli_connector_new (self.ca_file, error) : NULL;
   if (connector == NULL)
     return FALSE;
 
@@ -113,6 +111,8 @@ const CliSubcommand cli_subcommand_publish = {
     .name = "publish",
     .operands = "[TOKEN…]",
     .summary = N_ ("Send a push to device tokens through an MQTT 5 broker"),
+    .details =
+        N_ ("This is for standard brokers, such as Mosquitto. Appwrite’s refuses it: use “send”."),
     .examples =
         "  push-relay publish --endpoint mqtts://push.example.org --key-file server.key \\\n"
         "    --title Shipped --body 'It is on its way' --tokens-file tokens.txt\n",

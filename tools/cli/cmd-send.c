@@ -2,9 +2,9 @@
 #include "config.h"
 
 #include "compose.h"
+#include "input.h"
+#include "messaging.h"
 #include "output.h"
-#include "rest-client.h"
-#include "secret.h"
 #include "subcommand.h"
 
 #include <glib/gi18n-lib.h>
@@ -24,55 +24,48 @@ read_key (const char *key_file, GError **error)
 }
 
 static gboolean
-check_ids (const char *option, GStrv ids, GError **error)
-{
-  for (gsize i = 0; ids != NULL && ids[i] != NULL; i++) {
-    if (!cli_require (option, g_strstrip (ids[i]), error))
-      return FALSE;
-  }
-  return TRUE;
-}
-
-static gboolean
 check_audience (PublisherAudience *audience, GError **error)
 {
   if (audience->users == NULL && audience->topics == NULL && audience->targets == NULL)
     return cli_usage_error (error, _ ("Say whom it is for, with --user, --topic or --target."));
 
-  return check_ids ("--user", audience->users, error) &&
-         check_ids ("--topic", audience->topics, error) &&
-         check_ids ("--target", audience->targets, error);
+  return cli_require_each ("--user", audience->users, error) &&
+         cli_require_each ("--topic", audience->topics, error) &&
+         cli_require_each ("--target", audience->targets, error);
 }
 
 static void
-print_result (const char *message_id, gboolean json)
+print_json (const char *id, const CliDelivery *delivery)
 {
+  static const char *const states[] = {
+      [CLI_DELIVERY_UNKNOWN] = "accepted",
+      [CLI_DELIVERY_SENT] = "sent",
+      [CLI_DELIVERY_FAILED] = "failed",
+  };
   g_autoptr (JsonBuilder) builder = json_builder_new ();
 
-  if (!json) {
-    cli_say (_ ("Appwrite accepted message %s."), message_id);
-    return;
-  }
   json_builder_begin_object (builder);
-  cli_json_add_string (builder, "messageId", message_id);
+  cli_json_add_string (builder, "messageId", id);
+  cli_json_add_string (builder, "status", states[delivery->state]);
   json_builder_end_object (builder);
   cli_say_json (builder);
 }
 
 static gboolean
-post (const CliServer *server, const char *key_file, const char *body, gboolean json,
-      GError **error)
+report (const char *id, const CliDelivery *delivery, gboolean json, GError **error)
 {
-  g_autoptr (RelaySecret) key = read_key (key_file, error);
-  CliRequest request = {"POST", "/messaging/messages/push", "X-Appwrite-Key", key, body};
-  g_auto (CliResponse) answer = {0};
+  g_autofree char *why = g_strjoin (" ", delivery->reason, delivery->cure, NULL);
 
-  if (key == NULL || !cli_rest_call (server, &request, &answer, error))
-    return FALSE;
-  if (cli_response_get (&answer, "$id") == NULL)
-    return cli_fail (error, _ ("The server's answer names no message. Check the endpoint."));
-
-  print_result (cli_response_get (&answer, "$id"), json);
+  if (json)
+    print_json (id, delivery);
+  if (delivery->state == CLI_DELIVERY_FAILED)
+    return cli_fail (error, _ ("Appwrite could not send message %s: %s"), id, why);
+  if (!json)
+    cli_say (_ ("Appwrite accepted message %s."), id);
+  if (delivery->reason != NULL && delivery->state == CLI_DELIVERY_SENT)
+    cli_warn (_ ("Some recipients did not get it: %s"), why);
+  else if (delivery->reason != NULL)
+    cli_warn (_ ("Whether it was sent is not known. %s"), why);
   return TRUE;
 }
 
@@ -83,10 +76,12 @@ run (const CliSubcommand *subcommand, GStrv args, GError **error)
   g_autofree char *project = NULL;
   g_autofree char *key_file = NULL;
   g_autofree char *ca_file = NULL;
+  g_autofree char *body_file = NULL;
   gboolean json = FALSE;
+  gboolean wait = TRUE;
   g_auto (PublisherAudience) audience = {0};
   g_auto (PublisherEnvelope) envelope = {0};
-  g_autofree GOptionEntry *message_entries = cli_compose_options (&envelope);
+  g_autofree GOptionEntry *message_entries = cli_compose_options (&envelope, &body_file);
   const GOptionEntry entries[] = {
       {"endpoint", 0, 0, G_OPTION_ARG_STRING, &endpoint, N_ ("Appwrite’s API endpoint"), "URL"},
       {"project", 0, 0, G_OPTION_ARG_STRING, &project, N_ ("The project’s id"), "ID"},
@@ -100,19 +95,33 @@ run (const CliSubcommand *subcommand, GStrv args, GError **error)
        N_ ("Send to this topic (repeatable)"), "ID"},
       {"target", 0, 0, G_OPTION_ARG_STRING_ARRAY, &audience.targets,
        N_ ("Send to this target (repeatable)"), "ID"},
+      {"no-wait", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &wait,
+       N_ ("Do not wait to learn whether it was sent")},
       {"json", 0, 0, G_OPTION_ARG_NONE, &json, N_ ("Print JSON")},
       {NULL},
   };
-  g_autofree char *body = NULL;
+  g_autoptr (RelayConnector) connector = NULL;
+  g_autoptr (RelaySecret) key = NULL;
+  g_autofree char *id = NULL;
+  g_auto (CliDelivery) delivery = {0};
+  CliServer server;
 
   if (!cli_parse (subcommand, args, NULL, error, entries, message_entries, NULL) ||
       !cli_require ("--endpoint", endpoint, error) || !cli_require ("--project", project, error) ||
-      !check_audience (&audience, error) || !cli_compose_check (&envelope, error) ||
-      !cli_compose_default_ca_file (&ca_file, error))
+      !check_audience (&audience, error) ||
+      !cli_compose_check_stdin (key_file, body_file, NULL, error) ||
+      !cli_compose_finish (&envelope, body_file, error) ||
+      (connector = cli_connector_new (ca_file, error)) == NULL ||
+      (key = read_key (key_file, error)) == NULL)
     return FALSE;
 
-  body = publisher_envelope_to_request (&envelope, &audience);
-  return post (&(CliServer){endpoint, project, ca_file}, key_file, body, json, error);
+  server = (CliServer){endpoint, project, connector};
+  id = cli_message_post (&server, key, &envelope, &audience, error);
+  if (id == NULL)
+    return FALSE;
+  if (wait)
+    delivery = cli_message_wait (&server, key, id);
+  return report (id, &delivery, json, error);
 }
 
 const CliSubcommand cli_subcommand_send = {

@@ -16,7 +16,7 @@ _push_relay_topics() {
   [[ ${COMP_WORDS[*]} =~ $pattern ]] && app=${BASH_REMATCH[1]}
   LC_ALL=C "$1" status --app "$app" 2>/dev/null | awk '
     NR == 1 { column = index($0, "TOPICS") }
-    NR == 2 || /^   / { topic = substr($0, column); sub(/ \(denied\)$/, "", topic); if (topic != "") print topic }'
+    NR == 2 || /^   / { topic = substr($0, column); sub(/ \((denied|silenced)\)$/, "", topic); if (topic != "") print topic }'
 }
 
 _push_relay() {
@@ -35,6 +35,12 @@ _push_relay() {
 
   if [[ $option == --app ]]; then
     _push_relay_offer "$word" < <(LC_ALL=C "$program" status 2>/dev/null | grep -oE '^[^ ]+\.[^ ]+')
+  elif [[ $option == --topic && $subcommand != send ]]; then
+    _push_relay_offer "$word" < <(_push_relay_topics "$program")
+  elif [[ $option == --factor ]]; then
+    _push_relay_offer "$word" < <(printf '%s\n' totp email phone recovery-code)
+  elif [[ $option == --priority ]]; then
+    _push_relay_offer "$word" < <(printf '%s\n' high normal)
   elif [[ $option == --exec ]]; then
     mapfile -t COMPREPLY < <(compgen -c -- "$word")
   elif [[ $option == --*-file ]]; then
@@ -42,7 +48,7 @@ _push_relay() {
     mapfile -t COMPREPLY < <(compgen -f -- "$word")
   elif [[ $help == *" $option="* ]]; then
     return
-  elif [[ $subcommand == unsubscribe && $word != -* ]]; then
+  elif [[ $subcommand == *subscribe && $word != -* ]]; then
     _push_relay_offer "$word" < <(_push_relay_topics "$program")
   else
     _push_relay_offer "$word" < <(sed -nE 's/^  (-., )?(--[a-z-]+).*/\2/p' <<<"$help")

@@ -3,20 +3,25 @@
 
 #include "compose.h"
 
-#include "config/config-file.h"
+#include "input.h"
 #include "subcommand.h"
 #include "tools/publisher/tokens.h"
 #include "util/json.h"
 
 #include <glib/gi18n-lib.h>
 
+/* Appwrite's limit of 64,230 characters, at 4 bytes each. */
+#define MAX_BODY_KIB 256
+
 GOptionEntry *
-cli_compose_options (PublisherEnvelope *envelope)
+cli_compose_options (PublisherEnvelope *envelope, char **body_file)
 {
   const GOptionEntry entries[] = {
       {"title", 0, 0, G_OPTION_ARG_STRING, &envelope->title, N_ ("The notification’s title"),
        "TEXT"},
       {"body", 0, 0, G_OPTION_ARG_STRING, &envelope->body, N_ ("The notification’s text"), "TEXT"},
+      {"body-file", 0, 0, G_OPTION_ARG_FILENAME, body_file,
+       N_ ("Read the text from FILE (- is standard input)"), "FILE"},
       {"data", 0, 0, G_OPTION_ARG_STRING, &envelope->data, N_ ("A JSON object for the app"),
        "JSON"},
       {"image", 0, 0, G_OPTION_ARG_STRING, &envelope->image,
@@ -29,7 +34,9 @@ cli_compose_options (PublisherEnvelope *envelope)
       {"badge", 0, 0, G_OPTION_ARG_STRING, &envelope->badge, N_ ("The count on the app’s icon"),
        "N"},
       {"action", 0, 0, G_OPTION_ARG_STRING, &envelope->action,
-       N_ ("What the app should do on a click"), "ACTION"},
+       N_ ("The category of buttons, or what a click should do"), "ACTION"},
+      {"channel-id", 0, 0, G_OPTION_ARG_STRING, &envelope->channel_id,
+       N_ ("The notification channel on Android"), "ID"},
       {"critical", 0, 0, G_OPTION_ARG_NONE, &envelope->critical, N_ ("Mark it as urgent")},
       {"content-available", 0, 0, G_OPTION_ARG_NONE, &envelope->content_available,
        N_ ("Tell the app that there is new content")},
@@ -41,31 +48,6 @@ cli_compose_options (PublisherEnvelope *envelope)
   };
 
   return g_memdup2 (entries, sizeof entries);
-}
-
-gboolean
-cli_compose_parse_number (const char *option, char *text, guint32 largest, guint32 *number,
-                          GError **error)
-{
-  guint64 value;
-
-  if (!g_ascii_string_to_unsigned (g_strstrip (text), 10, 0, largest, &value, NULL))
-    return cli_usage_error (error, _ ("%s takes a whole number from 0 to %u."), option, largest);
-  *number = (guint32) value;
-  return TRUE;
-}
-
-static gboolean
-check_badge (PublisherEnvelope *envelope, GError **error)
-{
-  guint32 number = 0;
-
-  if (!cli_compose_parse_number ("--badge", envelope->badge, G_MAXINT32, &number, error))
-    return FALSE;
-  /* JSON allows no leading zero. */
-  g_free (envelope->badge);
-  envelope->badge = g_strdup_printf ("%u", number);
-  return TRUE;
 }
 
 static gboolean
@@ -82,29 +64,39 @@ check_data (char *data, GError **error)
   return TRUE;
 }
 
+static gboolean
+read_body (PublisherEnvelope *envelope, const char *path, GError **error)
+{
+  if (envelope->body != NULL)
+    return cli_usage_error (error, _ ("Give only one of %s."), "--body, --body-file");
+  envelope->body = cli_read_text (path, MAX_BODY_KIB, error);
+  return envelope->body != NULL;
+}
+
 gboolean
-cli_compose_check (PublisherEnvelope *envelope, GError **error)
+cli_compose_finish (PublisherEnvelope *envelope, const char *body_file, GError **error)
 {
   static const char *const priorities[] = {"high", "normal", NULL};
+  guint32 badge;
 
   if (envelope->priority != NULL && !g_strv_contains (priorities, g_strstrip (envelope->priority)))
     return cli_usage_error (error, _ ("--priority is either high or normal."));
 
   return (envelope->message_id == NULL ||
           cli_require ("--message-id", g_strstrip (envelope->message_id), error)) &&
-         (envelope->badge == NULL || check_badge (envelope, error)) &&
-         (envelope->data == NULL || check_data (envelope->data, error));
+         (envelope->badge == NULL ||
+          cli_parse_number ("--badge", envelope->badge, G_MAXINT32, &badge, error)) &&
+         (envelope->data == NULL || check_data (envelope->data, error)) &&
+         (body_file == NULL || read_body (envelope, body_file, error));
 }
 
 gboolean
-cli_compose_default_ca_file (char **ca_file, GError **error)
+cli_compose_check_stdin (const char *key_file, const char *body_file, const char *tokens_file,
+                         GError **error)
 {
-  g_auto (RelayConfig) config = {0};
-
-  if (*ca_file != NULL)
-    return TRUE;
-  if (!relay_config_load (&config, error))
-    return FALSE;
-  *ca_file = g_steal_pointer (&config.ca_file);
+  if ((g_strcmp0 (key_file, "-") == 0) + (g_strcmp0 (body_file, "-") == 0) +
+          (g_strcmp0 (tokens_file, "-") == 0) >
+      1)
+    return cli_usage_error (error, _ ("Only one file can be standard input."));
   return TRUE;
 }

@@ -3,15 +3,13 @@
 
 #include "tools/publisher/envelope-writer.h"
 
-/* A table for cli_parse() that fills `envelope`. Free it with g_free(). */
-GOptionEntry *cli_compose_options (PublisherEnvelope *envelope);
+/* A table for cli_parse() that fills `envelope` and `body_file`. Free it with g_free(). */
+GOptionEntry *cli_compose_options (PublisherEnvelope *envelope, char **body_file);
 
-/* After parsing: brings the values to their normal form, or sets a usage error. */
-gboolean cli_compose_check (PublisherEnvelope *envelope, GError **error);
+/* After parsing: brings the values to their normal form and reads `body_file`, which may be NULL.
+ */
+gboolean cli_compose_finish (PublisherEnvelope *envelope, const char *body_file, GError **error);
 
-/* Sets a usage error unless the value of `option` is a decimal number from 0 to `largest`. */
-gboolean cli_compose_parse_number (const char *option, char *text, guint32 largest, guint32 *number,
-                                   GError **error);
-
-/* Without --ca-file, `*ca_file` becomes that of the settings, if they have one. */
-gboolean cli_compose_default_ca_file (char **ca_file, GError **error);
+/* A usage error if more than one of these paths, which may be NULL, is "-". */
+gboolean cli_compose_check_stdin (const char *key_file, const char *body_file,
+                                  const char *tokens_file, GError **error);

@@ -18,13 +18,27 @@ append (GString *line, const char *text, CliStyle style, gboolean colour)
   g_string_append_printf (line, "%s%s", line->len > 0 ? "  " : "", styled);
 }
 
-/* In JSON, these can only be layout. */
+/* Tabs and line breaks in JSON text are only layout, never part of a string. */
 static char *
 dup_data_on_one_line (PushRelayMessage *message)
 {
   char *data = g_strdup (push_relay_message_get_data_json (message));
 
   return data != NULL ? g_strdelimit (data, "\t\n\r", ' ') : NULL;
+}
+
+/* NULL unless the entry stands for a button. */
+static char *
+describe_press (PushRelayMessage *message)
+{
+  const char *button = push_relay_message_get_button (message);
+  const char *reply = push_relay_message_get_reply (message);
+
+  if (button == NULL)
+    return NULL;
+  if (reply == NULL)
+    return g_strdup_printf (_ ("(pressed %s)"), button);
+  return g_strdup_printf (_ ("(pressed %s: “%s”)"), button, reply);
 }
 
 char *
@@ -36,12 +50,14 @@ cli_format_text (PushRelayMessage *message, gboolean colour)
   g_autofree char *data = dup_data_on_one_line (message);
   g_autoptr (GDateTime) local = g_date_time_to_local (push_relay_message_get_time (message));
   g_autofree char *time = g_date_time_format (local, "%F %T");
+  g_autofree char *press = describe_press (message);
   GString *line = g_string_new (NULL);
 
   append (line, time, CLI_STYLE_FAINT, colour);
   append (line, push_relay_message_get_topic (message), CLI_STYLE_GOOD, colour);
   if (push_relay_message_is_opened (message))
     append (line, _ ("(clicked)"), CLI_STYLE_WARNING, colour);
+  append (line, press, CLI_STYLE_WARNING, colour);
 
   if (text == NULL) {
     g_autofree char *size =
@@ -76,6 +92,8 @@ encode_all_but_data (PushRelayMessage *message)
   cli_json_add_string (builder, "topic", push_relay_message_get_topic (message));
   cli_json_add_int (builder, "qos", push_relay_message_get_qos (message));
   cli_json_add_boolean (builder, "opened", push_relay_message_is_opened (message));
+  cli_json_add_string (builder, "button", push_relay_message_get_button (message));
+  cli_json_add_string (builder, "reply", push_relay_message_get_reply (message));
   cli_json_add_string (builder, "payload", text);
   cli_json_add_string (builder, "payloadBase64", base64);
   cli_json_add_string (builder, "messageId", push_relay_message_get_message_id (message));

@@ -1,45 +1,51 @@
-# What the subcommands share.
-cli_support_deps = [appwrite_dep, net_dep]
+# What the subcommands share, and the unit tests link to.
+cli_support_deps = [doctor_dep, mqtt_dep, publisher_dep, soup_dep]
 cli_support_dep = declare_dependency(
   link_with: static_library(
     'cli-support',
-    files('sink.c', 'output.c', 'rest-client.c', 'secret.c', 'subcommand.c'),
-    include_directories: project_includes,
+    files(
+      'app-option.c',
+      'compose.c',
+      'duration.c',
+      'fanout.c',
+      'format.c',
+      'inbox-reader.c',
+      'input.c',
+      'login-options.c',
+      'messaging.c',
+      'oauth.c',
+      'output.c',
+      'rest-client.c',
+      'results.c',
+      'round-trip.c',
+      'sink.c',
+      'subcommand.c',
+      'user-session.c',
+    ),
     dependencies: cli_support_deps,
   ),
-  include_directories: project_includes,
   dependencies: cli_support_deps,
 )
 
 cli = executable(
   'push-relay',
   files(
-    'app-option.c',
-    'compose.c',
+    'cmd-badge.c',
     'cmd-doctor.c',
-    'fanout.c',
-    'format.c',
+    'cmd-inbox.c',
     'cmd-listen.c',
     'cmd-login.c',
     'cmd-logout.c',
-    'push-relay-command.c',
     'cmd-mute.c',
-    'probe.c',
     'cmd-publish.c',
-    'results.c',
     'cmd-send.c',
-    'user-session.c',
     'cmd-status.c',
     'cmd-subscribe.c',
     'cmd-unsubscribe.c',
+    'cmd-withdraw.c',
+    'push-relay-command.c',
   ),
-  dependencies: [
-    cli_support_dep,
-    client_lib_dep,
-    config_dep,
-    net_dep,
-    publisher_dep,
-  ],
+  dependencies: cli_support_dep,
   install: true,
   # The loader's cache may not know a fresh library in /usr/local, or any in another prefix.
   install_rpath: get_option('prefix') == '/usr' ? '' : get_option('prefix') / get_option('libdir'),

@@ -7,6 +7,9 @@
 #include <glib/gi18n-lib.h>
 #include <unistd.h>
 
+/* No approximation of a character takes more than this many times its bytes in UTF-8. */
+#define MAX_EXPANSION 8
+
 static const char *const style_codes[] = {
     [CLI_STYLE_STRONG] = "1",   [CLI_STYLE_FAINT] = "2",  [CLI_STYLE_GOOD] = "32",
     [CLI_STYLE_WARNING] = "33", [CLI_STYLE_BAD] = "1;31",
@@ -51,14 +54,40 @@ cli_has_colour (FILE *stream)
          isatty (fileno (stream));
 }
 
+/* What the locale lacks is approximated, as in “” to "". g_convert() would take that for an error.
+ */
+static char *
+to_locale (const char *text)
+{
+  const char *charset;
+  gsize left = strlen (text);
+  gsize room = MAX_EXPANSION * left;
+  g_autofree char *target = NULL;
+  GIConv converter;
+  char *result;
+  char *end;
+
+  if (g_get_charset (&charset))
+    return g_strdup (text);
+  target = g_strconcat (charset, "//TRANSLIT", NULL);
+  converter = g_iconv_open (target, "UTF-8");
+  if (GPOINTER_TO_SIZE (converter) == (gsize) -1)
+    return g_str_to_ascii (text, NULL);
+  result = end = g_malloc0 (room + 1);
+  g_iconv (converter, (char **) &text, &left, &end, &room);
+  g_iconv_close (converter);
+  return result;
+}
+
 char *
 cli_styled (const char *text, CliStyle style)
 {
   g_autofree char *escaped = cli_escape_for_terminal (text);
+  g_autofree char *local = to_locale (escaped);
 
   if (style == CLI_STYLE_PLAIN)
-    return g_steal_pointer (&escaped);
-  return g_strdup_printf ("\033[%sm%s\033[0m", style_codes[style], escaped);
+    return g_steal_pointer (&local);
+  return g_strdup_printf ("\033[%sm%s\033[0m", style_codes[style], local);
 }
 
 void
@@ -99,6 +128,17 @@ cli_warn (const char *format, ...)
   /* Keeps the order where both streams go to one place. */
   fflush (stdout);
   cli_write (stderr, CLI_STYLE_BAD, "push-relay: ");
+  va_start (args, format);
+  write_line (stderr, format, args);
+  va_end (args);
+}
+
+void
+cli_note (const char *format, ...)
+{
+  va_list args;
+
+  fflush (stdout);
   va_start (args, format);
   write_line (stderr, format, args);
   va_end (args);

@@ -16,7 +16,7 @@ typedef enum {
 /* One line of valid UTF-8, with control, line-breaking and bidi characters as escapes. */
 char *cli_escape_for_terminal (const char *text);
 
-/* Likewise, between the escape sequences of that style. */
+/* Likewise, in the locale's encoding and between the escape sequences of that style. */
 char *cli_styled (const char *text, CliStyle style);
 
 /* Whether `stream` is a terminal that takes escape sequences, and NO_COLOR is not set. */
@@ -31,7 +31,10 @@ void cli_say (const char *format, ...) G_GNUC_PRINTF (1, 2);
 /* One escaped line on standard error, after the command's name. */
 void cli_warn (const char *format, ...) G_GNUC_PRINTF (1, 2);
 
-/* What `builder` holds, as one escaped line: returned, or on standard output. */
+/* One escaped line on standard error that is no complaint. */
+void cli_note (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* What `builder` holds, as one escaped line of UTF-8: returned, or on standard output. */
 char *cli_json_to_string (JsonBuilder *builder);
 void cli_say_json (JsonBuilder *builder);
 

@@ -17,8 +17,9 @@
 /* In the order of --help. */
 static const CliSubcommand *const subcommands[] = {
     &cli_subcommand_login,       &cli_subcommand_logout,  &cli_subcommand_subscribe,
-    &cli_subcommand_unsubscribe, &cli_subcommand_listen,  &cli_subcommand_mute,
-    &cli_subcommand_unmute,      &cli_subcommand_status,  &cli_subcommand_doctor,
+    &cli_subcommand_unsubscribe, &cli_subcommand_listen,  &cli_subcommand_inbox,
+    &cli_subcommand_mute,        &cli_subcommand_unmute,  &cli_subcommand_withdraw,
+    &cli_subcommand_badge,       &cli_subcommand_status,  &cli_subcommand_doctor,
     &cli_subcommand_send,        &cli_subcommand_publish, NULL,
 };
 
@@ -30,12 +31,13 @@ static const char examples[] =
 static void
 print_help (void)
 {
-  g_print ("%s\n\n", _ ("Usage: push-relay COMMAND [OPTION…]"));
+  cli_say ("%s", _ ("Usage: push-relay COMMAND [OPTION…]"));
+  putchar ('\n');
   g_print ("%s\n\n", _ ("Receive and send Appwrite push messages."));
   for (gsize i = 0; subcommands[i] != NULL; i++)
     g_print ("  %-13s%s\n", subcommands[i]->name, _ (subcommands[i]->summary));
   g_print ("\n%s\n%s\n", _ ("Examples:"), examples);
-  g_print ("%s\n", _ ("“push-relay COMMAND --help” shows the options of a command."));
+  cli_say ("%s", _ ("“push-relay COMMAND --help” shows the options of a command."));
 }
 
 static gboolean
@@ -79,17 +81,25 @@ occupy_standard_streams (void)
     close (fd);
 }
 
+static void
+set_up_locale (void)
+{
+  setlocale (LC_ALL, "");
+  /* Under cron and in containers the locale is plain C, and text is UTF-8 all the same. */
+  if (g_str_equal (setlocale (LC_CTYPE, NULL), "C"))
+    setlocale (LC_CTYPE, "C.UTF-8");
+  bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
+  bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
+  textdomain (GETTEXT_PACKAGE);
+}
+
 int
 main (int argc, char **argv)
 {
   g_autoptr (GError) error = NULL;
 
   occupy_standard_streams ();
-  setlocale (LC_ALL, "");
-  /* Messages are UTF-8, also under cron and in containers, where the locale is plain C. */
-  setlocale (LC_CTYPE, "C.UTF-8");
-  bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
-  textdomain (GETTEXT_PACKAGE);
+  set_up_locale ();
   g_set_prgname ("push-relay");
   /* A closed pipe is an error of the write, after which there may be work left to finish. */
   signal (SIGPIPE, SIG_IGN);
@@ -102,7 +112,6 @@ main (int argc, char **argv)
   cli_warn ("%s", error->message);
   if (error->domain != G_OPTION_ERROR)
     return EXIT_FAILURE;
-  g_printerr (_ ("Try “%s --help”."), g_get_prgname ());
-  g_printerr ("\n");
+  cli_note (_ ("Try “%s --help”."), g_get_prgname ());
   return EXIT_USAGE;
 }

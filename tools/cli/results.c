@@ -5,7 +5,7 @@
 
 #include "output.h"
 #include "subcommand.h"
-#include "tools/publisher/envelope-writer.h"
+#include "util/json-writer.h"
 
 #include <glib/gi18n-lib.h>
 #include <unistd.h>
@@ -20,7 +20,8 @@ cli_results_init (CliResults *self, gboolean json)
   *self = (CliResults){
       .json = json,
       .lines = g_string_new (NULL),
-      .has_bar = isatty (STDERR_FILENO) && g_strcmp0 (g_getenv ("TERM"), "dumb") != 0,
+      .has_bar = isatty (STDERR_FILENO) && g_strcmp0 (g_getenv ("TERM"), "dumb") != 0 &&
+                 g_get_charset (NULL),
   };
 }
 
@@ -37,10 +38,10 @@ format_json (const char *token, gboolean accepted, const char *reason)
 {
   GString *line = g_string_new ("{\"token\":");
 
-  publisher_append_json_string (line, token);
+  relay_json_append_string (line, token, RELAY_JSON_UTF8);
   g_string_append (line, accepted ? ",\"ok\":true,\"error\":" : ",\"ok\":false,\"error\":");
   if (reason != NULL)
-    publisher_append_json_string (line, reason);
+    relay_json_append_string (line, reason, RELAY_JSON_UTF8);
   else
     g_string_append (line, "null");
   g_string_append_c (line, '}');
@@ -61,7 +62,8 @@ cli_results_add (const char *token, gboolean accepted, const char *reason, gpoin
 {
   CliResults *results = self;
   g_autofree char *line = (results->json ? format_json : format_text) (token, accepted, reason);
-  g_autofree char *escaped = cli_escape_for_terminal (line);
+  g_autofree char *escaped =
+      results->json ? cli_escape_for_terminal (line) : cli_styled (line, CLI_STYLE_PLAIN);
 
   g_string_append_c (g_string_append (results->lines, escaped), '\n');
   results->count++;

@@ -10,7 +10,7 @@ typedef struct {
 
   GString *lines;   /* (owned): not written yet */
   GError *error;    /* (owned) (nullable): the first write that failed */
-  gboolean has_bar; /* standard error is a terminal */
+  gboolean has_bar; /* standard error is a UTF-8 terminal */
   gboolean bar_is_drawn;
   gint64 bar_time;
 } CliResults;

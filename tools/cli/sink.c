@@ -108,18 +108,31 @@ wait_for_exit (GSubprocess *process, int stop_fd)
   g_source_destroy (stop);
 }
 
+/* NULL unsets it, so that the program never sees a value that the command has inherited. */
+static void
+set_variable (GSubprocessLauncher *launcher, const char *name, const char *value)
+{
+  if (value != NULL)
+    g_subprocess_launcher_setenv (launcher, name, value, TRUE);
+  else
+    g_subprocess_launcher_unsetenv (launcher, name);
+}
+
 gboolean
-cli_sink_run_program (const char *const *argv, const char *topic, GBytes *payload, int stop_fd,
+cli_sink_run_program (const char *const *argv, PushRelayMessage *message, int stop_fd,
                       GError **error)
 {
   g_autoptr (GSubprocessLauncher) launcher = g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_NONE);
   g_autoptr (GSubprocess) process = NULL;
-  int input = open_payload (payload, error);
+  int input = open_payload (push_relay_message_get_payload (message), error);
 
   if (input < 0)
     return FALSE;
   g_subprocess_launcher_take_stdin_fd (launcher, input);
-  g_subprocess_launcher_setenv (launcher, "PUSH_RELAY_TOPIC", topic, TRUE);
+  set_variable (launcher, "PUSH_RELAY_TOPIC", push_relay_message_get_topic (message));
+  set_variable (launcher, "PUSH_RELAY_OPENED", push_relay_message_is_opened (message) ? "1" : NULL);
+  set_variable (launcher, "PUSH_RELAY_BUTTON", push_relay_message_get_button (message));
+  set_variable (launcher, "PUSH_RELAY_REPLY", push_relay_message_get_reply (message));
   process = g_subprocess_launcher_spawnv (launcher, argv, error);
   if (process == NULL)
     return FALSE;
@@ -127,7 +140,7 @@ cli_sink_run_program (const char *const *argv, const char *topic, GBytes *payloa
   wait_for_exit (process, stop_fd);
   if (g_subprocess_get_successful (process))
     return TRUE;
-  /* As a shell counts, so that one domain says that the program did run. */
+  /* A signal is reported as 128 + its number, as in a shell, so that callers test one domain. */
   g_set_error_literal (error, G_SPAWN_EXIT_ERROR,
                        g_subprocess_get_if_exited (process)
                            ? g_subprocess_get_exit_status (process)

@@ -11,8 +11,11 @@ context_new (const CliSubcommand *subcommand)
 {
   GOptionContext *context = g_option_context_new (subcommand->operands);
   g_autofree char *examples = g_strdup_printf ("%s\n%s", _ ("Examples:"), subcommand->examples);
+  g_autofree char *summary =
+      g_strjoin ("\n\n", _ (subcommand->summary),
+                 subcommand->details != NULL ? _ (subcommand->details) : NULL, NULL);
 
-  g_option_context_set_summary (context, _ (subcommand->summary));
+  g_option_context_set_summary (context, summary);
   g_option_context_set_description (context, examples);
   return context;
 }
@@ -67,6 +70,27 @@ cli_require (const char *option, const char *value, GError **error)
 {
   if (value == NULL || *value == '\0')
     return cli_usage_error (error, _ ("%s is required."), option);
+  return TRUE;
+}
+
+gboolean
+cli_require_each (const char *option, GStrv values, GError **error)
+{
+  for (; values != NULL && *values != NULL; values++) {
+    if (!cli_require (option, g_strstrip (*values), error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+gboolean
+cli_parse_number (const char *option, char *text, guint32 largest, guint32 *number, GError **error)
+{
+  guint64 value;
+
+  if (!g_ascii_string_to_unsigned (g_strstrip (text), 10, 0, largest, &value, NULL))
+    return cli_usage_error (error, _ ("%s takes a whole number from 0 to %u."), option, largest);
+  *number = (guint32) value;
   return TRUE;
 }
 

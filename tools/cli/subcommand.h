@@ -9,6 +9,7 @@ struct CliSubcommand {
   const char *name;
   const char *operands; /* for the usage line, such as "[TOPIC…]"; NULL if it takes none */
   const char *summary;  /* marked with N_() */
+  const char *details;  /* (nullable) for --help, marked with N_() */
   const char *examples; /* indented command lines, each with its newline */
   /* `args` is the subcommand's name and what follows it. FALSE with a G_OPTION_ERROR is a usage
    * error (exit 2); any other FALSE is exit 1. The error is printed for the subcommand, which may
@@ -16,7 +17,9 @@ struct CliSubcommand {
   gboolean (*run) (const CliSubcommand *subcommand, GStrv args, GError **error);
 };
 
+extern const CliSubcommand cli_subcommand_badge;
 extern const CliSubcommand cli_subcommand_doctor;
+extern const CliSubcommand cli_subcommand_inbox;
 extern const CliSubcommand cli_subcommand_listen;
 extern const CliSubcommand cli_subcommand_login;
 extern const CliSubcommand cli_subcommand_logout;
@@ -27,6 +30,7 @@ extern const CliSubcommand cli_subcommand_status;
 extern const CliSubcommand cli_subcommand_subscribe;
 extern const CliSubcommand cli_subcommand_unmute;
 extern const CliSubcommand cli_subcommand_unsubscribe;
+extern const CliSubcommand cli_subcommand_withdraw;
 
 /* Parses `args` by the GOptionEntry tables that follow `error`, whose descriptions are marked with
  * N_(). Answers --help and exits. `operands` may be NULL for a subcommand that takes none. */
@@ -38,6 +42,13 @@ gboolean cli_usage_error (GError **error, const char *format, ...) G_GNUC_PRINTF
 
 /* Sets a usage error unless `option`, such as "--endpoint", was given a value. */
 gboolean cli_require (const char *option, const char *value, GError **error);
+
+/* Likewise for each value of a repeatable option, which it strips. `values` may be NULL. */
+gboolean cli_require_each (const char *option, GStrv values, GError **error);
+
+/* Sets a usage error unless the value of `option` is a decimal number from 0 to `largest`. */
+gboolean cli_parse_number (const char *option, char *text, guint32 largest, guint32 *number,
+                           GError **error);
 
 /* Sets an error that is not one of usage, and returns FALSE. */
 gboolean cli_fail (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);

@@ -1,6 +1,7 @@
-/* Writes envelopes. Not with json-glib, which would change the numbers in `data`, and in version
- * 1.6 leaves U+001F unescaped. */
+/* Writes envelopes. */
 #include "tools/publisher/envelope-writer.h"
+
+#include "util/json-writer.h"
 
 #include <openssl/rand.h>
 
@@ -19,109 +20,82 @@ publisher_make_id (void)
   return g_string_free (id, FALSE);
 }
 
-void
-publisher_append_json_string (GString *json, const char *text)
-{
-  g_string_append_c (json, '"');
-  for (const char *at = text; *at != '\0'; at++) {
-    if (*at == '"' || *at == '\\')
-      g_string_append_printf (json, "\\%c", *at);
-    else if (g_ascii_iscntrl (*at))
-      g_string_append_printf (json, "\\u%04x", *at);
-    else
-      g_string_append_c (json, *at);
-  }
-  g_string_append_c (json, '"');
-}
-
-/* `members` is what stands between an object's braces. */
 static void
-add_json (GString *members, const char *name, const char *json)
+add_string (JsonObject *object, const char *name, const char *text)
 {
-  if (json != NULL)
-    g_string_append_printf (members, "%s\"%s\":%s", members->len > 0 ? "," : "", name, json);
+  if (text != NULL)
+    json_object_set_string_member (object, name, text);
 }
 
 static void
-add_string (GString *members, const char *name, const char *text)
+add_strings (JsonObject *object, const char *name, GStrv list)
 {
-  if (text == NULL)
-    return;
-  add_json (members, name, "");
-  publisher_append_json_string (members, text);
-}
+  JsonArray *array;
 
-static void
-add_strings (GString *members, const char *name, GStrv list)
-{
   if (list == NULL)
     return;
-  add_json (members, name, "[");
-  for (gsize i = 0; list[i] != NULL; i++)
-    publisher_append_json_string (g_string_append (members, i > 0 ? "," : ""), list[i]);
-  g_string_append_c (members, ']');
+  array = json_array_new ();
+  for (; *list != NULL; list++)
+    json_array_add_string_element (array, *list);
+  json_object_set_array_member (object, name, array);
 }
 
 static void
-add_notification (GString *members, const PublisherEnvelope *self)
+add_notification (JsonObject *object, const PublisherEnvelope *self)
 {
-  add_string (members, "title", self->title);
-  add_string (members, "body", self->body);
-  add_string (members, "image", self->image);
-  add_string (members, "icon", self->icon);
-  add_string (members, "color", self->color);
-  add_string (members, "sound", self->sound);
-  add_string (members, "tag", self->tag);
-  add_string (members, "channelId", self->channel_id);
-  add_string (members, "action", self->action);
-  add_json (members, "badge", self->badge);
-  add_json (members, "contentAvailable", self->content_available ? "true" : NULL);
-  add_json (members, "critical", self->critical ? "true" : NULL);
+  add_string (object, "title", self->title);
+  add_string (object, "body", self->body);
+  add_string (object, "image", self->image);
+  add_string (object, "icon", self->icon);
+  add_string (object, "color", self->color);
+  add_string (object, "sound", self->sound);
+  add_string (object, "tag", self->tag);
+  add_string (object, "channelId", self->channel_id);
+  add_string (object, "action", self->action);
+  if (self->badge != NULL)
+    json_object_set_int_member (object, "badge", g_ascii_strtoll (self->badge, NULL, 10));
+  if (self->content_available)
+    json_object_set_boolean_member (object, "contentAvailable", TRUE);
+  if (self->critical)
+    json_object_set_boolean_member (object, "critical", TRUE);
 }
 
-static GString *
+static JsonObject *
 start_message (const PublisherEnvelope *self, const char *default_id)
 {
-  GString *members = g_string_new (NULL);
+  JsonObject *message = json_object_new ();
 
-  add_string (members, "messageId", self->message_id != NULL ? self->message_id : default_id);
-  add_string (members, "priority", self->priority != NULL ? self->priority : "high");
-  add_json (members, "data", self->data);
-  return members;
-}
-
-static char *
-enclose (const GString *members)
-{
-  return g_strconcat ("{", members->str, "}", NULL);
+  add_string (message, "messageId", self->message_id != NULL ? self->message_id : default_id);
+  add_string (message, "priority", self->priority != NULL ? self->priority : "high");
+  /* Keeps its place in the order; the writer fills in the text, so that no number changes. */
+  if (self->data != NULL)
+    json_object_set_null_member (message, "data");
+  return message;
 }
 
 char *
 publisher_envelope_to_payload (const PublisherEnvelope *self)
 {
   g_autofree char *id = publisher_make_id ();
-  g_autoptr (GString) members = start_message (self, id);
-  g_autoptr (GString) notification = g_string_new (NULL);
+  g_autoptr (JsonObject) message = start_message (self, id);
+  g_autoptr (JsonObject) notification = json_object_new ();
 
   add_notification (notification, self);
-  if (notification->len > 0) {
-    g_autofree char *object = enclose (notification);
-
-    add_json (members, "notification", object);
-  }
-  return enclose (members);
+  if (json_object_get_size (notification) > 0)
+    json_object_set_object_member (message, "notification", g_steal_pointer (&notification));
+  return relay_json_write_full (message, RELAY_JSON_UTF8, "data", self->data);
 }
 
 char *
 publisher_envelope_to_request (const PublisherEnvelope *self, const PublisherAudience *audience)
 {
-  g_autoptr (GString) members = start_message (self, "unique()");
+  g_autoptr (JsonObject) message = start_message (self, "unique()");
 
-  add_notification (members, self);
-  add_strings (members, "users", audience->users);
-  add_strings (members, "topics", audience->topics);
-  add_strings (members, "targets", audience->targets);
-  return enclose (members);
+  add_notification (message, self);
+  add_strings (message, "users", audience->users);
+  add_strings (message, "topics", audience->topics);
+  add_strings (message, "targets", audience->targets);
+  return relay_json_write_full (message, RELAY_JSON_UTF8, "data", self->data);
 }
 
 void

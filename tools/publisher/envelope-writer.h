@@ -17,7 +17,7 @@ typedef struct {
   char *tag;
   char *channel_id;
   char *action;
-  char *badge; /* a JSON number */
+  char *badge; /* a decimal number */
   gboolean content_available;
   gboolean critical;
 } PublisherEnvelope;
@@ -31,9 +31,6 @@ typedef struct {
 
 /* Twenty random hexadecimal digits, which are fit for a messageId and for a client id. */
 char *publisher_make_id (void);
-
-/* Appends valid UTF-8 in quotes, with JSON's escapes. */
-void publisher_append_json_string (GString *json, const char *text);
 
 /* The payload that devices receive. It gets a new messageId unless it has one. */
 char *publisher_envelope_to_payload (const PublisherEnvelope *self);

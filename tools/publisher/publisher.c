@@ -59,6 +59,19 @@ has_discouraged_character (const char *token)
   return FALSE;
 }
 
+/* A broker would accept these for a device that does not exist. */
+static gboolean
+is_quoted (const char *token)
+{
+  static const char *const quotes[] = {"\"", "'", "‘", "“", "„"};
+
+  for (gsize i = 0; i < G_N_ELEMENTS (quotes); i++) {
+    if (g_str_has_prefix (token, quotes[i]))
+      return TRUE;
+  }
+  return FALSE;
+}
+
 static const char *
 find_fault (const char *token, gsize length, gboolean is_text)
 {
@@ -66,6 +79,11 @@ find_fault (const char *token, gsize length, gboolean is_text)
     return _ ("A token must have from 1 to 4,096 bytes.");
   if (!is_text)
     return _ ("A token must be UTF-8 text. Save the file as UTF-8.");
+  if (strpbrk (token, ",;\t") != NULL)
+    return _ ("A token must not contain a comma, semicolon or tab. Save the one column of tokens "
+              "as plain text.");
+  if (is_quoted (token))
+    return _ ("A token must not be in quotes. Save the one column of tokens as plain text.");
   if (strpbrk (token, "/+#") != NULL || has_discouraged_character (token))
     return _ ("A token must not contain /, +, # or a control character.");
   return NULL;

@@ -331,13 +331,13 @@ test_slow_tokens (void)
 
   now = deadline;
   step ();
-  g_assert_cmpint (now, ==, 30 * SECOND);
+  g_assert_cmpint (now, ==, 30 * SECOND * 3 / 4);
   g_assert_cmpuint (broker.counts[MQTT_PACKET_PINGREQ], ==, 1);
 
   fake_broker_say (&broker, "D0 00");
   add_tokens (1, 2);
   step ();
-  g_assert_cmpint (deadline, ==, 45 * SECOND);
+  g_assert_cmpint (deadline, ==, now + 15 * SECOND);
   answer_all ();
   assert_results (0, 2, "ok");
   finish (2);

@@ -1,0 +1,23 @@
+/* Reads files and answers. Secrets come only this way, never in arguments.
+ *
+ * A `path` of NULL or "-" is standard input. Files are UTF-8, and a BOM is dropped; what a person
+ * types is in the locale's encoding. */
+#pragma once
+
+#include "util/wipe.h"
+
+gboolean cli_is_stdin (const char *path);
+
+/* Reads up to 16 KiB; on a terminal one line, after `prompt` and without echo. */
+RelaySecret *cli_read_secret_text (const char *path, const char *prompt, GError **error);
+
+/* Likewise, but it must be one line, and the line ends around it are dropped. Spaces stay, as a
+ * password may have them: g_strstrip() a key or a token. */
+RelaySecret *cli_read_secret (const char *path, const char *prompt, GError **error);
+
+/* Reads up to `max_kib` KiB of text. Its lines end in LF, and the last in nothing. */
+char *cli_read_text (const char *path, guint max_kib, GError **error);
+
+/* Asks for one line, with echo, and strips it. It takes the next line of standard input or, if a
+ * pipe there has ended, asks on the controlling terminal. */
+char *cli_ask (const char *prompt, GError **error);

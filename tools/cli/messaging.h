@@ -1,0 +1,28 @@
+/* Sends a push through Appwrite's Messaging API, and learns what became of it. */
+#pragma once
+
+#include "rest-client.h"
+#include "tools/publisher/envelope-writer.h"
+
+typedef enum {
+  CLI_DELIVERY_UNKNOWN, /* it may well have been sent */
+  CLI_DELIVERY_SENT,
+  CLI_DELIVERY_FAILED,
+} CliDeliveryState;
+
+typedef struct {
+  CliDeliveryState state;
+  char *reason;     /* (owned) (nullable): Appwrite's errors, or why the state is unknown */
+  const char *cure; /* (nullable) */
+} CliDelivery;
+
+/* Returns the message's id. Appwrite accepts a message before it looks for a recipient. */
+char *cli_message_post (const CliServer *server, const char *key, const PublisherEnvelope *envelope,
+                        const PublisherAudience *audience, GError **error);
+
+/* Waits up to 10 seconds until Appwrite has processed the message. */
+CliDelivery cli_message_wait (const CliServer *server, const char *key, const char *id);
+
+void cli_delivery_clear (CliDelivery *delivery);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CliDelivery, cli_delivery_clear)
