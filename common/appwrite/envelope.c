@@ -3,6 +3,18 @@
 
 #include "util/json.h"
 
+/* Appwrite sends a whole number. Any other value, or a negative one, is no badge. */
+static void
+read_badge (JsonObject *notification, AppwriteEnvelope *envelope)
+{
+  JsonNode *node = notification != NULL ? json_object_get_member (notification, "badge") : NULL;
+  GType type = node != NULL ? json_node_get_value_type (node) : G_TYPE_INVALID;
+  double number = relay_json_get_number (notification, "badge");
+
+  envelope->has_badge = (type == G_TYPE_INT64 || type == G_TYPE_DOUBLE) && number >= 0;
+  envelope->badge = (guint32) CLAMP (number, 0, G_MAXUINT32);
+}
+
 static void
 read_object (JsonObject *object, AppwriteEnvelope *envelope)
 {
@@ -15,7 +27,9 @@ read_object (JsonObject *object, AppwriteEnvelope *envelope)
   envelope->image = g_strdup (relay_json_get_string (notification, "image"));
   envelope->icon = g_strdup (relay_json_get_string (notification, "icon"));
   envelope->sound = g_strdup (relay_json_get_string (notification, "sound"));
+  envelope->action = g_strdup (relay_json_get_string (notification, "action"));
   envelope->critical = relay_json_get_boolean (notification, "critical");
+  read_badge (notification, envelope);
 }
 
 /* PHP writes an envelope without fields as []. */
@@ -49,6 +63,7 @@ appwrite_envelope_clear (AppwriteEnvelope *envelope)
   g_free (envelope->image);
   g_free (envelope->icon);
   g_free (envelope->sound);
+  g_free (envelope->action);
   *envelope = (AppwriteEnvelope){0};
 }
 

@@ -12,7 +12,10 @@ typedef struct {
   char *image;
   char *icon;
   char *sound;
+  char *action; /* the category of its buttons */
   gboolean critical;
+  gboolean has_badge;
+  guint32 badge;
 } AppwriteEnvelope;
 
 /* Takes any bytes: what cannot be read is left out. */

@@ -4,6 +4,7 @@
 #include "notifications/content.h"
 
 #include "appwrite/envelope.h"
+#include "notifications/buttons.h"
 #include "notifications/launcher.h"
 #include "util/app-name.h"
 
@@ -12,18 +13,18 @@
 #define MAX_THEME_NAME_LENGTH 255
 
 static RelayContent *
-content_new (const char *app, gboolean *has_desktop_file)
+content_new (const char *app, GDesktopAppInfo *info, gboolean report_opened)
 {
   RelayContent *self = g_atomic_rc_box_new0 (RelayContent);
-  g_autoptr (GDesktopAppInfo) info = relay_app_load_desktop_file (app);
   GIcon *icon = info != NULL ? g_app_info_get_icon (G_APP_INFO (info)) : NULL;
 
   self->desktop_id = relay_app_name_dup_id (app);
   self->app_name =
       g_strdup (info != NULL ? g_app_info_get_name (G_APP_INFO (info)) : self->desktop_id);
   self->icon = icon != NULL ? g_icon_to_string (icon) : NULL;
-  if (has_desktop_file != NULL)
-    *has_desktop_file = info != NULL;
+  if (report_opened || relay_app_get_click_target (app) != NULL)
+    /* Translators: a verb, on the button of a notification that opens its app. */
+    self->click_label = _ ("Open");
   return self;
 }
 
@@ -31,11 +32,12 @@ content_new (const char *app, gboolean *has_desktop_file)
 static char *
 dup_readable (const char *text)
 {
+  g_autofree char *valid = g_utf8_make_valid (text, -1);
   GString *readable = g_string_new (NULL);
   gsize before_last = 0;
   guint length = 0;
 
-  for (const char *next = text; *next != '\0'; next = g_utf8_next_char (next)) {
+  for (const char *next = valid; *next != '\0'; next = g_utf8_next_char (next)) {
     gunichar character = g_utf8_get_char (next);
 
     if (g_unichar_iscntrl (character) && character != '\n' && character != '\t')
@@ -59,22 +61,22 @@ is_theme_name (const char *text)
 }
 
 RelayContent *
-relay_content_new_for_message (const char *app, const RelayMessage *message,
-                               const char *fallback_title)
+relay_content_new_for_message (const char *app, GDesktopAppInfo *info, const RelayMessage *message,
+                               const char *fallback_title, gboolean report_opened)
 {
-  gboolean has_desktop_file;
-  RelayContent *self = content_new (app, &has_desktop_file);
+  RelayContent *self = content_new (app, info, report_opened);
   g_auto (AppwriteEnvelope) envelope = {0};
   const char *title;
 
   appwrite_envelope_parse (message->payload, message->payload_length, &envelope);
   title = envelope.title != NULL ? envelope.title : fallback_title;
   if (title == NULL)
-    title = has_desktop_file ? self->app_name : message->topic;
+    title = info != NULL ? self->app_name : message->topic;
 
   self->summary = dup_readable (title);
   self->body = envelope.body != NULL ? dup_readable (envelope.body) : NULL;
   self->critical = envelope.critical;
+  self->category = g_steal_pointer (&envelope.action);
   self->image_url = g_steal_pointer (&envelope.image);
   if (is_theme_name (envelope.sound))
     self->sound = g_steal_pointer (&envelope.sound);
@@ -86,9 +88,9 @@ relay_content_new_for_message (const char *app, const RelayMessage *message,
 }
 
 RelayContent *
-relay_content_new_for_sign_in (const char *app)
+relay_content_new_for_sign_in (const char *app, GDesktopAppInfo *info)
 {
-  RelayContent *self = content_new (app, NULL);
+  RelayContent *self = content_new (app, info, FALSE);
 
   /* Translators: the title of a notification; %s is the name of an app. */
   self->summary = g_strdup_printf (_ ("Sign in to %s again"), self->app_name);
@@ -97,9 +99,28 @@ relay_content_new_for_sign_in (const char *app)
 }
 
 RelayContent *
-relay_content_new_for_fold (const char *app, guint64 count)
+relay_content_new_for_keyring (const char *app, GDesktopAppInfo *info)
 {
-  RelayContent *self = content_new (app, NULL);
+  RelayContent *self = content_new (app, info, FALSE);
+  RelayButton settings = {RELAY_SETTINGS_BUTTON, _ ("Settings"), .placeholder = ""};
+
+  if (info == NULL) {
+    g_free (self->app_name);
+    self->app_name = g_strdup ("Push Relay");
+  }
+  self->summary = g_strdup (_ ("Unlock your keyring"));
+  self->body = g_strdup (_ ("Apps whose sign-in is kept there get no new messages until you do."));
+  /* Translators: a verb, on the button that brings up the keyring's password dialog. */
+  self->click_label = _ ("Unlock");
+  if (relay_app_get_click_target (app) != NULL)
+    self->buttons = relay_buttons_new (&settings, 1);
+  return self;
+}
+
+RelayContent *
+relay_content_new_for_summary (const char *app, GDesktopAppInfo *info, guint64 count)
+{
+  RelayContent *self = content_new (app, info, FALSE);
   gulong number = (gulong) count;
 
   self->summary = g_strdup (self->app_name);
@@ -128,6 +149,8 @@ content_clear (gpointer data)
   g_free (self->icon);
   g_free (self->sound);
   g_free (self->image_url);
+  g_free (self->category);
+  g_clear_pointer (&self->buttons, g_variant_unref);
   g_free (self->image_path);
 }
 

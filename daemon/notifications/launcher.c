@@ -19,13 +19,39 @@ typedef struct {
   char *token; /* (nullable) */
 } Presentation;
 
+/* g_desktop_app_info_new() would index and watch every folder of desktop files for good, and would
+ * notice a change only some time later. */
 GDesktopAppInfo *
 relay_app_load_desktop_file (const char *app)
 {
   g_autofree char *id = relay_app_name_dup_id (app);
-  g_autofree char *name = g_strconcat (id, ".desktop", NULL);
+  const char *const *system_folders = g_get_system_data_dirs ();
 
-  return g_desktop_app_info_new (name);
+  for (const char *folder = g_get_user_data_dir (); folder != NULL; folder = *system_folders++) {
+    g_autofree char *path = g_strdup_printf ("%s/applications/%s.desktop", folder, id);
+    g_autoptr (GDesktopAppInfo) info = g_desktop_app_info_new_from_filename (path);
+
+    if (info != NULL)
+      return g_desktop_app_info_get_is_hidden (info) ? NULL : g_steal_pointer (&info);
+  }
+  return NULL;
+}
+
+gboolean
+relay_app_is_command (const char *app)
+{
+  return relay_app_name_has_id (app, RELAY_COMMAND_APP);
+}
+
+const char *
+relay_app_get_click_target (const char *app)
+{
+  g_autoptr (GDesktopAppInfo) settings = NULL;
+
+  if (!relay_app_is_command (app))
+    return app;
+  settings = relay_app_load_desktop_file (RELAY_SETTINGS_APP);
+  return settings != NULL ? RELAY_SETTINGS_APP : NULL;
 }
 
 static void
@@ -155,6 +181,16 @@ may_launch_after (const GError *error)
          !g_error_matches (error, G_DBUS_ERROR, G_DBUS_ERROR_TIMED_OUT);
 }
 
+static gboolean
+shows_app_is_running (const GError *error)
+{
+  return g_error_matches (error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT) ||
+         g_error_matches (error, G_DBUS_ERROR, G_DBUS_ERROR_NO_REPLY) ||
+         g_error_matches (error, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_METHOD) ||
+         g_error_matches (error, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_INTERFACE) ||
+         g_error_matches (error, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_OBJECT);
+}
+
 static void
 on_activated (GObject *bus, GAsyncResult *result, gpointer user_data)
 {
@@ -172,7 +208,9 @@ on_activated (GObject *bus, GAsyncResult *result, gpointer user_data)
 
   if (may_launch_after (error))
     info = relay_app_load_desktop_file (self->id);
-  if (info == NULL)
+  if (info == NULL && shows_app_is_running (error))
+    g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_PENDING, "%s", error->message);
+  else if (info == NULL)
     g_task_return_error (task, g_steal_pointer (&error));
   else if (relay_is_systemd_service ())
     launch_as_unit (task, info);

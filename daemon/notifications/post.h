@@ -2,28 +2,33 @@
 #pragma once
 
 #include "notifications/content.h"
-
-#include <gio/gio.h>
-
-#define RELAY_NOTIFICATIONS_NAME "org.freedesktop.Notifications"
-#define RELAY_NOTIFICATIONS_PATH "/org/freedesktop/Notifications"
-#define RELAY_CLICK_ACTION "default"
+#include "notifications/server.h"
 
 typedef struct RelayPost RelayPost;
 
-/* Either `place` or `error` is NULL. */
-typedef void (*RelayPostFunc) (const RelayPlace *place, const GError *error, gpointer user_data);
+typedef struct {
+  RelayContent *content;
+  const RelayPlace *replaces; /* (nullable): counts only if that server still runs */
+  gboolean replaced_is_old;   /* so its popup may have timed out */
+  GCancellable *cancellable;  /* spares the server the notification, unless it has been sent */
+} RelayPostRequest;
 
-/* A RelayPlace's name for the owner of the server's bus name. Unique names start over with each
- * bus, so it includes the bus's own id. */
-char *relay_name_server (GDBusConnection *bus, const char *owner);
+typedef struct {
+  GError *error; /* (nullable): if it is set, nothing else counts */
+  RelayPlace place;
+  RelayServerQuirks quirks;
+} RelayPostResult;
 
-/* `replaces` may be NULL, and counts only if that server still runs. `done` is called once from the
- * main loop, and may free the post. */
-RelayPost *relay_post_start (GDBusConnection *bus, RelayContent *content,
-                             const RelayPlace *replaces, RelayPostFunc done, gpointer user_data);
-/* Spares the server the notification, unless it has been sent already. */
-void relay_post_cancel (RelayPost *self);
+typedef void (*RelayPostFunc) (const RelayPostResult *result, gpointer user_data);
+
+/* Whether a notification with these buttons first goes without `resident`, so that the server
+ * reports when its popup ends. Until then a replacement is made in place, which keeps a half-typed
+ * reply. Then it is to be posted again, quietly, to have its actions in the history. */
+gboolean relay_post_awaits_expiry (RelayServerQuirks quirks, GVariant *buttons);
+
+/* `done` is called once from the main loop, and may free the post. */
+RelayPost *relay_post_start (GDBusConnection *bus, const RelayPostRequest *request,
+                             RelayPostFunc done, gpointer user_data);
 /* Blocks for up to `time`, and calls `done` at once if the post has ended by then. */
 void relay_post_wait (RelayPost *self, GTimeSpan time);
 /* Returns at once; `done` is not called any more. */

@@ -1,373 +1,403 @@
-/* Chooses among an app's waiting notices. Each gets a turn of its own while the app has allowance
- * left, and is folded into a count when it has none. */
+/* Chooses among an app's waiting notifications. Each gets a slot of its own while the rate limit
+ * has room, and is counted in the summary when it has none. */
 #include "notifications/queue.h"
 
-#include "appwrite/endpoint.h"
-#include "core/ports/store.h"
+#include "notifications/draft.h"
+#include "notifications/rate-limit.h"
 
-#define MAX_RETRY_DELAY (5 * G_TIME_SPAN_MINUTE)
 /* After this many failures in a row, the cause may be the notification rather than the server. */
 #define FAILURES_BEFORE_PASSING 6
+/* Plasma's answer to one that reads the same as the last, within a second. */
+#define TWIN_ERROR "org.freedesktop.Notifications.Error.ExcessNotificationGeneration"
 
-/* So many notifications in so much time. */
+/* For a notification that will be posted by itself. */
 typedef struct {
-  gint64 free_at[RELAY_FLOOD_SIZE]; /* a ring: when each that was shown stops counting */
-  guint oldest;
-  guint promised; /* to turns */
-} Allowance;
-
-/* A notice that will be shown by itself. */
-typedef struct {
-  RelayQueue *queue;
-  gint64 notice;
-  Allowance *allowance;  /* (nullable) */
-  RelayContent *content; /* (owned) */
-  RelayFetch *fetch;     /* (owned) (nullable): while its image is awaited */
+  RelayNotification *notification; /* (owned) */
+  RelayDraft *draft;               /* (owned) */
+  RelayRateLimit *limit;           /* (nullable) */
+  gboolean is_twin;
   gboolean lets_others_pass;
-} Turn;
+} Slot;
 
 struct RelayQueue {
-  const RelayQueueTools *tools;
-  char *app;
-  gboolean has_waiting;
-  GPtrArray *turns; /* (owned): Turn */
-  Allowance ordinary;
-  Allowance extra; /* for critical notices and replacements, when the other is used up */
-  gint64 fold_at;
-  gint64 spent_at;
+  const RelayNotifierContext *context;
+  RelayAppSettings *settings;
+  RelayTray *tray;
+  RelaySummary *summary;
+  GPtrArray *slots; /* (owned): Slot */
+
+  RelayRateLimit ordinary;
+  RelayRateLimit extra; /* for critical ones and replacements, when the other is used up */
+  gint64 summary_at;
+
   guint failures;
+  GTimeSpan retry_delay;
   gint64 retry_at;
+  GTimeSpan twin_delay;
+  gint64 twin_at;
 };
 
 static gint64
-now (RelayQueue *self)
+now (const RelayQueue *self)
 {
-  return self->tools->clock->monotonic (self->tools->clock);
+  return relay_notifier_now (self->context);
 }
 
+/* Whether `time` has come. If not, the queue is to be asked again then. */
 static gboolean
-has_room (const Allowance *allowance, gint64 time)
+check_due (const RelayQueue *self, gint64 time, gint64 *wake_at)
 {
-  guint next = (allowance->oldest + allowance->promised) % RELAY_FLOOD_SIZE;
-
-  return allowance->promised < RELAY_FLOOD_SIZE && allowance->free_at[next] <= time;
+  if (time <= now (self))
+    return TRUE;
+  *wake_at = MIN (*wake_at, time);
+  return FALSE;
 }
 
 static void
-spend (Allowance *allowance, gint64 time)
+slot_free (gpointer data)
 {
-  allowance->free_at[allowance->oldest] = time + RELAY_FLOOD_TIME;
-  allowance->oldest = (allowance->oldest + 1) % RELAY_FLOOD_SIZE;
+  Slot *slot = data;
+
+  if (slot->limit != NULL)
+    relay_rate_limit_release (slot->limit);
+  relay_draft_free (slot->draft);
+  relay_notification_unref (slot->notification);
+  g_free (slot);
 }
 
-static gboolean
-has_tag (const RelayNotificationHead *head, const char *tag)
+static Slot *
+find_slot (const RelayQueue *self, const RelayNotification *notification)
 {
-  return g_strcmp0 (head->tag, tag) == 0;
-}
+  for (guint i = 0; i < self->slots->len; i++) {
+    Slot *slot = self->slots->pdata[i];
 
-static const RelayShown *
-find_replaced (RelayQueue *self, const RelayNotificationHead *head)
-{
-  g_autoptr (RelayShown) successor = relay_shown_new (self->app, head);
-
-  return relay_screen_find_replaced (self->tools->screen, successor);
-}
-
-static Allowance *
-find_allowance (RelayQueue *self, const RelayNotificationHead *head)
-{
-  if (has_room (&self->ordinary, now (self)))
-    return &self->ordinary;
-  if (has_room (&self->extra, now (self)) && (head->critical || find_replaced (self, head) != NULL))
-    return &self->extra;
-  return NULL;
-}
-
-static void
-turn_free (gpointer data)
-{
-  Turn *turn = data;
-
-  if (turn->allowance != NULL)
-    turn->allowance->promised--;
-  g_clear_pointer (&turn->fetch, relay_fetch_free);
-  relay_content_unref (turn->content);
-  g_free (turn);
-}
-
-static void
-on_image (const char *path, gpointer user_data)
-{
-  Turn *turn = user_data;
-
-  turn->content->image_path = g_strdup (path);
-  g_clear_pointer (&turn->fetch, relay_fetch_free);
-  relay_queue_refresh (turn->queue);
-}
-
-static Turn *
-add_turn (RelayQueue *self, gint64 notice, Allowance *allowance, RelayContent *content)
-{
-  Turn *turn = g_new (Turn, 1);
-
-  *turn = (Turn){.queue = self, .notice = notice, .allowance = allowance, .content = content};
-  if (allowance != NULL)
-    allowance->promised++;
-  g_ptr_array_add (self->turns, turn);
-  return turn;
-}
-
-static Turn *
-find_turn (RelayQueue *self, gint64 notice)
-{
-  for (guint i = 0; i < self->turns->len; i++) {
-    Turn *turn = self->turns->pdata[i];
-
-    if (turn->notice == notice)
-      return turn;
+    if (slot->notification == notification)
+      return slot;
   }
   return NULL;
 }
 
-/* Returns NULL for a notice that is to be folded. */
-static Turn *
-give_turn (RelayQueue *self, const RelayNotificationHead *head)
+static void
+move_to_summary (RelayQueue *self, RelayNotification *notification)
 {
-  g_autoptr (RelayNotificationBody) body = NULL;
-  Turn *turn = find_turn (self, head->id);
-  Allowance *allowance;
+  const RelayNotificationRecord *record = &notification->record;
 
-  if (turn != NULL)
-    return turn;
-  if (has_tag (head, RELAY_SIGN_IN_TAG))
-    return add_turn (self, head->id, NULL, relay_content_new_for_sign_in (self->app));
+  relay_summary_add (self->summary, record->topic, record->tag, record->created, FALSE);
+  relay_tray_remove (self->tray, notification);
+}
 
-  allowance = find_allowance (self, head);
-  if (allowance != NULL)
-    body = relay_store_read_notification (self->tools->store, head->id);
-  if (body == NULL)
+/* Returns NULL for one that cannot be posted, which is then GONE. */
+static Slot *
+add_slot (RelayQueue *self, RelayNotification *notification, RelayRateLimit *limit, gboolean quiet)
+{
+  g_autoptr (GDesktopAppInfo) info = relay_app_settings_check_desktop_file (self->settings);
+  RelayDraft *draft = NULL;
+  Slot *slot;
+
+  if (self->settings->uninstalled) {
+    if (notification->record.state == RELAY_NOTIFICATION_RESTORING)
+      relay_tray_withdraw (self->tray, notification);
+    relay_summary_remove_topics (self->summary, NULL);
+    relay_queue_drop_waiting (self);
+    return NULL;
+  }
+
+  draft = relay_draft_new (self->context, self->settings->app, info, notification, quiet);
+  if (draft == NULL) {
+    if (notification->record.state == RELAY_NOTIFICATION_WAITING)
+      move_to_summary (self, notification);
+    else
+      relay_tray_remove (self->tray, notification);
+    return NULL;
+  }
+
+  slot = g_new (Slot, 1);
+  *slot = (Slot){relay_notification_ref (notification), draft, limit};
+  if (limit != NULL)
+    relay_rate_limit_reserve (limit);
+  g_ptr_array_add (self->slots, slot);
+  return slot;
+}
+
+/* Returns NULL for one that has to wait, or is counted. That is put off until the summary is due,
+ * so that a flood costs no commit for each message. */
+static Slot *
+give_slot (RelayQueue *self, RelayNotification *notification, gint64 *wake_at)
+{
+  const RelayNotificationRecord *record = &notification->record;
+  gint64 ordinary_at = relay_rate_limit_get_free_time (&self->ordinary);
+  gint64 extra_at = relay_rate_limit_get_free_time (&self->extra);
+
+  if (record->state == RELAY_NOTIFICATION_RESTORING)
+    return add_slot (self, notification, NULL, TRUE);
+  if (record->kind != RELAY_NOTIFICATION_MESSAGE)
+    return add_slot (self, notification, NULL, FALSE);
+  if (ordinary_at <= now (self))
+    return add_slot (self, notification, &self->ordinary, FALSE);
+  if (extra_at <= now (self) && (record->critical || record->replacement))
+    return add_slot (self, notification, &self->extra, FALSE);
+
+  if (record->replacement) {
+    if (check_due (self, notification->since + RELAY_REPLACEMENT_TIMEOUT, wake_at))
+      return add_slot (self, notification, NULL, FALSE);
+    *wake_at = MIN (*wake_at, MIN (ordinary_at, extra_at));
+  } else if (check_due (self, self->summary_at, wake_at)) {
+    move_to_summary (self, notification);
+  }
+  return NULL;
+}
+
+static RelayNotification *
+find_shown_summary (const RelayQueue *self)
+{
+  static const RelayNotificationRecord summary = {.kind = RELAY_NOTIFICATION_SUMMARY};
+  RelayNotification *shown =
+      relay_tray_find_replaced (self->tray, &summary, RELAY_NOTIFICATION_SHOWN);
+
+  return shown != NULL
+             ? shown
+             : relay_tray_find_replaced (self->tray, &summary, RELAY_NOTIFICATION_RESTORING);
+}
+
+static gboolean
+summary_is_outdated (const RelayQueue *self)
+{
+  const RelayNotification *shown = find_shown_summary (self);
+
+  return relay_summary_get_total (self->summary) != (shown != NULL ? shown->record.count : 0);
+}
+
+static Slot *
+update_summary (RelayQueue *self, gint64 *wake_at)
+{
+  RelayNotification *shown = find_shown_summary (self);
+  RelayNotificationRecord record = {
+      .kind = RELAY_NOTIFICATION_SUMMARY,
+      .created = relay_notifier_date (self->context),
+      .count = relay_summary_get_total (self->summary),
+  };
+  gboolean is_lower = shown != NULL && record.count < shown->record.count;
+
+  if (shown != NULL && record.count == 0)
+    relay_tray_withdraw (self->tray, shown);
+  if (!summary_is_outdated (self) || !check_due (self, self->summary_at, wake_at))
     return NULL;
 
-  turn = add_turn (self, head->id, allowance,
-                   relay_content_new_for_message (self->app, &body->message, body->fallback_title));
-  if (turn->content->image_url != NULL)
-    turn->fetch =
-        relay_images_fetch (self->tools->images, self->app, turn->content->image_url,
-                            !appwrite_push_url_is_secure (body->account_url), on_image, turn);
-  return turn;
+  relay_summary_begin_post (self->summary);
+  return add_slot (self, relay_tray_add (self->tray, &record, NULL), NULL, is_lower);
 }
 
+/* Whether it is too old, or was replaced during a post of it that then failed. */
 static gboolean
-is_head_of_turn (gconstpointer head, gconstpointer turn)
+is_obsolete (const RelayQueue *self, const RelayNotification *notification)
 {
-  return ((const RelayNotificationHead *) head)->id == ((const Turn *) turn)->notice;
+  const RelayNotificationRecord *record = &notification->record;
+  const RelayNotification *other;
+
+  if (record->state != RELAY_NOTIFICATION_WAITING)
+    return FALSE;
+  other = relay_tray_find_replaced (self->tray, record, RELAY_NOTIFICATION_WAITING);
+  return record->created < relay_notifier_date (self->context) - RELAY_WAITING_TIMEOUT ||
+         (other != NULL && other->record.id > record->id);
 }
 
-/* A notice that was withdrawn, replaced or too old loses its turn, image or no image. */
-static GPtrArray *
-read_waiting (RelayQueue *self)
+static void
+drop_obsolete (RelayQueue *self)
 {
-  GPtrArray *heads = relay_store_list_waiting_notifications (self->tools->store, self->app);
+  const GPtrArray *items = relay_tray_get_items (self->tray);
 
-  for (guint i = self->turns->len; i-- > 0;) {
-    if (!g_ptr_array_find_with_equal_func (heads, self->turns->pdata[i], is_head_of_turn, NULL))
-      g_ptr_array_remove_index (self->turns, i);
+  for (guint i = items->len; i-- > 0;) {
+    if (is_obsolete (self, items->pdata[i]))
+      relay_tray_remove (self->tray, items->pdata[i]);
   }
-  self->has_waiting = heads->len > 0;
-  return heads;
+  relay_queue_prune (self);
+
+  if (find_shown_summary (self) == NULL)
+    relay_summary_dismiss (self->summary);
+  relay_summary_drop_unshown (self->summary,
+                              relay_notifier_date (self->context) - RELAY_WAITING_TIMEOUT);
 }
 
-static RelayShown *
-offer_fold (RelayQueue *self, RelayContent **content)
+static Slot *
+choose (RelayQueue *self, gint64 *wake_at)
 {
-  g_autoptr (GPtrArray) heads = read_waiting (self);
+  g_autoptr (GPtrArray) items = relay_tray_dup_items (self->tray);
+  RelayNotification *passed = NULL;
+  Slot *slot;
 
-  for (guint i = 0; i < heads->len; i++) {
-    const RelayNotificationHead *head = heads->pdata[i];
+  for (guint i = 0; i < items->len; i++) {
+    RelayNotification *item = items->pdata[i];
 
-    if (has_tag (head, RELAY_FOLD_TAG)) {
-      RelayShown *fold = relay_shown_new (self->app, head);
-      const RelayShown *former = relay_screen_find_replaced (self->tools->screen, fold);
-
-      fold->count += former != NULL ? former->count : 0;
-      *content = relay_content_new_for_fold (self->app, fold->count);
-      return fold;
-    }
-  }
-  return NULL;
-}
-
-static RelayShown *
-offer_turn (RelayQueue *self, const RelayNotificationHead *head, RelayContent **content)
-{
-  *content = relay_content_ref (find_turn (self, head->id)->content);
-  return relay_shown_new (self->app, head);
-}
-
-/* Notices are folded only when the fold is due, so that a flood costs no commit for each. */
-static RelayShown *
-choose (RelayQueue *self, gboolean fold_is_due, RelayContent **content)
-{
-  g_autoptr (GPtrArray) heads = read_waiting (self);
-  const RelayNotificationHead *passed = NULL;
-  RelayShown *fold;
-
-  for (guint i = 0; i < heads->len; i++) {
-    const RelayNotificationHead *head = heads->pdata[i];
-    const Turn *turn;
-
-    if (has_tag (head, RELAY_FOLD_TAG))
+    if (!relay_notification_is_pending (item))
       continue;
-    turn = give_turn (self, head);
-    if (turn == NULL && fold_is_due)
-      relay_store_fold_notification (self->tools->store, head->id);
-    if (turn == NULL || turn->fetch != NULL)
+    slot = find_slot (self, item);
+    if (slot == NULL)
+      slot = give_slot (self, item, wake_at);
+    if (slot == NULL || relay_draft_get_content (slot->draft) == NULL ||
+        (slot->is_twin && !check_due (self, self->twin_at, wake_at)))
       continue;
-    if (!turn->lets_others_pass)
-      return offer_turn (self, head, content);
+    if (!slot->lets_others_pass)
+      return slot;
     if (passed == NULL)
-      passed = head;
+      passed = item;
   }
 
-  fold = fold_is_due ? offer_fold (self, content) : NULL;
-  if (fold == NULL && passed != NULL && find_turn (self, passed->id) != NULL)
-    return offer_turn (self, passed, content);
-  return fold;
+  slot = update_summary (self, wake_at);
+  return slot != NULL ? slot : find_slot (self, passed);
 }
 
-GTimeSpan
-relay_retry_delay (guint failures)
+RelayNotification *
+relay_queue_next (RelayQueue *self, RelayContent **content, gint64 *wake_at)
 {
-  return MIN (G_TIME_SPAN_SECOND << MIN (failures - 1, 10), MAX_RETRY_DELAY);
+  Slot *slot;
+
+  if (!relay_queue_has_work (self))
+    return NULL;
+  drop_obsolete (self);
+  if (!relay_queue_has_work (self) || !check_due (self, self->retry_at, wake_at))
+    return NULL;
+
+  slot = choose (self, wake_at);
+  if (slot == NULL)
+    return NULL;
+  *content = relay_draft_get_content (slot->draft);
+  return slot->notification;
 }
 
-static void
-back_off (RelayQueue *self, const GError *error)
+gboolean
+relay_queue_has_work (const RelayQueue *self)
 {
-  if (self->failures++ == 0)
-    g_message ("Cannot show a notification of %s yet: %s", self->app, error->message);
-  self->has_waiting = TRUE;
-  self->retry_at = now (self) + relay_retry_delay (self->failures);
+  return relay_tray_count (self->tray, RELAY_NOTIFICATION_WAITING) > 0 ||
+         relay_tray_count (self->tray, RELAY_NOTIFICATION_RESTORING) > 0 || self->slots->len > 0 ||
+         summary_is_outdated (self);
 }
 
-RelayShown *
-relay_queue_next (RelayQueue *self, RelayContent **content, gint64 *ask_again)
+static gboolean
+is_new_summary (const RelayNotification *notification)
 {
-  const RelayQueueTools *tools = self->tools;
-  gboolean fold_is_due = now (self) >= self->fold_at;
-  g_autoptr (RelayShown) next = NULL;
-  g_autoptr (GError) error = NULL;
-
-  if (!self->has_waiting)
-    return NULL;
-  if (now (self) < self->retry_at) {
-    *ask_again = MIN (*ask_again, self->retry_at);
-    return NULL;
-  }
-
-  relay_store_begin (tools->store);
-  relay_store_expire_waiting_notifications (
-      tools->store, self->app, tools->clock->wall (tools->clock) - RELAY_NOTIFICATION_TIME);
-  next = choose (self, fold_is_due, content);
-  if (!relay_store_commit (tools->store, &error)) {
-    g_clear_pointer (content, relay_content_unref);
-    back_off (self, error);
-    *ask_again = MIN (*ask_again, self->retry_at);
-    return NULL;
-  }
-
-  if (self->has_waiting && !fold_is_due)
-    *ask_again = MIN (*ask_again, self->fold_at);
-  return g_steal_pointer (&next);
+  return notification->record.kind == RELAY_NOTIFICATION_SUMMARY &&
+         notification->record.state == RELAY_NOTIFICATION_WAITING;
 }
 
 void
-relay_queue_posted (RelayQueue *self, gint64 notice)
+relay_queue_posted (RelayQueue *self, RelayNotification *notification, const RelayPosted *posted)
 {
-  Turn *turn = find_turn (self, notice);
+  Slot *slot = find_slot (self, notification);
 
   self->failures = 0;
-  self->spent_at = now (self) + RELAY_FLOOD_TIME;
-  if (turn == NULL)
-    self->fold_at = now (self) + RELAY_FOLD_INTERVAL;
-  else if (turn->allowance != NULL)
-    spend (turn->allowance, now (self));
-  g_ptr_array_remove (self->turns, turn);
+  self->retry_delay = self->twin_delay = 0;
+  if (is_new_summary (notification)) {
+    relay_summary_end_post (self->summary);
+    self->summary_at = now (self) + RELAY_SUMMARY_INTERVAL;
+  }
+  if (slot->limit != NULL)
+    relay_rate_limit_spend (slot->limit, now (self));
+  relay_tray_end_post (self->tray, notification, posted);
+  g_ptr_array_remove (self->slots, slot);
+}
+
+static void
+back_off (RelayQueue *self, Slot *slot, const GError *error)
+{
+  if (self->failures++ == 0)
+    g_message ("Cannot show a notification of %s yet: %s", self->settings->app, error->message);
+  slot->lets_others_pass = self->failures >= FAILURES_BEFORE_PASSING;
+
+  /* A call that timed out has already waited 25 seconds, and a hung server answers the next one as
+   * soon as it is back. */
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT))
+    self->retry_delay = 0;
+  self->retry_delay = relay_notifier_next_delay (self->retry_delay);
+  self->retry_at = now (self) + self->retry_delay;
 }
 
 void
-relay_queue_failed (RelayQueue *self, gint64 notice, const GError *error)
+relay_queue_failed (RelayQueue *self, RelayNotification *notification, const GError *error)
 {
-  Turn *turn = find_turn (self, notice);
+  Slot *slot = find_slot (self, notification);
+  g_autofree char *name = g_dbus_error_get_remote_error (error);
 
-  back_off (self, error);
-  /* The call has been pause enough, and the next one is answered as soon as the server is back. */
-  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT))
-    self->retry_at = now (self) + relay_retry_delay (1);
-  if (turn != NULL && self->failures >= FAILURES_BEFORE_PASSING)
-    turn->lets_others_pass = TRUE;
+  slot->is_twin = g_strcmp0 (name, TWIN_ERROR) == 0;
+  if (slot->is_twin) {
+    self->twin_delay = relay_notifier_next_delay (self->twin_delay);
+    self->twin_at = now (self) + self->twin_delay;
+  } else {
+    back_off (self, slot, error);
+  }
+
+  relay_tray_end_post (self->tray, notification, NULL);
+  for (guint i = 0; i < self->slots->len; i++) {
+    const Slot *prepared = self->slots->pdata[i];
+
+    if (relay_draft_get_content (prepared->draft) != NULL)
+      relay_tray_clear_crashes (self->tray, prepared->notification);
+  }
+
+  /* The next attempt has the count as it is then. */
+  if (is_new_summary (notification)) {
+    if (slot->is_twin)
+      self->summary_at = self->twin_at;
+    relay_tray_remove (self->tray, notification);
+    relay_queue_prune (self);
+  }
+}
+
+void
+relay_queue_prune (RelayQueue *self)
+{
+  /* From the back, so that the end of one download does not start the next. */
+  for (guint i = self->slots->len; i-- > 0;) {
+    if (!relay_notification_is_pending (((Slot *) self->slots->pdata[i])->notification))
+      g_ptr_array_remove_index (self->slots, i);
+  }
+}
+
+void
+relay_queue_drop_waiting (RelayQueue *self)
+{
+  const GPtrArray *items = relay_tray_get_items (self->tray);
+
+  for (guint i = items->len; i-- > 0;) {
+    RelayNotification *item = items->pdata[i];
+
+    if (item->record.state != RELAY_NOTIFICATION_WAITING)
+      continue;
+    /* The person has not seen it, and is to be asked when the app may notify again. */
+    if (item->record.kind == RELAY_NOTIFICATION_SIGN_IN)
+      relay_app_settings_set_asked_to_sign_in (self->settings, FALSE);
+    relay_tray_remove (self->tray, item);
+  }
+  relay_summary_drop_unshown (self->summary, RELAY_NEVER);
+  relay_queue_prune (self);
 }
 
 void
 relay_queue_retry_now (RelayQueue *self)
 {
-  for (guint i = 0; i < self->turns->len; i++)
-    ((Turn *) self->turns->pdata[i])->lets_others_pass = FALSE;
+  for (guint i = 0; i < self->slots->len; i++)
+    ((Slot *) self->slots->pdata[i])->lets_others_pass = FALSE;
   self->failures = 0;
-  self->retry_at = 0;
-}
-
-void
-relay_queue_refresh (RelayQueue *self)
-{
-  self->has_waiting = TRUE;
-  self->tools->clock->set_timer (self->tools->timer, 0);
-}
-
-void
-relay_queue_clear (RelayQueue *self)
-{
-  /* From the back, so that the end of one download does not start the next. */
-  while (self->turns->len > 0)
-    g_ptr_array_remove_index (self->turns, self->turns->len - 1);
-  self->has_waiting = FALSE;
-}
-
-const char *
-relay_queue_get_app (RelayQueue *self)
-{
-  return self->app;
-}
-
-gboolean
-relay_queue_has_waiting (RelayQueue *self)
-{
-  return self->has_waiting;
-}
-
-gboolean
-relay_queue_is_spent (RelayQueue *self)
-{
-  return !self->has_waiting && now (self) >= self->spent_at;
+  self->retry_delay = self->retry_at = 0;
 }
 
 RelayQueue *
-relay_queue_new (const RelayQueueTools *tools, const char *app)
+relay_queue_new (RelayAppSettings *settings, RelayTray *tray, RelaySummary *summary)
 {
   RelayQueue *self = g_new0 (RelayQueue, 1);
 
-  self->tools = tools;
-  self->app = g_strdup (app);
-  self->turns = g_ptr_array_new_with_free_func (turn_free);
+  self->context = settings->context;
+  self->settings = settings;
+  self->tray = tray;
+  self->summary = summary;
+  self->slots = g_ptr_array_new_with_free_func (slot_free);
   return self;
 }
 
 void
 relay_queue_free (RelayQueue *self)
 {
-  relay_queue_clear (self);
-  g_ptr_array_unref (self->turns);
-  g_free (self->app);
+  while (self->slots->len > 0)
+    g_ptr_array_remove_index (self->slots, self->slots->len - 1);
+  g_ptr_array_unref (self->slots);
   g_free (self);
 }

@@ -1,48 +1,36 @@
-/* One app's waiting notices: which is shown next, which are folded, and when to try again. */
+/* One app's waiting notifications: which is posted next, which are only counted, and when to try
+ * again. */
 #pragma once
 
-#include "core/ports/clock.h"
+#include "notifications/app-settings.h"
 #include "notifications/content.h"
-#include "notifications/images/images.h"
-#include "notifications/screen.h"
+#include "notifications/summary.h"
+#include "notifications/tray.h"
 
-#define RELAY_FLOOD_SIZE 5
-#define RELAY_FLOOD_TIME (10 * G_TIME_SPAN_SECOND)
-#define RELAY_FOLD_INTERVAL G_TIME_SPAN_SECOND
-#define RELAY_NOTIFICATION_TIME G_TIME_SPAN_DAY
+#define RELAY_SUMMARY_INTERVAL G_TIME_SPAN_SECOND
+/* The longest that the rate limit holds back a replacement. Its image may take 3 seconds more. */
+#define RELAY_REPLACEMENT_TIMEOUT (6 * G_TIME_SPAN_SECOND)
+#define RELAY_WAITING_TIMEOUT G_TIME_SPAN_DAY
 
 typedef struct RelayQueue RelayQueue;
 
-/* What all queues work with. */
-typedef struct {
-  RelayStore *store;
-  RelayClock *clock;
-  RelayScreen *screen;
-  RelayImages *images;
-  RelayTimer *timer; /* set by a queue that is to be asked again soon */
-} RelayQueueTools;
-
-/* The pause after that many failures in a row. */
-GTimeSpan relay_retry_delay (guint failures);
-
-RelayQueue *relay_queue_new (const RelayQueueTools *tools, const char *app);
+/* All three must outlive it. */
+RelayQueue *relay_queue_new (RelayAppSettings *settings, RelayTray *tray, RelaySummary *summary);
 void relay_queue_free (RelayQueue *self);
 
-const char *relay_queue_get_app (RelayQueue *self);
-gboolean relay_queue_has_waiting (RelayQueue *self);
-/* Whether a new queue would do just as well. */
-gboolean relay_queue_is_spent (RelayQueue *self);
+gboolean relay_queue_has_work (const RelayQueue *self);
 
-/* The app's notices in the store have changed. */
-void relay_queue_refresh (RelayQueue *self);
-/* They are all gone: no image of theirs may reach the cache any more. */
-void relay_queue_clear (RelayQueue *self);
+/* Returns what to post now, and its content, both borrowed. Otherwise it returns NULL, and lowers
+ * `wake_at` if there is a time at which that may change. Nothing of the app may be being posted. */
+RelayNotification *relay_queue_next (RelayQueue *self, RelayContent **content, gint64 *wake_at);
+/* One of these tells what became of it, unless it is GONE. */
+void relay_queue_posted (RelayQueue *self, RelayNotification *notification,
+                         const RelayPosted *posted);
+void relay_queue_failed (RelayQueue *self, RelayNotification *notification, const GError *error);
+
+/* Notifications were removed from the tray: no image of theirs may reach the cache any more. */
+void relay_queue_prune (RelayQueue *self);
+/* Removes all that waits, counted or in full. */
+void relay_queue_drop_waiting (RelayQueue *self);
 /* A new server has come. */
 void relay_queue_retry_now (RelayQueue *self);
-
-/* Returns what to post now, and its content. Otherwise it returns NULL, and lowers `ask_again` if
- * there is a time at which that may change. The screen must be saved. */
-RelayShown *relay_queue_next (RelayQueue *self, RelayContent **content, gint64 *ask_again);
-/* One of these tells what became of it, unless it was withdrawn. */
-void relay_queue_posted (RelayQueue *self, gint64 notice);
-void relay_queue_failed (RelayQueue *self, gint64 notice, const GError *error);

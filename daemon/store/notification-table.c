@@ -1,147 +1,201 @@
-/* Stored notices. One that waits has a server_id of 0, which no server gives. */
+/* Stored notifications (the table `notice`), the counts of summaries, and the apps' settings. */
 #include "core/ports/notification-store.h"
 
 #include "store/database.h"
 
-#define OF_APP "inbox IN (SELECT id FROM inbox WHERE app = ?1)"
-#define SELECT_HEADS "SELECT id, tag, critical, count, server, server_id FROM notice WHERE " OF_APP
+/* A notification without a message has its kind as its tag. No message can have these tags, as they
+ * are not UTF-8. */
+#define SUMMARY_TAG "\xffmore"
+#define SIGN_IN_TAG "\xffsign-in"
+
+#define CURRENT_INBOX "(SELECT inbox FROM app WHERE name = ?1)"
+
+static const char *
+get_stored_tag (const RelayNotificationRecord *record)
+{
+  if (record->kind == RELAY_NOTIFICATION_MESSAGE)
+    return record->tag;
+  return record->kind == RELAY_NOTIFICATION_SUMMARY ? SUMMARY_TAG : SIGN_IN_TAG;
+}
+
+static RelayNotificationKind
+get_kind (const char *tag)
+{
+  if (g_strcmp0 (tag, SUMMARY_TAG) == 0)
+    return RELAY_NOTIFICATION_SUMMARY;
+  return g_strcmp0 (tag, SIGN_IN_TAG) == 0 ? RELAY_NOTIFICATION_SIGN_IN
+                                           : RELAY_NOTIFICATION_MESSAGE;
+}
+
+static GVariant *
+copy_buttons (RelayRows *rows, int column)
+{
+  const void *data = sqlite3_column_blob (rows, column);
+  g_autoptr (GBytes) bytes = g_bytes_new (data, (gsize) sqlite3_column_bytes (rows, column));
+
+  if (data == NULL)
+    return NULL;
+  return g_variant_ref_sink (
+      g_variant_new_from_bytes (G_VARIANT_TYPE (RELAY_BUTTONS_TYPE), bytes, FALSE));
+}
 
 static void
-add_to_fold (RelayStore *self, gint64 inbox, gint64 created)
+load_settings (RelayStore *self, const RelayNotificationVisitor *visitor, gpointer user_data)
 {
-  const RelayValue *values = DB_VALUES (DB_INT (inbox), DB_INT (created), DB_TEXT (RELAY_FOLD_TAG));
+  g_autoptr (RelayRows) rows =
+      relay_db_query (self,
+                      "SELECT app, muted, muted_until, badge, had_desktop_file, asked_to_sign_in"
+                      " FROM notification_setting",
+                      NULL);
 
-  if (relay_db_run (self,
-                    "UPDATE notice SET count = count + 1, created = max (created, ?2)"
-                    " WHERE inbox = ?1 AND server_id = 0 AND tag = ?3",
-                    values) == 0)
-    relay_db_run (self, "INSERT INTO notice (inbox, created, tag, count) VALUES (?, ?, ?, 1)",
-                  values);
+  while (relay_db_next (self, rows)) {
+    RelayNotificationSettings settings = {
+        .muted = sqlite3_column_int (rows, 1),
+        .muted_until = sqlite3_column_int64 (rows, 2),
+        .badge = (guint32) sqlite3_column_int64 (rows, 3),
+        .had_desktop_file = sqlite3_column_int (rows, 4),
+        .asked_to_sign_in = sqlite3_column_int (rows, 5),
+    };
+
+    visitor->settings (relay_db_text (rows, 0), &settings, user_data);
+  }
 }
 
-/* A replacement always has room: there is at most one for each notice that is there already. */
-static gboolean
-make_room (RelayStore *self, gint64 inbox, const RelayNotification *notice)
+static void
+load_records (RelayStore *self, const RelayNotificationVisitor *visitor, gpointer user_data)
 {
-  const RelayValue *by_tag = DB_VALUES (DB_INT (inbox), DB_TEXT (notice->tag));
+  g_autoptr (RelayRows) rows = relay_db_query (
+      self,
+      "SELECT name, notice.id, iif (notice.inbox = app.inbox, state, ?1), created, topic, tag,"
+      " message_id, fallback_title, report_opened, critical, replacement, server, server_id,"
+      " count, buttons, image_path, crashes FROM notice JOIN inbox ON inbox.id = notice.inbox"
+      " JOIN app ON name = inbox.app ORDER BY notice.id",
+      DB_VALUES (DB_INT (RELAY_NOTIFICATION_GONE)));
 
-  if (notice->tag != NULL &&
-      relay_db_integer (self, "SELECT 1 FROM notice WHERE inbox = ? AND tag = ?", by_tag)) {
-    relay_db_run (self, "DELETE FROM notice WHERE inbox = ? AND server_id = 0 AND tag = ?", by_tag);
-    return TRUE;
+  while (relay_db_next (self, rows)) {
+    g_autoptr (GVariant) buttons = copy_buttons (rows, 14);
+    RelayNotificationKind kind = get_kind (relay_db_text (rows, 5));
+    RelayNotificationRecord record = {
+        .id = sqlite3_column_int64 (rows, 1),
+        .kind = kind,
+        .state = sqlite3_column_int (rows, 2),
+        .created = sqlite3_column_int64 (rows, 3),
+        .topic = (char *) relay_db_text (rows, 4),
+        .tag = kind == RELAY_NOTIFICATION_MESSAGE ? (char *) relay_db_text (rows, 5) : NULL,
+        .message_id = (char *) relay_db_text (rows, 6),
+        .fallback_title = (char *) relay_db_text (rows, 7),
+        .report_opened = sqlite3_column_int (rows, 8),
+        .critical = sqlite3_column_int (rows, 9),
+        .replacement = sqlite3_column_int (rows, 10),
+        .place = {(char *) relay_db_text (rows, 11), (guint32) sqlite3_column_int64 (rows, 12)},
+        .count = (guint64) sqlite3_column_int64 (rows, 13),
+        .buttons = buttons,
+        .image_path = (char *) relay_db_text (rows, 15),
+        .crashes = (guint) sqlite3_column_int (rows, 16),
+    };
+
+    visitor->notification (relay_db_text (rows, 0), &record, user_data);
   }
-  return notice->message == NULL ||
-         relay_db_integer (
-             self, "SELECT count (*) FROM notice WHERE (inbox, server_id, critical) = (?, 0, ?)",
-             DB_VALUES (DB_INT (inbox), DB_INT (notice->critical))) <
-             RELAY_MAX_WAITING_NOTIFICATIONS;
+}
+
+static void
+load_counts (RelayStore *self, const RelayNotificationVisitor *visitor, gpointer user_data)
+{
+  g_autoptr (RelayRows) rows =
+      relay_db_query (self,
+                      "SELECT app, topic, count, shown, updated FROM notification_count"
+                      " WHERE inbox IN (SELECT inbox FROM app)",
+                      NULL);
+
+  while (relay_db_next (self, rows)) {
+    RelayTopicCount count = {
+        .topic = relay_db_text (rows, 1),
+        .count = (guint64) sqlite3_column_int64 (rows, 2),
+        .shown = (guint64) sqlite3_column_int64 (rows, 3),
+        .updated = sqlite3_column_int64 (rows, 4),
+    };
+
+    visitor->count (relay_db_text (rows, 0), &count, user_data);
+  }
 }
 
 void
-relay_store_add_notification (RelayStore *self, gint64 inbox, const RelayNotification *notice)
+relay_store_load_notifications (RelayStore *self, const RelayNotificationVisitor *visitor,
+                                gpointer user_data)
 {
-  static const RelayMessage no_message = {0};
-  const RelayMessage *message = notice->message != NULL ? notice->message : &no_message;
-
-  if (!make_room (self, inbox, notice)) {
-    add_to_fold (self, inbox, notice->created);
-    return;
-  }
-  relay_db_run (self,
-                "INSERT INTO notice (inbox, created, tag, fallback_title, report_opened, "
-                "critical, " DB_MESSAGE_COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                DB_VALUES (DB_INT (inbox), DB_INT (notice->created), DB_TEXT (notice->tag),
-                           DB_TEXT (notice->fallback_title), DB_INT (notice->report_opened),
-                           DB_INT (notice->critical), DB_MESSAGE (message)));
-}
-
-void
-relay_store_remove_notifications (RelayStore *self, const char *app, const char *tag)
-{
-  relay_db_run (self, "DELETE FROM notice WHERE " OF_APP " AND (?2 IS NULL OR tag = ?2)",
-                DB_VALUES (DB_TEXT (app), DB_TEXT (tag)));
+  load_settings (self, visitor, user_data);
+  load_records (self, visitor, user_data);
+  load_counts (self, visitor, user_data);
 }
 
 gint64
-relay_store_find_current_inbox (RelayStore *self, const char *app)
+relay_store_add_notification (RelayStore *self, const char *app,
+                              const RelayNotificationRecord *record, const RelayMessage *message)
 {
-  return relay_db_integer (self, "SELECT inbox FROM app WHERE name = ?", DB_VALUES (DB_TEXT (app)));
+  static const RelayMessage no_message = {0};
+
+  if (message == NULL)
+    message = &no_message;
+  relay_db_run (self,
+                "INSERT INTO notice (inbox, created, tag, message_id, fallback_title,"
+                " report_opened, critical, replacement, " DB_MESSAGE_COLUMNS ")"
+                " VALUES (" CURRENT_INBOX ", ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                DB_VALUES (DB_TEXT (app), DB_INT (record->created),
+                           DB_TEXT (get_stored_tag (record)), DB_TEXT (record->message_id),
+                           DB_TEXT (record->fallback_title), DB_INT (record->report_opened),
+                           DB_INT (record->critical), DB_INT (record->replacement),
+                           DB_MESSAGE (message)));
+  return sqlite3_last_insert_rowid (self->db);
 }
 
-GStrv
-relay_store_list_apps_with_notifications (RelayStore *self)
+void
+relay_store_update_notification (RelayStore *self, const RelayNotificationRecord *record,
+                                 gboolean keep_message)
 {
-  g_autoptr (GStrvBuilder) apps = g_strv_builder_new ();
-  g_autoptr (RelayRows) rows = relay_db_query (
-      self, "SELECT DISTINCT app FROM inbox WHERE id IN (SELECT inbox FROM notice)", NULL);
-
-  while (relay_db_next (self, rows))
-    g_strv_builder_add (apps, relay_db_text (rows, 0));
-  return g_strv_builder_end (apps);
+  relay_db_run (self,
+                "UPDATE notice SET (state, server, server_id, count, buttons, image_path, crashes)"
+                " = (?2, ?3, ?4, ?5, ?6, ?7, ?8) WHERE id = ?1",
+                DB_VALUES (DB_INT (record->id), DB_INT (record->state),
+                           DB_TEXT (record->place.server), DB_INT (record->place.id),
+                           DB_INT (record->count), relay_db_variant (record->buttons),
+                           DB_TEXT (record->image_path), DB_INT (record->crashes)));
+  if (!keep_message)
+    relay_db_run (self, "UPDATE notice SET payload = NULL WHERE id = ?",
+                  DB_VALUES (DB_INT (record->id)));
 }
 
-static void
-free_head (gpointer data)
+void
+relay_store_set_notification_crashes (RelayStore *self, gint64 id, guint crashes)
 {
-  RelayNotificationHead *head = data;
-
-  g_free (head->tag);
-  g_free (head->place.server);
-  g_free (head);
+  relay_db_run (self, "UPDATE notice SET crashes = ?2 WHERE id = ?1",
+                DB_VALUES (DB_INT (id), DB_INT (crashes)));
 }
 
-static GPtrArray *
-list_heads (RelayStore *self, const char *sql, const char *app)
+void
+relay_store_remove_notification (RelayStore *self, gint64 id)
 {
-  GPtrArray *heads = g_ptr_array_new_with_free_func (free_head);
-  g_autoptr (RelayRows) rows = relay_db_query (self, sql, DB_VALUES (DB_TEXT (app)));
-
-  while (relay_db_next (self, rows)) {
-    RelayNotificationHead *head = g_new (RelayNotificationHead, 1);
-
-    *head = (RelayNotificationHead){
-        .id = sqlite3_column_int64 (rows, 0),
-        .tag = g_strdup (relay_db_text (rows, 1)),
-        .critical = sqlite3_column_int (rows, 2),
-        .count = (guint64) sqlite3_column_int64 (rows, 3),
-        .place = {g_strdup (relay_db_text (rows, 4)), (guint32) sqlite3_column_int64 (rows, 5)},
-    };
-    g_ptr_array_add (heads, head);
-  }
-  return heads;
-}
-
-GPtrArray *
-relay_store_list_waiting_notifications (RelayStore *self, const char *app)
-{
-  return list_heads (self, SELECT_HEADS " AND server_id = 0 ORDER BY id", app);
-}
-
-GPtrArray *
-relay_store_list_shown_notifications (RelayStore *self, const char *app)
-{
-  return list_heads (self, SELECT_HEADS " AND server_id > 0 ORDER BY id", app);
+  relay_db_run (self, "DELETE FROM notice WHERE id = ?", DB_VALUES (DB_INT (id)));
 }
 
 RelayNotificationBody *
 relay_store_read_notification (RelayStore *self, gint64 id)
 {
   RelayNotificationBody *body;
-  g_autoptr (RelayRows) rows =
-      relay_db_query (self,
-                      "SELECT fallback_title, report_opened, url, notice.inbox, " DB_MESSAGE_COLUMNS
-                      " FROM notice JOIN inbox ON inbox.id = notice.inbox WHERE notice.id = ?",
-                      DB_VALUES (DB_INT (id)));
+  g_autoptr (RelayRows) rows = relay_db_query (
+      self,
+      "SELECT notice.inbox, url, endpoint, " DB_MESSAGE_COLUMNS
+      " FROM notice JOIN inbox ON inbox.id = notice.inbox JOIN app ON name = inbox.app"
+      " WHERE notice.id = ? AND topic NOTNULL AND payload NOTNULL",
+      DB_VALUES (DB_INT (id)));
 
   if (!relay_db_next (self, rows))
     return NULL;
 
   body = g_new0 (RelayNotificationBody, 1);
-  body->fallback_title = g_strdup (relay_db_text (rows, 0));
-  body->report_opened = sqlite3_column_int (rows, 1);
-  body->account_url = g_strdup (relay_db_text (rows, 2));
-  body->inbox = sqlite3_column_int64 (rows, 3);
-  relay_db_read_message (rows, 4, &body->message);
+  body->inbox = sqlite3_column_int64 (rows, 0);
+  body->push_url = g_strdup (relay_db_text (rows, 1));
+  body->endpoint = g_strdup (relay_db_text (rows, 2));
+  relay_db_copy_message (self, rows, 3, &body->message);
   return body;
 }
 
@@ -149,53 +203,62 @@ void
 relay_notification_body_free (RelayNotificationBody *body)
 {
   relay_db_clear_message (&body->message);
-  g_free (body->fallback_title);
-  g_free (body->account_url);
+  g_free (body->push_url);
+  g_free (body->endpoint);
   g_free (body);
 }
 
 void
-relay_store_fold_notification (RelayStore *self, gint64 id)
+relay_store_save_topic_count (RelayStore *self, const char *app, const RelayTopicCount *count)
 {
-  const RelayValue *by_id = DB_VALUES (DB_INT (id));
-
-  add_to_fold (self, relay_db_integer (self, "SELECT inbox FROM notice WHERE id = ?", by_id),
-               relay_db_integer (self, "SELECT created FROM notice WHERE id = ?", by_id));
-  relay_store_remove_notification (self, id, 0);
-}
-
-static void
-split_off_rest (RelayStore *self, gint64 id, guint64 taken)
-{
-  relay_db_run (self,
-                "INSERT INTO notice (inbox, created, tag, count)"
-                " SELECT inbox, created, tag, count - ?2 FROM notice WHERE id = ?1 AND count > ?2",
-                DB_VALUES (DB_INT (id), DB_INT (taken)));
+  if (count->count == 0)
+    relay_db_run (self, "DELETE FROM notification_count WHERE (app, topic) = (?, ?)",
+                  DB_VALUES (DB_TEXT (app), DB_TEXT (count->topic)));
+  else
+    relay_db_run (self,
+                  "REPLACE INTO notification_count VALUES (?1, ?2, " CURRENT_INBOX ", ?3, ?4, ?5)",
+                  DB_VALUES (DB_TEXT (app), DB_TEXT (count->topic), DB_INT (count->count),
+                             DB_INT (count->shown), DB_INT (count->updated)));
 }
 
 void
-relay_store_mark_notification_shown (RelayStore *self, gint64 id, const RelayPlace *place,
-                                     guint64 count, guint64 taken)
+relay_store_save_notification_settings (RelayStore *self, const char *app,
+                                        const RelayNotificationSettings *settings)
 {
-  split_off_rest (self, id, taken);
-  /* From here on, the payload serves only to report a click. */
-  relay_db_run (
-      self,
-      "UPDATE notice SET server = ?2, server_id = ?3, count = ?4,"
-      " payload = iif (report_opened, payload, NULL) WHERE id = ?1",
-      DB_VALUES (DB_INT (id), DB_TEXT (place->server), DB_INT (place->id), DB_INT (count)));
+  relay_db_run (self, "REPLACE INTO notification_setting VALUES (?, ?, ?, ?, ?, ?)",
+                DB_VALUES (DB_TEXT (app), DB_INT (settings->muted), DB_INT (settings->muted_until),
+                           DB_INT (settings->badge), DB_INT (settings->had_desktop_file),
+                           DB_INT (settings->asked_to_sign_in)));
 }
 
 void
-relay_store_remove_notification (RelayStore *self, gint64 id, guint64 taken)
+relay_store_save_buttons (RelayStore *self, const char *app, const char *category,
+                          GVariant *buttons)
 {
-  split_off_rest (self, id, taken);
-  relay_db_run (self, "DELETE FROM notice WHERE id = ?", DB_VALUES (DB_INT (id)));
+  if (buttons == NULL)
+    relay_db_run (self, "DELETE FROM notification_buttons WHERE (app, category) = (?, ?)",
+                  DB_VALUES (DB_TEXT (app), DB_TEXT (category)));
+  else
+    relay_db_run (self, "REPLACE INTO notification_buttons VALUES (?, ?, ?)",
+                  DB_VALUES (DB_TEXT (app), DB_TEXT (category), relay_db_variant (buttons)));
 }
 
-void
-relay_store_expire_waiting_notifications (RelayStore *self, const char *app, gint64 created_before)
+GVariant *
+relay_store_read_buttons (RelayStore *self, const char *app, const char *category)
 {
-  relay_db_run (self, "DELETE FROM notice WHERE " OF_APP " AND server_id = 0 AND created < ?2",
-                DB_VALUES (DB_TEXT (app), DB_INT (created_before)));
+  g_autoptr (RelayRows) rows =
+      relay_db_query (self,
+                      "SELECT buttons FROM notification_buttons"
+                      " WHERE app = ? AND category IN (?, '') ORDER BY category DESC",
+                      DB_VALUES (DB_TEXT (app), DB_TEXT (category)));
+
+  return relay_db_next (self, rows) ? copy_buttons (rows, 0) : NULL;
+}
+
+guint
+relay_store_count_other_categories (RelayStore *self, const char *app, const char *category)
+{
+  return (guint) relay_db_integer (
+      self, "SELECT count (*) FROM notification_buttons WHERE app = ? AND category != ?",
+      DB_VALUES (DB_TEXT (app), DB_TEXT (category)));
 }

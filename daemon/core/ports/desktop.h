@@ -46,10 +46,6 @@ typedef struct {
 } RelayDesktopListener;
 
 struct RelayDesktop {
-  /* These two go once the core has moved to the calls below. */
-  void (*present) (RelayDesktop *self, const char *app);
-  void (*withdraw) (RelayDesktop *self, const char *app, const char *tag);
-
   /* Starts the app by D-Bus activation. */
   void (*wake) (RelayDesktop *self, const char *app);
 

@@ -133,6 +133,27 @@ test_deep_data (void)
   g_assert_cmpstr (envelope.title, ==, "Hi");
 }
 
+static void
+test_badge (void)
+{
+  static const struct {
+    const char *json;
+    gint64 badge; /* -1 for none */
+  } cases[] = {{"3", 3},   {"0", 0},     {"3.0", 3},   {"1e30", G_MAXUINT32},
+               {"-1", -1}, {"null", -1}, {"true", -1}, {"\"3\"", -1},
+               {"[3]", -1}};
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autofree char *payload =
+        g_strdup_printf ("{\"notification\":{\"action\":\"chat\",\"badge\":%s}}", cases[i].json);
+    g_auto (AppwriteEnvelope) envelope = {0};
+
+    appwrite_envelope_parse ((const guint8 *) payload, strlen (payload), &envelope);
+    g_assert_cmpint (envelope.has_badge ? (gint64) envelope.badge : -1, ==, cases[i].badge);
+    g_assert_cmpstr (envelope.action, ==, "chat");
+  }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -144,5 +165,6 @@ main (int argc, char **argv)
   g_test_add_func ("/envelope/doubtful-id-is-no-id", test_doubtful_id_is_no_id);
   g_test_add_func ("/envelope/odd-characters", test_odd_characters_lose_nothing_else);
   g_test_add_func ("/envelope/deep-data", test_deep_data);
+  g_test_add_func ("/envelope/badge", test_badge);
   return g_test_run ();
 }

@@ -1,5 +1,5 @@
 notifier_rig = declare_dependency(
-  link_with: static_library('notifier-rig', 'notifier-rig.c', dependencies: notifications_dep),
+  link_with: static_library('notifier-rig', 'notifier-rig.c', 'queue-rig.c', dependencies: notifications_dep),
   dependencies: [notifications_dep, fake_clock_dep],
 )
 foreach name : ['content', 'images', 'notifier', 'queue']

@@ -1,11 +1,12 @@
-/* The main loop, the folders and the store of the desktop's tests. */
+/* The main loop, the folders and the store of the notifier's tests. */
 #include "notifier-rig.h"
 
-#include "appwrite/envelope.h"
 #include "store/database.h"
 
 #include <ftw.h>
 #include <stdio.h>
+
+static GDBusConnection *session;
 
 void
 rig_turn (Rig *rig)
@@ -24,13 +25,19 @@ int
 rig_run_tests (void)
 {
   g_autofree char *folder = g_dir_make_tmp ("push-relay-XXXXXX", NULL);
+  g_autoptr (GTestDBus) bus = g_test_dbus_new (G_TEST_DBUS_NONE);
   int status;
 
   g_setenv ("XDG_CACHE_HOME", folder, TRUE);
   g_setenv ("XDG_CONFIG_HOME", folder, TRUE);
   g_setenv ("XDG_DATA_HOME", folder, TRUE);
   g_setenv ("XDG_DATA_DIRS", folder, TRUE);
+  g_setenv ("GIO_USE_PROXY_RESOLVER", "dummy", TRUE);
+  g_test_dbus_up (bus);
+  session = g_bus_get_sync (G_BUS_TYPE_SESSION, NULL, NULL);
   status = g_test_run ();
+  g_object_unref (session);
+  g_test_dbus_down (bus);
   g_assert_no_errno (nftw (folder, remove_file, 8, FTW_DEPTH | FTW_PHYS));
   return status;
 }
@@ -38,7 +45,14 @@ rig_run_tests (void)
 void
 rig_init (Rig *rig)
 {
-  *rig = (Rig){fake_clock_new (0), relay_store_open (NULL, NULL)};
+  RelayAppRecord record = {SHOP, "ws://127.0.0.1/v1", "shop", "alice", "", .credential_key = ""};
+
+  *rig = (Rig){fake_clock_new (0), relay_store_open (NULL, NULL), session};
+  relay_store_begin (rig->store);
+  relay_store_save_app (rig->store, &record);
+  record.name = MAIL;
+  relay_store_save_app (rig->store, &record);
+  g_assert_true (relay_store_commit (rig->store, NULL));
 }
 
 void
@@ -48,50 +62,24 @@ rig_clear (Rig *rig)
   relay_store_free (rig->store);
 }
 
-static gint64
-today (Rig *rig)
+void
+rig_message_init (RigMessage *self, Rig *rig, const char *members)
 {
-  return rig->time->now + rig->time->date;
-}
+  char *payload = g_strdelimit (g_strdup_printf ("{'notification':{%s}}", members), "'", '"');
 
-static void
-add (Rig *rig, const char *app, guint count, const RelayNotification *notice)
-{
-  RelayAppRecord record = {app, "ws://127.0.0.1/v1", "shop", "alice", "", .credential_key = ""};
-  gint64 inbox;
-
-  relay_store_begin (rig->store);
-  inbox = relay_store_save_app (rig->store, &record);
-  for (guint i = 0; i < count; i++)
-    relay_store_add_notification (rig->store, inbox, notice);
-  g_assert_true (relay_store_commit (rig->store, NULL));
+  *self = (RigMessage){
+      .message = {"news", (const guint8 *) payload, strlen (payload), 1,
+                  rig->time->now + rig->time->date},
+      .arrival = {&self->message},
+      .options = {RELAY_TOPIC_NOTIFY | RELAY_TOPIC_OPENED},
+  };
 }
 
 void
-rig_add (Rig *rig, const char *app, guint count, const char *members)
+rig_message_clear (RigMessage *self)
 {
-  g_autofree char *payload =
-      g_strdelimit (g_strdup_printf ("{'notification':{%s}}", members), "'", '"');
-  RelayMessage message = {"news", (const guint8 *) payload, strlen (payload), 1, today (rig)};
-  g_auto (AppwriteEnvelope) envelope = {0};
-
-  appwrite_envelope_parse (message.payload, message.payload_length, &envelope);
-  add (rig, app, count,
-       &(RelayNotification){&message, envelope.tag, NULL, TRUE, envelope.critical, today (rig)});
-}
-
-void
-rig_add_sign_in (Rig *rig, const char *app)
-{
-  add (rig, app, 1, &(RelayNotification){.tag = RELAY_SIGN_IN_TAG, .created = today (rig)});
-}
-
-void
-rig_remove (Rig *rig, const char *app, const char *tag)
-{
-  relay_store_begin (rig->store);
-  relay_store_remove_notifications (rig->store, app, tag);
-  g_assert_true (relay_store_commit (rig->store, NULL));
+  g_free ((gpointer) self->message.payload);
+  appwrite_envelope_clear (&self->arrival.envelope);
 }
 
 gint64

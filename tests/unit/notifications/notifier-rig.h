@@ -1,9 +1,12 @@
-/* What the desktop's tests share: a clock that they move, and a store with two apps. */
+/* What the notifier's tests share: a private bus, a clock that they move, and a store with two
+ * apps. */
 #pragma once
 
-#include "core/ports/notification-store.h"
+#include "core/ports/desktop.h"
 #include "store/open.h"
 #include "tests/support/fake-clock.h"
+
+#include <gio/gio.h>
 
 #define SHOP "org.example.Shop"
 #define MAIL "org.example.Mail/work"
@@ -12,9 +15,11 @@
 typedef struct {
   FakeClock *time;
   RelayStore *store;
+  GDBusConnection *bus;
 } Rig;
 
-/* g_test_run() with temporary XDG folders. GLib 2.74's own option for that leaks. */
+/* g_test_run() with a session bus and temporary XDG folders. GLib 2.74's own option for those
+ * leaks. */
 int rig_run_tests (void);
 
 void rig_init (Rig *rig);
@@ -26,9 +31,16 @@ void rig_turn (Rig *rig);
   while (!(condition))            \
   rig_turn (rig)
 
-/* Stores `count` notices as the core does, for the payload {"notification": {`members`}}. */
-void rig_add (Rig *rig, const char *app, guint count, const char *members);
-void rig_add_sign_in (Rig *rig, const char *app);
-void rig_remove (Rig *rig, const char *app, const char *tag);
+/* A message on the topic "news" whose payload is {"notification": {`members`}}, with ' for ". */
+typedef struct {
+  RelayMessage message;
+  RelayArrival arrival;
+  RelayTopicOptions options; /* notify and opened */
+} RigMessage;
+
+void rig_message_init (RigMessage *self, Rig *rig, const char *members);
+void rig_message_clear (RigMessage *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RigMessage, rig_message_clear)
+
 gint64 rig_query (Rig *rig, const char *sql);
 void rig_fail_writes (Rig *rig, gboolean failing);

@@ -1,6 +1,7 @@
 /* The wording of notifications. */
 #include "notifications/content.h"
 
+#include "notifications/launcher.h"
 #include "notifier-rig.h"
 
 #include <glib/gstdio.h>
@@ -9,8 +10,9 @@ static RelayContent *
 word (const char *app, const char *payload, const char *fallback_title)
 {
   RelayMessage message = {"news", (const guint8 *) payload, strlen (payload)};
+  g_autoptr (GDesktopAppInfo) info = relay_app_load_desktop_file (app);
 
-  return relay_content_new_for_message (app, &message, fallback_title);
+  return relay_content_new_for_message (app, info, &message, fallback_title, FALSE);
 }
 
 static void
@@ -108,6 +110,14 @@ test_control_characters (void)
   g_assert_cmpstr (content->body, ==, "one\n\ttwo");
 }
 
+static void
+test_damaged_title (void)
+{
+  g_autoptr (RelayContent) content = word (SHOP, "text", "a\xf0");
+
+  g_assert_cmpstr (content->summary, ==, "a\uFFFD");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -117,5 +127,6 @@ main (int argc, char **argv)
   g_test_add_func ("/content/theme-names", test_theme_names);
   g_test_add_func ("/content/cut", test_cut);
   g_test_add_func ("/content/control-characters", test_control_characters);
+  g_test_add_func ("/content/damaged-title", test_damaged_title);
   return rig_run_tests ();
 }

@@ -1,8 +1,8 @@
 /* Fetching images from a loopback server, and the bounds of their cache. */
 #include "notifications/images/images.h"
 
+#include "net/connector.h"
 #include "notifications/images/cache.h"
-#include "notifications/images/download.h"
 #include "notifier-rig.h"
 
 #define IMAGE "200 OK\r\nContent-Type: image/png\r\n"
@@ -33,7 +33,9 @@ static int requests; /* (atomic) */
 
 typedef struct {
   Rig rig;
+  RelayConnector *connector;
   RelayImages *images;
+  const char *endpoint;
   GSocketService *server;
   char *base;
   guint ended;
@@ -87,7 +89,9 @@ set_up (Fixture *f, gconstpointer data)
 
   rig_init (&f->rig);
   g_atomic_int_set (&requests, 0);
-  f->images = relay_images_new (&f->rig.time->clock, NULL);
+  f->connector = relay_net_connector_new (NULL, NULL);
+  f->images = relay_images_new (&f->rig.time->clock, f->connector);
+  f->endpoint = "";
   f->server = g_threaded_socket_service_new (-1);
   g_signal_connect (f->server, "run", G_CALLBACK (serve), NULL);
   g_assert_true (g_socket_listener_add_address (G_SOCKET_LISTENER (f->server), loopback,
@@ -101,6 +105,7 @@ static void
 tear_down (Fixture *f, gconstpointer data)
 {
   relay_images_free (f->images);
+  relay_net_connector_free (f->connector);
   g_socket_service_stop (f->server);
   while (g_main_context_iteration (NULL, FALSE))
     continue;
@@ -126,7 +131,8 @@ start (Fixture *f, const char *url, gboolean allow_http)
 {
   g_autofree char *whole = g_strconcat (*url == '/' ? f->base : "", url, NULL);
 
-  return relay_images_fetch (f->images, SHOP, whole, allow_http, on_fetched, f);
+  return relay_images_fetch (f->images, SHOP, &(RelayImageSource){whole, f->endpoint, allow_http},
+                             on_fetched, f);
 }
 
 static gboolean
@@ -175,6 +181,8 @@ test_refused (Fixture *f, gconstpointer data)
                                      "http://",
                                      "data:image/png,a",
                                      "http://[",
+                                     "http://127.0.0.1 /a",
+                                     "http://127.0.0.1%20/a",
                                      "https:a"};
 
   for (gsize i = 0; i < G_N_ELEMENTS (urls); i++) {
@@ -191,7 +199,20 @@ test_http_is_not_even_asked (Fixture *f, gconstpointer data)
 }
 
 static void
-test_turns_and_deadline (Fixture *f, gconstpointer data)
+test_api_host (Fixture *f, gconstpointer data)
+{
+  g_autofree char *endpoint = g_strconcat (f->base, "/v1", NULL);
+
+  f->endpoint = endpoint;
+  g_assert_true (fetches (f, "http://127.0.0.1/small?token=a%2Bb", TRUE));
+  g_assert_true (fetches (f, "https://127.0.0.1/moved", FALSE));
+  g_assert_false (fetches (f, "http://localhost/small", FALSE));
+  g_assert_false (fetches (f, "ftp://127.0.0.1/small", TRUE));
+  g_assert_cmpint (g_atomic_int_get (&requests), ==, 3);
+}
+
+static void
+test_slots_and_deadline (Fixture *f, gconstpointer data)
 {
   g_autoptr (GPtrArray) all = g_ptr_array_new_with_free_func ((GDestroyNotify) relay_fetch_free);
 
@@ -267,7 +288,8 @@ main (int argc, char **argv)
   ADD ("accepted", test_accepted);
   ADD ("refused", test_refused);
   ADD ("http-is-not-even-asked", test_http_is_not_even_asked);
-  ADD ("turns-and-deadline", test_turns_and_deadline);
+  ADD ("api-host", test_api_host);
+  ADD ("slots-and-deadline", test_slots_and_deadline);
   g_test_add_func ("/images/cache-bounds", test_cache_bounds);
   g_test_add_func ("/images/cache-erase", test_cache_erase);
   return rig_run_tests ();

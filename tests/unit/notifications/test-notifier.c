@@ -1,8 +1,8 @@
 /* The whole desktop on a private bus, where a test needs to move the clock or break the disk. */
 #include "notifications/notifier.h"
 
-#include "notifications/post.h"
-#include "notifications/screen.h"
+#include "notifications/draft.h"
+#include "notifications/server.h"
 #include "notifier-rig.h"
 
 static const char interface_xml[] =
@@ -16,13 +16,12 @@ static const char interface_xml[] =
     "<arg type='s' direction='out'/><arg type='s' direction='out'/>"
     "<arg type='s' direction='out'/></method></interface></node>";
 
-static GDBusConnection *session;
-static const char *address;
-
 typedef struct {
   Rig rig;
   RelayDesktop *desktop;
-  GString *opened; /* the payloads */
+  GString *entries; /* the payloads and replies that were added to inboxes */
+  guint64 last_entry;
+  guint status_changes;
 
   /* A server that never reports a notification closed. */
   GDBusConnection *server;
@@ -87,7 +86,7 @@ start_server (Fixture *f)
   g_autoptr (GDBusNodeInfo) node = g_dbus_node_info_new_for_xml (interface_xml, NULL);
 
   f->server =
-      g_dbus_connection_new_for_address_sync (address,
+      g_dbus_connection_new_for_address_sync (g_getenv ("DBUS_SESSION_BUS_ADDRESS"),
                                               G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT |
                                                   G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION,
                                               NULL, NULL, NULL);
@@ -106,34 +105,60 @@ stop_server (Fixture *f)
 }
 
 static void
-click (Fixture *f, guint32 id)
+report (Fixture *f, const char *signal, guint32 id, const char *text)
 {
   g_dbus_connection_emit_signal (f->server, NULL, RELAY_NOTIFICATIONS_PATH,
-                                 RELAY_NOTIFICATIONS_NAME, "ActionInvoked",
-                                 g_variant_new ("(us)", id, "default"), NULL);
+                                 RELAY_NOTIFICATIONS_NAME, signal, g_variant_new ("(us)", id, text),
+                                 NULL);
 }
 
 static void
-on_opened (const char *app, const RelayMessage *message, gpointer user_data)
+click (Fixture *f, guint32 id)
+{
+  report (f, "ActionInvoked", id, "default");
+}
+
+static gboolean
+on_entry_added (const char *app, gpointer user_data)
 {
   Fixture *f = user_data;
+  g_autoptr (GPtrArray) entries = NULL;
+  const RelayEntry *entry;
 
-  g_string_append_len (f->opened, (const char *) message->payload,
-                       (gssize) message->payload_length);
+  relay_store_begin (f->rig.store);
+  entries = relay_store_read (f->rig.store, 1, f->last_entry, 1);
+  g_assert_true (relay_store_commit (f->rig.store, NULL));
+  entry = entries->pdata[0];
+  f->last_entry = entry->id;
+  g_string_append_len (f->entries, (const char *) entry->message.payload,
+                       (gssize) entry->message.payload_length);
+  if (entry->interaction.reply != NULL)
+    g_string_append (f->entries, entry->interaction.reply);
+  return TRUE;
+}
+
+static void
+on_status_changed (const char *app, gpointer user_data)
+{
+  ((Fixture *) user_data)->status_changes++;
 }
 
 static void
 start_desktop (Fixture *f)
 {
+  static const RelayDesktopListener listener = {.status_changed = on_status_changed,
+                                                .entry_added = on_entry_added};
+
   g_clear_pointer (&f->desktop, relay_desktop_free);
-  f->desktop = relay_desktop_new (session, f->rig.store, &f->rig.time->clock, NULL, on_opened, f);
+  f->desktop = relay_notifier_new (f->rig.bus, f->rig.store, &f->rig.time->clock, NULL);
+  f->desktop->set_listener (f->desktop, &listener, f);
 }
 
 static void
 set_up (Fixture *f, gconstpointer data)
 {
   rig_init (&f->rig);
-  f->opened = g_string_new (NULL);
+  f->entries = g_string_new (NULL);
   f->shown = g_string_new (NULL);
   start_server (f);
   start_desktop (f);
@@ -143,15 +168,15 @@ static void
 settle (Fixture *f)
 {
   RUN_UNTIL (&f->rig, !relay_desktop_is_busy (f->desktop));
+  fake_clock_advance (f->rig.time, 0);
 }
 
 static void
 tear_down (Fixture *f, gconstpointer data)
 {
-  settle (f);
   relay_desktop_free (f->desktop);
   stop_server (f);
-  g_string_free (f->opened, TRUE);
+  g_string_free (f->entries, TRUE);
   g_string_free (f->shown, TRUE);
   rig_clear (&f->rig);
 }
@@ -159,8 +184,13 @@ tear_down (Fixture *f, gconstpointer data)
 static void
 add (Fixture *f, const char *app, const char *members)
 {
-  rig_add (&f->rig, app, 1, members);
-  f->desktop->present (f->desktop, app);
+  g_auto (RigMessage) sent = {0};
+
+  rig_message_init (&sent, &f->rig, members);
+  relay_store_begin (f->rig.store);
+  f->desktop->offer (f->desktop, app, 1, &sent.options, &sent.arrival);
+  f->desktop->write_batch (f->desktop);
+  f->desktop->end_batch (f->desktop, relay_store_commit (f->rig.store, NULL));
 }
 
 static void
@@ -229,12 +259,14 @@ test_failing_disk (Fixture *f, gconstpointer data)
   add (f, SHOP, "'body':'b'");
   rig_fail_writes (&f->rig, TRUE);
   answer_notify (f, f->held);
+  settle (f);
   for (guint tries = 0; tries < 4; tries++) {
     g_assert_cmpint (wait_for_pause (f), ==, SECOND << tries);
     f->rig.time->now += SECOND << tries;
   }
   rig_fail_writes (&f->rig, FALSE);
   settle (f);
+  g_assert_cmpint (rig_query (&f->rig, "SELECT count (*) FROM notice WHERE server_id"), ==, 2);
   start_desktop (f);
   settle (f);
   g_assert_cmpstr (f->shown->str, ==, "ab");
@@ -248,7 +280,7 @@ test_apps_take_turns (Fixture *f, gconstpointer data)
     add (f, MAIL, "'body':'m'");
   }
   settle (f);
-  g_assert_cmpstr (f->shown->str, ==, "msmsms");
+  g_assert_cmpstr (f->shown->str, ==, "smsmsm");
 }
 
 static void
@@ -274,18 +306,17 @@ test_click_overtakes_the_reply (Fixture *f, gconstpointer data)
   click (f, 1);
   click (f, 2);
   /* A click on any other notification does not wait for the server. */
-  RUN_UNTIL (&f->rig, strstr (f->opened->str, "other"));
+  RUN_UNTIL (&f->rig, strstr (f->entries->str, "other"));
   answer_notify (f, f->held);
-  RUN_UNTIL (&f->rig, strstr (f->opened->str, "new"));
-  g_assert_null (strstr (f->opened->str, "old"));
+  RUN_UNTIL (&f->rig, strstr (f->entries->str, "new"));
+  g_assert_null (strstr (f->entries->str, "old"));
 }
 
 static void
 test_withdrawn_while_posted (Fixture *f, gconstpointer data)
 {
   add_and_hold (f, "'body':'a','tag':'t'");
-  rig_remove (&f->rig, SHOP, "t");
-  f->desktop->withdraw (f->desktop, SHOP, "t");
+  relay_desktop_withdraw (f->desktop, SHOP, NULL);
   answer_notify (f, f->held);
   RUN_UNTIL (&f->rig, f->closed == 1);
   g_assert_cmpint (rig_query (&f->rig, "SELECT count (*) FROM notice"), ==, 0);
@@ -295,7 +326,8 @@ static void
 test_count_outlives_a_restart (Fixture *f, gconstpointer data)
 {
   for (guint run = 0; run < 2; run++) {
-    rig_add (&f->rig, SHOP, 8, "'body':'.'");
+    for (guint i = 0; i < 8; i++)
+      add (f, SHOP, "'body':'.'");
     start_desktop (f);
     settle (f);
   }
@@ -303,19 +335,100 @@ test_count_outlives_a_restart (Fixture *f, gconstpointer data)
   g_assert_cmpuint (f->last_id, ==, 11);
 }
 
+static void
+show_with_reply (Fixture *f)
+{
+  static const RelayButton reply = {"reply", "Reply", .reply = TRUE, .placeholder = ""};
+
+  g_assert_true (relay_desktop_set_buttons (f->desktop, SHOP, "chat", &reply, 1, NULL));
+  add (f, SHOP, "'body':'Lunch?','action':'chat','tag':'t'");
+  RUN_UNTIL (&f->rig, rig_query (&f->rig, "SELECT server_id FROM notice") == 1);
+}
+
+static void
+test_reply_waits_for_the_disk (Fixture *f, gconstpointer data)
+{
+  show_with_reply (f);
+  rig_fail_writes (&f->rig, TRUE);
+  report (f, "NotificationReplied", 1, "Yes");
+  f->rig.time->now += wait_for_pause (f);
+  f->rig.time->now += wait_for_pause (f);
+  g_assert_cmpuint (f->closed, ==, 0);
+
+  rig_fail_writes (&f->rig, FALSE);
+  RUN_UNTIL (&f->rig, f->closed == 1);
+  g_assert_true (g_str_has_suffix (f->entries->str, "Yes"));
+  g_assert_cmpint (rig_query (&f->rig, "SELECT count (*) FROM entry"), ==, 1);
+}
+
+static void
+test_reply_crosses_a_withdrawal (Fixture *f, gconstpointer data)
+{
+  show_with_reply (f);
+  relay_desktop_withdraw (f->desktop, SHOP, NULL);
+  report (f, "NotificationReplied", 1, "Yes");
+  RUN_UNTIL (&f->rig, g_str_has_suffix (f->entries->str, "Yes"));
+}
+
+static void
+test_reply_crosses_a_replacement (Fixture *f, gconstpointer data)
+{
+  show_with_reply (f);
+  add_and_hold (f, "'body':'No buttons','tag':'t'");
+  report (f, "NotificationReplied", 1, "Yes");
+  answer_notify (f, f->held);
+  RUN_UNTIL (&f->rig, g_str_has_suffix (f->entries->str, "Yes"));
+  g_assert_nonnull (strstr (f->entries->str, "Lunch?"));
+}
+
+static void
+test_timed_mute_follows_the_wall_clock (Fixture *f, gconstpointer data)
+{
+  RelayDesktopStatus status;
+
+  add (f, SHOP, "'body':'waiting'");
+  g_assert_true (relay_desktop_set_muted (f->desktop, SHOP, TRUE, 3600, NULL));
+  g_assert_cmpint (ABS (wait_for_pause (f) - G_TIME_SPAN_HOUR), <, SECOND);
+  add (f, SHOP, "'body':'muted'");
+
+  f->rig.time->date += 2 * G_TIME_SPAN_HOUR;
+  f->desktop->resumed (f->desktop);
+  settle (f);
+  f->desktop->read_status (f->desktop, SHOP, &status);
+  g_assert_cmpuint (f->status_changes, ==, 2);
+  g_assert_false (status.muted);
+  add (f, SHOP, "'body':'loud'");
+  settle (f);
+  g_assert_cmpstr (f->shown->str, ==, "loud");
+}
+
+static void
+test_crashing_one_is_given_up (Fixture *f, gconstpointer data)
+{
+  add (f, SHOP, "'body':'twice'");
+  /* The desktop has no connector, so fetching this would crash. */
+  add (f, SHOP, "'body':'once,','image':'http://127.0.0.1/'");
+  g_clear_pointer (&f->desktop, relay_desktop_free);
+  rig_query (&f->rig, "UPDATE notice SET crashes = 3 - id");
+
+  f->holding = TRUE;
+  start_desktop (f);
+  RUN_UNTIL (&f->rig, f->held != NULL);
+  g_assert_cmpint (rig_query (&f->rig, "SELECT crashes FROM notice WHERE id = 2"), ==,
+                   RELAY_CRASHES_BEFORE_GIVING_UP);
+  f->holding = FALSE;
+  answer_notify (f, f->held);
+  settle (f);
+  g_assert_cmpstr (f->shown->str, ==, "once,1 more notification");
+  g_assert_cmpint (rig_query (&f->rig, "SELECT max (crashes) FROM notice"), ==, 0);
+}
+
 #define ADD(path, test) g_test_add ("/desktop/" path, Fixture, NULL, set_up, test, tear_down)
 
 int
 main (int argc, char **argv)
 {
-  GTestDBus *bus = g_test_dbus_new (G_TEST_DBUS_NONE);
-  int status;
-
   g_test_init (&argc, &argv, NULL);
-  g_test_dbus_up (bus);
-  address = g_test_dbus_get_bus_address (bus);
-  session = g_bus_get_sync (G_BUS_TYPE_SESSION, NULL, NULL);
-
   ADD ("no-timer-when-idle", test_no_timer_when_idle);
   ADD ("refusing-server", test_refusing_server);
   ADD ("late-server-ends-the-pause", test_late_server_ends_the_pause);
@@ -325,10 +438,10 @@ main (int argc, char **argv)
   ADD ("click-overtakes-the-reply", test_click_overtakes_the_reply);
   ADD ("withdrawn-while-posted", test_withdrawn_while_posted);
   ADD ("count-outlives-a-restart", test_count_outlives_a_restart);
-  status = rig_run_tests ();
-
-  g_object_unref (session);
-  g_test_dbus_down (bus);
-  g_object_unref (bus);
-  return status;
+  ADD ("reply-waits-for-the-disk", test_reply_waits_for_the_disk);
+  ADD ("reply-crosses-a-withdrawal", test_reply_crosses_a_withdrawal);
+  ADD ("reply-crosses-a-replacement", test_reply_crosses_a_replacement);
+  ADD ("timed-mute-follows-the-wall-clock", test_timed_mute_follows_the_wall_clock);
+  ADD ("crashing-one-is-given-up", test_crashing_one_is_given_up);
+  return rig_run_tests ();
 }
