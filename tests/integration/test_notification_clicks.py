@@ -51,7 +51,8 @@ def test_a_token_serves_one_click_and_no_entry_comes_unasked(desktop, broker, no
     assert shop.inbox() == []
 
 
-def test_a_click_counts_after_a_restart(daemon, broker, notifications, join):
+def test_a_click_counts_after_a_restart(desktop, daemon, broker, notifications, join):
+    run_app(desktop)
     shop = join(opened=True)
     payload = broker.push(TOPIC, title="Sale")
     shop.take()
@@ -95,6 +96,31 @@ def test_under_systemd_the_app_is_a_unit_of_its_own(
     environment = dict(setting.split("=") for setting in unit["Environment"])
     desktop.run(program, *argv[1:], env=environment).check_returncode()
     assert until(launched) == "token-1 token-1 0\n"
+
+
+def test_the_entry_goes_if_the_app_cannot_be_started(daemon, broker, notifications, join):
+    shop = join(opened=True, inbox=False)
+    broker.push(TOPIC, title="Sale")
+    notifications.click(notifications.wait_for()[0])
+    until(lambda: "Cannot present" in daemon.log)
+    until(lambda: shop.inbox() == [])
+
+
+def test_the_commands_own_open_the_settings_or_nothing(desktop, daemon, broker, notifications):
+    command = daemon.app("org.pushrelay.Command")
+    command.sign_in(**broker.account())
+    command.subscribe()
+    broker.push(TOPIC, title="Without")
+    assert notifications.wait_for()[0].actions == []
+
+    record = desktop.root / "opened"
+    settings = install_app(desktop, Exec=f"touch {record}")
+    settings.rename(settings.with_name("org.pushrelay.Settings.desktop"))
+    broker.push(TOPIC, title="With")
+    shown = notifications.wait_for(2)[1]
+    assert shown.actions == ["default", "Open"]
+    notifications.click(shown)
+    until(record.exists)
 
 
 def test_the_call_to_sign_in_opens_the_app(desktop, broker, notifications, join):

@@ -40,10 +40,24 @@ def test_an_image_is_private_and_goes_at_sign_out(desktop, broker, notifications
 
 def test_a_failure_costs_only_the_image(daemon, broker, notifications, join, web):
     join()
-    for url in (f"{web.url}/gone", f"{web.url}/slow", "picture.png?token=secret"):
+    for url in (f"{web.url}/gone", f"{web.url}/slow", "picture.png?token=secret", "http://a b/"):
         broker.push(TOPIC, title="Sale", image=url)
-    assert [image_of(shown) for shown in notifications.wait_for(3)] == [None] * 3
+    assert [image_of(shown) for shown in notifications.wait_for(4)] == [None] * 4
     assert "secret" not in daemon.log
+
+
+def test_an_image_on_the_api_host_is_fetched_from_the_endpoint(
+    desktop, stopped_daemon, broker, notifications
+):
+    api, certificate = make_https_server(desktop, "api")
+    stopped_daemon.configure(ca_file=certificate)
+    shop = stopped_daemon.start().app()
+    shop.sign_in(**broker.account(), endpoint=f"{api.url}/v1")
+    shop.subscribe()
+    path = "/v1/storage/buckets/b/files/f/push?jwt=a%2Bb"
+    broker.push(TOPIC, title="Sale", image=f"http://127.0.0.1{path}")
+    assert image_of(notifications.wait_for()[0]).read_bytes() == api.image
+    assert api.requests == [path]
 
 
 def test_a_slow_image_holds_up_no_other_and_replaces_no_newer(broker, notifications, join, web):

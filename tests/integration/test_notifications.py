@@ -1,9 +1,15 @@
 """What the notification server is asked to show, whatever state it is in."""
 
+import contextlib
+import shutil
+import sqlite3
+import time
+
 import pytest
 
+from support import paths
 from support.notifications import NotificationServer
-from support.shop import TOPIC, install_app, wait_until_recorded
+from support.shop import TOPIC, install_app, run_app, wait_until_recorded
 from support.waiting import until
 
 TEXT = "R&D: <b>it's</b> < 5"
@@ -126,6 +132,7 @@ def test_a_hung_server_delays_nothing_and_loses_nothing(daemon, broker, notifica
 
 
 def test_a_restarted_server_gets_none_of_the_old_ids(desktop, broker, notifications, join):
+    run_app(desktop)
     shop = join(opened=True)
     broker.push(TOPIC, title="Old", tag="order")
     [old] = notifications.wait_for()
@@ -143,3 +150,22 @@ def test_a_restarted_server_gets_none_of_the_old_ids(desktop, broker, notificati
     shop.withdraw()
     assert until(lambda: server.closed) == [same_tag.id]
     assert shop.inbox() == []
+
+
+def test_format_1s_waiting_count_and_sign_in_alert_are_shown(stopped_daemon, broker, notifications):
+    shutil.copytree(paths.SOURCE / "tests/formats/1", stopped_daemon.state)
+    with contextlib.closing(sqlite3.connect(stopped_daemon.state / "relay.db")) as db, db:
+        db.execute("UPDATE inbox SET url = ?", [broker.url])
+        db.executemany(
+            "INSERT INTO notice (inbox, created, tag, count, server, server_id)"
+            " VALUES (2, 0, CAST (? AS TEXT), ?, ?, ?)",
+            [
+                (b"\xffmore", 7, "a former server", 9),
+                (b"\xffmore", 4, None, 0),
+                (b"\xffsign-in", 0, None, 0),
+            ],
+        )
+        db.execute("UPDATE notice SET created = ?", [time.time_ns() // 1000])
+    stopped_daemon.start()
+    notifications.wait_for_visible("Orders", "Sign in to org.example.Shop again", "org.example.Shop")
+    until(lambda: notifications.shown[-1].body == "4 more notifications")

@@ -1,11 +1,13 @@
-"""A notification server that records what it is asked to show."""
+"""Notification servers that record what they are asked to show: a plain one, and two that behave
+as GNOME Shell 48 and Plasma 6.3 do in tests/desktops."""
 
 import itertools
+import time
 from typing import NamedTuple
 
-from gi.repository import GLib
+from gi.repository import Gio, GLib
 
-from .bus import BUS, on_callback_thread
+from .bus import BUS, on_callback_thread, vardict
 from .waiting import until
 
 NAME = "org.freedesktop.Notifications"
@@ -25,7 +27,19 @@ INTERFACE = f"""<interface name="{NAME}">
   {_method("GetServerInformation", gives=["s", "s", "s", "s"])}
 </interface>"""
 
-DISMISSED, CLOSED_BY_CALL = 2, 3
+EXPIRED, DISMISSED, CLOSED_BY_CALL = 1, 2, 3
+
+READ = {"id": "read", "label": "Mark as read"}
+REPLY = {"id": "reply", "label": "Reply", "reply": True, "placeholder": "Your answer"}
+
+
+def set_actions(app, category, *buttons):
+    app.call("SetActions", "saa{sv}", category, [vardict(button) for button in buttons])
+
+
+def match(**lists):
+    """The argument of SetVisible and WithdrawMatching; `message_ids` gives `message-ids`."""
+    return {key.replace("_", "-"): GLib.Variant("as", value) for key, value in lists.items()}
 
 
 class Notification(NamedTuple):
@@ -39,6 +53,12 @@ class Notification(NamedTuple):
     hints: dict
     timeout: int
 
+    @property
+    def buttons(self):
+        """Label → key, for every action but the click."""
+        pairs = zip(self.actions[::2], self.actions[1::2], strict=True)
+        return {label: key for key, label in pairs if key != "default"}
+
 
 class NotificationServer:
     """`shown` has every accepted Notify, `visible` those on screen by id, `closed` the ids of
@@ -47,11 +67,16 @@ class NotificationServer:
     While `refusing`, Notify fails. Between `hang()` and `resume()`, nothing is answered.
     """
 
-    def __init__(self, desktop, capabilities=("actions", "body", "body-markup")):
-        self.capabilities = list(capabilities)
+    information = ("recorder", "tests", "1", "1.2")
+    default_capabilities = "actions body body-markup"
+
+    def __init__(self, desktop, capabilities=None):
+        given = self.default_capabilities.split() if capabilities is None else capabilities
+        self.capabilities = list(given)
         self.refusing = False
         self.shown, self.closed, self.calls = [], [], []
         self.visible = {}
+        self._posters = {}
         self._held = None
         self._ids = itertools.count(1)
         self._bus = desktop.connect()
@@ -63,11 +88,28 @@ class NotificationServer:
         until(lambda: len(self.shown) >= count, f"{count} notifications")
         return list(self.shown)
 
+    def wait_for_visible(self, *summaries):
+        """Returns what is on screen, once that has exactly these summaries in any order."""
+
+        def current():
+            visible = list(self.visible.values())
+            return sorted(n.summary for n in visible) == sorted(summaries) and [visible]
+
+        return until(current, f"{summaries} on screen")[0]
+
     def click(self, notification, token=None, action="default"):
         if token:
-            self._bus.emit(PATH, NAME, "ActivationToken", "us", notification.id, token)
-        self._bus.emit(PATH, NAME, "ActionInvoked", "us", notification.id, action)
-        self.dismiss(notification)
+            self._emit("ActivationToken", "us", notification.id, token)
+        self._emit("ActionInvoked", "us", notification.id, action)
+        self._after_action(notification)
+
+    def press(self, notification, label, token=None):
+        self.click(notification, token, notification.buttons[label])
+
+    def reply(self, notification, text):
+        assert "inline-reply" in notification.actions
+        self._emit("NotificationReplied", "us", notification.id, text)
+        self._after_action(notification)
 
     def dismiss(self, notification):
         self._remove(notification.id, DISMISSED)
@@ -88,9 +130,22 @@ class NotificationServer:
         self._bus.call(BUS, "ReleaseName", "s", NAME)
         self._bus.close()
 
+    def _is_for_poster_alone(self, signal):
+        return signal == "NotificationReplied"
+
+    def _emit(self, signal, signature, number, value):
+        destination = self._posters[number] if self._is_for_poster_alone(signal) else None
+        body = GLib.Variant(f"({signature})", (number, value))
+        self._bus.gio.emit_signal(destination, PATH, NAME, signal, body)
+        self._bus.gio.flush_sync()
+
+    def _after_action(self, notification):
+        if not notification.hints.get("resident"):
+            self.dismiss(notification)
+
     def _remove(self, number, reason):
         if self.visible.pop(number, None):
-            self._bus.emit(PATH, NAME, "NotificationClosed", "uu", number, reason)
+            self._emit("NotificationClosed", "uu", number, reason)
 
     def _receive(self, method, arguments, invocation):
         if self._held is None:
@@ -103,7 +158,7 @@ class NotificationServer:
         if method == "GetCapabilities":
             invocation.return_value(GLib.Variant("(as)", [self.capabilities]))
         elif method == "GetServerInformation":
-            invocation.return_value(GLib.Variant("(ssss)", ["recorder", "tests", "1", "1.2"]))
+            invocation.return_value(GLib.Variant("(ssss)", self.information))
         elif method == "CloseNotification":
             self._remove(arguments[0], CLOSED_BY_CALL)
             self.closed.append(arguments[0])
@@ -111,8 +166,76 @@ class NotificationServer:
         elif self.refusing:
             invocation.return_dbus_error("org.freedesktop.DBus.Error.Failed", "Not now")
         else:
-            replaces = arguments[1]
-            number = replaces if replaces in self.visible else next(self._ids)
-            self.visible[number] = Notification(number, *arguments)
-            self.shown.append(self.visible[number])
-            invocation.return_value(GLib.Variant("(u)", [number]))
+            self._notify(Notification(arguments[1], *arguments), invocation)
+
+    def _notify(self, asked, invocation):
+        if asked.id not in self.visible:
+            asked = asked._replace(id=next(self._ids))
+        self._posters[asked.id] = invocation.get_sender()
+        self._show(asked)
+        self.shown.append(asked)
+        invocation.return_value(GLib.Variant("(u)", [asked.id]))
+
+    def _show(self, notification):
+        self.visible[notification.id] = notification
+
+
+class GnomeLikeServer(NotificationServer):
+    """`visible` is the shell's list, and `popups` has the summary of each banner."""
+
+    information = ("gnome-shell", "GNOME", "48.7", "1.2")
+    default_capabilities = "actions body body-markup icon-static persistence sound"
+
+    def __init__(self, desktop):
+        self.popups = []
+        self._applications = desktop.data_home / "applications"
+        super().__init__(desktop)
+        subscription = (BUS[0], BUS[2], "NameOwnerChanged", None, None, Gio.DBusSignalFlags.NONE)
+        on_callback_thread(self._bus.gio.signal_subscribe, *subscription, self._on_owner_changed)
+        self._bus.call(BUS, "GetId")
+
+    def _on_owner_changed(self, *signal):
+        name, _, owner = signal[-1].unpack()
+        for shown in list(self.visible.values()):
+            installed = (self._applications / f"{shown.hints['desktop-entry']}.desktop").exists()
+            if installed and self._posters[shown.id] == name and not owner:
+                del self.visible[shown.id]
+
+    def _is_for_poster_alone(self, signal):
+        return True
+
+    def _show(self, notification):
+        if notification.hints["urgency"] > 0:
+            self.popups.append(notification.summary)
+        super()._show(notification)
+
+
+class PlasmaLikeServer(NotificationServer):
+    """`visible` includes the history, and `popups` has the summary of each popup."""
+
+    information = ("Plasma", "KDE", "6.3.6", "1.2")
+    default_capabilities = "actions body body-markup icon-static inline-reply persistence"
+
+    def __init__(self, desktop):
+        self.popups = []
+        self._last = (None, 0)
+        super().__init__(desktop)
+
+    def time_out(self, notification):
+        """Moves a popup to the history."""
+        if not notification.hints.get("resident"):
+            self.visible[notification.id] = notification._replace(actions=[])
+            self._emit("NotificationClosed", "uu", notification.id, EXPIRED)
+
+    def _notify(self, asked, invocation):
+        text = (asked.app_name, asked.summary, asked.body, asked.actions)
+        if text == self._last[0] and time.monotonic() - self._last[1] < 1:
+            invocation.return_dbus_error(f"{NAME}.Error.ExcessNotificationGeneration", "Too many")
+        else:
+            self._last = (text, time.monotonic())
+            super()._notify(asked, invocation)
+
+    def _show(self, notification):
+        if notification.id not in self.visible:
+            self.popups.append(notification.summary)
+        super()._show(notification)

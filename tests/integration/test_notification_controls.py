@@ -1,0 +1,127 @@
+"""What keeps notifications away or takes them back, the badge, and the status keys of both."""
+
+import time
+
+from support.app import fails
+from support.bus import BUS
+from support.notifications import match
+from support.shop import TOPIC, install_app
+from support.waiting import until
+
+LAUNCHER_ENTRY = "com.canonical.Unity.LauncherEntry"
+
+
+def test_what_a_caller_shows_is_quiet_until_it_leaves(desktop, daemon, broker, notifications, join):
+    broker.add_topics(["general", "dev"])
+    shop, window = join("Shop", TOPIC, "general", "dev"), daemon.app()
+    window.call("SetVisible", "a{sv}", match(topics=["dev"]))
+    window.call("SetVisible", "a{sv}", match(topics=["general"], tags=["t" * 200]))
+    broker.push("general", {"messageId": "m1"}, title="Seen")
+    broker.push("dev", {"messageId": "m1"}, title="Seen on another topic")
+    broker.push(TOPIC, title="Seen too", tag="t" * 200)
+    broker.push("dev", title="Elsewhere")
+    shop.take(4)
+
+    name = window.bus.gio.get_unique_name()
+    window.bus.close()
+    until(lambda: not desktop.bus.call(BUS, "NameHasOwner", "s", name))
+    shop.status()
+    broker.push("general", title="Closed")
+    assert [shown.summary for shown in notifications.wait_for(2)] == ["Elsewhere", "Closed"]
+
+
+def test_a_match_withdraws_what_fits_across_a_restart(daemon, broker, notifications, join):
+    broker.add_topics(["dev"])
+    shop = join("Shop", TOPIC, "dev")
+    broker.push("dev", title="Room")
+    broker.push(TOPIC, {"messageId": "m7"}, title="Named")
+    broker.push(TOPIC, title="Tagged", tag="t")
+    broker.push(TOPIC, title="Stays")
+    notifications.wait_for(4)
+    daemon.restart()
+    with fails("LimitExceeded", "tags", "2000"):
+        shop.call("WithdrawMatching", "a{sv}", match(topics=[TOPIC], tags=["a"] * 2001))
+    with fails("InvalidArgument", "topic"):
+        shop.call("WithdrawMatching", "a{sv}", match(topic=[TOPIC]))
+    for lists in [{}, {"tags": [""]}, {"topics": ["dev"], "tags": ["t"], "message_ids": ["m7"]}]:
+        shop.call("WithdrawMatching", "a{sv}", match(**lists))
+    notifications.wait_for_visible("Stays")
+
+
+def test_a_silent_message_withdraws_its_tag_even_when_muted(broker, notifications, join):
+    shop, _mail = join(silent_withdraws=True), join("Mail")
+    broker.push(TOPIC, title="Hello", tag="bob")
+    notifications.wait_for(2)
+    shop.set_muted(True)
+    shop.subscribe(notify=False)
+    broker.push(TOPIC, tag="bob")
+    [left] = notifications.wait_for_visible("Hello")
+    assert left.hints["desktop-entry"] == "org.example.Mail"
+
+
+def test_muting_drops_what_waits_and_each_way_replaces_the_other(
+    daemon, broker, notifications, join, signals
+):
+    shop = join()
+    notifications.refusing = True
+    broker.publish(TOPIC, *["Waiting"] * 40)
+    shop.take(40)
+    shop.call("MuteFor", "u", 3600)
+    until(lambda: ("StatusChanged", shop.id) in signals)
+    daemon.kill()
+    daemon.start()
+    assert shop.status()["muted"]
+    assert abs(shop.status()["muted-until"] - time.time() - 3600) < 300
+
+    shop.set_muted(True)
+    assert (shop.status()["muted"], shop.status()["muted-until"]) == (True, 0)
+    shop.call("MuteFor", "u", 0)
+    notifications.refusing = False
+    shop.wait_for_state("connected")
+    broker.push(TOPIC, title="Loud")
+    assert [shown.summary for shown in notifications.wait_for()] == ["Loud"]
+
+
+def test_the_badge_is_summed_and_announced_again(desktop, daemon, broker, join):
+    updates = desktop.bus.record(LAUNCHER_ENTRY)
+
+    def wait_for_badge(count):
+        entry = {"count": count, "count-visible": count > 0}
+        until(lambda: updates[-1:] == [("Update", "application://org.example.Shop.desktop", entry)])
+        updates.clear()
+
+    home, work = join(), join("Shop/work", notify=False)
+    home.set_muted(True)
+    broker.push(TOPIC, badge=3)
+    wait_for_badge(3)
+    work.call("SetBadge", "u", 4)
+    wait_for_badge(7)
+    daemon.kill()
+    daemon.start()
+    wait_for_badge(7)
+    assert (home.status()["badge"], work.status()["badge"]) == (3, 4)
+    desktop.connect().own("com.canonical.Unity")
+    wait_for_badge(7)
+    work.sign_out()
+    wait_for_badge(3)
+    home.sign_in(**broker.account("bob"))
+    wait_for_badge(0)
+
+
+def test_an_uninstalled_app_is_silent_until_it_is_back(
+    desktop, broker, notifications, join, signals
+):
+    file = install_app(desktop)
+    shop, script = join(), join("Script")
+    assert (shop.status()["name"], script.status()["name"]) == ("Corner Shop", "")
+    file.unlink()
+    broker.push(TOPIC, title="Sale")
+    until(lambda: ("StatusChanged", shop.id) in signals)
+    assert (shop.status()["uninstalled"], script.status()["uninstalled"]) == (True, False)
+    assert len(shop.take()) == 1
+
+    install_app(desktop)
+    broker.push(TOPIC, title="Back")
+    shown = sorted((n.summary, n.app_name) for n in notifications.wait_for(3))
+    assert shown == [("Back", "Corner Shop"), ("Back", script.id), ("Sale", script.id)]
+    assert not shop.status()["uninstalled"]
