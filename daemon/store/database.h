@@ -91,6 +91,4 @@ RelayValue relay_db_variant (GVariant *value);
 RelayValue relay_db_payload (const RelayMessage *message);
 /* Copies the columns from `first` on. */
 void relay_db_copy_message (RelayStore *self, RelayRows *rows, int first, RelayMessage *message);
-/* To go: use relay_db_copy_message(). */
-#define relay_db_read_message(...) relay_db_copy_message (self, __VA_ARGS__)
 void relay_db_clear_message (RelayMessage *message);

@@ -96,12 +96,6 @@ relay_store_add_entry (RelayStore *self, gint64 inbox, const RelayMessage *messa
   return (guint64) self->last_entry_id;
 }
 
-void
-relay_store_append (RelayStore *self, gint64 inbox, const RelayMessage *message, gboolean opened)
-{
-  relay_store_add_entry (self, inbox, message, &(RelayInteraction){opened});
-}
-
 static void
 free_entry (gpointer data)
 {
@@ -135,7 +129,6 @@ relay_store_read (RelayStore *self, gint64 inbox, guint64 after, guint limit)
         .action = g_strdup (relay_db_text (cursor.rows, 3)),
         .reply = g_strdup (relay_db_text (cursor.rows, 4)),
     };
-    entry->opened = entry->interaction.opened;
     relay_db_copy_message (self, cursor.rows, 5, &entry->message);
     g_ptr_array_add (entries, entry);
   }

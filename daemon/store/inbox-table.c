@@ -136,12 +136,3 @@ relay_store_get_counters (RelayStore *self, gint64 inbox)
       .last_connected = sqlite3_column_int64 (rows, 4),
   };
 }
-
-void
-relay_store_count (RelayStore *self, gint64 inbox, guint64 *pending, guint64 *dropped)
-{
-  RelayCounters counters = relay_store_get_counters (self, inbox);
-
-  *pending = counters.pending;
-  *dropped = counters.dropped;
-}

@@ -191,9 +191,3 @@ relay_store_release_memory (RelayStore *self)
 {
   sqlite3_db_release_memory (self->db);
 }
-
-void
-relay_store_expire (RelayStore *self, gint64 now)
-{
-  relay_store_start_expiry (self, now);
-}

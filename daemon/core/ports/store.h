@@ -10,13 +10,11 @@
 
 typedef struct RelayStore RelayStore;
 
-/* The values of both sets of flags are stored on disk. */
+/* The values of both sets of flags are stored on disk. Format 1 used bits 1 and 4 of an app's. */
 typedef enum {
   RELAY_APP_WAKE_FOR_CREDENTIAL = 1 << 0,
-  RELAY_APP_MUTED = 1 << 1,
-  RELAY_APP_PROVEN = 1 << 2,       /* the broker has accepted a credential of it for this account */
-  RELAY_APP_EXPIRY_TOLD = 1 << 3,  /* CredentialExpiring was sent for this credential */
-  RELAY_APP_PERSON_ASKED = 1 << 4, /* the sign-in notification was posted and applies */
+  RELAY_APP_PROVEN = 1 << 2,      /* the broker has accepted a credential of it for this account */
+  RELAY_APP_EXPIRY_TOLD = 1 << 3, /* CredentialExpiring was sent for this credential */
 } RelayAppFlags;
 
 typedef enum {
@@ -66,7 +64,6 @@ typedef struct {
 
 typedef struct {
   guint64 id;
-  gboolean opened;              /* to go: use interaction.opened */
   RelayInteraction interaction; /* (owned) */
   RelayMessage message;         /* (owned) */
 } RelayEntry;
@@ -131,9 +128,6 @@ void relay_store_share_message (RelayStore *self, RelayMessage *message);
  * inbox that is past its limits, but never one with an action. */
 guint64 relay_store_add_entry (RelayStore *self, gint64 inbox, const RelayMessage *message,
                                const RelayInteraction *interaction);
-/* To go: use relay_store_add_entry(). */
-void relay_store_append (RelayStore *self, gint64 inbox, const RelayMessage *message,
-                         gboolean opened);
 /* Returns the oldest RelayEntry items with an id above `after`. */
 GPtrArray *relay_store_read (RelayStore *self, gint64 inbox, guint64 after, guint limit);
 /* Removes those of the entries that are the app's. So that it works on a full disk, it commits in
@@ -149,8 +143,6 @@ void relay_store_set_last_received (RelayStore *self, gint64 inbox, gint64 date)
 void relay_store_set_last_connected (RelayStore *self, gint64 inbox, gint64 date);
 /* As of the last commit. */
 RelayCounters relay_store_get_counters (RelayStore *self, gint64 inbox);
-/* To go: use relay_store_get_counters(). */
-void relay_store_count (RelayStore *self, gint64 inbox, guint64 *pending, guint64 *dropped);
 /* Outside a transaction: the apps whose inbox has dropped entries since the last call, which has
  * set their `missed`. NULL for none. */
 GStrv relay_store_take_apps_with_drops (RelayStore *self);
@@ -167,6 +159,3 @@ gboolean relay_store_maintain (RelayStore *self, GError **error);
 gboolean relay_store_is_erasing (RelayStore *self);
 /* Frees the cache, for when a burst is over. */
 void relay_store_release_memory (RelayStore *self);
-
-/* To go: use relay_store_start_expiry(). */
-void relay_store_expire (RelayStore *self, gint64 now);
