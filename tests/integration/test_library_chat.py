@@ -101,7 +101,8 @@ def test_a_click_opens_its_room_which_is_then_silent(desktop, screen, stage):
     stage.notifications.click(design)
     stage.xdotool("windowfocus", "--sync", find_window(desktop, screen, "design"))
     until(lambda: stage.chat.unread == {"general": 0, "design": 0, "lunch": 1})
-    stage.xdotool("type", "They look good!\n")
+    stage.xdotool("type", "They look good!")
+    stage.xdotool("key", "Return")
     until(lambda: stage.posts() == [("design", "They look good!")])
 
     stage.chat.say("design", "Grace", "Thank you. Shall we ship them today?")
@@ -123,9 +124,7 @@ def test_reply_and_mark_as_read_while_it_is_closed(desktop, screen, stage):
     stage.notifications.reply(lunch, "Yes & <soon>, 100% 🍜")
     until(lambda: stage.posts() == [("lunch", "Yes & <soon>, 100% 🍜")])
     stage.wait_for_badge(1)
-    stage.notifications.click(
-        design, action=design.actions[design.actions.index("Mark as read") - 1]
-    )
+    stage.notifications.press(design, "Mark as read")
     stage.wait_for_badge(0)
 
     until(lambda: stage.app.inbox() == [])
@@ -141,6 +140,13 @@ def test_reading_on_another_device_closes_the_notification(stage):
     stage.chat.mark_read("lunch")
     until(lambda: not stage.notifications.visible)
     stage.wait_for_badge(0)
+
+
+def test_closing_the_window_ends_the_app_but_not_its_notifications(desktop, screen, stage):
+    stage.xdotool("windowfocus", "--sync", find_window(desktop, screen, "general"))
+    stage.xdotool("mousemove", "613", "27", "click", "1")
+    until(lambda: not desktop.bus.has_owner(APP))
+    assert stage.say("general", "Still there?").summary == "Ada in general"
 
 
 def test_it_fetches_again_after_missing_messages(stage, daemon, monkeypatch):

@@ -58,7 +58,7 @@ def test_a_press_has_its_own_signal(notifications, client, app, broker):
     client.listen()
     broker.push(TOPIC, body="hello", action="chat")
     [shown] = notifications.wait_for()
-    notifications.click(shown, action=shown.actions[shown.actions.index("Later") - 1])
+    notifications.press(shown, "Later")
     until(lambda: [entry.extra for entry in app.inbox()] == [{"action": "later"}])
 
     assert client.listen("pressed").wait_for("button") == ["later -"]

@@ -96,7 +96,8 @@ def main() -> None:
         sys.exit("The chat needs a graphical session. tools/demo works without one.")
     if not built:
         setup = [str(SOURCE / "tools/setup"), "--build", str(build), "demo", "extras"]
-        if subprocess.run([*setup, "-Dtests=false"], check=False).returncode != 0:
+        setup += ["-Dtests=false", "-Dbuildtype=plain", "-Dauto_features=disabled"]
+        if subprocess.run(setup, check=False).returncode != 0:
             sys.exit(1)
     if not app.exists():
         sys.exit(f"{app} is not built. It needs GTK 4's development files.")
