@@ -116,7 +116,7 @@ sweep_inboxes (RelayStore *self)
 {
   relay_db_run (self,
                 "DELETE FROM inbox WHERE pending = 0 AND (app = '' OR last_received < ?"
-                " AND id NOT IN (SELECT inbox FROM app))",
+                " AND id NOT IN (SELECT inbox FROM app UNION SELECT inbox FROM notice))",
                 DB_VALUES (DB_INT (self->maintenance->now - RELAY_REPEAT_TIME)));
 }
 
