@@ -1,7 +1,7 @@
 """State folders that earlier releases wrote still open, whole.
 
-tests/formats/N is the state folder as the first release with format N left it. Those files never
-change; a new format adds a folder.
+tests/formats/N is the state folder as the first release with format N left it, without the lock
+and the reserve. Those files never change; a new format adds a folder.
 """
 
 import contextlib
@@ -18,43 +18,58 @@ FORMATS = paths.SOURCE / "tests/formats"
 WAITING = '{"messageId":"waiting","notification":{"body":"Shipped"}}'
 
 
+@pytest.fixture(params=sorted(FORMATS.iterdir()), ids=lambda folder: folder.name)
+def folder(request):
+    return request.param
+
+
 @pytest.fixture
-def shop(stopped_daemon, broker, notifications):
-    """The daemon on format 1, as if that had been written just now against this broker."""
-    shutil.copytree(FORMATS / "1", stopped_daemon.state)
+def shop(folder, stopped_daemon, broker, notifications):
+    """The daemon on a format's folder, as if that had been written just now against this broker."""
+    shutil.copytree(folder, stopped_daemon.state)
     with contextlib.closing(sqlite3.connect(stopped_daemon.state / "relay.db")) as db, db:
         now = time.time_ns() // 1000
         db.execute("UPDATE inbox SET url = ?", [broker.url])
         for table, column in [("entry", "received"), ("seen", "received"), ("notice", "created")]:
             db.execute(f"UPDATE {table} SET {column} = ?", [now])
-    broker.add_topics(["news"])
+        if folder.name != "1":
+            db.execute("UPDATE app SET dial_url = ?", [broker.url])
+            db.execute("UPDATE app SET endpoint = ? WHERE endpoint != ''", [broker.endpoint])
+            db.execute("UPDATE inbox SET last_received = ?1, last_connected = ?1", [now])
+    broker.add_topics(["news", "room"])
     return stopped_daemon.start().app()
+
+
+def read_schema(path):
+    with contextlib.closing(sqlite3.connect(f"file:{path}?immutable=1", uri=True)) as db:
+        (version,) = db.execute("PRAGMA user_version").fetchone()
+        return version, set(db.execute("SELECT name, sql FROM sqlite_schema"))
 
 
 def test_the_format_that_is_written_has_a_fixture(daemon):
     daemon.stop()
-    with contextlib.closing(sqlite3.connect(daemon.state / "relay.db")) as db:
-        (version,) = db.execute("PRAGMA user_version").fetchone()
+    version, schema = read_schema(daemon.state / "relay.db")
     assert sorted(int(folder.name) for folder in FORMATS.iterdir()) == list(range(1, version + 1))
+    assert read_schema(FORMATS / f"{version}/relay.db") == (version, schema)
 
 
 def test_apps_keep_their_settings(shop, stopped_daemon):
-    assert shop.list_apps() == ["org.example.Mail/work", "org.example.Shop"]
+    assert shop.list_apps()[-2:] == ["org.example.Mail/work", "org.example.Shop"]
     mail = stopped_daemon.app("org.example.Mail/work").status()
     assert (mail["user-id"], mail["client-id"], mail["muted"]) == ("carol", "kiosk-7", True)
     usual = {"state": "pending", "notify": True, "retry": True, "inbox": True}
-    usual |= {"wake": False, "opened": False}
+    usual |= {"wake": False, "opened": False, "join": False, "silent-withdraws": False}
     assert shop.subscriptions() == {
         "users/alice": usual | {"title": "Orders", "opened": True},
         "news": usual | {"notify": False, "retry": False, "wake": True},
     }
 
 
-def test_the_stored_credential_is_used(shop, broker):
+def test_the_stored_credential_is_used(shop, folder, broker):
     broker.wait_received("connect")
     connect = broker.received("connect")[0]
     assert (connect.method, connect.project) == ("appwrite-session", "shop")
-    assert connect.credential in [path.read_text() for path in FORMATS.glob("1/credential-*")]
+    assert connect.credential in [path.read_text() for path in folder.glob("credential-*")]
 
 
 def test_inboxes_and_seen_ids_are_whole(shop, broker):
@@ -65,7 +80,9 @@ def test_inboxes_and_seen_ids_are_whole(shop, broker):
     shop.sign_in(**broker.account("alice"))
     shop.subscribe()
     broker.publish("users/alice", '{"messageId":"read"}', WAITING, "new")
-    assert [(message.id, message.text) for message in shop.take()] == [(5, "new")]
+    (new,) = shop.take()
+    assert new.text == "new"
+    assert new.id > binary.id
 
     shop.sign_in(**broker.account("bob"))
     assert shop.take_texts() == ["for bob"]
@@ -78,6 +95,22 @@ def test_a_waiting_notification_is_shown_and_can_be_clicked(shop, notifications)
     notifications.click(shown)
     (opened,) = shop.take()
     assert (opened.text, opened.extra) == (WAITING, {"opened": True})
+
+
+@pytest.mark.parametrize("folder", [FORMATS / "2"], ids=["2"])
+def test_what_format_2_added_is_whole(shop, stopped_daemon, broker, notifications):
+    chat, forum = (stopped_daemon.app(f"org.example.{name}") for name in ("Chat", "Forum"))
+    status = chat.status()
+    assert (status["provider"], status["badge"]) == ("appwrite", 7)
+    room = status["subscriptions"]["room"]
+    assert (room["join"], room["silent-withdraws"]) == (True, True)
+    assert chat.take_texts() == forum.take_texts() == ["for both"]
+
+    chat.sign_in(**broker.account("dora"))
+    chat.subscribe()
+    broker.push("users/dora", title="Hello")
+    shown = until(lambda: [each for each in notifications.shown if each.summary == "Hello"])
+    assert "Answer" in shown[0].actions
 
 
 def read_files(folder):

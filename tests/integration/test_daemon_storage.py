@@ -15,6 +15,7 @@ import pytest
 from support import paths
 from support.app import fails
 from support.bus import BusError
+from support.notifications import set_actions
 from support.waiting import until
 
 OWN = "users/alice"
@@ -294,11 +295,12 @@ def test_a_database_of_a_newer_release_is_refused_untouched(desktop, daemon, joi
 
 
 @pytest.mark.parametrize("ending", ["kill", "stop"])
-def test_sign_out_leaves_no_byte_of_the_app(desktop, daemon, broker, join, ending):
+def test_sign_out_leaves_no_byte_of_the_app(desktop, daemon, broker, notifications, join, ending):
     broker.add_topics(["private-topic"])
-    former, current = broker.account("carol"), broker.account("dorothy")
+    former, current = broker.account("carol"), broker.rest_account("dorothy")
     join("Bystander")
     app = join("Diary", "private-topic", account=former, title="private-title")
+    set_actions(app, "private-category", {"id": "private-id", "label": "private-label"})
     for account in (former, current):
         app.sign_in(**account)
         app.subscribe()
@@ -306,10 +308,18 @@ def test_sign_out_leaves_no_byte_of_the_app(desktop, daemon, broker, join, endin
             broker.push("private-topic", {"messageId": f"private-{size}"}, body="private-" * size)
         broker.wait_acknowledged()
         app.take()
+    app.subscribe("private-topic", join=True)
+    app.call("SetBadge", "u", 3)
+    for number in range(40):  # Some are shown, some wait, and some are only counted.
+        broker.push("private-topic", body="private-body", tag=f"private-{number}")
+    broker.wait_acknowledged()
+    notifications.wait_for()
+    target = app.status()["target"]
 
     app.sign_out()
     getattr(daemon, ending)()
 
     traces = ["private-", "Diary", "carol", "dorothy", former["session"], current["session"]]
+    traces.append(target)
     for path, data in files(desktop.home).items():
         assert [trace for trace in traces if trace.encode() in data] == [], path
