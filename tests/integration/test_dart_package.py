@@ -117,7 +117,8 @@ def test_close_cancels_a_waiting_call_and_refuses_later_ones(dart, broker):
 
 def test_an_isolate_that_is_killed_with_a_client_open_harms_no_other(dart, broker):
     dart.subscribeToUser()
-    dart.killIsolate(app=SHOP)
+    for _ in range(20):
+        dart.killIsolate(app=SHOP)
     broker.publish(OWN, "after")
     assert dart.first()["text"] == "after"
     dart.close()

@@ -128,6 +128,10 @@ Future<void> killIsolate(String app) async {
     relay.messages.listen((_) {});
     await relay.status();
     ready.send(true);
+    // So that replies are under way at the end.
+    for (;;) {
+      await relay.status();
+    }
   }, port.sendPort);
 
   await events.moveNext();

@@ -7,6 +7,7 @@
 
 import 'dart:async';
 import 'dart:ffi';
+import 'dart:isolate';
 
 import 'native.dart';
 import 'values.dart';
@@ -14,18 +15,44 @@ import 'values.dart';
 /// Makes a context's wake-up descriptor ready for a new source even while no thread owns it.
 const _ownerlessPolling = 1;
 
+/// `DartApi` and `DartApiEntry` of the Dart SDK's dart_api_dl_impl.h.
+final class _DartApi extends Struct {
+  @Int()
+  external int major;
+  @Int()
+  external int minor;
+  external Pointer<_DartApiEntry> functions;
+}
+
+final class _DartApiEntry extends Struct {
+  external Ptr name;
+  external Ptr function;
+}
+
+/// `Dart_PostInteger (port, integer)` does nothing once the port's isolate has ended, whereas
+/// calling a `NativeCallable` then aborts the process.
+final Ptr _postInteger = () {
+  var entry = NativeApi.initializeApiDLData.cast<_DartApi>().ref.functions;
+  while (readString(entry.ref.name)! != 'Dart_PostInteger') {
+    entry += 1;
+  }
+  return entry.ref.function;
+}();
+
 final class MainContext implements Finalizable {
   MainContext._() {
     final loop = gMainLoopNew(_waiter, 0);
     final run = library.lookup<Void>('g_main_loop_run');
 
     Scope.run((scope) => gThreadUnref(gThreadNew(scope.string('push-relay'), run, loop)));
-    // The thread must not call into an isolate that has ended.
+    // Ends the thread with the isolate.
     _quitter.attach(this, loop);
     _iterate();
   }
 
   static final instance = MainContext._();
+  static final _free = library.lookup<Void>('g_free');
+  static final _sink = library.lookup<Void>('g_closure_sink');
   static final _quitter = NativeFinalizer(library.lookup('g_main_loop_quit'));
 
   final _context = gMainContextNewWithFlags(_ownerlessPolling);
@@ -35,8 +62,7 @@ final class MainContext implements Finalizable {
   var _lastCall = 0;
   var _holds = 0;
 
-  late final _onReady = NativeCallable<Void Function()>.listener(_iterate)
-    ..keepIsolateAlive = false;
+  late final _onReady = RawReceivePort((Object? _) => _iterate())..keepIsolateAlive = false;
   late final _onFinished = NativeCallable<Void Function(Ptr, Ptr, Ptr)>.isolateLocal(
     (Ptr source, Ptr result, Ptr call) => _finishers.remove(call.address)!(result),
   )..keepIsolateAlive = false;
@@ -107,12 +133,17 @@ final class MainContext implements Finalizable {
     }
   }
 
-  /// A listener cannot return a value, as a source's callback must. A closure's marshal need not:
-  /// the result then stays FALSE, and the source fires once.
+  /// Has the thread post to [_onReady] once, when [source] is ready.
+  ///
+  /// A closure's guard is called with its data and one more word, which fits [_postInteger]. The
+  /// marshal and the second guard are required, and do nothing here. So the closure's result stays
+  /// FALSE, which removes the source.
   void _waitFor(Ptr source) {
     final closure = gClosureNewSimple(4 * sizeOf<Ptr>(), nullptr); // sizeof (GClosure)
+    final port = Ptr.fromAddress(_onReady.sendPort.nativePort);
 
-    gClosureSetMarshal(closure, _onReady.nativeFunction.cast());
+    gClosureAddMarshalGuards(closure, port, _postInteger, nullptr, _free);
+    gClosureSetMarshal(closure, _sink);
     gSourceSetClosure(source, closure);
     gSourceAttach(source, _waiter);
     _waits.add(source);

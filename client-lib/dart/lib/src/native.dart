@@ -30,8 +30,9 @@ final class GPollFD extends Struct {
 final DynamicLibrary library = _open();
 
 DynamicLibrary _open() {
-  if (!Platform.isLinux) {
-    throw const PushRelayException(PushError.notInstalled, 'Push Relay runs on Linux only.');
+  // main_context.dart gives GLib a port, which has 64 bits, as a pointer.
+  if (!Platform.isLinux || sizeOf<Ptr>() != 8) {
+    throw const PushRelayException(PushError.notInstalled, 'This package needs 64-bit Linux.');
   }
   final DynamicLibrary opened;
   try {
@@ -154,6 +155,10 @@ final gSourceUnref = _vOfP('g_source_unref');
 final gClosureNewSimple = library.lookupFunction<Ptr Function(Int, Ptr), Ptr Function(int, Ptr)>(
   'g_closure_new_simple',
 );
+final gClosureAddMarshalGuards = library
+    .lookupFunction<Void Function(Ptr, Ptr, Ptr, Ptr, Ptr), void Function(Ptr, Ptr, Ptr, Ptr, Ptr)>(
+      'g_closure_add_marshal_guards',
+    );
 final gClosureSetMarshal = vOfPP('g_closure_set_marshal');
 
 // libpush-relay. Its asynchronous calls are in client.dart, and its setters in options.dart.
