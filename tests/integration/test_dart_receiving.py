@@ -130,6 +130,7 @@ def test_a_restart_of_the_daemon_loses_and_repeats_nothing(dart, daemon, broker,
     dart.listen(stream="messages")
     first = broker.push(OWN, title="1")
     dart.texts()
+    broker.wait_acknowledged()
     daemon.kill()
     second = broker.push(OWN, title="2")
     daemon.start()

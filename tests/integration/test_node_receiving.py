@@ -105,6 +105,7 @@ def test_a_restart_of_the_daemon_is_invisible(node, daemon, broker, app, end):
     """)
     first = broker.push(OWN, title="1")
     node.wait_for("own")
+    broker.wait_acknowledged()
     getattr(daemon, end)()
     node.run("release()")
     second = broker.push(OWN, title="2")
@@ -177,6 +178,7 @@ def test_a_daemon_that_stays_away_is_reported_once(node, daemon, broker):
     daemon.stop()
     node.wait_for("error")
     daemon.start()
+    daemon.app().subscribe()
     broker.push(OWN, title="back")
     node.wait_for("own")
     assert [error["code"] for error in node.seen("error")] == ["Unavailable"]
