@@ -14,7 +14,8 @@ static const GDBusErrorEntry entries[] = {
     {PUSH_RELAY_ERROR_LIMIT_EXCEEDED, "org.pushrelay.Error.LimitExceeded"},
     {PUSH_RELAY_ERROR_STORAGE_FAILED, "org.pushrelay.Error.StorageFailed"},
     {PUSH_RELAY_ERROR_ACCESS_DENIED, "org.pushrelay.Error.AccessDenied"},
-    /* These two arise in the client library; the daemon never sends them. */
+    /* These arise in the client library. The daemon sends only Unavailable, when it cannot start.
+     */
     {PUSH_RELAY_ERROR_NOT_INSTALLED, "org.pushrelay.Error.NotInstalled"},
     {PUSH_RELAY_ERROR_UNAVAILABLE, "org.pushrelay.Error.Unavailable"},
     {PUSH_RELAY_ERROR_NOT_SUPPORTED, "org.pushrelay.Error.NotSupported"},

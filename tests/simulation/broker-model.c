@@ -1,13 +1,7 @@
 /* The model's credentials and messages. Its side of a connection is in peer.c. */
+#include "appwrite/broker-limits.h"
 #include "peer.h"
 #include "trace.h"
-
-static void
-free_ticket (gpointer data)
-{
-  g_free (((Ticket *) data)->secret);
-  g_free (data);
-}
 
 static void
 free_push (gpointer data)
@@ -24,12 +18,14 @@ model_init (Model *self, FakeClock *clock)
 {
   *self = (Model){
       .date = clock->date,
-      .tickets = g_ptr_array_new_with_free_func (free_ticket),
+      .max_filters = APPWRITE_MAX_FILTERS,
+      .tickets = g_ptr_array_new_with_free_func (ticket_free),
       .pushes = g_ptr_array_new_with_free_func (free_push),
-      .connect_times =
+      .packet_times =
           g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref),
   };
   network_init (&self->network, clock);
+  api_init (&self->api, &self->network, self->tickets);
   self->network.accept = peer_accept;
   self->network.receive = peer_receive;
   self->network.forget = peer_forget;
@@ -39,51 +35,45 @@ model_init (Model *self, FakeClock *clock)
 void
 model_clear (Model *self)
 {
+  api_clear (&self->api);
   network_clear (&self->network);
   g_ptr_array_unref (self->tickets);
   g_ptr_array_unref (self->pushes);
-  g_hash_table_unref (self->connect_times);
+  g_hash_table_unref (self->packet_times);
 }
 
-static char *
-write_jwt (const Ticket *ticket, gint64 expires)
+static Ticket *
+add_ticket (Model *self, const char *project, const char *user, guint session, gint64 lifetime)
 {
-  g_autofree char *claims =
-      g_strdup_printf ("{\"userId\":\"%s\",\"sessionId\":\"%u\",\"exp\":%" G_GINT64_FORMAT "}",
-                       ticket->user, ticket->number, expires);
-  g_autofree char *encoded = g_base64_encode ((const guchar *) claims, strlen (claims));
+  Ticket *ticket = g_new (Ticket, 1);
+  gint64 expires = 0;
 
-  g_strdelimit (g_strdelimit (encoded, "+", '-'), "/", '_');
-  return g_strdup_printf ("e30.%.*s.c2ln", (int) strcspn (encoded, "="), encoded);
-}
-
-static char *
-write_session (const Ticket *ticket)
-{
-  g_autofree char *json =
-      g_strdup_printf ("{\"id\":\"%s\",\"secret\":\"%u\"}", ticket->user, ticket->number);
-
-  return g_base64_encode ((const guchar *) json, strlen (json));
+  *ticket = (Ticket){self->tickets->len, APPWRITE_CREDENTIAL_SESSION, NULL, project, user,
+                     RELAY_NEVER,        .session = session};
+  if (lifetime != RELAY_NEVER) {
+    expires = (self->date + self->network.clock->now + lifetime) / G_USEC_PER_SEC;
+    ticket->kind = APPWRITE_CREDENTIAL_JWT;
+    ticket->valid_until = expires * G_USEC_PER_SEC - self->date;
+  }
+  ticket_write (ticket, expires);
+  g_ptr_array_add (self->tickets, ticket);
+  return ticket;
 }
 
 Ticket *
 model_issue (Model *self, const char *project, const char *user, gint64 lifetime)
 {
-  Ticket *ticket = g_new (Ticket, 1);
+  return add_ticket (self, project, user, self->tickets->len, lifetime);
+}
 
-  *ticket =
-      (Ticket){self->tickets->len, APPWRITE_CREDENTIAL_SESSION, NULL, project, user, RELAY_NEVER};
-  if (lifetime == RELAY_NEVER) {
-    ticket->secret = write_session (ticket);
-  } else {
-    gint64 expires = (self->date + self->network.clock->now + lifetime) / G_USEC_PER_SEC;
+Ticket *
+model_renew (Model *self, const Ticket *ticket, gint64 lifetime)
+{
+  Ticket *renewed = add_ticket (self, ticket->project, ticket->user, ticket->session, lifetime);
 
-    ticket->kind = APPWRITE_CREDENTIAL_JWT;
-    ticket->valid_until = expires * G_USEC_PER_SEC - self->date;
-    ticket->secret = write_jwt (ticket, expires);
-  }
-  g_ptr_array_add (self->tickets, ticket);
-  return ticket;
+  if (ticket->valid_until == 0)
+    renewed->valid_until = 0;
+  return renewed;
 }
 
 static Peer *
@@ -95,9 +85,16 @@ get_peer (Model *self, guint index)
 void
 model_revoke (Model *self, Ticket *ticket)
 {
-  ticket->valid_until = 0;
+  for (guint i = 0; i < self->tickets->len; i++) {
+    Ticket *other = self->tickets->pdata[i];
+
+    if (other->session == ticket->session)
+      other->valid_until = 0;
+  }
+  api_delete_targets (&self->api, ticket->session);
   for (guint i = 0; i < self->network.wires->len; i++) {
-    if (get_peer (self, i)->ticket == ticket)
+    if (get_peer (self, i)->ticket != NULL &&
+        get_peer (self, i)->ticket->session == ticket->session)
       peer_disconnect (get_peer (self, i), MQTT_REASON_NOT_AUTHORIZED);
   }
 }
@@ -137,7 +134,7 @@ model_find_subscriber (Model *self, const char *project, const char *user, const
   for (guint i = 0; i < self->network.wires->len; i++) {
     Peer *peer = get_peer (self, i);
 
-    if (peer->subscribe_times->len > 0 && peer_is_for (peer, project, user) &&
+    if (peer->has_subscribed && peer_is_for (peer, project, user) &&
         g_str_equal (peer->client_id, client_id)) {
       REQUIRE (found == NULL, "%s has two subscribed connections", client_id);
       found = peer;

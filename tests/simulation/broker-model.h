@@ -2,21 +2,8 @@
  * order, and aborts the run when the client breaks a rule. */
 #pragma once
 
-#include "appwrite/credential.h"
+#include "api-model.h"
 #include "mqtt/decoder.h"
-#include "network.h"
-
-/* A credential that the test made. The broker keeps its own time, whatever the client's clock says.
- */
-typedef struct {
-  guint number;
-  AppwriteCredentialKind kind;
-  char *secret;
-  const char *project;
-  const char *user;
-  gint64 valid_until; /* monotonic; 0 for a forged one */
-  gboolean was_accepted;
-} Ticket;
 
 typedef struct {
   guint number; /* its messageId */
@@ -28,12 +15,14 @@ typedef struct {
 
 typedef struct {
   Network network;
+  Api api;
   gint64 date;        /* the true wall clock, less the monotonic one */
   guint8 refuse_with; /* for every CONNECT, unless 0 */
+  guint max_filters;  /* in a SUBSCRIBE, as the plan allows */
   GPtrArray *tickets;
   GPtrArray *pushes;
-  GHashTable *connect_times; /* "project user" → GArray of gint64 */
-  guint seen[16];            /* by packet type */
+  GHashTable *packet_times; /* "type project user" → GArray of gint64 */
+  guint seen[16];           /* by packet type */
 } Model;
 
 /* The broker's side of a wire. */
@@ -47,7 +36,7 @@ typedef struct {
   const Ticket *named;  /* (nullable): in the CONNECT */
   const Ticket *ticket; /* (nullable): in force */
   gsize connack_end;
-  GArray *subscribe_times;
+  gboolean has_subscribed;
   GHashTable *filters; /* topic (owned) → QoS */
 } Peer;
 
@@ -56,9 +45,12 @@ void model_clear (Model *self);
 
 /* `lifetime` is in µs; RELAY_NEVER gives a session. The strings are borrowed. */
 Ticket *model_issue (Model *self, const char *project, const char *user, gint64 lifetime);
-/* It no longer counts, and the connections that run on it are told so. */
+/* A JWT of the same session. */
+Ticket *model_renew (Model *self, const Ticket *ticket, gint64 lifetime);
+/* Its session ends, and the connections that run on it are told so. */
 void model_revoke (Model *self, Ticket *ticket);
 gboolean model_accepts (Model *self, const Ticket *ticket);
+/* Without a subscriber row. */
 gboolean model_allows (const char *user, const char *topic);
 
 Push *model_push (Model *self, const char *project, const char *user, const char *topic);

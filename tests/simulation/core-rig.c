@@ -1,4 +1,4 @@
-/* The real core, MQTT session and store, in a world of fakes that runs in virtual time. */
+/* The real core, MQTT session and store, among fakes that run in virtual time. */
 #include "core-rig.h"
 
 #include "store/database.h"
@@ -229,8 +229,8 @@ rig_restart (Rig *self)
 {
   trace ("restart");
   relay_free (self->relay);
-  /* The pace of CONNECTs is kept by one run of the daemon. */
-  g_hash_table_remove_all (self->model.connect_times);
+  /* The rate limits are kept by one run of the daemon. */
+  g_hash_table_remove_all (self->model.packet_times);
   start (self);
 }
 
@@ -253,14 +253,16 @@ gboolean
 rig_sign_in (Rig *self, const char *app, const Ticket *ticket, const RelaySignInOptions *options,
              GError **error)
 {
-  RelaySignInOptions login = options != NULL ? *options : (RelaySignInOptions){0};
+  RelaySignInOptions given = options != NULL ? *options : (RelaySignInOptions){0};
 
   trace ("%s signs in as %s/%s with ticket %u (%s)", app, ticket->project, ticket->user,
          ticket->number, model_accepts (&self->model, ticket) ? "good" : "bad");
-  login.push_endpoint = "ws://broker.invalid";
-  login.project = ticket->project;
-  *(ticket->kind == APPWRITE_CREDENTIAL_JWT ? &login.jwt : &login.session) = ticket->secret;
-  return relay_sign_in (self->relay, app, &login, error);
+  if (given.push_endpoint == NULL)
+    given.push_endpoint = "ws://broker.invalid";
+  given.endpoint = "http://api.invalid";
+  given.project = ticket->project;
+  *(ticket->kind == APPWRITE_CREDENTIAL_JWT ? &given.jwt : &given.session) = ticket->secret;
+  return relay_sign_in (self->relay, app, &given, error);
 }
 
 static void
@@ -285,15 +287,13 @@ on_subscribed (const char *const *topics, const GError *error, gpointer user_dat
 }
 
 void
-call_subscribe (Call *self, const char *const *topics, const RelayTopicChange *change,
-                gboolean wait)
+call_subscribe (Call *self, const char *const *topics, const RelaySubscribeOptions *options)
 {
-  trace ("%s subscribes to %.20s, of %u; flags %x of %x, wait %d", self->app,
-         topics[0] != NULL ? topics[0] : "its own", g_strv_length ((GStrv) topics), change->flags,
-         change->given, wait);
-  self->deadline = self->rig->clock->now + (wait ? 20 * G_TIME_SPAN_SECOND : 0);
-  relay_subscribe (self->rig->relay, self->app, topics, &(RelaySubscribeOptions){*change, wait},
-                   on_subscribed, self);
+  trace ("%s subscribes to %.20s, of %u; flags %x of %x, wait %d, exclusive %d", self->app,
+         topics[0] != NULL ? topics[0] : "its own", g_strv_length ((GStrv) topics),
+         options->change.flags, options->change.given, options->wait, options->exclusive);
+  self->deadline = self->rig->clock->now + (options->wait ? 20 * G_TIME_SPAN_SECOND : 0);
+  relay_subscribe (self->rig->relay, self->app, topics, options, on_subscribed, self);
 }
 
 static void

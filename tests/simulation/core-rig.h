@@ -1,4 +1,4 @@
-/* The real core, MQTT session and store, in a world of fakes that runs in virtual time. */
+/* The real core, MQTT session and store, among fakes that run in virtual time. */
 #pragma once
 
 #include "broker-model.h"
@@ -43,7 +43,8 @@ void rig_restart (Rig *self);
 void rig_set_disk_full (Rig *self, gboolean full);
 void rig_set_keyring_locked (Rig *self, gboolean locked);
 
-/* How often the app was the subject of "present", "withdraw", "wake", "expiring" or "available". */
+/* How often the app was the subject of "offer", "wake", "expiring", "available", "subscriptions" or
+ * "status", or of "raise" or "lower" for the sign-in alert, with "-keyring" for the other. */
 guint rig_count (Rig *self, const char *what, const char *app);
 
 /* `options` (nullable) need give neither URL, project nor credential. */
@@ -51,8 +52,7 @@ gboolean rig_sign_in (Rig *self, const char *app, const Ticket *ticket,
                       const RelaySignInOptions *options, GError **error);
 
 /* Each aborts the run if its call is answered twice, or late. */
-void call_subscribe (Call *self, const char *const *topics, const RelayTopicChange *change,
-                     gboolean wait);
+void call_subscribe (Call *self, const char *const *topics, const RelaySubscribeOptions *options);
 void call_receive (Call *self, const RelayReadOptions *options);
 void call_clear (Call *self);
 

@@ -18,7 +18,7 @@ typedef struct {
   gsize delivered;        /* in all */
   gboolean opened;
   gboolean ending; /* once `downstream` has arrived */
-  gboolean silent; /* a dead link: nothing passes, and nobody is told */
+  gboolean silent; /* a dead connection: nothing passes, and nobody is told */
 } Wire;
 
 struct Network {
@@ -34,6 +34,7 @@ struct Network {
   void (*receive) (Wire *wire, GBytes *bytes);
   void (*forget) (Wire *wire);
   gpointer server;
+  gpointer api;
 };
 
 void network_init (Network *self, FakeClock *clock);

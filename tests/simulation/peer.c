@@ -12,6 +12,7 @@ typedef struct {
   guint16 packet_id;
   Ticket *ticket;
   GPtrArray *topics;
+  gboolean replayed;
   GByteArray *codes; /* the QoS asked for, and then the answer */
 } Request;
 
@@ -37,7 +38,6 @@ peer_accept (Wire *wire, gpointer model)
       .decoder = mqtt_decoder_new (APPWRITE_MAX_PACKET_SIZE),
       .requests = g_ptr_array_new_with_free_func (free_request),
       .connack_end = G_MAXSIZE,
-      .subscribe_times = g_array_new (FALSE, FALSE, sizeof (gint64)),
       .filters = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
   };
   wire->server_data = self;
@@ -50,7 +50,6 @@ peer_forget (Wire *wire)
 
   mqtt_decoder_free (self->decoder);
   g_ptr_array_unref (self->requests);
-  g_array_unref (self->subscribe_times);
   g_hash_table_unref (self->filters);
   g_free (self);
 }
@@ -58,8 +57,7 @@ peer_forget (Wire *wire)
 gboolean
 peer_is_for (const Peer *self, const char *project, const char *user)
 {
-  return self->named != NULL && g_str_equal (self->named->project, project) &&
-         g_str_equal (self->named->user, user);
+  return ticket_is_for (self->named, project, user);
 }
 
 static gsize
@@ -83,16 +81,17 @@ peer_disconnect (Peer *self, guint8 reason_code)
 }
 
 static void
-send_push (Peer *self, const Push *push, guint8 qos)
+send_push (Peer *self, const Push *push, guint8 qos, gboolean dup)
 {
   g_autofree char *payload =
       g_strdup_printf ("{\"messageId\":\"%u\",\"notification\":{\"title\":\"Hi\"}}", push->number);
 
-  send_packet (self, &(MqttPacket){
-                         .type = MQTT_PACKET_PUBLISH,
-                         .packet_id = qos > 0 ? (guint16) (push->number + 1) : 0,
-                         .publish = {push->topic, (const guint8 *) payload, strlen (payload), qos},
-                     });
+  send_packet (self,
+               &(MqttPacket){
+                   .type = MQTT_PACKET_PUBLISH,
+                   .packet_id = qos > 0 ? (guint16) (push->number + 1) : 0,
+                   .publish = {push->topic, (const guint8 *) payload, strlen (payload), qos, dup},
+               });
 }
 
 void
@@ -104,21 +103,9 @@ peer_offer (Peer *self, Push *push)
       !g_hash_table_lookup_extended (self->filters, push->topic, NULL, &qos))
     return;
   if (model_accepts (self->model, self->ticket))
-    send_push (self, push, (guint8) GPOINTER_TO_UINT (qos));
+    send_push (self, push, (guint8) GPOINTER_TO_UINT (qos), FALSE);
   else
     peer_disconnect (self, MQTT_REASON_NOT_AUTHORIZED);
-}
-
-static void
-replay (Peer *self, const char *topic)
-{
-  for (guint i = 0; i < self->model->pushes->len; i++) {
-    const Push *push = self->model->pushes->pdata[i];
-
-    if (peer_is_for (self, push->project, push->user) && g_str_equal (push->topic, topic) &&
-        !g_ptr_array_find (push->acknowledged_by, self->client_id, NULL))
-      send_push (self, push, 1);
-  }
 }
 
 static void
@@ -148,26 +135,57 @@ answer_credential (Peer *self, const Request *request)
 }
 
 static void
-answer_filters (Peer *self, const Request *request)
+replay (Peer *self, const char *topic)
+{
+  g_autoptr (GPtrArray) ledger = g_ptr_array_new ();
+
+  for (guint i = 0; i < self->model->pushes->len; i++) {
+    Push *push = self->model->pushes->pdata[i];
+
+    if (peer_is_for (self, push->project, push->user) && g_str_equal (push->topic, topic))
+      g_ptr_array_add (ledger, push);
+  }
+  for (guint i = ledger->len - MIN (ledger->len, APPWRITE_REPLAY_DEPTH); i < ledger->len; i++) {
+    const Push *push = ledger->pdata[i];
+
+    if (!g_ptr_array_find (push->acknowledged_by, self->client_id, NULL))
+      send_push (self, push, 1, TRUE);
+  }
+}
+
+/* The first half of a SUBSCRIBE. What is pushed before the second is neither replayed nor live. */
+static void
+judge_filters (Peer *self, Request *request)
 {
   for (guint i = 0; i < request->topics->len; i++) {
     const char *topic = request->topics->pdata[i];
-    guint8 *code = &request->codes->data[i];
 
-    if (request->type == MQTT_PACKET_UNSUBSCRIBE) {
-      g_hash_table_remove (self->filters, topic);
-    } else if (!model_accepts (self->model, self->ticket) ||
-               !model_allows (self->ticket->user, topic)) {
-      *code = MQTT_REASON_UNSPECIFIED_ERROR;
-    } else {
-      g_hash_table_insert (self->filters, g_strdup (topic), GUINT_TO_POINTER (*code));
-      if (*code > 0)
-        replay (self, topic);
-    }
+    if (!model_accepts (self->model, self->ticket) ||
+        !(model_allows (self->ticket->user, topic) ||
+          api_is_subscriber (&self->model->api, self->ticket, topic)))
+      request->codes->data[i] = MQTT_REASON_UNSPECIFIED_ERROR;
+    else if (request->codes->data[i] > 0)
+      replay (self, topic);
+  }
+  request->replayed = TRUE;
+}
+
+static void
+answer_filters (Peer *self, const Request *request)
+{
+  gboolean subscribes = request->type == MQTT_PACKET_SUBSCRIBE;
+
+  for (guint i = 0; i < request->topics->len; i++) {
+    guint8 code = request->codes->data[i];
+
+    if (subscribes && !mqtt_reason_is_failure (code))
+      g_hash_table_insert (self->filters, g_strdup (request->topics->pdata[i]),
+                           GUINT_TO_POINTER (code));
+    else
+      g_hash_table_remove (self->filters, request->topics->pdata[i]);
   }
   send_packet (self, &(MqttPacket){
-                         .type = request->type == MQTT_PACKET_SUBSCRIBE ? MQTT_PACKET_SUBACK
-                                                                        : MQTT_PACKET_UNSUBACK,
+                         .type = subscribes ? MQTT_PACKET_SUBACK : MQTT_PACKET_UNSUBACK,
                          .packet_id = request->packet_id,
                          .codes = {request->codes->data, request->codes->len},
                      });
@@ -178,11 +196,21 @@ answer (gpointer user_data)
 {
   Request *request = user_data;
   Peer *self = request->peer;
+  Network *network = &self->model->network;
 
-  if (wire_is_working (self->wire) && request->ticket != NULL)
+  if (!wire_is_working (self->wire)) {
+    trace ("  #%u drops a request", self->wire->number);
+  } else if (request->ticket != NULL) {
     answer_credential (self, request);
-  else if (wire_is_working (self->wire))
+  } else if (request->type == MQTT_PACKET_UNSUBSCRIBE || request->replayed) {
     answer_filters (self, request);
+  } else if (request->topics->len > self->model->max_filters) {
+    peer_disconnect (self, MQTT_REASON_QUOTA_EXCEEDED);
+  } else {
+    judge_filters (self, request);
+    network->clock->clock.set_timer (request->timer, network_draw_time (network));
+    return;
+  }
   g_ptr_array_remove (self->requests, request);
 }
 
@@ -192,19 +220,30 @@ add_request (Peer *self, const MqttPacket *packet)
   RelayClock *clock = &self->model->network.clock->clock;
   Request *request = g_new (Request, 1);
 
-  *request = (Request){
-      self, clock->new_timer (clock, answer, request), packet->type,       packet->packet_id,
-      NULL, g_ptr_array_new_with_free_func (g_free),   g_byte_array_new ()};
+  *request = (Request){self,
+                       clock->new_timer (clock, answer, request),
+                       packet->type,
+                       packet->packet_id,
+                       .topics = g_ptr_array_new_with_free_func (g_free),
+                       .codes = g_byte_array_new ()};
   clock->set_timer (request->timer, network_draw_time (&self->model->network));
   g_ptr_array_add (self->requests, request);
   return request;
 }
 
+/* For each project and user, over all connections. */
 static void
-count_against_limit (Peer *self, GArray *times, guint limit)
+count_against_limit (Peer *self, MqttPacketType type, guint limit)
 {
+  g_autofree char *key =
+      g_strdup_printf ("%d %s %s", type, self->named->project, self->named->user);
+  GArray *times = g_hash_table_lookup (self->model->packet_times, key);
   gint64 now = self->model->network.clock->now;
 
+  if (times == NULL) {
+    times = g_array_new (FALSE, FALSE, sizeof (gint64));
+    g_hash_table_insert (self->model->packet_times, g_steal_pointer (&key), times);
+  }
   g_array_append_val (times, now);
   REQUIRE (times->len <= limit ||
                g_array_index (times, gint64, times->len - limit - 1) <= now - G_TIME_SPAN_MINUTE,
@@ -214,38 +253,22 @@ count_against_limit (Peer *self, GArray *times, guint limit)
 static Ticket *
 find_ticket (Peer *self, const MqttPacket *packet)
 {
-  const char *secret =
-      mqtt_properties_get_text (&packet->properties, MQTT_PROPERTY_AUTHENTICATION_DATA);
-
-  for (guint i = self->model->tickets->len; i > 0; i--) {
-    Ticket *ticket = self->model->tickets->pdata[i - 1];
-
-    if (g_strcmp0 (ticket->secret, secret) != 0)
-      continue;
-    trace ("    with ticket %u", ticket->number);
-    REQUIRE (g_strcmp0 (mqtt_properties_get_user (&packet->properties, "projectId"),
-                        ticket->project) == 0,
-             "the wrong project was named");
-    return ticket;
-  }
-  trace_fail ("an unknown credential was sent");
+  return ticket_find (
+      self->model->tickets,
+      mqtt_properties_get_text (&packet->properties, MQTT_PROPERTY_AUTHENTICATION_DATA),
+      mqtt_properties_get_user (&packet->properties, "projectId"));
 }
 
 static void
 take_connect (Peer *self, const MqttPacket *packet)
 {
   Ticket *ticket = find_ticket (self, packet);
-  g_autofree char *key = g_strconcat (ticket->project, " ", ticket->user, NULL);
 
   REQUIRE (self->named == NULL, "a second CONNECT");
   self->named = ticket;
   self->client_id = g_intern_string (packet->connect.client_id);
   self->clean_start = packet->connect.clean_start;
-  if (!g_hash_table_contains (self->model->connect_times, key))
-    g_hash_table_insert (self->model->connect_times, g_strdup (key),
-                         g_array_new (FALSE, FALSE, sizeof (gint64)));
-  count_against_limit (self, g_hash_table_lookup (self->model->connect_times, key),
-                       APPWRITE_CONNECTS_PER_MINUTE);
+  count_against_limit (self, packet->type, APPWRITE_CONNECTS_PER_MINUTE);
   add_request (self, packet)->ticket = ticket;
 }
 
@@ -261,7 +284,9 @@ take_filters (Peer *self, const MqttPacket *packet)
   trace ("    %.20s, of %u", packet->filters.items[0].filter, request->topics->len);
   if (packet->type == MQTT_PACKET_SUBSCRIBE) {
     REQUIRE (!self->clean_start, "a proof subscribed");
-    count_against_limit (self, self->subscribe_times, APPWRITE_SUBSCRIBES_PER_MINUTE);
+    REQUIRE (request->topics->len <= APPWRITE_MAX_FILTERS, "a SUBSCRIBE has too many filters");
+    self->has_subscribed = TRUE;
+    count_against_limit (self, packet->type, APPWRITE_SUBSCRIBES_PER_MINUTE);
     model_find_subscriber (self->model, self->named->project, self->named->user, self->client_id);
   }
 }
@@ -313,9 +338,12 @@ peer_receive (Wire *wire, GBytes *bytes)
   Peer *self = wire->server_data;
   g_autoptr (GError) error = NULL;
   MqttPacket packet;
+  gsize rest;
 
+  REQUIRE (g_bytes_get_size (bytes) <= APPWRITE_MAX_PACKET_SIZE, "a message is too large");
   mqtt_decoder_feed (self->decoder, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
   while (mqtt_decoder_next (self->decoder, &packet, &error))
     take_packet (self, &packet);
   REQUIRE (error == NULL, "the client sent bad bytes: %s", error->message);
+  REQUIRE (mqtt_decoder_peek (self->decoder, &rest) == NULL, "a message ends inside a packet");
 }

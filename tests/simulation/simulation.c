@@ -5,14 +5,19 @@
 
 #define DEFAULT_SEEDS 2000
 #define STEPS 60
-#define LONG_TOPICS 70 /* more than fit one packet */
+#define LONG_TOPICS 70  /* more bytes than fit one packet */
+#define MANY_TOPICS 130 /* more filters than fit one packet */
 
 typedef struct {
-  Ledger ledger;
+  Actors apps;
   Rig *rig;
   Model *model;
   GStrv long_topics;
+  GStrv many_topics;
 } Run;
+
+static const RelaySubscribeOptions usual = {
+    {RELAY_TOPIC_RETRY | RELAY_TOPIC_JOIN, RELAY_TOPIC_RETRY}, TRUE};
 
 static guint
 roll (Run *run, guint sides)
@@ -55,8 +60,9 @@ pick_ticket (Run *run)
 static const char *
 pick_topic (Run *run)
 {
-  static const char *const topics[] = {"users/ada", "users/ada", "users/bob", "news1", "news1",
-                                       "news2",     "news2",     "news3",     "secret"};
+  static const char *const topics[] = {"users/ada", "users/ada", "users/bob", "news1",  "news1",
+                                       "news2",     "news2",     "news3",     "secret", "club1",
+                                       "club1",     "club2",     "staff"};
 
   return topics[roll (run, G_N_ELEMENTS (topics))];
 }
@@ -74,34 +80,44 @@ sign_in (Run *run, Actor *actor)
 {
   const char *project = roll (run, 12) == 0 ? "blog" : "shop";
   const char *user = roll (run, 8) == 0 ? "bob" : "ada";
-  const Ticket *ticket = run->model->tickets->len > 0 && roll (run, 3) == 0
-                             ? pick_ticket (run)
-                             : issue (run, project, user);
+  guint choice = run->model->tickets->len > 0 ? roll (run, 6) : 5;
+  const Ticket *ticket = choice < 3 ? pick_ticket (run) : issue (run, project, user);
+  SignInWay way = {.provider = roll (run, 8) > 1};
 
-  ledger_sign_in (&run->ledger, actor, ticket, roll (run, 20) == 0 ? "kiosk" : NULL);
+  if (choice == 0)
+    ticket = model_renew (run->model, ticket, 7 * G_TIME_SPAN_DAY);
+  if (roll (run, 20) == 0)
+    way.client_id = "kiosk";
+  else
+    way.url = roll (run, 12) == 0;
+  actors_sign_in (&run->apps, actor, ticket, way);
 }
 
 static void
 sign_out (Run *run, Actor *actor)
 {
-  ledger_sign_out (&run->ledger, actor);
+  actors_sign_out (&run->apps, actor);
 }
 
 static void
 subscribe (Run *run, Actor *actor)
 {
   const char *topics[4] = {NULL};
-  guint qos = roll (run, 4) > 0;
+  RelaySubscribeOptions options = {{RELAY_TOPIC_RETRY | RELAY_TOPIC_JOIN}};
 
   for (guint count = roll (run, 3); count > 0; count--)
     topics[count - 1] = pick_topic (run);
-  ledger_subscribe (&run->ledger, actor, topics, qos, roll (run, 4) > 0);
+  options.change.flags = roll (run, 4) > 0 ? RELAY_TOPIC_RETRY : 0;
+  options.change.flags |= actor->way.provider && roll (run, 3) > 0 ? RELAY_TOPIC_JOIN : 0;
+  options.wait = roll (run, 4) > 0;
+  options.exclusive = roll (run, 10) == 0;
+  actors_subscribe (&run->apps, actor, topics, &options);
 }
 
 static void
 unsubscribe (Run *run, Actor *actor)
 {
-  ledger_unsubscribe (&run->ledger, actor, (const char *[]){pick_topic (run), NULL});
+  actors_unsubscribe (&run->apps, actor, (const char *[]){pick_topic (run), NULL});
 }
 
 static void
@@ -109,22 +125,25 @@ receive (Run *run, Actor *actor)
 {
   gint64 timeout = roll (run, 3) * G_TIME_SPAN_SECOND * 10;
 
-  ledger_receive (&run->ledger, actor, timeout, (gboolean) roll (run, 2));
+  actors_receive (&run->apps, actor, timeout, (gboolean) roll (run, 2));
 }
 
 static void
 push (Run *run, Actor *actor)
 {
   if (actor->ticket != NULL)
-    ledger_push (&run->ledger, actor->ticket, pick_topic (run));
+    actors_push (&run->apps, actor->ticket, pick_topic (run));
 }
 
 static void
-use_long_topics (Run *run, Actor *actor)
+use_many_topics (Run *run, Actor *actor)
 {
-  ledger_subscribe (&run->ledger, actor, (const char *const *) run->long_topics, 1, TRUE);
+  const char *const *topics =
+      (const char *const *) (roll (run, 2) ? run->long_topics : run->many_topics);
+
+  actors_subscribe (&run->apps, actor, topics, &usual);
   pass_time (run, roll (run, 3000) * G_TIME_SPAN_MILLISECOND);
-  ledger_unsubscribe (&run->ledger, actor, (const char *const *) run->long_topics);
+  actors_unsubscribe (&run->apps, actor, topics);
 }
 
 static void
@@ -133,7 +152,7 @@ storm_of_subscribes (Run *run, Actor *actor)
   for (guint i = 0; i < 45; i++) {
     g_autofree char *topic = g_strdup_printf ("news-%u", i);
 
-    ledger_subscribe (&run->ledger, actor, (const char *[]){topic, NULL}, 1, TRUE);
+    actors_subscribe (&run->apps, actor, (const char *[]){topic, NULL}, &usual);
     pass_time (run, roll (run, 1200) * G_TIME_SPAN_MILLISECOND);
   }
 }
@@ -142,7 +161,7 @@ static void
 storm_of_sign_ins (Run *run, Actor *actor)
 {
   for (guint i = 0; i < 200; i++) {
-    ledger_sign_in (&run->ledger, actor, issue (run, "shop", "ada"), NULL);
+    actors_sign_in (&run->apps, actor, issue (run, "shop", "ada"), (SignInWay){0});
     pass_time (run, roll (run, 300) * G_TIME_SPAN_MILLISECOND);
   }
 }
@@ -170,22 +189,29 @@ static void
 revoke_ticket (Run *run, Actor *actor)
 {
   Ticket *ticket = pick_ticket (run);
+  gboolean is_told = (gboolean) roll (run, 2);
 
-  trace ("ticket %u is revoked", ticket->number);
-  model_revoke (run->model, ticket);
+  trace ("ticket %u %s", ticket->number, is_told ? "is revoked" : "runs out");
+  if (is_told)
+    model_revoke (run->model, ticket);
+  else
+    ticket->valid_until = 0;
 }
 
 /* Most of the time, this mends what it broke before. */
 static void
-change_weather (Run *run, Actor *actor)
+change_faults (Run *run, Actor *actor)
 {
-  guint trouble = roll (run, 8);
+  guint fault = roll (run, 10);
 
-  trace ("weather %u", trouble);
-  run->model->network.down = trouble == 0;
-  run->model->refuse_with = trouble == 1 ? MQTT_REASON_QUOTA_EXCEEDED : 0;
-  rig_set_disk_full (run->rig, trouble == 2);
-  rig_set_keyring_locked (run->rig, trouble == 3);
+  trace ("fault %u", fault);
+  run->model->network.down = fault == 0;
+  run->model->refuse_with = fault == 1 ? MQTT_REASON_QUOTA_EXCEEDED : 0;
+  rig_set_disk_full (run->rig, fault == 2);
+  rig_set_keyring_locked (run->rig, fault == 3);
+  run->model->api.outage = fault == 4 ? 503 : 0;
+  if (fault == 5)
+    run->model->api.rate_limit_end = run->rig->clock->now + 30 * G_TIME_SPAN_SECOND;
 }
 
 static void
@@ -222,8 +248,8 @@ act (Run *run)
     void (*action) (Run *run, Actor *actor);
   } actions[] = {
       {300, sign_in},         {30, sign_out},       {500, subscribe},     {150, unsubscribe},
-      {150, receive},         {472, push},          {4, use_long_topics}, {3, storm_of_subscribes},
-      {1, storm_of_sign_ins}, {140, break_wire},    {20, revoke_ticket},  {100, change_weather},
+      {150, receive},         {472, push},          {4, use_many_topics}, {3, storm_of_subscribes},
+      {1, storm_of_sign_ins}, {140, break_wire},    {20, revoke_ticket},  {100, change_faults},
       {50, set_clock},        {50, change_network}, {30, restart},
   };
   guint choice = roll (run, 2000);
@@ -231,7 +257,7 @@ act (Run *run)
 
   for (; choice >= actions[i].weight; i++)
     choice -= actions[i].weight;
-  actions[i].action (run, &run->ledger.actors[roll (run, ACTORS)]);
+  actions[i].action (run, &run->apps.all[roll (run, ACTORS)]);
 }
 
 static void
@@ -240,25 +266,36 @@ calm_down (Run *run)
   trace ("all is calm");
   run->model->network.rough = run->model->network.down = FALSE;
   run->model->refuse_with = 0;
+  run->model->api.outage = 0;
   run->rig->clock->date = run->model->date;
   rig_set_disk_full (run->rig, FALSE);
   rig_set_keyring_locked (run->rig, FALSE);
-  /* Long enough for a silent link, the longest back-off, and short JWTs to run out. */
+  /* Only the next push would show that a session has run out. */
+  for (guint i = 0; i < run->model->network.wires->len; i++) {
+    Peer *peer = ((Wire *) run->model->network.wires->pdata[i])->server_data;
+
+    if (peer->ticket != NULL && peer->ticket->valid_until == 0)
+      peer_disconnect (peer, MQTT_REASON_NOT_AUTHORIZED);
+  }
+  /* Long enough for a silent connection, the longest back-off, and short JWTs to run out. */
   pass_time (run, 9 * G_TIME_SPAN_MINUTE);
 }
 
 static void
-simulate (guint32 seed, GStrv long_topics)
+simulate (guint32 seed, GStrv long_topics, GStrv many_topics)
 {
   static const guint longest_pauses_ms[] = {0, 5, 100, 100, 2000, 2000, 30000};
-  Run run = {.long_topics = long_topics};
+  Run run = {.long_topics = long_topics, .many_topics = many_topics};
+  guint requests;
 
-  ledger_init (&run.ledger, seed);
-  run.rig = run.ledger.rig;
+  actors_init (&run.apps, seed);
+  run.rig = run.apps.rig;
   run.model = &run.rig->model;
   run.model->network.rough = seed % 8 != 0;
+  run.model->max_filters = seed % 5 == 0 ? 30 : run.model->max_filters;
+  run.model->api.one_target_per_session = seed % 3 == 0;
   for (guint i = 0; i < ACTORS; i++)
-    sign_in (&run, &run.ledger.actors[i]);
+    sign_in (&run, &run.apps.all[i]);
 
   for (guint step = 0; step < STEPS; step++) {
     guint longest = longest_pauses_ms[roll (&run, G_N_ELEMENTS (longest_pauses_ms))];
@@ -267,13 +304,18 @@ simulate (guint32 seed, GStrv long_topics)
     /* Without a pause, the next call lands before the core has acted on this one. */
     if (longest > 0)
       pass_time (&run, roll (&run, longest) * G_TIME_SPAN_MILLISECOND);
-    ledger_check (&run.ledger);
+    invariants_check (&run.apps);
   }
 
   calm_down (&run);
-  ledger_check (&run.ledger);
-  ledger_check_settled (&run.ledger);
-  ledger_clear (&run.ledger);
+  invariants_check (&run.apps);
+  invariants_check_settled (&run.apps);
+
+  requests = run.model->api.authorized_requests;
+  rig_restart (run.rig);
+  pass_time (&run, G_TIME_SPAN_SECOND);
+  REQUIRE (run.model->api.authorized_requests == requests, "a restart has repeated a REST call");
+  actors_clear (&run.apps);
 }
 
 static guint32
@@ -290,11 +332,14 @@ test_seeds (void)
   guint32 first = get_setting ("FIRST_SEED", 1);
   guint32 count = get_setting ("SEEDS", DEFAULT_SEEDS);
   g_auto (GStrv) long_topics = g_new0 (char *, LONG_TOPICS + 1);
+  g_auto (GStrv) many_topics = g_new0 (char *, MANY_TOPICS + 1);
 
+  for (guint i = 0; i < MANY_TOPICS; i++)
+    many_topics[i] = g_strdup_printf ("news-%u", i);
   for (guint i = 0; i < LONG_TOPICS; i++)
     long_topics[i] = g_strdup_printf ("news-%u-%0990d", i, 0);
   for (guint32 seed = first; seed < first + count; seed++)
-    simulate (seed, long_topics);
+    simulate (seed, long_topics, many_topics);
 }
 
 int

@@ -12,6 +12,7 @@ struct RelayAccount {
   RelayConnectionPolicy *policy; /* (owned) */
   RelayRouter *router;           /* (owned) */
   RelayStaleTopics *stale;       /* (owned) */
+  GHashTable *replayed; /* (owned): as in RelayBatch. A replay that is cut short goes on counting */
   RelayAccountReconciled reconciled;
   gpointer user_data;
 };
@@ -94,9 +95,13 @@ take_event (RelayAccount *self, const MqttEvent *event)
 {
   if (event->type == MQTT_EVENT_CONNECTED)
     start_subscribing (self, event->session_present);
-  /* A retained message may follow, with the content of the last one. */
-  if (event->type == MQTT_EVENT_SUBSCRIBED)
+  if (event->type == MQTT_EVENT_SUBSCRIBED) {
+    /* A retained message may follow, with the content of the last one. */
     relay_router_reset (self->router);
+    /* Replays come before their SUBACK. */
+    if (relay_broker_subscriptions_get_largest_request (get_subscriptions (self)) == 0)
+      g_hash_table_remove_all (self->replayed);
+  }
   relay_connection_policy_take_event (self->policy, event);
   /* Proof is stored before the next packet is read, which may be a message for these apps. */
   grant_proof (self);
@@ -116,7 +121,7 @@ commit (RelayAccount *self, RelayBatch *batch)
 static void
 read_connection (RelayAccount *self)
 {
-  RelayBatch batch = {&self->info, self->router};
+  RelayBatch batch = {&self->info, self->router, self->replayed};
   gboolean has_room = TRUE;
   MqttEvent event;
 
@@ -183,6 +188,7 @@ relay_account_new (const RelayContext *context, const RelayAppRecord *record, co
   self->policy = relay_connection_policy_new (&self->info);
   self->router = relay_router_new (&self->info);
   self->stale = relay_stale_topics_new (&self->info);
+  self->replayed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->reconciled = reconciled;
   self->user_data = user_data;
   relay_schedule_queue (self->info.schedule);
@@ -197,6 +203,7 @@ relay_account_free (RelayAccount *self)
   relay_connection_policy_free (self->policy);
   relay_router_free (self->router);
   relay_stale_topics_free (self->stale);
+  g_hash_table_unref (self->replayed);
   g_free (self->info.url);
   g_free (self->info.project);
   g_free (self->info.user_id);

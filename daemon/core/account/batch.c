@@ -53,6 +53,19 @@ report_missed (GArray *recipients)
   }
 }
 
+/* Counts a replayed message that was new. Returns whether the replay is full, so that older ones
+ * may have been left out. */
+static gboolean
+count_replayed (RelayBatch *self, const char *topic)
+{
+  guint count = GPOINTER_TO_UINT (g_hash_table_lookup (self->replayed, topic)) + 1;
+
+  if (self->account->kind->replay_depth == 0)
+    return FALSE;
+  g_hash_table_insert (self->replayed, g_strdup (topic), GUINT_TO_POINTER (count));
+  return count >= self->account->kind->replay_depth;
+}
+
 gboolean
 relay_batch_add (RelayBatch *self, RelayConnection *connection, const MqttEvent *event)
 {
@@ -79,10 +92,7 @@ relay_batch_add (RelayBatch *self, RelayConnection *connection, const MqttEvent 
     g_message ("Skipping a message from %s that is too large", account->url);
     report_missed (recipients);
   } else if (deliver (self, recipients, publish) && event->redelivered &&
-             relay_broker_subscriptions_count_replayed (subscriptions, publish->topic) ==
-                 account->kind->replay_depth &&
-             account->kind->replay_depth > 0) {
-    /* The replay is full, so older messages may have been left out. */
+             count_replayed (self, publish->topic)) {
     report_missed (recipients);
   }
   return !relay_store_should_commit (account->context->store);

@@ -4,11 +4,12 @@
 #include "core/account/connection.h"
 #include "core/account/routing.h"
 
-/* Starts zeroed but for its first two fields, and is so again after each commit. */
+/* Starts zeroed but for its first three fields, and is so again after each commit. */
 typedef struct {
   const RelayAccountInfo *account;
   RelayRouter *router;
-  GArray *packet_ids; /* (nullable): the PUBACKs owed; set while the transaction is open */
+  GHashTable *replayed; /* topic (owned) → how many new messages its replay has brought */
+  GArray *packet_ids;   /* (nullable): the PUBACKs owed; set while the transaction is open */
   gint64 received;
   gsize largest; /* payload */
 } RelayBatch;

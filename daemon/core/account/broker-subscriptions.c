@@ -38,7 +38,6 @@ typedef struct {
   gboolean denial_is_outdated; /* if the request in flight gets one */
   guint8 asked_qos;
   guint8 granted_qos;
-  guint replayed;
 } Subscription;
 
 typedef struct {
@@ -222,7 +221,6 @@ begin_task (RelayBrokerSubscriptions *self, Subscription *subscription, Task tas
   subscription->asked_qos =
       (guint8) relay_desired_topics_get_qos (self->account->desired, subscription->topic);
   subscription->repeat_due = subscription->denial_is_outdated = FALSE;
-  subscription->replayed = 0;
   if (task != TASK_REPEAT)
     subscription->answer = ANSWER_NONE;
   if (task == TASK_UNSUBSCRIBE)
@@ -366,14 +364,6 @@ void
 relay_broker_subscriptions_note_messages (RelayBrokerSubscriptions *self)
 {
   self->repeat_at = MAX (self->repeat_at, relay_now (self->account->context) + QUIET_TIME);
-}
-
-guint
-relay_broker_subscriptions_count_replayed (RelayBrokerSubscriptions *self, const char *topic)
-{
-  Subscription *subscription = g_hash_table_lookup (self->subscriptions, topic);
-
-  return subscription != NULL ? ++subscription->replayed : 0;
 }
 
 gboolean

@@ -43,9 +43,6 @@ void relay_broker_subscriptions_take_answer (RelayBrokerSubscriptions *self,
 /* Puts off repeated SUBSCRIBEs while PUBACKs are on their way, as those messages would be replayed.
  */
 void relay_broker_subscriptions_note_messages (RelayBrokerSubscriptions *self);
-/* Counts a replayed message that was new, and returns their number since the topic was asked for.
- */
-guint relay_broker_subscriptions_count_replayed (RelayBrokerSubscriptions *self, const char *topic);
 
 /* Whether a denial waits for an AUTH, which tells whether the credential had run out. */
 gboolean relay_broker_subscriptions_need_auth (RelayBrokerSubscriptions *self);

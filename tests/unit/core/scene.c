@@ -37,7 +37,8 @@ try_subscribe (Rig *rig, const char *app, const char *topic, guint flags, GError
 {
   g_auto (Call) call = {rig, app};
 
-  call_subscribe (&call, (const char *[]){topic, NULL}, &(RelayTopicChange){flags, flags}, TRUE);
+  call_subscribe (&call, (const char *[]){topic, NULL},
+                  &(RelaySubscribeOptions){{flags, flags}, TRUE});
   while (!call.answered)
     g_assert_true (fake_clock_fire_next (rig->clock, call.deadline));
   if (call.error == NULL)

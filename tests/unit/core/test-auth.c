@@ -142,7 +142,7 @@ test_claimant_takes_no_room (void)
     topics[i] = g_strdup_printf ("%01024u", i);
   join (rig, SHOP, issue (rig, RELAY_NEVER), 0);
   sign_in (rig, MAIL, forge (rig));
-  call_subscribe (&call, (const char *const *) topics, &(RelayTopicChange){0}, FALSE);
+  call_subscribe (&call, (const char *const *) topics, &(RelaySubscribeOptions){0});
   g_assert_no_error (call.error);
   g_assert_true (try_subscribe (rig, SHOP, long_topic, 0, NULL));
 }
