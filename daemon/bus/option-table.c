@@ -78,11 +78,9 @@ read_value (const RelayOption *option, GVariant *value, gpointer field, GError *
 
   if (option->kind == RELAY_OPTION_STRING) {
     *(const char **) field = g_variant_get_string (value, NULL);
-  } else if (option->kind == RELAY_OPTION_STRINGS) {
-    *(GVariant **) field = value;
   } else if (option->kind == RELAY_OPTION_BOOLEAN) {
     *(gboolean *) field = g_variant_get_boolean (value);
-  } else {
+  } else if (option->kind == RELAY_OPTION_FLAG) {
     RelayOptionFlags *flags = field;
 
     flags->given |= option->flag;
@@ -119,8 +117,8 @@ relay_option_table_parse (const RelayOption *table, GVariant *dictionary, gpoint
     const RelayOption *option;
     const char *key;
 
+    /* The "&" serialises the dictionary, so that strings point into it and outlive `value`. */
     g_variant_get_child (dictionary, i, "{&sv}", &key, &value);
-    /* GDBus builds a message's values as a tree, so the dictionary keeps `value` alive. */
     option = find_option (table, key, error);
     if (option == NULL ||
         !read_value (option, value, G_STRUCT_MEMBER_P (values, option->offset), error))

@@ -5,7 +5,7 @@
 
 typedef enum {
   RELAY_OPTION_STRING,  /* const char *, borrowed from the dictionary */
-  RELAY_OPTION_STRINGS, /* GVariant * of type `as`, borrowed likewise */
+  RELAY_OPTION_STRINGS, /* only checks for `as`: a value does not outlive the parsing */
   RELAY_OPTION_BOOLEAN, /* gboolean */
   RELAY_OPTION_INTEGER, /* gint64, from `min` to `max` */
   RELAY_OPTION_FLAG,    /* the bit `flag` of a RelayOptionFlags */

@@ -72,7 +72,7 @@ class TestConcurrentCalls:
 
 class TestChangeOfCredential:
     def test_a_new_jwt_goes_by_auth(self, broker, join):
-        app = join(account=with_jwt(broker))
+        app = join(account=with_jwt(broker), retry=False)
         renewed = with_jwt(broker)
         assert app.sign_in(**renewed)["state"] == "connected"
         app.subscribe()
@@ -91,7 +91,7 @@ class TestChangeOfCredential:
 
     def test_the_same_credential_again_costs_nothing(self, broker, join):
         account = broker.account()
-        assert_receives(broker, join(account=account))
+        assert_receives(broker, join(account=account, retry=False))
         assert_receives(broker, join(account=account))
         assert [broker.count(kind) for kind in ("connect", "auth", "subscribe")] == [1, 0, 1]
 
@@ -175,7 +175,7 @@ class TestChangeOfCredential:
         assert_receives(broker, app)
 
     def test_disconnect_not_authorized_is_no_refusal(self, broker, join, signals):
-        app = join()
+        app = join(retry=False)
         broker.disconnect(0x87)
         broker.wait_received("subscribe", 2)
         assert_receives(broker, app)

@@ -149,3 +149,82 @@ def test_without_retry_a_message_comes_at_qos_0(device, mosquitto):
     device.subscribe("door", retry=False)
     mosquitto.publish("door", "open", qos=2)
     assert device.take()[0].qos == 0
+
+
+def test_overlapping_filters_give_each_app_one_copy(device, mosquitto, join):
+    device.subscribe("home/#")
+    door = join("Door", "home/door", account=mosquitto.account())
+    both = join("Both", "home/door", "home/+", "home/#", account=mosquitto.account())
+    texts = ["open", "open", "end"]
+    for text in texts:
+        mosquitto.publish("home/door", text)
+    mosquitto.publish("home/door", "last")
+
+    for app in (device, door, both):
+        assert app.take_texts(4) == [*texts, "last"]
+
+
+def test_a_retained_message_goes_only_to_the_app_that_is_new(device, mosquitto, join):
+    mosquitto.publish("home/door", "open", "--retain")
+    device.subscribe("home/#")
+    door = join("Door", "home/door", account=mosquitto.account())
+    mosquitto.publish("home/door", "shut")
+    assert device.take_texts(2) == door.take_texts(2) == ["open", "shut"]
+
+
+@pytest.fixture
+def lasting(desktop):
+    """A Mosquitto whose sessions outlive it, so that it can be stopped to take a device offline."""
+    folder = desktop.folder("sessions")
+    return Mosquitto(desktop, extra=f"persistence true\npersistence_location {folder}/")
+
+
+@pytest.mark.parametrize("noisy", ["noisy", "noisy/#"])
+def test_a_topic_dropped_while_offline_leaves_the_session(daemon, app, lasting, noisy):
+    app.sign_in(**lasting.account())
+    app.subscribe(noisy, "wanted")
+    lasting.stop()
+    app.wait_for_state("offline")
+    app.unsubscribe(noisy)
+    app.subscribe("wanted", wait=False)
+    daemon.stop()
+    lasting.start()
+    daemon.start()
+    lasting.process.wait_for_log("Sending UNSUBACK")
+
+    lasting.publish("noisy", "unwanted")
+    lasting.publish("wanted", "yes")
+    assert app.take_texts() == ["yes"]
+    assert "Sending PUBLISH" not in "".join(
+        line for line in lasting.process.log.splitlines() if "'noisy'" in line
+    )
+
+
+def test_the_topic_of_an_app_that_signed_out_offline_goes_with_its_next_message(
+    daemon, lasting, join
+):
+    kept = join("Kept", "wanted", account=lasting.account())
+    gone = join("Gone", "noisy", account=lasting.account())
+    lasting.stop()
+    kept.wait_for_state("offline")
+    gone.sign_out()
+    daemon.stop()
+    lasting.start()
+    daemon.start()
+
+    lasting.publish("noisy", "unwanted")
+    lasting.process.wait_for_log("Sending UNSUBACK")
+    assert kept.inbox() == []
+
+
+def test_a_message_queued_for_a_replaced_filter_arrives(daemon, app, lasting):
+    app.sign_in(**lasting.account())
+    app.subscribe("home/#")
+    lasting.stop()
+    app.wait_for_state("offline")
+    app.set_subscriptions("home/door", wait=False)
+    daemon.stop()
+    lasting.start()
+    lasting.publish("home/door", "open")
+    daemon.start()
+    assert app.take_texts() == ["open"]

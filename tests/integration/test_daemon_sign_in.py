@@ -45,6 +45,17 @@ def test_status_of_a_new_sign_in(app, broker):
         "pending": 0,
         "dropped": 0,
         "muted": False,
+        "muted-until": 0,
+        "badge": 0,
+        "missed": 0,
+        "last-received": 0,
+        "endpoint": "",
+        "provider": "",
+        "target": "",
+        "target-error": "",
+        "keyring-locked": False,
+        "name": "",
+        "uninstalled": False,
         "subscriptions": {},
     }
     assert broker.count("upgrade") == 0

@@ -1,4 +1,7 @@
-"""Subscribe and Unsubscribe: their options, their packets, and what a failure undoes."""
+"""Subscribe and Unsubscribe: their options, their packets, and what a failure undoes.
+
+Tests that count SUBSCRIBEs pass `retry=False`, since a grant of QoS 1 is asked for a second time.
+"""
 
 import pytest
 
@@ -7,6 +10,7 @@ from support.waiting import until
 
 OWN = "users/alice"
 DEFAULTS = {"notify": True, "retry": True, "inbox": True, "wake": False, "opened": False}
+DEFAULTS |= {"join": False, "silent-withdraws": False}
 
 
 @pytest.fixture
@@ -17,7 +21,7 @@ def alice(app, broker):
 
 
 def test_the_own_topic_is_the_same_named_or_not(alice, broker):
-    assert alice.subscribe() == alice.subscribe(OWN) == [OWN]
+    assert alice.subscribe(retry=False) == alice.subscribe(OWN) == [OWN]
     assert list(alice.subscriptions()) == [OWN]
     assert broker.count("subscribe") == 1
     alice.unsubscribe(OWN)
@@ -25,7 +29,7 @@ def test_the_own_topic_is_the_same_named_or_not(alice, broker):
 
 
 def test_a_topic_is_held_once(alice, broker):
-    assert set(alice.subscribe("orders", "orders", "news")) == {"orders", "news"}
+    assert set(alice.subscribe("orders", "orders", "news", retry=False)) == {"orders", "news"}
     alice.subscribe("orders")
     broker.publish("orders", "first", "second")
     assert alice.take_texts(2) == ["first", "second"]
@@ -192,7 +196,7 @@ def test_unsubscribe_cancels_only_the_calls_on_that_topic(alice, broker):
 
 
 def test_subscribing_while_the_unsubscribe_is_unanswered(alice, broker):
-    alice.subscribe("orders", "news")
+    alice.subscribe("orders", "news", retry=False)
     with broker.hold("unsuback") as held:
         alice.unsubscribe("news")
         held.wait()

@@ -71,6 +71,9 @@ class App:
     def subscribe(self, *topics, **options):
         return self.begin_subscribe(*topics, **options).result()
 
+    def set_subscriptions(self, *topics, **options):
+        return self.call("SetSubscriptions", "asa{sv}", topics, _keys(options))
+
     def unsubscribe(self, *topics):
         self.call("Unsubscribe", "as", topics)
 

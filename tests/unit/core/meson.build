@@ -1,4 +1,4 @@
-foreach name : ['auth', 'credential-expiry', 'retries']
+foreach name : ['auth', 'credential-expiry', 'retries', 'subscribing', 'targets']
   unit_tests += {
     'name': 'core-' + name,
     'sources': files('test-' + name + '.c', 'scene.c'),

@@ -32,6 +32,13 @@ push (Rig *rig, const char *topic)
   fake_clock_advance (rig->clock, MOMENT);
 }
 
+void
+wait_for_answer (Call *call)
+{
+  while (!call->answered)
+    g_assert_true (fake_clock_fire_next (call->rig->clock, call->deadline));
+}
+
 gboolean
 try_subscribe (Rig *rig, const char *app, const char *topic, guint flags, GError **error)
 {
@@ -39,8 +46,7 @@ try_subscribe (Rig *rig, const char *app, const char *topic, guint flags, GError
 
   call_subscribe (&call, (const char *[]){topic, NULL},
                   &(RelaySubscribeOptions){{flags, flags}, TRUE});
-  while (!call.answered)
-    g_assert_true (fake_clock_fire_next (rig->clock, call.deadline));
+  wait_for_answer (&call);
   if (call.error == NULL)
     return TRUE;
   g_propagate_error (error, g_steal_pointer (&call.error));

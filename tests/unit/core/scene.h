@@ -20,6 +20,7 @@ Ticket *forge (Rig *rig);
 void sign_in (Rig *rig, const char *app, const Ticket *ticket);
 void push (Rig *rig, const char *topic);
 
+void wait_for_answer (Call *call);
 /* Waits for the answer. `flags` are set beside the defaults. */
 gboolean try_subscribe (Rig *rig, const char *app, const char *topic, guint flags, GError **error);
 /* Signs in and subscribes to the own topic. */

@@ -93,6 +93,50 @@ test_person_is_not_asked_while_the_app_runs (void)
   g_assert_cmpuint (rig_count (rig, "raise", SHOP), ==, 1);
 }
 
+static void
+test_looking_at_the_inbox_calls_off_no_wake (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  g_auto (Call) call = {rig, SHOP};
+
+  join (rig, SHOP, issue (rig, RELAY_NEVER), RELAY_TOPIC_WAKE);
+  push (rig, OWN);
+  push (rig, OWN);
+  call_receive (&call, &(RelayReadOptions){.limit = 10});
+  fake_clock_advance (rig->clock, MINUTES (1));
+  g_assert_cmpuint (rig_count (rig, "wake", SHOP), ==, 2);
+}
+
+static void
+test_person_is_not_asked_while_the_app_has_the_focus (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+
+  rig->focused = TRUE;
+  join (rig, SHOP, issue (rig, MINUTES (15)), 0);
+  fake_clock_advance (rig->clock, G_TIME_SPAN_HOUR);
+  g_assert_cmpuint (rig_count (rig, "raise", SHOP), ==, 0);
+}
+
+static void
+test_locked_keyring_has_its_own_alert (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+
+  join (rig, SHOP, issue (rig, RELAY_NEVER), 0);
+  sign_in (rig, MAIL, issue (rig, RELAY_NEVER));
+  rig_set_keyring_locked (rig, TRUE);
+  rig_restart (rig);
+  fake_clock_advance (rig->clock, MINUTES (1));
+  g_assert_cmpuint (rig_count (rig, "raise-keyring", SHOP), ==, 1);
+  g_assert_cmpuint (rig_count (rig, "raise-keyring", MAIL), ==, 0);
+  g_assert_cmpuint (rig_count (rig, "raise", SHOP), ==, 0);
+
+  rig_set_keyring_locked (rig, FALSE);
+  fake_clock_advance (rig->clock, SECONDS (1));
+  g_assert_cmpuint (rig_count (rig, "lower-keyring", SHOP), ==, 1);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -104,5 +148,9 @@ main (int argc, char **argv)
   g_test_add_func ("/core/person/asked-once", test_person_is_asked_once);
   g_test_add_func ("/core/person/not-while-the-app-runs",
                    test_person_is_not_asked_while_the_app_runs);
+  g_test_add_func ("/core/wake/after-a-look", test_looking_at_the_inbox_calls_off_no_wake);
+  g_test_add_func ("/core/person/not-while-focused",
+                   test_person_is_not_asked_while_the_app_has_the_focus);
+  g_test_add_func ("/core/person/locked-keyring", test_locked_keyring_has_its_own_alert);
   return g_test_run ();
 }

@@ -1,0 +1,185 @@
+/* SUBSCRIBE within Appwrite's limits, and what an app is told of lost messages. The model aborts
+ * when a limit is tripped. */
+#include "scene.h"
+
+static void
+subscribe_to_many (Rig *rig, const char *app, guint count)
+{
+  g_auto (GStrv) topics = g_new0 (char *, count + 1);
+  g_auto (Call) call = {rig, app};
+
+  for (guint i = 0; i < count; i++)
+    topics[i] = g_strdup_printf ("news%u", i);
+  call_subscribe (&call, (const char *const *) topics, &(RelaySubscribeOptions){.wait = TRUE});
+  wait_for_answer (&call);
+  g_assert_no_error (call.error);
+}
+
+static void
+cut (Rig *rig)
+{
+  guint dials = rig->model.network.dials;
+
+  wire_end (get_peer (rig)->wire, FALSE);
+  while (rig->model.network.dials == dials)
+    g_assert_true (fake_clock_fire_next (rig->clock, RELAY_NEVER - 1));
+}
+
+static void
+test_own_topic_is_back_first (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  Ticket *ticket = issue (rig, RELAY_NEVER);
+
+  join (rig, SHOP, ticket, 0);
+  sign_in (rig, MAIL, ticket);
+  subscribe_to_many (rig, MAIL, 2000);
+  for (guint drops = 0; drops < 4; drops++) {
+    cut (rig);
+    fake_clock_advance (rig->clock, SECONDS (1));
+    g_assert_true (g_hash_table_contains (get_peer (rig)->filters, OWN));
+  }
+  fake_clock_advance (rig->clock, SECONDS (90));
+  g_assert_cmpuint (g_hash_table_size (get_peer (rig)->filters), ==, 2001);
+}
+
+static void
+test_fewer_filters_after_a_refusal (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+
+  rig->model.max_filters = 20;
+  sign_in (rig, SHOP, issue (rig, RELAY_NEVER));
+  subscribe_to_many (rig, SHOP, 150);
+  g_assert_cmpuint (rig->model.network.dials, ==, 4);
+
+  fake_clock_advance (rig->clock, MINUTES (5));
+  cut (rig);
+  fake_clock_advance (rig->clock, SECONDS (5));
+  g_assert_cmpuint (g_hash_table_size (get_peer (rig)->filters), ==, 150);
+  g_assert_cmpuint (rig->model.network.dials, ==, 5);
+}
+
+static void
+test_only_qos_1_is_asked_for_again_and_only_once (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  g_auto (Call) call = {rig, SHOP};
+  guint signals;
+
+  join (rig, SHOP, issue (rig, RELAY_NEVER), 0);
+  fake_clock_advance (rig->clock, SECONDS (1));
+  signals = rig_count (rig, "subscriptions", SHOP);
+  fake_clock_advance (rig->clock, MINUTES (10));
+  g_assert_cmpuint (rig->model.seen[MQTT_PACKET_SUBSCRIBE], ==, 2);
+  g_assert_cmpuint (rig_count (rig, "subscriptions", SHOP), ==, signals);
+
+  call_subscribe (&call, (const char *[]){"news", NULL},
+                  &(RelaySubscribeOptions){{RELAY_TOPIC_RETRY, 0}});
+  fake_clock_advance (rig->clock, MINUTES (10));
+  g_assert_cmpuint (rig->model.seen[MQTT_PACKET_SUBSCRIBE], ==, 3);
+}
+
+static void
+test_repeat_waits_for_a_pause_in_the_messages (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+
+  join (rig, SHOP, issue (rig, RELAY_NEVER), 0);
+  for (guint i = 0; i < 60; i++)
+    push (rig, OWN);
+  g_assert_cmpuint (rig->model.seen[MQTT_PACKET_SUBSCRIBE], ==, 1);
+  fake_clock_advance (rig->clock, SECONDS (1));
+  g_assert_cmpuint (rig->model.seen[MQTT_PACKET_SUBSCRIBE], ==, 2);
+}
+
+static void
+test_session_that_ran_out_is_not_blamed_on_the_topic (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  g_autoptr (GError) error = NULL;
+  Ticket *ticket = issue (rig, RELAY_NEVER);
+
+  join (rig, SHOP, ticket, 0);
+  ticket->valid_until = 0;
+  try_subscribe (rig, SHOP, "news", 0, &error);
+  g_assert_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_NOT_AUTHORIZED);
+  assert_state (rig, SHOP, RELAY_STATE_NEEDS_CREDENTIAL, "refused");
+}
+
+/* Returns whether the app is told that it may have missed something. */
+static gboolean
+go_away (Rig *rig, gint64 span, guint pushes)
+{
+  guint signals = rig_count (rig, "status", SHOP);
+  gint64 start = rig->clock->date + rig->clock->now;
+  g_auto (RelayStatus) status = {0};
+
+  rig->model.network.down = TRUE;
+  cut (rig);
+  for (guint i = 0; i < pushes; i++)
+    push (rig, OWN);
+  fake_clock_advance (rig->clock, span);
+  rig_restart (rig);
+  rig->model.network.down = FALSE;
+  fake_clock_advance (rig->clock, SECONDS (10));
+
+  g_assert_cmpuint (take (rig, SHOP), ==, MIN (pushes, 5));
+  relay_get_status (rig->relay, SHOP, &status);
+  g_assert_cmpuint (rig_count (rig, "status", SHOP) - signals, ==, status.counters.missed > start);
+  return status.counters.missed > start;
+}
+
+static void
+test_missed (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+
+  join (rig, SHOP, issue (rig, RELAY_NEVER), 0);
+  g_assert_false (go_away (rig, MINUTES (1), 4));
+  g_assert_false (go_away (rig, MINUTES (1), 4));
+  g_assert_true (go_away (rig, MINUTES (1), 12));
+
+  /* Time spent connected is not absence. */
+  fake_clock_advance (rig->clock, 2 * G_TIME_SPAN_DAY);
+  g_assert_false (go_away (rig, 6 * G_TIME_SPAN_DAY, 0));
+  g_assert_true (go_away (rig, 8 * G_TIME_SPAN_DAY, 0));
+}
+
+static void
+test_network_change_restarts_a_stuck_attempt (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+
+  join (rig, SHOP, issue (rig, RELAY_NEVER), 0);
+  cut (rig);
+  /* As a captive portal does: it takes the connection, and never answers. */
+  while (!get_peer (rig)->wire->opened)
+    g_assert_true (fake_clock_fire_next (rig->clock, RELAY_NEVER - 1));
+  get_peer (rig)->wire->silent = TRUE;
+  fake_clock_advance (rig->clock, SECONDS (1));
+
+  relay_network_changed (rig->relay);
+  fake_clock_advance (rig->clock, SECONDS (1));
+  assert_state (rig, SHOP, RELAY_STATE_CONNECTED, "");
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  trace_init ();
+  g_test_add_func ("/core/subscribing/own-topic-is-back-first", test_own_topic_is_back_first);
+  g_test_add_func ("/core/subscribing/fewer-filters-after-a-refusal",
+                   test_fewer_filters_after_a_refusal);
+  g_test_add_func ("/core/subscribing/only-qos-1-is-asked-for-again-and-only-once",
+                   test_only_qos_1_is_asked_for_again_and_only_once);
+  g_test_add_func ("/core/subscribing/repeat-waits-for-a-pause-in-the-messages",
+                   test_repeat_waits_for_a_pause_in_the_messages);
+  g_test_add_func ("/core/subscribing/session-that-ran-out-is-not-blamed-on-the-topic",
+                   test_session_that_ran_out_is_not_blamed_on_the_topic);
+  g_test_add_func ("/core/subscribing/missed", test_missed);
+  g_test_add_func ("/core/subscribing/network-change-restarts-a-stuck-attempt",
+                   test_network_change_restarts_a_stuck_attempt);
+  return g_test_run ();
+}
