@@ -21,7 +21,7 @@ core_dep = declare_dependency(
     'account/stale-topics.c',
     'account/subscriber-rows.c',
     'account/topic-quota.c',
-    'app/app-status.c',
+    'app/status-report.c',
     'app/app.c',
     'app/credential-expiry.c',
     'app/end-session.c',

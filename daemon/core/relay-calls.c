@@ -1,7 +1,7 @@
 /* The calls that find an app by its name, and pass on to one of its parts. */
 #include "config.h"
 
-#include "core/app/app-status.h"
+#include "core/app/status-report.h"
 #include "core/checks.h"
 #include "core/relay-private.h"
 #include "push-relay-error.h"

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/app/sign-in-options.h"
-#include "core/context.h"
+#include "core/relay-context.h"
 #include "core/relay-types.h"
 
 typedef struct Relay Relay;

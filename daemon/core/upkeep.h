@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "core/context.h"
+#include "core/relay-context.h"
 #include "core/relay-types.h"
 
 typedef struct RelayUpkeep RelayUpkeep;

@@ -4,7 +4,7 @@
 #include "core/account/broker-kind.h"
 #include "core/account/desired-topics.h"
 #include "core/account/rate-limits.h"
-#include "core/context.h"
+#include "core/relay-context.h"
 #include "core/schedule.h"
 
 typedef struct {

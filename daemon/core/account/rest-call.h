@@ -3,7 +3,7 @@
 
 #include "appwrite/rest.h"
 #include "core/account/auth-state.h"
-#include "core/context.h"
+#include "core/relay-context.h"
 
 typedef struct RelayRestCall RelayRestCall;
 

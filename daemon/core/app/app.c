@@ -3,7 +3,7 @@
 
 #include "core/app/app.h"
 
-#include "core/app/app-status.h"
+#include "core/app/status-report.h"
 #include "push-relay-error.h"
 
 #include <glib/gi18n-lib.h>

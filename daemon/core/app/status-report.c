@@ -1,5 +1,5 @@
 /* Works out an app's state and status. */
-#include "core/app/app-status.h"
+#include "core/app/status-report.h"
 
 RelayState
 relay_app_get_state (const RelayRegistration *app, const char **reason)
