@@ -157,7 +157,10 @@ def test_the_sdks_sign_in_with_tokens_and_a_second_factor(sdk, broker):
     broker.add_user("alice", "alice@example.org", "secret", second_factor=True)
     server = {"key": broker.api_key}
     sdk.invoke(server, "Account.createEmailToken", userId="unique()", email="alice@example.org")
-    secrets = [broker.take_code(), sdk.invoke(server, "Users.createToken", userId="alice")["secret"]]
+    secrets = [
+        broker.take_code(),
+        sdk.invoke(server, "Users.createToken", userId="alice")["secret"],
+    ]
     for secret in secrets:
         session = sdk.invoke(server, "Account.createSession", userId="alice", secret=secret)
         user = {"session": session["secret"]}

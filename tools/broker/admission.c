@@ -94,17 +94,8 @@ take_over (BrokerConnection *connection)
 static void
 admit (BrokerConnection *connection, const MqttConnect *connect, const BrokerIdentity *identity)
 {
-  const BrokerSettings *settings = &connection->broker->settings;
-
-  connection->identity = *identity;
-  /* All of a user's clients without an id share one, and so share their cursors. */
-  connection->client_id = g_strdup (connect->client_id);
-  connection->cursor_key = g_strconcat (identity->user->id, "/", connect->client_id, NULL);
-  connection->keep_alive =
-      settings->server_keep_alive > 0 ? settings->server_keep_alive : connect->keep_alive;
-  if (identity->role == BROKER_ROLE_PUBLISHER)
-    connection->receive_maximum = settings->receive_maximum;
-  else if (connect->clean_start)
+  broker_connection_accept (connection, connect);
+  if (connect->clean_start)
     broker_project_forget_cursor (identity->project, connection->cursor_key);
   if (identity->role != BROKER_ROLE_USER)
     take_over (connection);
@@ -131,7 +122,7 @@ broker_handle_connect (BrokerConnection *connection, const MqttPacket *packet)
     broker_journal_add_violation (&broker->journal, "over 128 CONNECTs a minute");
     refuse (connection, packet, MQTT_REASON_QUOTA_EXCEEDED);
   } else {
-    connection->credential = g_strdup (credential);
+    broker_connection_set_identity (connection, &identity, credential);
     admit (connection, &packet->connect, &identity);
     answer (connection, packet, MQTT_REASON_SUCCESS, NULL);
     if (broker->settings.drop_after_connack)
@@ -151,9 +142,7 @@ broker_handle_auth (BrokerConnection *connection, const MqttPacket *packet)
   } else if (credential == NULL || identity.user != connection->identity.user) {
     broker_connection_disconnect (connection, MQTT_REASON_NOT_AUTHORIZED, BROKER_UNAUTHORIZED);
   } else {
-    connection->identity = identity;
-    g_free (connection->credential);
-    connection->credential = g_strdup (credential);
+    broker_connection_set_identity (connection, &identity, credential);
     answer (connection, packet, MQTT_REASON_SUCCESS, NULL);
   }
 }
@@ -191,7 +180,7 @@ broker_expire_session (Broker *broker, const char *session_id, GError **error)
     BrokerConnection *connection = broker->connections->pdata[i];
 
     if (g_str_equal (connection->identity.session_id, session_id))
-      connection->identity.expires = G_MININT64;
+      broker_connection_expire (connection);
   }
   return broker_forget_session (broker, session_id, error);
 }

@@ -86,11 +86,8 @@ hold (BrokerCall *call)
   MqttPacketType type =
       broker_call_choose (call, "answer", broker_answer_names, BROKER_PACKET_TYPES);
 
-  if (type == 0)
-    return;
-  call->broker->holds[type].active = TRUE;
-  call->broker->holds[type].replay_first =
-      type == MQTT_PACKET_SUBSCRIBE && broker_call_get_boolean (call, "replay-first");
+  if (type != 0)
+    broker_set_hold (call->broker, type, TRUE, broker_call_get_boolean (call, "replay-first"));
 }
 
 static void
@@ -102,7 +99,7 @@ release (BrokerCall *call)
   if (type == 0)
     return;
   if (!json_object_has_member (call->body, "count"))
-    call->broker->holds[type].active = FALSE;
+    broker_set_hold (call->broker, type, FALSE, FALSE);
   broker_release_held (call->broker, type,
                        (guint) broker_call_get_integer (call, "count", G_MAXUINT),
                        broker_call_get_boolean (call, "reverse"));
@@ -171,7 +168,7 @@ silence (BrokerCall *call)
   g_autoptr (GPtrArray) chosen = choose_connections (call);
 
   for (guint i = 0; i < chosen->len; i++)
-    ((BrokerConnection *) chosen->pdata[i])->silent = TRUE;
+    broker_connection_silence (chosen->pdata[i]);
 }
 
 static void

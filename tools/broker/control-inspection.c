@@ -14,7 +14,7 @@ static const char *const packet_names[BROKER_PACKET_TYPES] = {
 static guint
 count_unacknowledged (const BrokerConnection *connection)
 {
-  return g_hash_table_size (connection->in_flight) + connection->backlog.length;
+  return g_hash_table_size (connection->delivery.in_flight) + connection->delivery.backlog.length;
 }
 
 static void
@@ -40,7 +40,7 @@ describe_connection (const BrokerConnection *connection)
                                  identity->role == BROKER_ROLE_USER ? identity->project->id : NULL);
   json_object_set_string_member (object, "user", accepted ? identity->user->id : NULL);
   json_object_set_string_member (object, "credential", connection->credential);
-  g_hash_table_foreach (connection->filters, add_filter, filters);
+  g_hash_table_foreach (connection->delivery.filters, add_filter, filters);
   json_object_set_object_member (object, "filters", filters);
   json_object_set_int_member (object, "unacknowledged", count_unacknowledged (connection));
   return object;

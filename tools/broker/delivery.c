@@ -31,30 +31,30 @@ send_tracked (BrokerConnection *connection, BrokerMessage *message, gboolean dup
   gpointer id;
 
   broker_message_ref (message);
-  if (g_hash_table_size (connection->in_flight) == G_MAXUINT16) {
-    g_queue_push_tail (&connection->backlog, message);
+  if (g_hash_table_size (connection->delivery.in_flight) == G_MAXUINT16) {
+    g_queue_push_tail (&connection->delivery.backlog, message);
     return;
   }
   do {
-    connection->last_packet_id = connection->last_packet_id % G_MAXUINT16 + 1;
-    id = GUINT_TO_POINTER (connection->last_packet_id);
-  } while (g_hash_table_contains (connection->in_flight, id));
-  g_hash_table_insert (connection->in_flight, id, message);
-  send_message (connection, message, connection->last_packet_id, dup);
+    connection->delivery.last_packet_id = connection->delivery.last_packet_id % G_MAXUINT16 + 1;
+    id = GUINT_TO_POINTER (connection->delivery.last_packet_id);
+  } while (g_hash_table_contains (connection->delivery.in_flight, id));
+  g_hash_table_insert (connection->delivery.in_flight, id, message);
+  send_message (connection, message, connection->delivery.last_packet_id, dup);
 }
 
 void
 broker_handle_puback (BrokerConnection *connection, const MqttPacket *packet)
 {
   gpointer id = GUINT_TO_POINTER (packet->packet_id);
-  const BrokerMessage *message = g_hash_table_lookup (connection->in_flight, id);
+  const BrokerMessage *message = g_hash_table_lookup (connection->delivery.in_flight, id);
 
   if (message == NULL)
     return;
   broker_message_acknowledge (message, connection->cursor_key);
-  g_hash_table_remove (connection->in_flight, id);
+  g_hash_table_remove (connection->delivery.in_flight, id);
 
-  BrokerMessage *next = g_queue_pop_head (&connection->backlog);
+  BrokerMessage *next = g_queue_pop_head (&connection->delivery.backlog);
   if (next != NULL) {
     send_tracked (connection, next, FALSE);
     broker_message_unref (next);
@@ -92,7 +92,7 @@ fan_out (Broker *broker, BrokerMessage *message)
     BrokerConnection *connection = broker->connections->pdata[i];
     gpointer qos = NULL;
 
-    if (!g_hash_table_lookup_extended (connection->filters, message->topic, NULL, &qos) ||
+    if (!g_hash_table_lookup_extended (connection->delivery.filters, message->topic, NULL, &qos) ||
         !broker_connection_is_live (connection) ||
         !may_read (&connection->identity, message->topic))
       continue;
@@ -169,7 +169,6 @@ broker_handle_publish (BrokerConnection *connection, const MqttPacket *packet)
       rejection != NULL ? rejection->code : publish_to_device (connection->broker, packet);
   if (packet->publish.qos == 0)
     return;
-  connection->pubacks_queued++;
   broker_connection_answer (connection, MQTT_PACKET_PUBACK, packet->packet_id, code,
                             rejection != NULL ? rejection->reason : NULL);
 }
@@ -224,7 +223,8 @@ broker_replay_early (BrokerConnection *connection, const MqttPacket *packet)
     if (topic == NULL)
       continue;
     replay (connection, topic, MIN (packet->filters.items[i].qos, topic->qos));
-    g_hash_table_insert (connection->replayed, topic, GSIZE_TO_POINTER (topic->last_sequence));
+    g_hash_table_insert (connection->delivery.replayed, topic,
+                         GSIZE_TO_POINTER (topic->last_sequence));
   }
 }
 
@@ -238,7 +238,7 @@ shares_cursor (const BrokerConnection *connection, const BrokerTopic *topic)
     const BrokerConnection *other = connections->pdata[i];
 
     if (other != connection && broker_connection_is_live (other) &&
-        g_hash_table_contains (other->filters, topic) &&
+        g_hash_table_contains (other->delivery.filters, topic) &&
         g_str_equal (other->cursor_key, connection->cursor_key))
       return TRUE;
   }
@@ -256,8 +256,9 @@ subscribe (BrokerConnection *connection, const MqttSubscription *request)
     return (guint8) connection->broker->settings.denial_code;
 
   guint8 qos = MIN (request->qos, topic->qos);
-  gboolean is_new = g_hash_table_insert (connection->filters, topic, GUINT_TO_POINTER (qos));
-  if (!g_hash_table_steal_extended (connection->replayed, topic, NULL, &replayed_to))
+  gboolean is_new =
+      g_hash_table_insert (connection->delivery.filters, topic, GUINT_TO_POINTER (qos));
+  if (!g_hash_table_steal_extended (connection->delivery.replayed, topic, NULL, &replayed_to))
     replay (connection, topic, qos);
   else if (is_new)
     report_loss (connection, topic, topic->last_sequence - GPOINTER_TO_SIZE (replayed_to),
@@ -273,7 +274,7 @@ unsubscribe (BrokerConnection *connection, const MqttSubscription *request)
 {
   BrokerTopic *topic = g_hash_table_lookup (connection->identity.project->topics, request->filter);
 
-  return g_hash_table_remove (connection->filters, topic) ||
+  return g_hash_table_remove (connection->delivery.filters, topic) ||
                  connection->identity.role == BROKER_ROLE_USER
              ? MQTT_REASON_SUCCESS
              : MQTT_REASON_NO_SUBSCRIPTION_EXISTED;
@@ -301,7 +302,7 @@ check_limits (BrokerConnection *connection, const MqttPacket *packet)
 {
   const BrokerSettings *settings = &connection->broker->settings;
   BrokerRate *rate = settings->subscribes_per_user ? &connection->identity.user->subscribes
-                                                   : &connection->subscribes;
+                                                   : &connection->delivery.subscribes;
 
   if (!broker_rate_allows (rate, APPWRITE_SUBSCRIBES_PER_MINUTE, broker_now (connection->broker))) {
     broker_connection_fail (connection, "over 32 SUBSCRIBEs a minute",

@@ -57,6 +57,18 @@ broker_journal_add_loss (BrokerJournal *self, const char *topic, gsize count, co
 }
 
 void
+broker_journal_count_upgrade (BrokerJournal *self)
+{
+  self->upgrades++;
+}
+
+void
+broker_journal_note_in_flight (BrokerJournal *self, guint in_flight)
+{
+  self->max_in_flight = MAX (self->max_in_flight, in_flight);
+}
+
+void
 broker_journal_add_call (BrokerJournal *self, JsonObject *call)
 {
   push_bounded (&self->calls, json_object_ref (call), (GDestroyNotify) json_object_unref);

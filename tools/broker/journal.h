@@ -36,6 +36,8 @@ void broker_journal_clear (BrokerJournal *self);
 BrokerRecord *broker_journal_add (BrokerJournal *self, guint connection_id,
                                   const MqttPacket *packet);
 void broker_journal_add_violation (BrokerJournal *self, const char *text);
+void broker_journal_count_upgrade (BrokerJournal *self);
+void broker_journal_note_in_flight (BrokerJournal *self, guint in_flight);
 void broker_journal_add_call (BrokerJournal *self, JsonObject *call);
 
 /* Messages that a client has missed through no fault of its own. Appwrite would not tell. */

@@ -63,7 +63,7 @@ upgrade (BrokerListener *self, SoupServerMessage *message)
       soup_server_message_get_request_headers (message), "Sec-WebSocket-Protocol");
   const char *protocols[] = {"mqtt", NULL};
 
-  self->broker->journal.upgrades++;
+  broker_journal_count_upgrade (&self->broker->journal);
   if (self->broker->settings.refuse_upgrade != 0) {
     refuse_upgrade (message, self->broker->settings.refuse_upgrade);
   } else if (offered == NULL || !soup_header_contains (offered, "mqtt")) {

@@ -11,6 +11,41 @@ broker_connection_is_live (const BrokerConnection *self)
          self->identity.role != BROKER_ROLE_NONE;
 }
 
+void
+broker_connection_set_identity (BrokerConnection *self, const BrokerIdentity *identity,
+                                const char *credential)
+{
+  self->identity = *identity;
+  g_free (self->credential);
+  self->credential = g_strdup (credential);
+}
+
+void
+broker_connection_accept (BrokerConnection *self, const MqttConnect *connect)
+{
+  const BrokerSettings *settings = &self->broker->settings;
+
+  /* All of a user's clients without an id share one, and so share their cursors. */
+  self->client_id = g_strdup (connect->client_id);
+  self->cursor_key = g_strconcat (self->identity.user->id, "/", connect->client_id, NULL);
+  self->keep_alive =
+      settings->server_keep_alive > 0 ? settings->server_keep_alive : connect->keep_alive;
+  if (self->identity.role == BROKER_ROLE_PUBLISHER)
+    self->receive_maximum = settings->receive_maximum;
+}
+
+void
+broker_connection_expire (BrokerConnection *self)
+{
+  self->identity.expires = G_MININT64;
+}
+
+void
+broker_connection_silence (BrokerConnection *self)
+{
+  self->silent = TRUE;
+}
+
 /* Output */
 
 gboolean
@@ -31,6 +66,7 @@ broker_connection_send_raw (BrokerConnection *self, const guint8 *data, gsize le
 void
 broker_connection_send (BrokerConnection *self, const MqttPacket *packet)
 {
+  self->pubacks_queued += packet->type == MQTT_PACKET_PUBACK;
   if (broker_connection_is_responsive (self) &&
       mqtt_packet_encode (packet, MQTT_MAX_PACKET_SIZE, self->output))
     g_array_append_val (self->output_ends, self->output->len);
@@ -115,13 +151,14 @@ broker_connection_new (Broker *broker, BrokerStream *stream)
   self->broker = broker;
   self->id = ++broker->last_connection_id;
   self->stream = stream;
-  self->decoder = mqtt_decoder_new (MAX_PACKET_SIZE);
+  self->input.decoder = mqtt_decoder_new (MAX_PACKET_SIZE);
   self->output = g_byte_array_new ();
   self->output_ends = g_array_new (FALSE, FALSE, sizeof (guint));
-  self->last_heard = g_get_monotonic_time ();
-  self->filters = g_hash_table_new (NULL, NULL);
-  self->replayed = g_hash_table_new (NULL, NULL);
-  self->in_flight = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) broker_message_unref);
+  self->input.last_heard = g_get_monotonic_time ();
+  self->delivery.filters = g_hash_table_new (NULL, NULL);
+  self->delivery.replayed = g_hash_table_new (NULL, NULL);
+  self->delivery.in_flight =
+      g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) broker_message_unref);
   g_ptr_array_add (broker->connections, self);
   return self;
 }
@@ -134,14 +171,14 @@ connection_free (BrokerConnection *self)
     broker_stream_close (self->stream);
   else
     broker_stream_abort (self->stream);
-  g_source_remove (self->watchdog);
-  g_queue_clear_full (&self->backlog, (GDestroyNotify) broker_message_unref);
-  g_hash_table_unref (self->in_flight);
-  g_hash_table_unref (self->replayed);
-  g_hash_table_unref (self->filters);
+  g_source_remove (self->input.watchdog);
+  g_queue_clear_full (&self->delivery.backlog, (GDestroyNotify) broker_message_unref);
+  g_hash_table_unref (self->delivery.in_flight);
+  g_hash_table_unref (self->delivery.replayed);
+  g_hash_table_unref (self->delivery.filters);
   g_array_unref (self->output_ends);
   g_byte_array_unref (self->output);
-  mqtt_decoder_free (self->decoder);
+  mqtt_decoder_free (self->input.decoder);
   g_free (self->cursor_key);
   g_free (self->client_id);
   g_free (self->credential);

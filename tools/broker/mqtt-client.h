@@ -4,39 +4,49 @@
 #include "credentials.h"
 #include "stream.h"
 
+/* The part of a connection that mqtt-dispatch.c writes. */
 typedef struct {
-  Broker *broker; /* (unowned) */
-  guint id;
-  BrokerStream *stream;
   MqttDecoder *decoder;
-  GByteArray *output;
-  GArray *output_ends; /* guint: where each packet in the output ends */
-  enum {
-    BROKER_CONNECTION_OPEN,
-    BROKER_CONNECTION_CLOSING,
-    BROKER_CONNECTION_DROPPED,
-  } state;
-  gboolean silent;
-  gboolean connect_seen; /* its CONNECT has arrived */
-  guint keep_alive;
+  gboolean connect_seen;
   gint64 last_heard; /* monotonic */
   guint watchdog;
+  guint pubacks_held;
+} BrokerInput;
 
-  /* Set once it is accepted. */
-  BrokerIdentity identity;
-  char *credential;
-  char *client_id;
-  char *cursor_key;
-  guint receive_maximum; /* as announced; 0 for none */
-
+/* The part that delivery.c writes. */
+typedef struct {
   BrokerRate subscribes;
   GHashTable *filters;  /* BrokerTopic → granted QoS */
   GHashTable *replayed; /* BrokerTopic → its last sequence when a held SUBSCRIBE was replayed to */
   GHashTable *in_flight; /* packet id → (owned) BrokerMessage */
   GQueue backlog;        /* (owned) BrokerMessages that wait for a free packet id */
   guint16 last_packet_id;
-  guint pubacks_held;
+} BrokerDelivery;
+
+typedef struct {
+  Broker *broker; /* (unowned) */
+  guint id;
+  BrokerStream *stream;
+  GByteArray *output;
+  GArray *output_ends; /* guint: where each packet in the output ends */
   guint pubacks_queued;
+  enum {
+    BROKER_CONNECTION_OPEN,
+    BROKER_CONNECTION_CLOSING,
+    BROKER_CONNECTION_DROPPED,
+  } state;
+  gboolean silent;
+
+  /* Set once it is accepted. */
+  BrokerIdentity identity;
+  char *credential;
+  char *client_id;
+  char *cursor_key;
+  guint keep_alive;
+  guint receive_maximum; /* as announced; 0 for none */
+
+  BrokerInput input;
+  BrokerDelivery delivery;
 } BrokerConnection;
 
 /* The connection is the broker's. */
@@ -45,6 +55,17 @@ BrokerConnection *broker_connection_new (Broker *broker, BrokerStream *stream);
 /* Call after each event: writes what the connections have queued, and frees those that ended. */
 void broker_flush_connections (Broker *broker);
 void broker_drop_connections (Broker *broker);
+
+/* Accepting takes both calls, and re-authentication only the first. */
+void broker_connection_set_identity (BrokerConnection *self, const BrokerIdentity *identity,
+                                     const char *credential);
+void broker_connection_accept (BrokerConnection *self, const MqttConnect *connect);
+
+/* Its credential has run out. */
+void broker_connection_expire (BrokerConnection *self);
+
+/* It stays open, but nothing more is read or sent. */
+void broker_connection_silence (BrokerConnection *self);
 
 /* Open and not silent. */
 gboolean broker_connection_is_responsive (const BrokerConnection *self);

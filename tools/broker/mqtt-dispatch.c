@@ -52,7 +52,7 @@ static gboolean
 is_expected (const BrokerConnection *self, MqttPacketType type)
 {
   if (type == MQTT_PACKET_CONNECT)
-    return !self->connect_seen;
+    return !self->input.connect_seen;
   return handlers[type] != NULL &&
          (type == MQTT_PACKET_DISCONNECT || self->identity.role != BROKER_ROLE_NONE);
 }
@@ -74,10 +74,9 @@ is_owed_puback (const BrokerConnection *self, const MqttPacket *packet)
 static gboolean
 take_quota (BrokerConnection *self)
 {
-  BrokerJournal *journal = &self->broker->journal;
-  guint in_flight = self->pubacks_held + self->pubacks_queued + 1;
+  guint in_flight = self->input.pubacks_held + self->pubacks_queued + 1;
 
-  journal->max_in_flight = MAX (journal->max_in_flight, in_flight);
+  broker_journal_note_in_flight (&self->broker->journal, in_flight);
   return self->receive_maximum == 0 || in_flight <= self->receive_maximum;
 }
 
@@ -102,12 +101,12 @@ receive (BrokerConnection *self, const MqttPacket *packet)
   } else if (hold->active) {
     if (hold->replay_first)
       broker_replay_early (self, packet);
-    self->pubacks_held += is_owed_puback (self, packet);
+    self->input.pubacks_held += is_owed_puback (self, packet);
     g_queue_push_tail (&hold->waiting, g_rc_box_acquire (record));
   } else {
     handlers[packet->type](self, packet);
   }
-  self->connect_seen = TRUE;
+  self->input.connect_seen = TRUE;
 }
 
 /* Appwrite drops the start of a packet that follows a whole one in a WebSocket message, and goes on
@@ -130,14 +129,14 @@ on_received (gpointer owner, const guint8 *data, gsize length)
 
   if (self->silent)
     return;
-  self->last_heard = g_get_monotonic_time ();
-  mqtt_decoder_feed (self->decoder, data, length);
-  for (;
-       broker_connection_is_responsive (self) && mqtt_decoder_next (self->decoder, &packet, &error);
+  self->input.last_heard = g_get_monotonic_time ();
+  mqtt_decoder_feed (self->input.decoder, data, length);
+  for (; broker_connection_is_responsive (self) &&
+         mqtt_decoder_next (self->input.decoder, &packet, &error);
        packets++)
     receive (self, &packet);
 
-  mqtt_decoder_peek (self->decoder, &unread);
+  mqtt_decoder_peek (self->input.decoder, &unread);
   if (error != NULL) {
     broker_connection_fail (self, error->message, mqtt_error_get_reason_code (error), NULL);
   } else if (broker_connection_is_responsive (self) && is_too_large (self, unread)) {
@@ -162,6 +161,13 @@ find_responsive (const Broker *broker, guint id)
 }
 
 void
+broker_set_hold (Broker *broker, MqttPacketType type, gboolean active, gboolean replay_first)
+{
+  broker->holds[type].active = active;
+  broker->holds[type].replay_first = replay_first && type == MQTT_PACKET_SUBSCRIBE;
+}
+
+void
 broker_release_held (Broker *broker, MqttPacketType type, guint count, gboolean reverse)
 {
   GQueue *waiting = &broker->holds[type].waiting;
@@ -174,8 +180,8 @@ broker_release_held (Broker *broker, MqttPacketType type, guint count, gboolean 
       MqttPacket packet;
       MqttDecoder *decoder = broker_record_decode (record, &packet);
 
-      self->pubacks_held -= is_owed_puback (self, &packet);
-      self->last_heard = g_get_monotonic_time ();
+      self->input.pubacks_held -= is_owed_puback (self, &packet);
+      self->input.last_heard = g_get_monotonic_time ();
       handlers[type](self, &packet);
       mqtt_decoder_free (decoder);
     }
@@ -198,9 +204,9 @@ static gboolean
 on_watchdog (gpointer data)
 {
   BrokerConnection *self = data;
-  gint64 quiet = (g_get_monotonic_time () - self->last_heard) / G_USEC_PER_SEC;
+  gint64 quiet = (g_get_monotonic_time () - self->input.last_heard) / G_USEC_PER_SEC;
 
-  if (!self->connect_seen && quiet >= CONNECT_TIMEOUT_SECONDS)
+  if (!self->input.connect_seen && quiet >= CONNECT_TIMEOUT_SECONDS)
     broker_connection_close (self);
   else if (broker_connection_is_live (self) && self->keep_alive > 0 &&
            quiet >= self->keep_alive * 3 / 2 + KEEP_ALIVE_GRACE_SECONDS)
@@ -215,7 +221,7 @@ broker_serve_mqtt (Broker *broker, BrokerStream *stream)
   static const BrokerStreamEvents events = {on_received, on_ended};
   BrokerConnection *self = broker_connection_new (broker, stream);
 
-  self->watchdog = g_timeout_add_seconds (1, on_watchdog, self);
+  self->input.watchdog = g_timeout_add_seconds (1, on_watchdog, self);
   stream->events = &events;
   stream->owner = self;
 }
