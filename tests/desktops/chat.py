@@ -15,7 +15,8 @@ BUTTONS = [
     {"id": "read", "label": "Mark as read"},
 ]
 ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16" width="64" height="64">
-<path fill="#3584e4" d="M4 2h8a3 3 0 0 1 3 3v4a3 3 0 0 1-3 3H8l-4 3v-3a3 3 0 0 1-3-3V5a3 3 0 0 1 3-3"/>
+<path fill="#3584e4"
+  d="M4 2h8a3 3 0 0 1 3 3v4a3 3 0 0 1-3 3H8l-4 3v-3a3 3 0 0 1-3-3V5a3 3 0 0 1 3-3"/>
 </svg>"""
 
 

@@ -5,8 +5,8 @@ import os
 import shutil
 
 import pytest
-
 from chat import Chat
+
 from support import paths
 from support.broker import Broker
 from support.daemon import Daemon

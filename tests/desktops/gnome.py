@@ -3,6 +3,7 @@
 import json
 
 from session import at_rest
+
 from support.waiting import until
 
 SHELL = ("org.gnome.Shell", "/org/gnome/Shell", "org.gnome.Shell")
@@ -40,7 +41,9 @@ class Gnome:
             session.check("gsettings", "set", *setting)
         shell = session.launch_service(SHELL[0], "gnome-shell", "--x11", "--unsafe-mode")
         shell.wait_for_log("GNOME Shell started")
-        shell.wait_until(lambda: session.bus.has_owner("org.freedesktop.Notifications"), "it served")
+        shell.wait_until(
+            lambda: session.bus.has_owner("org.freedesktop.Notifications"), "it served"
+        )
         self.eval("Main.overview.hide();" + HELPERS)
 
     def eval(self, script):

@@ -29,6 +29,13 @@ class SecretService:
 class KWallet(SecretService):
     """Opened at login, as PAM does it."""
 
+    WALLET = ("org.kde.kwalletd6", "/modules/kwalletd6", "org.kde.KWallet")
+
+    def stop(self):
+        """As at logout. SIGTERM alone would lose what it has not saved yet."""
+        self.session.bus.call(self.WALLET, "closeAllWallets")
+        super().stop()
+
     def start(self):
         (self.session.config_home / "kwalletrc").write_text("[Wallet]\nFirst Use=false\n")
         # The run that makes the wallet does not serve it yet.
@@ -40,13 +47,18 @@ class KWallet(SecretService):
     def _open(self):
         self.process = self.session.launch_service(NAME, "kwalletd6")
         until(lambda: self.session.bus.has_owner("org.kde.kwalletd6"))
-        wallet = ("org.kde.kwalletd6", "/modules/kwalletd6", "org.kde.KWallet")
-        self.session.bus.begin(wallet, "pamOpen", "sayi", "kdewallet", b"k" * 56, 0)
-        until(lambda: self.session.bus.call(wallet, "isOpen", "s", "kdewallet"))
+        self.session.bus.begin(self.WALLET, "pamOpen", "sayi", "kdewallet", b"k" * 56, 0)
+        until(lambda: self.session.bus.call(self.WALLET, "isOpen", "s", "kdewallet"))
 
 
 class KeePassXC(SecretService):
+    WINDOW = (
+        "org.keepassxc.KeePassXC.MainWindow",
+        "/keepassxc",
+        "org.keepassxc.KeePassXC.MainWindow",
+    )
     SETTINGS = """[General]
+SingleInstance=false
 UpdateCheckMessageShown=true
 OpenPreviousDatabasesOnStartup=false
 [GUI]
@@ -76,12 +88,19 @@ ConfirmDeleteItem=false
 
     def start(self, locked=False):
         self.process = self.session.launch_service(NAME, "keepassxc")
-        window = "org.keepassxc.KeePassXC.MainWindow"
-        until(lambda: self.session.bus.has_owner(window))
+        # SIGTERM can leave it waiting in a dialog.
+        self.session.callback(self.process.kill)
+        until(lambda: self.session.bus.has_owner(self.WINDOW[0]))
         arguments = [str(self._database), *[PASSWORD] * (not locked)]
-        target = (window, "/keepassxc", window)
-        self.session.bus.call(target, "openDatabase", "s" * len(arguments), *arguments)
+        self.session.bus.call(self.WINDOW, "openDatabase", "s" * len(arguments), *arguments)
         self.process.wait_until(lambda: self._locks() == [locked], "it served the database")
+
+    def stop(self):
+        """Locking saves the database."""
+        self.session.bus.call(self.WINDOW, "lockAllDatabases")
+        until(lambda: self._locks() == [True])
+        self.process.kill()
+        super().stop()
 
     def _locks(self):
         def get(path, interface, name):

@@ -6,6 +6,7 @@ from pathlib import Path
 from accessible import Accessibility
 from chat import APP_ID
 from session import at_rest
+
 from support.waiting import until
 
 SHELL = ("org.kde.plasmashell", "/PlasmaShell", "org.kde.PlasmaShell")
@@ -77,10 +78,9 @@ class Plasma:
         self.session.point_at(*EMPTY_SPOT)
         until(lambda: not self.popups)
 
-    def reply(self, placeholder, text):
+    def begin_reply(self, placeholder):
         self.click("push button", "Reply")
         until(lambda: any(field.focused for field in self.find("text", placeholder)))
-        self.session.type(text)
 
     @contextlib.contextmanager
     def history(self):
@@ -88,7 +88,10 @@ class Plasma:
         self.click("push button", "Notifications")
         until(self._history_pages)
         yield lambda: sorted(
-            entry.name for page in self._history_pages() for entry in page.all("filler") if entry.name
+            entry.name
+            for page in self._history_pages()
+            for entry in page.all("filler")
+            if entry.name
         )
         self._close_history()
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -40,6 +41,7 @@ class Session(Desktop):
             "QT_QUICK_BACKEND": "software",
         }
         (self.data_home / "applications").mkdir()
+        self.callback(shutil.copytree, self.folder("logs"), self.results / "logs")
 
     def __enter__(self):
         config = self.root / "system-bus.conf"

@@ -1,10 +1,10 @@
 """Notifications on GNOME Shell."""
 
 import pytest
-
 from chat import install_chat
 from gnome import BANNER, Gnome
 from session import Session
+
 from support import paths
 from support.waiting import until
 

@@ -4,9 +4,9 @@ import re
 import socket
 
 import pytest
-
 from keyrings import KeePassXC, KWallet, PasswordlessGnomeKeyring
 from session import Session
+
 from support import paths
 from support.notifications import NotificationServer
 from support.waiting import PATIENCE, until

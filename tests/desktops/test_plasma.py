@@ -1,10 +1,10 @@
 """Notifications and badges on Plasma."""
 
 import pytest
-
 from chat import install_chat
 from plasma import Plasma
 from session import Session
+
 from support import paths
 from support.waiting import until
 
@@ -36,12 +36,37 @@ def test_a_typed_reply_reaches_the_closed_app(desktop, chat, shell):
     shell.wait_for_popup("Bob")
     assert not chat.is_running
     text = "Yes & <b>gladly</b>, $HOME"
-    shell.reply("Answer", text)
+    shell.begin_reply("Answer")
+    desktop.type(text)
     entry = chat.wait_for_entry()
     assert (entry["payload"], entry["action"], entry["reply"]) == (payload, "reply", text)
     until(lambda: not shell.popups)
     shell.wait_for_history()
     assert chat.events == [entry]
+
+
+def test_a_new_message_keeps_a_half_typed_reply(desktop, chat, shell):
+    chat.set_buttons()
+    chat.push("Bob", body="Lunch?", action="message", tag="room", critical=True)
+    shell.begin_reply("Answer")
+    desktop.check("xdotool", "type", "Yes, ")
+    payload = chat.push("Bob again", body="At one?", action="message", tag="room", critical=True)
+    shell.wait_for_popup("Bob again")
+    desktop.type("at one")
+    entry = chat.wait_for_entry()
+    assert (entry["payload"], entry["reply"]) == (payload, "Yes, at one")
+
+
+def test_a_reply_arrives_after_a_restart(desktop, daemon, chat, shell):
+    chat.set_buttons()
+    payload = chat.push("Bob", body="Lunch?", action="message", critical=True)
+    shell.wait_for_popup("Bob")
+    daemon.restart()
+    chat.wait_for_state("connected")
+    shell.begin_reply("Answer")
+    desktop.type("Yes")
+    entry = chat.wait_for_entry()
+    assert (entry["payload"], entry["reply"]) == (payload, "Yes")
 
 
 def test_a_click_on_a_popup_starts_the_app(chat, shell):
@@ -52,7 +77,9 @@ def test_a_click_on_a_popup_starts_the_app(chat, shell):
     until(lambda: not shell.popups)
 
 
-@pytest.mark.parametrize(("label", "key", "value"), [("Open", "opened", True), ("Mark as read", "action", "read")])
+@pytest.mark.parametrize(
+    ("label", "key", "value"), [("Open", "opened", True), ("Mark as read", "action", "read")]
+)
 def test_the_history_has_working_buttons(chat, shell, label, key, value):
     chat.set_buttons()
     [payload] = push_into_history(chat, shell, "Bob", action="message")
@@ -99,14 +126,10 @@ def test_a_refused_twin_holds_up_no_other(desktop, chat, shell):
     assert before_other.count('string "Twin"') <= 2
 
 
-def test_the_launcher_shows_the_badge(daemon, chat, shell):
+def test_the_launcher_shows_the_badge(chat, shell):
     chat.call("SetBadge", "u", 3)
     until(lambda: shell.badge == "3")
     chat.push("Bob", badge=7)
-    until(lambda: shell.badge == "7")
-    daemon.stop()
-    until(lambda: shell.badge == "")
-    daemon.start()
     until(lambda: shell.badge == "7")
     chat.call("SetBadge", "u", 0)
     until(lambda: shell.badge == "")

@@ -1,0 +1,12 @@
+"""Runs beside the integration tests, on the copy of the build that newest-build has made."""
+
+import os
+import re
+from pathlib import Path
+
+
+def test_the_daemon_really_runs_on_the_newest_libraries(daemon, join):
+    join()
+    maps = Path(f"/proc/{daemon.process.pid}/maps").read_text()
+    folders = set(re.findall(r"(/.*)/lib(?:glib-2|gio-2|soup-3)\.0\.so", maps))
+    assert folders == {str(Path(os.environ["PUSH_RELAY_TEST_CACHE"], "newest/lib").resolve())}
