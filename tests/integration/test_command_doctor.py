@@ -1,6 +1,10 @@
 """push-relay doctor."""
 
 import re
+import socket
+import socketserver
+import select
+import threading
 
 import pytest
 from gi.repository import GLib
@@ -195,3 +199,92 @@ def test_do_not_disturb(command, desktop, daemon, server, cure, on):
     )
     output = succeeds(command("doctor", env={"GSETTINGS_BACKEND": "keyfile"}))
     assert ("! Do Not Disturb" in output, cure in output) == (on, on)
+
+
+def test_an_uninstalled_app_is_named_with_the_way_to_remove_it(
+    command, desktop, app, broker, notifications
+):
+    entry = desktop.folder("home/.local/share/applications") / f"{app.id}.desktop"
+    entry.write_text("[Desktop Entry]\nType=Application\nName=Corner Shop\nExec=true\n")
+    until(lambda: app.sign_in(**broker.account("alice"))["name"])
+    app.subscribe()
+    broker.push("users/alice", title="Hi")
+    app.take()
+    status = succeeds(command("status"))
+    assert f"  Corner Shop, signed in as alice at {broker.url}\n  Last message: 20" in status
+
+    entry.unlink()
+    until(lambda: app.status()["uninstalled"])
+    assert f"“push-relay logout --app {app.id}”" in succeeds(command("doctor"))
+
+
+def test_a_locked_keyring_is_the_one_cause(command, desktop, broker, notifications, request):
+    keyring = Keyring(desktop).start()
+    daemon = request.getfixturevalue("daemon")
+    app = daemon.app()
+    app.sign_in(**broker.account("alice"))
+    app.subscribe()
+    until(lambda: app.status()["credential-store"] == "keyring")
+    daemon.stop()
+    keyring.lock()
+    daemon.start()
+    until(lambda: app.status()["keyring-locked"])
+
+    result = command("doctor")
+    assert failures(result) == ["Keyring", app.id]
+    [cure] = re.findall("→ .*", result.stdout)
+    assert "Unlock it" in cure
+
+
+def test_a_sign_in_that_is_only_in_memory(command, desktop, broker, notifications, request):
+    Keyring(desktop).start().lock()
+    request.getfixturevalue("daemon")
+    login = ["login", "--push-endpoint", broker.url, "--project=shop", "--session-file=-"]
+    result = command(*login, input=broker.session("alice"))
+    assert (result.returncode, "only in memory" in result.stderr) == (0, True)
+    assert "only in memory" in command("doctor").stdout
+
+
+@pytest.fixture
+def proxy(broker):
+    """The environment for a proxy that leads every CONNECT to the broker."""
+
+    class Tunnel(socketserver.StreamRequestHandler):
+        def handle(self):
+            while self.rfile.readline().strip():
+                pass
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n")
+            with socket.create_connection(("127.0.0.1", broker.port)) as upstream:
+                other = {self.request: upstream, upstream: self.request}
+                while data := (ready := select.select(other, [], [])[0][0]).recv(65536):
+                    other[ready].sendall(data)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        url = f"http://user:hunter2@127.0.0.1:{server.server_address[1]}"
+        yield {"GIO_USE_PROXY_RESOLVER": "libproxy", "http_proxy": url}
+        server.shutdown()
+
+
+def behind_proxy(broker):
+    return broker.account("alice") | {"push-endpoint": f"ws://{'x' * 64}.invalid/v1"}
+
+
+def test_the_shell_has_a_proxy_and_the_daemon_has_none(command, app, broker, notifications, proxy):
+    app.sign_in(**behind_proxy(broker))
+    app.subscribe(wait=False)
+    app.wait_for_state("offline")
+    result = command("doctor", env=proxy)
+    assert failures(result) == ["Proxy", app.id]
+    assert "the daemon uses none" in result.stdout
+    assert "environment.d" in result.stdout
+    assert not re.search("DNS|TCP|hunter2", result.stdout)
+
+
+def test_the_daemon_has_a_proxy(command, stopped_daemon, broker, notifications, proxy):
+    app = stopped_daemon.start(env=proxy).app()
+    app.sign_in(**behind_proxy(broker))
+    app.subscribe()
+    assert "✓ Proxy: http://127.0.0.1:" in succeeds(command("doctor", env=proxy))
+    assert "! Proxy: The daemon uses http://127.0.0.1:" in succeeds(command("doctor"))

@@ -154,7 +154,7 @@ def test_an_unfit_token_fails_alone(publish, broker):
 
 
 def test_a_token_as_a_spreadsheet_saves_it_is_refused_with_the_cause(publish, broker):
-    causes = dict.fromkeys(['"phone"', "'phone'", "“phone”"], "in quotes")
+    causes = dict.fromkeys(['"phone"', "'phone'", "“phone”", "`phone`"], "in quotes")
     causes |= dict.fromkeys(["phone,", "phone;", "phone,Ada", "phone\tAda"], "comma, semicolon")
     done = publish("--json", "--tokens-file=-", input="\r\n".join(causes))
 

@@ -103,6 +103,17 @@ on_timeout (gpointer user_data)
   return G_SOURCE_CONTINUE;
 }
 
+/* By its ready time, as an interval cannot be longer than 49 days. */
+static guint
+start_timer (Listener *self)
+{
+  guint id = g_timeout_add (0, on_timeout, self);
+
+  g_source_set_ready_time (g_main_context_find_source_by_id (NULL, id),
+                           g_get_monotonic_time () + self->timeout);
+  return id;
+}
+
 static gboolean
 print (Listener *self, PushRelayMessage *message, GError **error)
 {
@@ -202,11 +213,7 @@ receive (Listener *self)
   /* So that `listen | head -1` ends with head, and not only with the message after. */
   guint closed =
       self->program == NULL ? g_unix_fd_add (STDOUT_FILENO, G_IO_ERR | G_IO_HUP, on_stop, self) : 0;
-  guint timer =
-      self->timeout > 0
-          ? g_timeout_add ((guint) MIN (self->timeout / G_TIME_SPAN_MILLISECOND, G_MAXUINT),
-                           on_timeout, self)
-          : 0;
+  guint timer = self->timeout > 0 ? start_timer (self) : 0;
 
   g_signal_connect (self->client, "message", G_CALLBACK (on_message), self);
   g_signal_connect (self->client, "opened", G_CALLBACK (on_message), self);

@@ -276,9 +276,8 @@ report (const Login *self, GError **error)
   if (self->options.provider != NULL && !report_target (self, error))
     return FALSE;
   if (self->options.provider == NULL && cli_account_has_push_target (&self->account))
-    cli_warn (_ ("%s has a push target, such as a phone, so Appwrite may send nothing here. Sign "
-                 "in with --provider and the id of the project’s Appwrite push provider."),
-              user);
+    cli_warn (_ ("%s has a push target, such as a phone, so Appwrite may send nothing here. %s"),
+              user, doctor_advise_provider (NULL));
   if (self->options.method == CLI_LOGIN_JWT)
     cli_say (_ ("A JWT expires within an hour. For lasting delivery, sign in with a password or a "
                 "session."));

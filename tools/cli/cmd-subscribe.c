@@ -5,7 +5,6 @@
 #include "output.h"
 #include "subcommand.h"
 #include "tools/doctor/advice.h"
-#include "tools/doctor/app-status.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -60,32 +59,18 @@ parse_buttons (const ButtonOptions *options, GPtrArray *buttons, GError **error)
 }
 
 static char *
-find_cure (const GError *cause, PushRelayStatus *status, gboolean joins)
+find_cure (const GError *cause, PushRelayClient *client)
 {
-  if (cause->domain != PUSH_RELAY_ERROR)
-    return NULL;
-  switch (cause->code) {
-  case PUSH_RELAY_ERROR_NOT_AUTHORIZED:
-    return doctor_advise_login (push_relay_status_get_app (status));
-  case PUSH_RELAY_ERROR_UNREACHABLE:
-  case PUSH_RELAY_ERROR_TIMED_OUT:
+  if (g_error_matches (cause, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_NOT_AUTHORIZED))
+    return doctor_advise_login (push_relay_client_get_app (client));
+  if (g_error_matches (cause, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_UNREACHABLE) ||
+      g_error_matches (cause, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_TIMED_OUT))
     return g_strdup (_ ("“push-relay doctor” may find the cause."));
-  case PUSH_RELAY_ERROR_TOPIC_DENIED:
-    return !joins && doctor_status_is_appwrite (status)
-               ? g_strdup (_ ("--join makes the user a subscriber first."))
-               : NULL;
-  case PUSH_RELAY_ERROR_INVALID_ARGUMENT:
-    return joins && doctor_status_get_text (status, "provider") == NULL
-               ? g_strdup (_ ("For --join, sign in with --provider."))
-               : NULL;
-  default:
-    return NULL;
-  }
+  return NULL;
 }
 
 static gboolean
-subscribe (PushRelayClient *client, PushRelayStatus *status, GStrv topics,
-           PushRelayOptions *options)
+subscribe (PushRelayClient *client, GStrv topics, PushRelayOptions *options)
 {
   g_autoptr (GError) cause = NULL;
   g_autoptr (PushRelaySubscription) subscription = push_relay_client_subscribe_sync (
@@ -99,7 +84,7 @@ subscribe (PushRelayClient *client, PushRelayStatus *status, GStrv topics,
     return TRUE;
   }
 
-  cure = find_cure (cause, status, push_relay_options_get_join (options));
+  cure = find_cure (cause, client);
   cli_warn ("%s", cause->message);
   if (cure != NULL)
     cli_warn ("%s", cure);
@@ -159,12 +144,11 @@ run (const CliSubcommand *subcommand, GStrv args, GError **error)
   g_auto (GStrv) topics = NULL;
   g_autoptr (GPtrArray) buttons = g_ptr_array_new_with_free_func (g_object_unref);
   g_autoptr (PushRelayClient) client = NULL;
-  g_autoptr (PushRelayStatus) status = NULL;
   g_autoptr (PushRelayOptions) options = push_relay_options_new ();
 
   if (!cli_parse (subcommand, args, &topics, error, entries, NULL) ||
       !parse_buttons (&given, buttons, error) ||
-      (client = cli_app_new_signed_in (app, &status, error)) == NULL)
+      (client = cli_app_new_signed_in (app, NULL, error)) == NULL)
     return FALSE;
   /* First, so that the messages which the broker replays have them too. */
   if ((given.none || buttons->len > 0) &&
@@ -179,7 +163,7 @@ run (const CliSubcommand *subcommand, GStrv args, GError **error)
   set_if_given (options, push_relay_options_set_inbox, inbox);
   set_if_given (options, push_relay_options_set_retry, retry);
   set_if_given (options, push_relay_options_set_silent_withdraws, withdraws);
-  return subscribe (client, status, topics, options);
+  return subscribe (client, topics, options);
 }
 
 const CliSubcommand cli_subcommand_subscribe = {

@@ -117,16 +117,17 @@ has_arrived (PushRelayStatus *status, gpointer user_data)
   return self->arrived != 0;
 }
 
-static const char *
+static char *
 explain_silence (PushRelayStatus *status)
 {
   if (push_relay_status_get_state (status) != PUSH_RELAY_STATE_CONNECTED)
-    return _ ("The app is not connected; see above.");
+    return g_strdup (_ ("The app is not connected; see above."));
   if (doctor_status_get_text (status, "target") == NULL)
-    return _ ("The user probably has a phone, which got it instead. Sign in with --provider and "
-              "the id of the project’s Appwrite push provider.");
-  return _ ("Check that the provider given at sign-in is the project’s Appwrite push provider, "
-            "and that the broker belongs to this server.");
+    return g_strjoin (" ", _ ("The user probably has a phone, which got it instead."),
+                      doctor_advise_provider (push_relay_status_get_app (status)), NULL);
+  return g_strdup_printf (_ ("Check that %s is the id of the project’s Appwrite push provider, and "
+                             "that the broker belongs to this server."),
+                          push_relay_status_get_provider (status));
 }
 
 static void
@@ -136,14 +137,14 @@ check_arrival (RoundTrip *self)
   g_autoptr (GError) error = NULL;
   g_autoptr (PushRelayStatus) status =
       cli_app_wait_for_status (self->client, has_arrived, self, ARRIVAL_TIMEOUT, &error);
+  g_autofree char *cure = status != NULL ? explain_silence (status) : NULL;
 
   if (status == NULL)
     doctor_report (&self->reporter, DOCTOR_FAILURE, step, error->message, NULL);
   else if (self->arrived != 0)
     report_time (self, step, self->arrived);
   else
-    doctor_report (&self->reporter, DOCTOR_FAILURE, step, _ ("Not within 10 seconds."),
-                   explain_silence (status));
+    doctor_report (&self->reporter, DOCTOR_FAILURE, step, _ ("Not within 10 seconds."), cure);
 }
 
 /* Returns whether it may have been sent. */

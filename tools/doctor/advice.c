@@ -5,6 +5,7 @@
 
 #include "tools/doctor/app-status.h"
 #include "tools/doctor/discovery.h"
+#include "util/app-name.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -30,6 +31,14 @@ doctor_advise_subscribe (const char *app)
   g_autofree char *command = doctor_command_for (app, "subscribe");
 
   return g_strdup_printf (_ ("To get messages, run “%s”."), command);
+}
+
+const char *
+doctor_advise_provider (const char *app)
+{
+  if (app == NULL || relay_app_name_has_id (app, DOCTOR_COMMAND_APP))
+    return _ ("Sign in with --provider and the id of the project’s Appwrite push provider.");
+  return _ ("The app must give the id of the project’s Appwrite push provider when it signs in.");
 }
 
 char *

@@ -8,6 +8,7 @@ char *doctor_command_for (const char *app, const char *subcommand);
 
 char *doctor_advise_login (const char *app);
 char *doctor_advise_subscribe (const char *app);
+const char *doctor_advise_provider (const char *app);
 
 /* For an app that is not signed in: names the apps that are, since `app` may be a typing mistake.
  * NULL if there are none. */

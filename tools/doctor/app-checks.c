@@ -87,8 +87,7 @@ check_target (const DoctorReporter *reporter, PushRelayStatus *status)
     sentence = g_strdup_printf (_ ("It has no push target. If %s also has a phone, Appwrite sends "
                                    "only to the phone."),
                                 push_relay_status_get_user_id (status));
-    report (reporter, DOCTOR_WARNING, sentence,
-            _ ("Sign in with --provider and the id of the project’s Appwrite push provider."));
+    report (reporter, DOCTOR_WARNING, sentence, doctor_advise_provider (reporter->app));
   }
 }
 

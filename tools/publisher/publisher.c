@@ -63,7 +63,7 @@ has_discouraged_character (const char *token)
 static gboolean
 is_quoted (const char *token)
 {
-  static const char *const quotes[] = {"\"", "'", "‘", "“", "„"};
+  static const char *const quotes[] = {"\"", "'", "`", "‘", "“", "„"};
 
   for (gsize i = 0; i < G_N_ELEMENTS (quotes); i++) {
     if (g_str_has_prefix (token, quotes[i]))

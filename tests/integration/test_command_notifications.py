@@ -1,0 +1,117 @@
+"""Buttons, badges, muting and withdrawing, from the command."""
+
+import json
+import time
+
+import pytest
+
+from support import notifications as notification_server
+from support import paths
+from support.command import DEFAULT_APP, refused, succeeds
+from support.waiting import until
+
+TOPIC = "users/alice"
+
+
+@pytest.fixture
+def own(daemon, broker):
+    client = daemon.app(DEFAULT_APP)
+    client.sign_in(**broker.account("alice"))
+    return client
+
+
+def summaries(server):
+    return [notification.summary for notification in server.visible.values()]
+
+
+def test_a_press_is_reported_in_each_form(command, own, broker, notifications):
+    succeeds(command("subscribe", "--no-inbox", "--button=read=Mark as read", "--button", "eq=a=b"))
+    broker.push(TOPIC, title="Hi")
+    [shown] = notifications.wait_for()
+    assert list(shown.buttons) == ["Mark as read", "a=b"]
+    notifications.press(shown, "Mark as read")
+    own.receive()
+
+    assert succeeds(command("inbox")).endswith("  (pressed read)  Hi\n")
+    entry = json.loads(succeeds(command("inbox", "--json")))
+    assert (entry["button"], entry["reply"], entry["title"]) == ("read", None, "Hi")
+    result = command("listen", "--count=1", "--exec=env", env={"PUSH_RELAY_REPLY": "inherited"})
+    variables = {line for line in succeeds(result).splitlines() if line.startswith("PUSH_RELAY")}
+    assert variables == {f"PUSH_RELAY_TOPIC={TOPIC}", "PUSH_RELAY_BUTTON=read"}
+
+
+def test_a_typed_reply_stays_text(command, desktop, broker, request):
+    server = notification_server.NotificationServer(desktop, ("actions", "body", "inline-reply"))
+    own = request.getfixturevalue("own")
+    succeeds(command("subscribe", "--no-inbox", "--reply-button=reply=Reply"))
+    broker.push(TOPIC, title="Hi")
+    typed = "$(on my way)\x1b[2J"
+    server.reply(server.wait_for()[0], typed)
+    own.receive()
+
+    assert "(pressed reply: “$(on my way)\\u001b[2J”)" in succeeds(command("inbox"))
+    assert json.loads(succeeds(command("inbox", "--json")))["reply"] == typed
+    result = command("listen", "--count=1", "--exec=printenv PUSH_RELAY_REPLY")
+    assert succeeds(result) == typed + "\n"
+
+
+def test_buttons_by_category_and_none(command, own, broker, notifications):
+    refused(command("subscribe", *(f"--button={n}={n}" for n in range(4))), "3")
+    assert own.subscriptions() == {}
+    succeeds(command("subscribe", "--button=ok=OK"))
+    succeeds(command("subscribe", "--category=invite", "--button=yes=Accept"))
+    succeeds(command("subscribe", "--no-buttons"))
+    broker.push(TOPIC, title="Party", action="invite")
+    broker.push(TOPIC, title="Hi")
+    assert [list(shown.buttons) for shown in notifications.wait_for(2)] == [["Accept"], []]
+
+
+def test_a_silent_message_withdraws_its_tag(command, own, broker, notifications):
+    send = ["send", "--endpoint", broker.endpoint, "--project=shop", "--user=alice"]
+    send += ["--key-file", broker.api_key_file, "--tag=room-1"]
+    succeeds(command("subscribe", "--silent-withdraws"))
+    succeeds(command(*send, "--title=Hi"))
+    notifications.wait_for()
+    succeeds(command(*send, "--data", '{"read": true}'))
+    until(lambda: not notifications.visible)
+
+
+def test_withdraw_closes_what_fits(command, own, broker, notifications):
+    own.subscribe(TOPIC, *broker.add_topics(["news"]))
+    broker.push("news", title="a")
+    broker.push(TOPIC, title="b", tag="t")
+    broker.push(TOPIC, {"messageId": "m1"}, title="c")
+    broker.push(TOPIC, title="d")
+    notifications.wait_for(4)
+    for option, left in ("--topic=news", "bcd"), ("--tag=t", "cd"), ("--message-id=m1", "d"):
+        succeeds(command("withdraw", option))
+        until(lambda left=left: summaries(notifications) == list(left))
+    succeeds(command("withdraw", "--all"))
+    until(lambda: not notifications.visible)
+    assert own.status()["pending"] == 4
+
+
+def test_a_visible_topic_gives_no_notification(desktop, own, broker, notifications):
+    own.subscribe(TOPIC, *broker.add_topics(["room"]))
+    broker.push("room", {"data": {"first": 1}})
+    listen = desktop.spawn(paths.COMMAND, "listen", "--topic=room", "--visible")
+    listen.wait_for_log("first")
+    broker.push("room", title="On screen")
+    broker.push(TOPIC, title="Elsewhere")
+    listen.wait_for_log("On screen")
+    assert [shown.summary for shown in notifications.wait_for()] == ["Elsewhere"]
+
+
+def test_badge(command, own):
+    assert succeeds(command("badge", "3")) == ""
+    assert (succeeds(command("badge")), own.status()["badge"]) == ("3\n", 3)
+
+
+def test_mute_for_a_while(command, own):
+    before = int(time.time())
+    said = succeeds(command("mute", "--for", "90m"))
+    end = own.status()["muted-until"]
+    assert before <= end - 5400 <= time.time() + 1
+    assert "muted until" in said
+    assert said in succeeds(command("status"))
+    assert succeeds(command("unmute")) == "Notifications are on.\n"
