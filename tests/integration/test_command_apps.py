@@ -18,10 +18,15 @@ def own(daemon, broker):
     return client
 
 
-@pytest.mark.parametrize("subcommand", ["subscribe", "unsubscribe", "mute", "unmute", "listen", "inbox", "badge"])
+@pytest.mark.parametrize(
+    "subcommand", ["subscribe", "unsubscribe", "mute", "unmute", "listen", "inbox", "badge"]
+)
 def test_before_login_the_way_in_is_named(command, daemon, subcommand):
     refused(command(subcommand), "“push-relay login”")
-    refused(command(subcommand, "--app", "org.example.Shop"), "“push-relay login --app org.example.Shop”")
+    refused(
+        command(subcommand, "--app", "org.example.Shop"),
+        "“push-relay login --app org.example.Shop”",
+    )
 
 
 @pytest.mark.parametrize("subcommand", ["subscribe", "logout", "status", "listen"])

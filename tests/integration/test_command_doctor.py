@@ -1,9 +1,9 @@
 """push-relay doctor."""
 
 import re
+import select
 import socket
 import socketserver
-import select
 import threading
 
 import pytest
@@ -13,7 +13,6 @@ from support import notifications as notification_server
 from support.command import succeeds
 from support.keyring import Keyring
 from support.waiting import until
-
 
 PROPERTIES = """<interface name="org.freedesktop.DBus.Properties"><method name="Get">
   <arg type="s" direction="in"/><arg type="s" direction="in"/><arg type="v" direction="out"/>

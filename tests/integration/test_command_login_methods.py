@@ -103,7 +103,8 @@ def test_a_custom_tokens_secret_alone(own, broker, run):
 
 
 @pytest.mark.parametrize(
-    "form", ["Cookie: a=b; a_session_shop={}", "a_session_shop={}; Path=/", '{{"a_session_shop":"{}"}}']
+    "form",
+    ["Cookie: a=b; a_session_shop={}", "a_session_shop={}; Path=/", '{{"a_session_shop":"{}"}}'],
 )
 def test_a_session_as_the_sdks_keep_it(own, broker, run, form):
     succeeds(run("--session-file=-", input=form.format(urllib.parse.quote(broker.session("bob")))))

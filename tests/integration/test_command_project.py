@@ -98,7 +98,9 @@ def test_the_test_push_says_where_it_stopped(command, app, broker, notifications
     broker.set_provider(enabled=False)
     assert "✗ Sent by Appwrite: No enabled provider found." in last_lines(*chosen)
     broker.set_provider()
-    output = succeeds(command("doctor", "--key-file=-", *chosen, input=broker.key("messages.write")))
+    output = succeeds(
+        command("doctor", "--key-file=-", *chosen, input=broker.key("messages.write"))
+    )
     assert re.search(r"! Sent.*\n.*messages.read.*\n✓ Arrived here", output)
 
 

@@ -22,7 +22,10 @@ def helps():
         argv = [paths.COMMAND, *subcommand, "--help"]
         return subprocess.check_output(argv, env={"LANG": "C"}, encoding="utf-8")
 
-    return {subcommand: help_of(subcommand) for subcommand in re.findall(r"^  ([a-z]+)  +\S", help_of(), re.M)}
+    return {
+        subcommand: help_of(subcommand)
+        for subcommand in re.findall(r"^  ([a-z]+)  +\S", help_of(), re.M)
+    }
 
 
 @pytest.fixture
@@ -56,7 +59,9 @@ def test_each_subcommand_has_examples_with_options_that_exist(helps):
     for subcommand, text in helps.items():
         examples = text.partition("Examples:")[2]
         assert f"push-relay {subcommand}" in examples
-        assert set(re.findall(OPTION, re.sub(r"'.*?'", "", examples))) <= options_of(text), subcommand
+        assert set(re.findall(OPTION, re.sub(r"'.*?'", "", examples))) <= options_of(text), (
+            subcommand
+        )
 
 
 @pytest.mark.parametrize(

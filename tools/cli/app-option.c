@@ -6,7 +6,7 @@
 #include "output.h"
 #include "subcommand.h"
 #include "tools/doctor/advice.h"
-#include "tools/doctor/app-status.h"
+#include "tools/doctor/app-query.h"
 #include "util/app-name.h"
 
 #include <glib/gi18n-lib.h>

@@ -8,7 +8,7 @@
 #include "oauth.h"
 #include "output.h"
 #include "tools/doctor/advice.h"
-#include "tools/doctor/app-status.h"
+#include "tools/doctor/app-query.h"
 #include "tools/doctor/discovery.h"
 #include "tools/doctor/probe.h"
 #include "user-session.h"

@@ -4,7 +4,7 @@
 #include "app-option.h"
 #include "output.h"
 #include "subcommand.h"
-#include "tools/doctor/app-status.h"
+#include "tools/doctor/app-query.h"
 
 #include <glib/gi18n-lib.h>
 

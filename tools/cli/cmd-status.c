@@ -5,7 +5,7 @@
 #include "output.h"
 #include "subcommand.h"
 #include "tools/doctor/advice.h"
-#include "tools/doctor/app-status.h"
+#include "tools/doctor/app-query.h"
 
 #include <glib/gi18n-lib.h>
 

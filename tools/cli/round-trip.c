@@ -8,7 +8,7 @@
 #include "messaging.h"
 #include "subcommand.h"
 #include "tools/doctor/advice.h"
-#include "tools/doctor/app-status.h"
+#include "tools/doctor/app-query.h"
 #include "tools/doctor/reporter.h"
 
 #include <glib/gi18n-lib.h>

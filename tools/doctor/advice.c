@@ -3,7 +3,7 @@
 
 #include "tools/doctor/advice.h"
 
-#include "tools/doctor/app-status.h"
+#include "tools/doctor/app-query.h"
 #include "tools/doctor/discovery.h"
 #include "util/app-name.h"
 

@@ -4,7 +4,7 @@
 #include "tools/doctor/app-checks.h"
 
 #include "tools/doctor/advice.h"
-#include "tools/doctor/app-status.h"
+#include "tools/doctor/app-query.h"
 #include "util/app-name.h"
 
 #include <glib/gi18n-lib.h>

@@ -6,7 +6,7 @@
 
 #include "push-relay.h"
 #include "tools/doctor/advice.h"
-#include "tools/doctor/app-status.h"
+#include "tools/doctor/app-query.h"
 #include "tools/doctor/probe.h"
 
 #include <glib/gi18n-lib.h>

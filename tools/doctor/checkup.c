@@ -6,7 +6,7 @@
 #include "net/connector.h"
 #include "tools/doctor/advice.h"
 #include "tools/doctor/app-checks.h"
-#include "tools/doctor/app-status.h"
+#include "tools/doctor/app-query.h"
 #include "tools/doctor/broker-checks.h"
 #include "tools/doctor/desktop-checks.h"
 
@@ -82,7 +82,7 @@ check_daemon (Checkup *self, const char *only)
                    g_error_matches (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_UNAVAILABLE)
                        ? _ ("Run “push-relayd --verbose” to start it by hand and see what it says.")
                        : NULL);
-  else if (!g_str_equal (version, PACKAGE_VERSION))
+  else if (g_strcmp0 (version, PACKAGE_VERSION) != 0)
     doctor_report (&self->reporter, DOCTOR_WARNING, _ ("Daemon"), version,
                    _ ("This is not the installed version. After an upgrade, restart the daemon."));
   else

@@ -6,7 +6,7 @@ doctor_dep = declare_dependency(
     files(
       'advice.c',
       'app-checks.c',
-      'app-status.c',
+      'app-query.c',
       'broker-checks.c',
       'checkup.c',
       'desktop-checks.c',

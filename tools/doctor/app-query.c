@@ -1,7 +1,7 @@
 /* Reads the apps' status, for the checks and for the command. */
 #include "config.h"
 
-#include "tools/doctor/app-status.h"
+#include "tools/doctor/app-query.h"
 
 #include <glib/gi18n-lib.h>
 
