@@ -165,3 +165,26 @@ def test_the_manual_has_every_option_and_command(desktop):
     assert re.fullmatch(
         r"push-relay-broker [\d.]+\n", desktop.run(paths.BROKER, "--version").stdout
     )
+
+
+def test_the_phone_and_the_topic_to_join_are_met_and_cured(
+    daemon, command, notifications, start, folder
+):
+    process = start("--phone", "--joinable-topic=news")
+    project = ["--endpoint", re.search(r"Endpoint +(\S+)", process.log)[1], "--project=local"]
+    login = [*project, f"--push-endpoint={process.url}", f"--session-file={folder / 'session'}"]
+
+    def send(title, audience):
+        key = f"--key-file={folder / 'api-key'}"
+        return command("send", *project, key, f"--title={title}", audience).returncode
+
+    assert [command("login", *login).returncode, command("subscribe").returncode] == [0, 0]
+    assert send("Only on the phone", "--user=demo") == 0
+    process.wait_for_log("login --provider appwrite")
+    assert command("subscribe", "news").returncode != 0
+    assert send("For nobody", "--topic=news") == 1
+
+    assert command("login", *login, "--provider=appwrite").returncode == 0
+    assert command("subscribe", "--join", "news").returncode == 0
+    assert [send("Yours", "--user=demo"), send("News", "--topic=news")] == [0, 0]
+    assert [shown.summary for shown in notifications.wait_for(2)] == ["Yours", "News"]
