@@ -112,7 +112,7 @@ read_key (RelayConfig *config, const char *key, const char *value, GStrvBuilder 
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (readers); i++)
-    if (g_str_equal (key, readers[i].key))
+    if (g_ascii_strcasecmp (key, readers[i].key) == 0)
       return readers[i].read (config, value, error);
 
   warn (warnings,
@@ -125,17 +125,20 @@ static gboolean
 read_groups (RelayConfig *config, GKeyFile *file, GStrvBuilder *warnings, GError **error)
 {
   g_auto (GStrv) groups = g_key_file_get_groups (file, NULL);
-  g_auto (GStrv) keys = g_key_file_get_keys (file, GROUP, NULL, NULL);
 
   for (char **group = groups; *group != NULL; group++) {
-    if (!g_str_equal (*group, GROUP))
-      warn (warnings, g_strdup_printf (_ ("The group [%s] is unknown. Use [daemon]."), *group));
-  }
-  for (char **key = keys; key != NULL && *key != NULL; key++) {
-    g_autofree char *value = g_key_file_get_value (file, GROUP, *key, NULL);
+    g_auto (GStrv) keys = g_key_file_get_keys (file, *group, NULL, NULL);
 
-    if (!read_key (config, *key, g_strstrip (value), warnings, error))
-      return FALSE;
+    if (g_ascii_strcasecmp (*group, GROUP) != 0) {
+      warn (warnings, g_strdup_printf (_ ("The group [%s] is unknown. Use [daemon]."), *group));
+      continue;
+    }
+    for (char **key = keys; *key != NULL; key++) {
+      g_autofree char *value = g_key_file_get_value (file, *group, *key, NULL);
+
+      if (!read_key (config, *key, g_strstrip (value), warnings, error))
+        return FALSE;
+    }
   }
   return TRUE;
 }

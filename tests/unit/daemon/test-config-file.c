@@ -72,6 +72,7 @@ test_as_people_save_it (void)
       "[daemon]\ncredential-store=file\nkeep-alive=25",
       "\xef\xbb\xbf[daemon]\ncredential-store=file\nkeep-alive=25\n",
       "\n# Mine\n  [daemon] \n\n\tcredential-store = File \t\n  keep-alive\t=  25  \r\n\n",
+      "[Daemon]\nCredential-Store=file\nKEEP-ALIVE=25\n",
       "[daemon]\nkeep-alive=25\n[daemon]\ncredential-store=file\n",
   };
 
@@ -114,7 +115,7 @@ test_unknown_names_are_warnings (void)
   static const char *const cases[][2] = {
       {"[daemon]\nkeepalive=5\nkeep-alive=7\n", "keepalive"},
       {"[daemon]\nkeep-alive=7\nkeep-alive[xx]=5\n", "keep-alive[xx]"},
-      {"[Daemon]\nkeep-alive=5\n[daemon]\nkeep-alive=7\n", "[Daemon]"},
+      {"[daemon]\nkeep-alive=7\n[deamon]\nkeep-alive=5\n", "[deamon]"},
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
