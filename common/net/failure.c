@@ -182,6 +182,7 @@ relay_reason_for_http_status (guint status)
                                "rules of the web server or firewall in front of the broker."),
                             status);
   return g_strdup_printf (
-      _ ("The server has no WebSocket there (HTTP %u). Check the push endpoint's port and path."),
+      _ ("The server has no WebSocket there (HTTP %u). Check the push endpoint's port and path, "
+         "and that a web server in front of the broker passes on the Upgrade header."),
       status);
 }

@@ -11,7 +11,6 @@ net_dep = declare_dependency(
     'socket.c',
     'throttled-stream.c',
     'trust-store.c',
-    'trust.c',
     'verifier.c',
     'websocket.c',
     dependencies: net_dependencies,

@@ -7,9 +7,10 @@
 #include "net/trust-store.h"
 
 struct RelayVerifier {
-  char *ca_file;        /* (owned) (nullable) */
-  char *config_problem; /* (owned) (nullable) */
-  char *refusal;        /* (owned) (nullable) */
+  char *ca_file;             /* (owned) (nullable) */
+  char *config_problem;      /* (owned) (nullable) */
+  GTlsCertificate *accepted; /* (owned) (nullable): by ca-file */
+  char *refusal;             /* (owned) (nullable) */
   gboolean holds_store;
 };
 
@@ -45,6 +46,7 @@ clear (gpointer data)
     relay_trust_store_release ();
   g_free (self->ca_file);
   g_free (self->config_problem);
+  g_clear_object (&self->accepted);
   g_free (self->refusal);
 }
 
@@ -76,8 +78,10 @@ accept_by_ca_file (RelayVerifier *self, GTlsCertificate *chain, const char *host
     faults =
         g_tls_database_verify_chain (anchors, chain, G_TLS_DATABASE_PURPOSE_AUTHENTICATE_SERVER,
                                      identity, NULL, G_TLS_DATABASE_VERIFY_NONE, NULL, NULL);
-  if (anchors && faults == 0)
+  if (anchors && faults == 0) {
+    g_set_object (&self->accepted, chain);
     return TRUE;
+  }
 
   g_free (self->refusal);
   self->refusal = relay_reason_for_certificate (chain, host, faults, self->ca_file,
@@ -93,6 +97,20 @@ on_connection_certificate (GTlsClientConnection *connection, GTlsCertificate *ch
 
   return accept_by_ca_file (self, chain,
                             g_network_address_get_hostname (G_NETWORK_ADDRESS (identity)), faults);
+}
+
+/* A resumed session is accepted unasked, although the certificate may have expired or left ca-file
+ * since. Its faults are still worked out. */
+static gboolean
+is_still_acceptable (RelayVerifier *self, GTlsConnection *connection)
+{
+  GTlsCertificateFlags faults = g_tls_connection_get_peer_certificate_errors (connection);
+  GTlsCertificate *chain = g_tls_connection_get_peer_certificate (connection);
+
+  if (faults == 0 || (chain && chain == self->accepted))
+    return TRUE;
+  return chain &&
+         on_connection_certificate (G_TLS_CLIENT_CONNECTION (connection), chain, faults, self);
 }
 
 static void
@@ -119,10 +137,12 @@ on_handshake_done (GObject *source, GAsyncResult *result, gpointer user_data)
 
   g_signal_handlers_disconnect_by_data (connection, handshake->verifier);
   g_tls_connection_set_database (connection, NULL);
-  if (done)
-    g_task_return_pointer (task, g_object_ref (connection), g_object_unref);
-  else
+  if (!done)
     g_task_return_error (task, error);
+  else if (!is_still_acceptable (handshake->verifier, connection))
+    g_task_return_new_error (task, G_TLS_ERROR, G_TLS_ERROR_BAD_CERTIFICATE, "Bad certificate");
+  else
+    g_task_return_pointer (task, g_object_ref (connection), g_object_unref);
 }
 
 static void
@@ -188,6 +208,20 @@ on_message_certificate (SoupMessage *message, GTlsCertificate *chain, GTlsCertif
 }
 
 static void
+on_message_event (SoupMessage *message, GSocketClientEvent event, GIOStream *connection,
+                  gpointer self)
+{
+  g_autoptr (GIOStream) base = NULL;
+
+  if (event != G_SOCKET_CLIENT_TLS_HANDSHAKED ||
+      is_still_acceptable (self, G_TLS_CONNECTION (connection)))
+    return;
+  /* So that not a byte of the request leaves. */
+  g_object_get (connection, "base-io-stream", &base, NULL);
+  g_io_stream_close (base, NULL, NULL);
+}
+
+static void
 release_verifier (gpointer self, GClosure *closure)
 {
   relay_verifier_unref (self);
@@ -208,6 +242,7 @@ relay_verifier_prepare_message_async (RelayVerifier *self, SoupMessage *message,
 
   g_signal_connect_data (message, "accept-certificate", G_CALLBACK (on_message_certificate),
                          relay_verifier_ref (self), release_verifier, G_CONNECT_DEFAULT);
+  g_signal_connect (message, "network-event", G_CALLBACK (on_message_event), self);
   self->holds_store = TRUE;
   g_task_set_task_data (task, relay_verifier_ref (self), (GDestroyNotify) relay_verifier_unref);
   g_task_run_in_thread (task, hold_store);
