@@ -3,7 +3,6 @@
 
 #include "lifetime.h"
 
-#include "heap.h"
 #include "push-relay-error.h"
 #include "util/systemd.h"
 
@@ -112,7 +111,6 @@ release_name (Lifetime *self)
 static void
 serve (Lifetime *self, int idle_seconds)
 {
-  g_auto (RelayHeapTrimmer) trimmer = {0};
   gboolean idle = FALSE;
   guint timer = 0;
 
@@ -126,7 +124,6 @@ serve (Lifetime *self, int idle_seconds)
       start_timer (&timer, idle_seconds * 1000U);
     else if (timer == 0)
       break;
-    relay_heap_trimmer_note_turn (&trimmer);
     g_main_context_iteration (NULL, TRUE);
   }
   g_clear_handle_id (&timer, g_source_remove);

@@ -38,6 +38,7 @@ typedef struct {
   RelayService *service;
   RelayMonitors *monitors;
   guint diagnostics;
+  guint trimmer;
 } Daemon;
 
 static void
@@ -56,6 +57,12 @@ static void
 on_resumed (gpointer relay)
 {
   relay_resumed (relay);
+}
+
+static void
+release_caches (gpointer store)
+{
+  relay_store_release_memory (store);
 }
 
 static RelayWork
@@ -118,6 +125,7 @@ start (Daemon *self, GError **error)
     return FALSE;
   self->monitors =
       relay_monitors_new (on_network_changed, on_resumed, relay_service_get_relay (self->service));
+  self->trimmer = relay_heap_add_trimmer (release_caches, context->store);
   self->diagnostics = relay_diagnostics_export (self->bus, error);
   return self->diagnostics != 0;
 }
@@ -127,6 +135,7 @@ stop (Daemon *self)
 {
   if (self->diagnostics != 0)
     g_dbus_connection_unregister_object (self->bus, self->diagnostics);
+  g_clear_handle_id (&self->trimmer, g_source_remove);
   g_clear_pointer (&self->monitors, relay_monitors_free);
   g_clear_pointer (&self->service, relay_service_free);
   g_clear_pointer (&self->context.desktop, relay_desktop_free);
