@@ -13,8 +13,9 @@ LOGIND = "org.freedesktop.login1"
 
 
 def assert_recovers(broker, app):
-    """Only one connection may have subscribed so far."""
-    broker.wait_received("subscribe", 2)
+    """The first connection has been cut, or is about to be."""
+    broker.wait_received("connect", 2)
+    until(lambda: broker.connections and OWN in broker.connections[-1].filters)
     payload = broker.push(OWN)
     assert app.take_texts() == [payload]
 
@@ -25,6 +26,7 @@ def test_a_dead_link_is_found_by_ping(stopped_daemon, broker, chosen_by):
         stopped_daemon.configure(keep_alive=2)
     else:
         broker.configure(server_keep_alive=2)
+    broker.open_ledger()
     app = stopped_daemon.start().app()
     app.sign_in(**broker.account())
     app.subscribe()
@@ -39,6 +41,7 @@ def test_resume_replaces_the_connection(desktop, stopped_daemon, broker):
     logind = desktop.connect()
     logind.own(LOGIND)
     stopped_daemon.configure(keep_alive=3600)
+    broker.open_ledger()
     app = stopped_daemon.start().app()
     app.sign_in(**broker.account())
     app.subscribe()
@@ -148,8 +151,8 @@ BAD_BYTES = {
     "SUBACK for nothing": (b"\x90\x04\x12\x34\x00\x01", PROTOCOL_ERROR),
     "AUTH that was not asked for": (b"\xf0\x00", PROTOCOL_ERROR),
     "topic alias never allowed": (b"\x30\x07\x00\x01t\x03\x23\x00\x01", ALIAS_INVALID),
-    "256 MiB declared": (b"\x30\xff\xff\xff\x7f", TOO_LARGE),
-    "one byte over 1 MiB": (b"\x30\xfd\xff\x3f", TOO_LARGE),
+    "a 256 MiB SUBACK": (b"\x90\xff\xff\xff\x7f", TOO_LARGE),
+    "a SUBACK of one byte over 1 MiB": (b"\x90\xfd\xff\x3f", TOO_LARGE),
 }
 
 

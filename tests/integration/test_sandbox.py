@@ -1,12 +1,14 @@
 """A caller in a Flatpak may act only as its own app. bubblewrap stands in for Flatpak."""
 
 import os
+import shutil
 import sys
 
 import pytest
 
 from support import paths
 from support.app import NAME, PATH, fails
+from support.waiting import until
 
 SHOP = "[Application]\nname=org.example.Shop\n"
 DENIED = "org.pushrelay.Error.AccessDenied"
@@ -94,6 +96,56 @@ def test_a_container_that_is_no_flatpak_is_the_user(call_from, apps):
 def test_one_that_cannot_be_identified_is_refused(call_from, apps, info):
     assert DENIED in call_from(info, "GetStatus", "org.example.Shop")
     assert DENIED in call_from(info, "ListApps")
+
+
+@pytest.fixture
+def flatpak(desktop, call_from):
+    """Calls as Shop, which has the data folder `flatpak.data`."""
+
+    def call(method, *arguments):
+        call.data.mkdir(parents=True, exist_ok=True)
+        info = f"{SHOP}[Instance]\ninstance-path={call.data}\n"
+        return call_from(info, method, "org.example.Shop", *arguments)
+
+    call.data = desktop.home / ".var/app/org.example.Shop"
+    return call
+
+
+def test_a_reinstalled_copy_is_signed_out(flatpak):
+    assert "'idle'" in flatpak("SignIn", ACCOUNT)
+    shutil.rmtree(flatpak.data)
+    assert "NotSignedIn" in flatpak("Receive", "{'timeout': <0>}")
+    flatpak("SignIn", ACCOUNT)
+    assert "'idle'" in flatpak("GetStatus")
+
+
+def test_deleting_its_data_is_noticed_at_the_start(flatpak, daemon, app):
+    flatpak("SignIn", ACCOUNT)
+    daemon.stop()
+    shutil.rmtree(flatpak.data)
+    daemon.start()
+    until(lambda: not list(daemon.state.glob("credential-*")))
+    assert app.list_apps() == []
+
+
+def test_deleting_its_data_ends_its_notifications(flatpak, notifications, join, broker):
+    shop = join("Shop")  # From outside, as `push-relay login --app` does.
+    flatpak("GetStatus")
+    shutil.rmtree(flatpak.data)
+    broker.push("users/alice", title="For the former user")
+    until(lambda: not broker.connections)
+    assert shop.status() == {"state": "signed-out"}
+    assert notifications.shown == []
+
+
+def test_a_data_folder_that_is_restored_or_out_of_reach_is_not_deleted(desktop, flatpak, app):
+    flatpak("SignIn", ACCOUNT)
+    backup = shutil.copytree(flatpak.data, desktop.root / "backup")
+    shutil.rmtree(flatpak.data)
+    flatpak.data.symlink_to(desktop.root / "unmounted")
+    assert app.status()["state"] == "idle"
+    shutil.copytree(backup, desktop.root / "unmounted")
+    assert "'idle'" in flatpak("GetStatus")
 
 
 def call_as_hidden_process(desktop, *sandbox):
