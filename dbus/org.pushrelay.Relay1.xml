@@ -163,7 +163,7 @@
     | Categories of an app; buttons of a category | 32; 3 | `LimitExceeded` |
     | A button's id, label or placeholder | 64 characters | `LimitExceeded` |
     | Each list of a match | 2,000 | `LimitExceeded` |
-    | A packet from the broker | 1 MiB, announced as the Maximum Packet Size; Appwrite's messages are smaller | A message is skipped, acknowledged and reported in `missed`. Any other packet ends the connection |
+    | A packet from the broker | 1 MiB, announced as the Maximum Packet Size; Appwrite's messages are smaller | A QoS 1 message is skipped, acknowledged and reported in `missed`. Any other packet ends the connection |
     | An inbox | 100,000 entries, 256 MiB, 30 days | The oldest entries are deleted and counted in `dropped` |
 
     ## The daemon

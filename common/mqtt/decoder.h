@@ -10,7 +10,8 @@ typedef struct MqttDecoder MqttDecoder;
 MqttDecoder *mqtt_decoder_new (gsize largest);
 void mqtt_decoder_free (MqttDecoder *self);
 
-/* From now on a PUBLISH that is too large is no error, but comes `truncated`. */
+/* From now on a QoS 1 PUBLISH that is too large is no error, but comes `truncated`. A server would
+ * send it again on each new connection until it is acknowledged. */
 void mqtt_decoder_truncate_large_messages (MqttDecoder *self);
 
 void mqtt_decoder_feed (MqttDecoder *self, const guint8 *data, gsize length);

@@ -91,6 +91,13 @@ check_first_byte (guint8 byte, GError **error)
   return valid;
 }
 
+static gboolean
+needs_acknowledging (guint8 first_byte)
+{
+  return first_byte >> MQTT_HEADER_TYPE_SHIFT == MQTT_PACKET_PUBLISH &&
+         (first_byte >> MQTT_PUBLISH_QOS_SHIFT & MQTT_TWO_BITS) > 0;
+}
+
 /* Keeps what it takes to acknowledge a PUBLISH: its topic and packet id (MQTT 3.3.2). */
 static gboolean
 truncate_publish (MqttFramer *self, gsize header_length, gsize body_length, MqttFrame *frame)
@@ -98,12 +105,11 @@ truncate_publish (MqttFramer *self, gsize header_length, gsize body_length, Mqtt
   guint8 *header = self->data + self->start;
   guint8 *body = header + header_length;
   gsize available = self->end - self->start - header_length;
-  gboolean has_id = (header[0] >> MQTT_PUBLISH_QOS_SHIFT & MQTT_TWO_BITS) > 0;
   gsize kept;
 
   if (available < 2)
     return wait_for_more (self);
-  kept = MIN (2 + ((gsize) body[0] << 8 | body[1]) + (has_id ? 2 : 0), body_length);
+  kept = MIN (2 + ((gsize) body[0] << 8 | body[1]) + 2, body_length);
   if (available < kept)
     return wait_for_more (self);
 
@@ -137,8 +143,7 @@ mqtt_framer_next (MqttFramer *self, MqttFrame *frame, GError **error)
   }
 
   size = 1 + (gsize) digits + body_length;
-  if (size > self->largest && self->truncates &&
-      header[0] >> MQTT_HEADER_TYPE_SHIFT == MQTT_PACKET_PUBLISH)
+  if (size > self->largest && self->truncates && needs_acknowledging (header[0]))
     return truncate_publish (self, 1 + (gsize) digits, body_length, frame);
   if (size > self->largest) {
     g_set_error (error, MQTT_ERROR, MQTT_ERROR_TOO_LARGE,

@@ -13,7 +13,7 @@ typedef struct {
 /* A zeroed one with the first two fields set is ready. The others are private. */
 typedef struct {
   gsize largest;      /* packet, with its fixed header */
-  gboolean truncates; /* a larger PUBLISH, instead of failing */
+  gboolean truncates; /* a larger QoS 1 PUBLISH, instead of failing */
   gsize to_discard;   /* of a truncated packet */
   guint8 *data;
   gsize capacity;

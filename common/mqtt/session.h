@@ -19,10 +19,10 @@ typedef struct {
   gboolean clean_start;
   guint16 keep_alive;     /* seconds; Server Keep Alive wins */
   guint32 session_expiry; /* seconds; 0 leaves the property out */
-  guint32 max_incoming;   /* announced as Maximum Packet Size; a larger message comes truncated */
-  guint32 max_outgoing;   /* a limit that the server has but may not announce; 0 for none */
-  const char *username;   /* (nullable) */
-  const char *password;   /* (nullable) */
+  guint32 max_incoming; /* announced as Maximum Packet Size; a larger QoS 1 message is truncated */
+  guint32 max_outgoing; /* a limit that the server has but may not announce; 0 for none */
+  const char *username; /* (nullable) */
+  const char *password; /* (nullable) */
   const MqttAuthentication *authentication; /* (nullable) */
 } MqttConnectOptions;
 

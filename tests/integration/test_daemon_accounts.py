@@ -44,6 +44,7 @@ class TestConcurrentCalls:
         assert (broker.count("connect"), broker.violations) == (1, [])
 
     def test_a_failed_connect_wipes_no_subscription(self, broker, join):
+        broker.open_ledger()
         broker.add_topics(["news"])
         shop, mail = join("Shop"), join("Mail")
         broker.stop()
@@ -161,6 +162,7 @@ class TestChangeOfCredential:
         assert_receives(broker, app)
 
     def test_a_refused_credential_is_tried_again_only_after_a_sign_in(self, broker, join):
+        broker.open_ledger()
         account = broker.account()
         app = join(account=account)
         broker.block_user("alice")
@@ -227,6 +229,7 @@ class TestChangeOfAccount:
         assert app.inbox() == []
 
     def test_two_installations_of_one_user_both_receive(self, daemon, broker, join):
+        broker.open_ledger()
         first = join()
         daemon.stop()
         laptop = daemon.state.rename(daemon.state.with_name("laptop"))
@@ -368,6 +371,7 @@ class TestExpiry:
         assert app.wait_for_state("needs-credential")["reason"]
 
     def test_the_message_that_revealed_the_expiry_comes_after_renewal(self, broker, join):
+        broker.open_ledger()
         app = join(account=with_jwt(broker))
         broker.advance_clock(1000)
         payload = broker.push(OWN)

@@ -182,6 +182,7 @@ def test_a_message_that_nobody_wants_is_acknowledged_and_dropped(broker, join):
 
 
 def test_what_was_sent_meanwhile_is_replayed_after_a_lost_connection(broker, join):
+    broker.open_ledger()
     broker.add_topics(["orders"])
     app = join("Shop", OWN, "orders")
     broker.stop()
@@ -195,6 +196,7 @@ def test_what_was_sent_meanwhile_is_replayed_after_a_lost_connection(broker, joi
 
 
 def test_a_restarted_daemon_resumes_while_the_app_is_closed(daemon, broker, join, notifications):
+    broker.open_ledger()
     join().bus.close()
     daemon.stop()
     payload = broker.push(OWN, title="While you were out")

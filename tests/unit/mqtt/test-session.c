@@ -57,7 +57,7 @@ test_bad_bytes (void)
       {ACCEPT, ACCEPT, 0x82, "twice"},
       {ACCEPT, "30 04 0001 FF 00", 0x81, "UTF-8"},
       {ACCEPT, "30 07 0001 't' 03 23 0001", 0x94, "Topic Alias"},
-      {ACCEPT, "90 E607", 0x95, "1001 bytes is larger than the limit of 1000"},
+      {ACCEPT, "30 E607", 0x95, "1001 bytes is larger than the limit of 1000"},
       {ACCEPT, "34 06 0001 't' 0001 00", 0x9B, "QoS 2"},
       {ACCEPT, "40 02 0001", 0x82, "answers nothing"},
       {ACCEPT, "C0 00", 0x82, "PINGREQ"},
