@@ -1,6 +1,7 @@
 /* The client's calls about an app's sign-in. */
 #include "client.h"
 #include "keys.h"
+#include "push-relay-client.h"
 #include "wait.h"
 
 /* What was read and not yet emitted may be another user's. */

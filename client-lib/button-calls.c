@@ -1,6 +1,7 @@
 /* The client's calls about buttons and the launcher's badge. */
 #include "client.h"
 #include "keys.h"
+#include "push-relay-client.h"
 #include "wait.h"
 
 /**

@@ -1,9 +1,12 @@
 /* The inside of a client, for the files that make it up. */
 #pragma once
 
-#include "private.h"
 #include "receiver.h"
 #include "watch.h"
+
+typedef struct _PushRelayClient PushRelayClient;
+typedef struct _PushRelayOptions PushRelayOptions;
+typedef struct _PushRelaySubscription PushRelaySubscription;
 
 struct _PushRelayClient {
   GObject parent_instance;
@@ -22,3 +25,7 @@ void client_install_signals (GType type);
 void client_subscribe (PushRelayClient *self, const char *const *topics, PushRelayOptions *options,
                        GTask *task);
 void client_unsubscribe (PushRelayClient *self, const char *const *topics, GTask *task);
+
+/* `asked` is what the app gave, and `resolved` what the daemon made of it. */
+PushRelaySubscription *client_subscription_new (PushRelayClient *client, const char *const *asked,
+                                                const char *const *resolved);

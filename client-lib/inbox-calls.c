@@ -1,5 +1,8 @@
 /* The client's calls about the inbox. */
 #include "client.h"
+#include "message-private.h"
+#include "push-relay-client.h"
+#include "push-relay-error.h"
 #include "wait.h"
 
 static void

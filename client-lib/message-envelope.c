@@ -2,7 +2,8 @@
 #include <string.h>
 
 #include "appwrite/envelope.h"
-#include "private.h"
+#include "message-private.h"
+#include "push-relay-message.h"
 #include "util/json.h"
 
 struct ClientEnvelope {

@@ -1,6 +1,7 @@
 /* The properties of a message. */
 #include "getter-properties.h"
-#include "private.h"
+#include "message-private.h"
+#include "push-relay-message.h"
 
 static void
 install_entry (GObjectClass *object_class)

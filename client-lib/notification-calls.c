@@ -1,6 +1,7 @@
 /* The client's calls that mute and close notifications. */
 #include "client.h"
 #include "keys.h"
+#include "push-relay-client.h"
 #include "wait.h"
 
 static void

@@ -3,7 +3,7 @@
 #include "pending-acks.h"
 
 #include "exit-flush.h"
-#include "private.h"
+#include "push-relay-error.h"
 #include "retry.h"
 
 typedef struct {

@@ -1,6 +1,8 @@
 /* All apps that are signed in, kept up to date. */
+#include "push-relay-app-list.h"
+#include "daemon-call.h"
 #include "getter-properties.h"
-#include "private.h"
+#include "push-relay-client.h"
 
 /**
  * PushRelayAppList:

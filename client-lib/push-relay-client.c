@@ -6,6 +6,9 @@
 #include "client.h"
 #include "exit-flush.h"
 #include "getter-properties.h"
+#include "push-relay-client.h"
+#include "push-relay-enum-types.h"
+#include "push-relay-error.h"
 #include "util/app-name.h"
 
 /**

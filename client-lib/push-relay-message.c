@@ -2,7 +2,8 @@
  * message-envelope.c. */
 #include <string.h>
 
-#include "private.h"
+#include "message-private.h"
+#include "push-relay-message.h"
 #include "variant-lookup.h"
 
 /**

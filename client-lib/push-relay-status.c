@@ -1,5 +1,8 @@
 /* What the daemon knew of an app at one moment. */
-#include "private.h"
+#include "push-relay-status.h"
+#include "push-relay-enum-types.h"
+#include "push-relay-topic.h"
+#include "status-private.h"
 #include "variant-lookup.h"
 
 /**

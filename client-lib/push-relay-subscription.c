@@ -1,4 +1,5 @@
 /* The handle that remembers the topics of one call to subscribe. */
+#include "push-relay-subscription.h"
 #include "client.h"
 #include "wait.h"
 

@@ -1,7 +1,9 @@
 /* One topic that an app subscribes to, and the list of them. */
+#include "push-relay-topic.h"
 #include "getter-properties.h"
 #include "keys.h"
-#include "private.h"
+#include "push-relay-enum-types.h"
+#include "status-private.h"
 #include "variant-lookup.h"
 
 /**

@@ -1,8 +1,9 @@
 /* Reads the inbox in batches, and hands each message to the app's handlers. */
 #include "receiver.h"
 
+#include "message-private.h"
 #include "poll-connection.h"
-#include "private.h"
+#include "push-relay-error.h"
 #include "retry.h"
 
 /* How long handlers run before their messages are acknowledged and the main loop gets a turn. */
@@ -148,7 +149,7 @@ static void
 dispatch (ClientReceiver *self, PushRelayMessage *message)
 {
   GObject *client = self->context->owner;
-  guint signal = g_signal_lookup (get_signal_name (message), PUSH_RELAY_TYPE_CLIENT);
+  guint signal = g_signal_lookup (get_signal_name (message), G_OBJECT_TYPE (client));
   /* Quarks are never freed, and only a topic that has a handler needs one. */
   GQuark topic = g_quark_try_string (push_relay_message_get_topic (message));
 

@@ -1,5 +1,8 @@
 /* The client's calls that ask about the app and the daemon. */
 #include "client.h"
+#include "push-relay-client.h"
+#include "push-relay-error.h"
+#include "status-private.h"
 #include "wait.h"
 
 /**

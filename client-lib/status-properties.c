@@ -1,6 +1,8 @@
 /* The properties of a status. */
 #include "getter-properties.h"
-#include "private.h"
+#include "push-relay-enum-types.h"
+#include "push-relay-status.h"
+#include "status-private.h"
 
 static void
 install_account (GObjectClass *object_class)

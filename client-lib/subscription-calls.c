@@ -1,6 +1,7 @@
 /* The client's calls about subscriptions. */
 #include "client.h"
 #include "keys.h"
+#include "push-relay-client.h"
 #include "wait.h"
 
 static void

@@ -5,7 +5,8 @@
 
 #include <glib/gi18n-lib.h>
 
-#include "private.h"
+#include "push-relay-topic.h"
+#include "status-private.h"
 
 /* How long before a JWT's end the daemon asks for the next. */
 #define EXPIRY_WARNING_SECONDS 60

@@ -1,6 +1,8 @@
 /* The properties and getters of the library's value types. */
 #include "client-lib/keys.h"
-#include "client-lib/private.h"
+#include "client-lib/message-private.h"
+#include "client-lib/push-relay.h"
+#include "client-lib/status-private.h"
 
 /* Compares each `name=value`, with the value as GLib writes it. */
 static void

@@ -1,6 +1,8 @@
 /* The library's value types: what they make of the daemon's replies, and what they send to it. */
 #include "client-lib/keys.h"
-#include "client-lib/private.h"
+#include "client-lib/message-private.h"
+#include "client-lib/push-relay.h"
+#include "client-lib/status-private.h"
 
 static PushRelayMessage *
 message_with (const char *text)
