@@ -45,6 +45,7 @@ class Machine:
 
 @pytest.fixture
 def machine(stopped_daemon, broker):
+    assert PRELOAD.exists(), "build all targets first"
     machine = Machine(stopped_daemon, broker)
     machine.start()
     return machine

@@ -62,6 +62,7 @@ def test_kills_in_a_stream_lose_repeat_and_reorder_nothing(daemon, broker, join)
     kills = int(os.environ.get("PUSH_RELAY_KILLS", "20"))
     chance = random.Random(int(os.environ.get("PUSH_RELAY_SEED", "1")))
     broker.configure(replay_depth=1_000_000)
+    broker.open_ledger()
     reader = Reader(join())
     sent, in_flight = [], 0
 
@@ -101,9 +102,9 @@ def test_an_acknowledged_message_is_on_disk(daemon, broker, join):
 
 
 @contextlib.contextmanager
-def writes_failing(daemon):
+def writes_failing(daemon, past=0):
     pid, unlimited = daemon.process.pid, resource.RLIM_INFINITY
-    resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, unlimited))
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (past, unlimited))
     yield
     resource.prlimit(pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
 
@@ -219,6 +220,24 @@ def test_the_largest_subscriptions_are_erased_from_a_full_disk(bad_disk, stopped
     with bad_disk:
         app.sign_out()
     assert app.list_apps() == []
+
+
+def test_a_sign_out_that_cannot_erase_says_so_and_can_be_repeated(stopped_daemon, broker):
+    daemon = stopped_daemon.start(restore_signals=False)
+    app, other = daemon.app(), daemon.app("org.example.Mail")
+    for client in (app, other):
+        client.sign_in(**broker.account())
+    app.subscribe(notify=False)
+    broker.publish(OWN, "marmalade" * 100_000)
+    broker.wait_acknowledged()
+    other.sign_out()  # This empties the log, so that a small commit fits.
+
+    with writes_failing(daemon, past=300_000), fails("StorageFailed"):
+        app.sign_out()
+    assert app.list_apps() == []
+
+    app.sign_out()
+    assert not any(b"marmalade" in data for data in files(daemon.state).values())
 
 
 def test_a_daemon_that_starts_unable_to_write_serves_what_it_has(daemon, broker, join):
