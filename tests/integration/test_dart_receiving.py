@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from support.dart_package import dart, needs_dart, start_dart  # noqa: F401
+from support.dart_package import DartApp, dart, needs_dart, start_dart  # noqa: F401
 from support.waiting import until
 
 pytestmark = needs_dart
@@ -138,16 +138,18 @@ def test_a_restart_of_the_daemon_loses_and_repeats_nothing(dart, daemon, broker,
     assert dart.texts() == [first, second]
 
 
-def test_statuses_follow_the_daemon_and_a_late_listener_hears_of_expiry(dart, broker):
+def test_statuses_follow_the_daemon(dart, broker):
     dart.subscribeToUser()
     dart.listen(stream="statuses")
     assert dart.wait_for("statuses")[0]["userId"] == "alice"
-    dart.signIn(**broker.account(jwt=broker.jwt("alice", seconds=4)))
-    dart.listen(stream="credentialExpiring")
-    assert dart.wait_for("credentialExpiring") == [dart.status()["expires"]]
-    dart.cancel(stream="credentialExpiring")
-    dart.listen(stream="credentialExpiring")
-    dart.wait_for("credentialExpiring", 2)
-
     broker.stop()
-    until(lambda: dart.seen("statuses")[-1]["state"] in ("offline", "needsCredential"))
+    until(lambda: dart.seen("statuses")[-1]["state"] == "offline")
+
+
+def test_an_app_that_starts_near_its_jwts_end_is_told(desktop, app, broker):
+    status = app.sign_in(**broker.account(jwt=broker.jwt("alice", seconds=30)))
+    dart = DartApp(desktop)
+    dart.open(app=app.id)
+    dart.status()
+    dart.listen(stream="credentialExpiring")
+    assert dart.wait_for("credentialExpiring")[0] == status["expires"]

@@ -261,7 +261,7 @@ def test_a_topic_is_unsubscribed_even_if_a_failing_call_shared_it(node, broker, 
 
 
 def test_an_expiring_jwt_is_renewed_through_the_client(node, broker):
-    short, long = broker.jwt("alice", seconds=30), broker.jwt("alice")
+    short, long = broker.jwt("alice", seconds=59), broker.jwt("alice")
     node.run("client.setJWT(short); await push.subscribe(() => {}); push.close()", short=short)
     node.run(
         """push.onCredentialExpiring(async (expires) => {
@@ -272,6 +272,15 @@ def test_an_expiring_jwt_is_renewed_through_the_client(node, broker):
     )
     until(lambda: [c.credential for c in broker.connections] == [long])
     assert len(node.seen("expiring")) == 1
+
+
+def test_a_jwt_that_the_app_has_renewed_is_passed_on_in_time(node, broker):
+    node.run("await push.subscribe(() => {})")
+    short, long = broker.jwt("alice", seconds=16), broker.jwt("alice")
+    node.run(
+        "client.setJWT(short); await push.signIn(); client.setJWT(long)", short=short, long=long
+    )
+    until(lambda: [c.credential for c in broker.connections] == [long])
 
 
 def test_wildcards_and_properties_on_a_standard_broker(desktop, daemon, mosquitto):
