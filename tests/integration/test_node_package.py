@@ -42,6 +42,19 @@ def test_the_tarball_installs_elsewhere_and_runs_the_example(desktop, daemon, br
     assert daemon.app().status()["pending"] == 0
 
 
+def test_its_declarations_compile_on_their_own(desktop):
+    node_package.build()
+    (desktop.home / "node_modules").symlink_to(node_package.FOLDER / "modules")
+    (desktop.home / "app.mts").write_text("""
+        import { Push, type Status } from 'push-relay';
+        export const status: Status = await new Push(undefined, { app: 'a.b' }).getStatus();
+    """)
+    tsc = node_package.FOLDER / "package/node_modules/.bin/tsc"
+    options = ("--strict", "--noEmit", "--module", "node16", "--lib", "es2022")
+    result = desktop.run(tsc, *options, "app.mts")
+    assert (result.returncode, result.stdout) == (0, "")
+
+
 def test_the_manual_shows_the_example_as_it_is():
     example = (node_package.SOURCE / "examples/listen.mjs").read_text()
     assert example in (paths.SOURCE / "docs/node.md").read_text()

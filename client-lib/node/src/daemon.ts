@@ -93,7 +93,7 @@ async function send(bus: Bus, call: Call): Promise<unknown> {
   }
 }
 
-async function getInterfaceVersion(bus: Bus): Promise<number> {
+export async function getInterfaceVersion(bus: Bus): Promise<number> {
   const body = [NAME, 'InterfaceVersion'];
   const timeout = PROBE_TIMEOUT_MS;
   const reply = await send(bus, {
@@ -104,18 +104,6 @@ async function getInterfaceVersion(bus: Bus): Promise<number> {
     timeout,
   });
   return (reply as Variant<number>).value;
-}
-
-/**
- * Whether Push Relay can be used here, with at least that version of its interface. It starts the
- * daemon if need be, never rejects, and is false on any system but Linux.
- */
-export async function isAvailable(version = 1): Promise<boolean> {
-  if (process.platform !== 'linux') return false;
-  return getInterfaceVersion(new Bus()).then(
-    (found) => found >= version,
-    () => false,
-  );
 }
 
 export class Daemon {

@@ -1,4 +1,4 @@
-export { isAvailable } from './daemon';
+export { isAvailable } from './availability';
 export { PushRelayError } from './errors';
 export { Push } from './push';
 export type * from './types';

@@ -1,7 +1,8 @@
 // The class that apps use: the `appwrite` package's Push first, then what Push Relay adds.
 
+import { isAvailable } from './availability';
 import { type Callback, callEach } from './callbacks';
-import { type Method, isAvailable } from './daemon';
+import type { Method } from './daemon';
 import { toDictionary } from './dictionary';
 import { kindOf, toOpened } from './entries';
 import { PushRelayError, hasCode, ignoreNotSignedIn } from './errors';
