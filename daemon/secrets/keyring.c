@@ -134,7 +134,8 @@ note_outcome (RelayKeyring *self, RelayKeyringOutcome outcome, const GError *cau
   g_autoptr (GError) error = NULL;
   gboolean absent = FALSE;
 
-  if (outcome == RELAY_KEYRING_NO_SERVICE && relay_service_watcher_is_running (self->watcher))
+  if (outcome == RELAY_KEYRING_NO_SERVICE && cause != NULL &&
+      relay_service_watcher_is_running (self->watcher))
     outcome = RELAY_KEYRING_FAILED;
   absent = outcome == RELAY_KEYRING_NO_SERVICE || outcome == RELAY_KEYRING_NO_COLLECTION;
   if (absent)

@@ -91,7 +91,9 @@ def test_settings_count_from_the_next_connection_and_a_bad_file_changes_none(dae
     [({"host": "DNS:other.invalid"}, "another host"), ({"days": -1}, "expired"), ({}, "ca-file")],
     ids=["wrong-host", "expired", "unknown-ca"],
 )
-def test_a_bad_certificate_is_refused_on_a_reconnect(desktop, nginx, daemon, app, broker, flaw, cause):
+def test_a_bad_certificate_is_refused_on_a_reconnect(
+    desktop, nginx, daemon, app, broker, flaw, cause
+):
     good, bad = make_certificate(desktop, "good"), make_certificate(desktop, "bad", **flaw)
     daemon.configure(ca_file=good)
     sign_in(app, broker, f"{nginx.start(good).url}/push/")
@@ -103,7 +105,9 @@ def test_a_bad_certificate_is_refused_on_a_reconnect(desktop, nginx, daemon, app
     assert broker.count("connect") == 1
 
 
-def test_a_certificate_taken_out_of_ca_file_is_refused_on_a_reconnect(desktop, nginx, daemon, app, broker):
+def test_a_certificate_taken_out_of_ca_file_is_refused_on_a_reconnect(
+    desktop, nginx, daemon, app, broker
+):
     served = make_certificate(desktop, "served")
     daemon.configure(ca_file=served)
     sign_in(app, broker, f"{nginx.start(served).url}/push/")
@@ -144,7 +148,11 @@ def test_the_system_store_is_read_for_each_connection(desktop, nginx, daemon, ap
     broker.drop()
     broker.wait_received("connect", 2)
     unknown = make_certificate(desktop, "unknown")
-    for certificate, cause in [(wrong_host, "another host"), (expired, "expired on"), (unknown, "neither")]:
+    for certificate, cause in [
+        (wrong_host, "another host"),
+        (expired, "expired on"),
+        (unknown, "neither"),
+    ]:
         nginx.start(certificate)
         process.wait_for_log(cause)
     assert broker.count("connect") == 2

@@ -151,7 +151,8 @@ BAD_BYTES = {
     "SUBACK for nothing": (b"\x90\x04\x12\x34\x00\x01", PROTOCOL_ERROR),
     "AUTH that was not asked for": (b"\xf0\x00", PROTOCOL_ERROR),
     "topic alias never allowed": (b"\x30\x07\x00\x01t\x03\x23\x00\x01", ALIAS_INVALID),
-    "a 256 MiB SUBACK": (b"\x90\xff\xff\xff\x7f", TOO_LARGE),
+    "256 MiB declared": (b"\x30\xff\xff\xff\x7f", TOO_LARGE),
+    "one byte over 1 MiB": (b"\x30\xfd\xff\x3f", TOO_LARGE),
     "a SUBACK of one byte over 1 MiB": (b"\x90\xfd\xff\x3f", TOO_LARGE),
 }
 

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 
-
 from support.waiting import PATIENCE
 
 INSIDE = "PUSH_RELAY_IN_OWN_NETWORK"
@@ -12,7 +11,6 @@ INSIDE = "PUSH_RELAY_IN_OWN_NETWORK"
 
 def ip(command):
     subprocess.run(["/usr/sbin/ip", *command.split()], check=True)
-
 
 
 def test_in_a_network_of_its_own():

@@ -96,7 +96,9 @@ def test_a_second_daemon_on_the_state_folder_is_refused(daemon, app):
     assert app.status()["state"] == "idle"
 
 
-def test_a_caller_learns_of_a_bad_setting_and_gets_through_once_it_is_fixed(desktop, stopped_daemon):
+def test_a_caller_learns_of_a_bad_setting_and_gets_through_once_it_is_fixed(
+    desktop, stopped_daemon
+):
     desktop.add_service(NAME, paths.DAEMON, "--exit-when-idle")
     stopped_daemon.configure(credential_store="wallet")
     app = stopped_daemon.app()
