@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from support import paths
-from support.command import DEFAULT_APP, succeeds
+from support.command import DEFAULT_APP, NO_LEAK_CHECK, succeeds
 from support.terminal import Terminal
 
 
@@ -14,7 +14,8 @@ from support.terminal import Terminal
 def latin1(tmp_path_factory):
     folder = tmp_path_factory.mktemp("locales")
     subprocess.run(["localedef", "-i", "en_GB", "-f", "ISO-8859-1", folder / "latin1"], check=True)
-    return {"LOCPATH": str(folder), "LANG": "latin1"}
+    # glibc leaks its copy of LOCPATH.
+    return {"LOCPATH": str(folder), "LANG": "latin1"} | NO_LEAK_CHECK
 
 
 def as_bytes(text):

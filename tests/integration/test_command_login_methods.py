@@ -9,7 +9,7 @@ import urllib.request
 import pytest
 
 from support import paths
-from support.command import DEFAULT_APP, refused, succeeds
+from support.command import DEFAULT_APP, NO_LEAK_CHECK, refused, succeeds
 from support.terminal import Terminal
 from support.waiting import PATIENCE, until
 
@@ -124,7 +124,8 @@ def start_oauth(desktop, login):
     )
 
     def start():
-        process = desktop.spawn(*login, "--oauth=GitHub", stdin=subprocess.DEVNULL)
+        # The server of libsoup 3.2 leaks its sockets and their addresses.
+        process = desktop.spawn(*login, "--oauth=GitHub", env=NO_LEAK_CHECK)
         until(opened.is_symlink, "the browser")
         return process, subprocess.check_output(["readlink", "-n", opened], text=True)
 

@@ -1,6 +1,7 @@
 """What the tests of the push-relay command share."""
 
 DEFAULT_APP = "org.pushrelay.Command"
+NO_LEAK_CHECK = {"LSAN_OPTIONS": "detect_leaks=0"}
 
 
 def succeeds(result):
