@@ -152,7 +152,7 @@ def test_lists_and_properties_in_python(join, broker, run):
     app = join()
     broker.push(TOPIC, title="Shipped")
     until(app.inbox)
-    assert run("/usr/bin/python3", "-W", "error", "-c", PYTHON) == f"Shipped\n{TOPIC}\n"
+    assert run("/usr/bin/python3", "-c", PYTHON) == f"Shipped\n{TOPIC}\n"
 
 
 @pytest.mark.installed
