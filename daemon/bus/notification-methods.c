@@ -70,9 +70,8 @@ parse_match (const RelayCall *call, GError **error)
   };
   g_autoptr (GVariant) dictionary = g_variant_get_child_value (call->parameters, 1);
   g_autoptr (RelayMatch) match = relay_match_new ();
-  GVariant *unused;
 
-  if (!relay_option_table_parse (table, dictionary, &unused, error))
+  if (!relay_option_table_parse (table, dictionary, NULL, error))
     return NULL;
 
   for (RelayMatchField field = 0; field < RELAY_MATCH_N_FIELDS; field++) {

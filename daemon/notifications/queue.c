@@ -30,6 +30,7 @@ struct RelayQueue {
   RelayRateLimit extra; /* for critical ones and replacements, when the other is used up */
   gint64 summary_at;
 
+  gboolean last_post_worked;
   guint failures;
   GTimeSpan retry_delay;
   gint64 retry_at;
@@ -218,14 +219,17 @@ drop_obsolete (RelayQueue *self)
                               relay_notifier_date (self->context) - RELAY_WAITING_TIMEOUT);
 }
 
+/* Once the server takes posts, all that wait are sorted at once. Otherwise the rate limit would
+ * refill during slow posts, and let a whole flood through one by one. */
 static Slot *
 choose (RelayQueue *self, gint64 *wake_at)
 {
   g_autoptr (GPtrArray) items = relay_tray_dup_items (self->tray);
+  RelayNotification *ready = NULL;
   RelayNotification *passed = NULL;
   Slot *slot;
 
-  for (guint i = 0; i < items->len; i++) {
+  for (guint i = 0; i < items->len && (ready == NULL || self->last_post_worked); i++) {
     RelayNotification *item = items->pdata[i];
 
     if (!relay_notification_is_pending (item))
@@ -236,13 +240,13 @@ choose (RelayQueue *self, gint64 *wake_at)
     if (slot == NULL || relay_draft_get_content (slot->draft) == NULL ||
         (slot->is_twin && !check_due (self, self->twin_at, wake_at)))
       continue;
-    if (!slot->lets_others_pass)
-      return slot;
-    if (passed == NULL)
+    if (!slot->lets_others_pass && ready == NULL)
+      ready = item;
+    if (slot->lets_others_pass && passed == NULL)
       passed = item;
   }
 
-  slot = update_summary (self, wake_at);
+  slot = ready != NULL ? find_slot (self, ready) : update_summary (self, wake_at);
   return slot != NULL ? slot : find_slot (self, passed);
 }
 
@@ -284,6 +288,7 @@ relay_queue_posted (RelayQueue *self, RelayNotification *notification, const Rel
 {
   Slot *slot = find_slot (self, notification);
 
+  self->last_post_worked = TRUE;
   self->failures = 0;
   self->retry_delay = self->twin_delay = 0;
   if (is_new_summary (notification)) {
@@ -299,6 +304,7 @@ relay_queue_posted (RelayQueue *self, RelayNotification *notification, const Rel
 static void
 back_off (RelayQueue *self, Slot *slot, const GError *error)
 {
+  self->last_post_worked = FALSE;
   if (self->failures++ == 0)
     g_message ("Cannot show a notification of %s yet: %s", self->settings->app, error->message);
   slot->lets_others_pass = self->failures >= FAILURES_BEFORE_PASSING;

@@ -40,6 +40,19 @@ test_window_slides (Fixture *f, gconstpointer data)
 }
 
 static void
+test_slow_posts_let_no_flood_through (Fixture *f, gconstpointer data)
+{
+  RelayNotification *next;
+
+  add (f, 100, "'body':'a'");
+  while ((next = take (f)) != NULL) {
+    accept_post (f, next);
+    f->rig.time->now += 9 * SECOND;
+  }
+  g_assert_cmpstr (f->log->str, ==, "a,a,a,a,a,95 more notifications");
+}
+
+static void
 test_count_starts_over (Fixture *f, gconstpointer data)
 {
   add (f, 8, "'body':'a'");
@@ -310,6 +323,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   ADD ("summary", test_summary);
   ADD ("window-slides", test_window_slides);
+  ADD ("slow-posts-let-no-flood-through", test_slow_posts_let_no_flood_through);
   ADD ("count-starts-over", test_count_starts_over);
   ADD ("summary-counts-while-posted", test_summary_counts_while_posted);
   ADD ("no-commit-for-each-counted", test_no_commit_for_each_counted);
