@@ -1,11 +1,6 @@
-"""A real notification server on a virtual screen.
+"""A real notification server on a virtual screen."""
 
-With PUSH_RELAY_PICTURE=FILE, the test keeps its picture: docs/notification.png is made that way.
-"""
-
-import os
 import shlex
-import shutil
 import subprocess
 
 import pytest
@@ -86,8 +81,6 @@ def test_dunst_draws_the_icon_and_the_image_and_reports_a_click(desktop, screen,
         return BAG_COLOUR in colours and PARCEL_COLOUR in colours
 
     until(both_are_drawn)
-    if keep := os.environ.get("PUSH_RELAY_PICTURE"):
-        shutil.copy(picture, keep)
 
     screen("xdotool", "mousemove", "240", "60", "click", "1")
     until(lambda: activations)
