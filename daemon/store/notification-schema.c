@@ -11,6 +11,15 @@ const char relay_notification_format_2[] =
     "ALTER TABLE notice ADD crashes INTEGER NOT NULL DEFAULT 0;"
     "UPDATE notice SET state = 1 WHERE server_id > 0;"
 
+    /* Format 1 dropped the payload of a shown one, without which it cannot be restored. The inbox
+     * often still has it, and the time of its batch identifies it if that had no other. */
+    "UPDATE notice SET payload = found.payload FROM (SELECT inbox, topic, received, payload"
+    "  FROM entry WHERE received IN (SELECT received FROM notice WHERE topic NOTNULL"
+    "    GROUP BY inbox, topic, received HAVING count (*) = 1 AND payload ISNULL)"
+    "  GROUP BY inbox, topic, received HAVING count (*) = 1) AS found"
+    "  WHERE notice.payload ISNULL AND (notice.inbox, notice.topic, notice.received)"
+    "    = (found.inbox, found.topic, found.received);"
+
     /* Format 1 counted a flood without its topics, in a waiting and a shown row of `notice`. */
     "CREATE TABLE notification_count (app TEXT NOT NULL REFERENCES app ON DELETE CASCADE,"
     "  topic TEXT NOT NULL, inbox INTEGER NOT NULL, count INTEGER NOT NULL,"

@@ -1,8 +1,14 @@
 """Where GNOME Shell and Plasma differ from a plain server. tests/desktops runs the real ones."""
 
+import contextlib
+import shutil
+import sqlite3
+
 import pytest
 
-from support.notifications import READ, REPLY, GnomeLikeServer, PlasmaLikeServer, set_actions
+from support import paths
+from support.bus import BUS
+from support.notifications import NAME, READ, REPLY, GnomeLikeServer, PlasmaLikeServer, set_actions
 from support.shop import TOPIC, ImageServer, install_app, run_app
 from support.waiting import until
 
@@ -57,6 +63,17 @@ def test_gnome_gets_the_count_back(daemon, broker, gnome, join):
     until(lambda: not gnome.visible)
     daemon.start()
     until(lambda: bodies() == expected)
+
+
+def test_gnome_gets_format_1s_back_from_the_inbox(desktop, stopped_daemon, broker, gnome):
+    server = desktop.bus.gio.get_guid() + desktop.bus.call(BUS, "GetNameOwner", "s", NAME)
+    shutil.copytree(paths.SOURCE / "tests/formats/1", stopped_daemon.state)
+    with contextlib.closing(sqlite3.connect(stopped_daemon.state / "relay.db")) as db, db:
+        db.execute("UPDATE inbox SET url = ?", [broker.url])
+        db.execute("UPDATE entry SET received = received + 1 WHERE id != 3")
+        db.execute("UPDATE notice SET server = ?, server_id = 7, payload = NULL", [server])
+    stopped_daemon.start()
+    assert (gnome.wait_for()[0].body, gnome.popups) == ("Shipped", [])
 
 
 def test_gnome_keeps_those_of_an_app_without_a_desktop_file(daemon, broker, gnome, join):
