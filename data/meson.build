@@ -23,3 +23,8 @@ install_symlink(
   pointing_to: '../push-relay.service',
   install_dir: unit_dir / 'graphical-session.target.wants',
 )
+
+# So that the compiler's warnings and the linter reach the Flatpak example too.
+if get_option('tests')
+  executable('sandboxed-shop', 'flatpak/sandboxed-shop.c', dependencies: client_lib_dep)
+endif

@@ -101,6 +101,10 @@ class Gnome:
     def click_in_list(self, title):
         self.click(self._find_in_list(title) + "?.titleLabel")
 
+    def press_in_list(self, title, label):
+        self.click(self._find_in_list(title) + "?._header.expandButton")
+        self.click(f"withText({json.dumps(label)}, {LIST}.actor)")
+
     def dismiss(self, title):
         self.click(self._find_in_list(title) + "?._header.closeButton")
         until(lambda: title not in self.titles)

@@ -1,7 +1,5 @@
 """The example manifest, built by flatpak-builder, and its app in a real sandbox."""
 
-import shutil
-
 import pytest
 from session import Session
 
@@ -28,11 +26,9 @@ def install(desktop):
 @pytest.fixture(scope="module")
 def desktop():
     with Session("flatpak") as session:
-        source, repository = session.root / "source", session.root / "apps"
-        unwanted = shutil.ignore_patterns("build", "build-*", ".git", "node_modules")
-        shutil.copytree(paths.SOURCE, source, symlinks=True, ignore=unwanted)
+        repository = session.root / "apps"
         builder = ["flatpak-builder", "--user", "--disable-rofiles-fuse", "--repo", repository]
-        manifest = source / f"data/flatpak/{APP_ID}.yml"
+        manifest = paths.SOURCE / f"data/flatpak/{APP_ID}.yml"
         session.check(*builder, session.root / "app", manifest, timeout=BUILD_TIMEOUT)
         flatpak(session, "remote-add", "--no-gpg-verify", "apps", repository)
         exported = session.data_home / f"flatpak/exports/share/dbus-1/services/{APP_ID}.service"

@@ -1,7 +1,9 @@
 """Notifications on GNOME Shell."""
 
+import subprocess
+
 import pytest
-from chat import install_chat
+from chat import TOPIC, install_chat
 from gnome import BANNER, Gnome
 from session import Session
 
@@ -103,6 +105,19 @@ def test_unread_ones_outlive_the_daemon_without_new_banners(daemon, chat, shell,
     shell.wait_for_titles("Bob", "Eve")
 
 
+def test_a_button_works_in_the_list_after_a_restart(daemon, chat, shell):
+    chat.set_buttons()
+    payload = chat.push("Bob", body="Lunch?", action="message")
+    shell.wait_for_titles("Bob")
+    daemon.stop()
+    shell.wait_for_titles()
+    daemon.start()
+    shell.wait_for_titles("Bob")
+    shell.press_in_list("Bob", "Mark as read")
+    entry = chat.wait_for_entry()
+    assert (entry["payload"], entry["action"]) == (payload, "read")
+
+
 def test_a_tag_replaces_and_withdraws_after_a_restart(daemon, chat, shell):
     push_and_see(chat, shell, "Ann", "Bob")
     daemon.restart()
@@ -111,6 +126,22 @@ def test_a_tag_replaces_and_withdraws_after_a_restart(daemon, chat, shell):
     shell.wait_for_titles("Ann again", "Bob")
     chat.withdraw("Bob")
     shell.wait_for_titles("Ann again")
+
+
+def test_an_idle_daemon_stays_for_as_long_as_one_is_unread(daemon, chat, shell):
+    push_and_see(chat, shell, "Ann")
+    chat.unsubscribe(TOPIC)
+    daemon.stop()
+    shell.wait_for_titles()
+    daemon.start("--exit-when-idle=1")
+    shell.wait_for_titles("Ann")
+    with pytest.raises(subprocess.TimeoutExpired):
+        daemon.process.wait(timeout=3)
+
+    shell.dismiss("Ann")
+    assert daemon.process.wait() == 0
+    daemon.process = None
+    daemon.start()
 
 
 def test_a_flood_on_one_tag_ends_with_its_last_text(chat, shell):

@@ -38,13 +38,14 @@ def build_packages(source, output):
 
 @pytest.fixture(scope="module")
 def released():
-    """The folder with the released version's one package."""
+    """The folder with the released version's one package. It is empty in a copy without history."""
     folder = CACHE / f"released-{RELEASED}"
-    if not list(folder.glob("*.deb")):
+    folder.mkdir(exist_ok=True)
+    git = ["git", "-c", f"safe.directory={paths.SOURCE}", "-C", paths.SOURCE]
+    archive = subprocess.run([*git, "archive", RELEASED], stdout=subprocess.PIPE, check=False)
+    if archive.returncode == 0 and not any(folder.iterdir()):
         with tempfile.TemporaryDirectory() as source:
-            git = ["git", "-c", "safe.directory=*", "-C", paths.SOURCE]
-            archive = subprocess.check_output([*git, "archive", RELEASED])
-            subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
+            subprocess.run(["tar", "-x", "-C", source], input=archive.stdout, check=True)
             build_packages(Path(source), folder)
     return folder
 
@@ -161,12 +162,14 @@ def test_python_finds_the_library(fresh):
 def test_the_development_package_builds_an_app(fresh, broker):
     fresh.root("apt-get install gcc libc6-dev ./build-package/libpush-relay-dev_*.deb")
     flags = "$(pkg-config --cflags --libs push-relay-1)"
-    fresh.user(f"gcc -o shop /source/data/flatpak/sandboxed-shop.c {flags}")
+    fresh.root(f"gcc -o /home/tester/shop /source/data/flatpak/sandboxed-shop.c {flags}")
     fresh.user(f"echo {broker.session('alice')} >session; ./shop {broker.url} shop session")
     assert "org.example.Shop" in fresh.user("push-relay status")
 
 
 def test_an_upgrade_keeps_the_sign_in_and_the_inbox(packages, released, broker):
+    if not any(released.iterdir()):
+        pytest.skip(f"this copy's history lacks the released version, {RELEASED}")
     with contextlib.closing(System(packages, released)) as system:
         system.root("apt-get install /released/*.deb")
         system.start_session()

@@ -1,7 +1,9 @@
 """Notifications and badges on Plasma."""
 
+import json
+
 import pytest
-from chat import install_chat
+from chat import TOPIC, install_chat
 from plasma import Plasma
 from session import Session
 
@@ -116,10 +118,13 @@ def test_the_history_still_works_after_a_restart(daemon, chat, shell):
         assert chat.wait_for_entry()["payload"] == payloads[1]
 
 
-def test_a_refused_twin_holds_up_no_other(desktop, chat, shell):
+def test_a_refused_twin_holds_up_no_other(desktop, broker, chat, shell):
     start = len(desktop.trace.log)
-    for title in ("Twin", "Twin", "Other"):
-        chat.push(title, body="Hello", critical=True)
+    envelopes = [
+        {"messageId": str(number), "notification": {"title": title, "critical": True}}
+        for number, title in enumerate(["Twin", "Twin", "Other"])
+    ]
+    broker.publish(TOPIC, *map(json.dumps, envelopes))
     shell.wait_for_popup("Other")
     # Counted in calls, since time says little on a busy machine: no retry went before it.
     before_other = desktop.trace.log[start:].partition('string "Other"')[0]

@@ -18,6 +18,7 @@ def system(desktop):
     if not shutil.which("dpkg"):
         pytest.skip("comparing releases takes dpkg")
     folder = desktop.folder("system")
+    policy = folder / "policy-rc.d"
 
     def run(*arguments, release=DEBIAN_12, missing=(), also="", apt_status=0):
         words = (paths.SOURCE / "tools/packages.txt").read_text().split()
@@ -27,13 +28,17 @@ def system(desktop):
         (folder / "calls").write_text("")
         programs = {
             "dpkg-query": f"cat {folder}/status",
-            "apt-get": f'echo "$*" >>{folder}/calls; exit {apt_status}',
+            "apt-get": f"""echo "$*" >>{folder}/calls
+                cp {policy} {folder}/seen-policy
+                exit {apt_status}""",
+            "systemctl": f'echo "systemctl $*" >>{folder}/calls',
             "sudo": 'exec "$@"',
         }
         for name, script in programs.items():
             (folder / name).write_text(f"#!/bin/sh\n{script}\n")
             (folder / name).chmod(0o755)
         env = {"PATH": f"{folder}:{os.environ['PATH']}", "OS_RELEASE": str(folder / "os-release")}
+        env["POLICY_RC_D"] = str(policy)
         result = desktop.run(paths.SOURCE / "tools/setup", *arguments, env=env)
         return result, (folder / "calls").read_text().splitlines()
 
@@ -67,6 +72,25 @@ def test_setup_says_what_to_run_when_the_installation_fails(system):
     result, _ = system(missing=["meson"], apt_status=100)
     assert result.returncode == 1
     assert "apt-get install meson" in result.stderr
+
+
+@pytest.mark.parametrize("apt_status", [0, 100])
+def test_setup_forbids_services_only_while_it_installs(desktop, system, apt_status):
+    system("test", missing=["nginx-light"], apt_status=apt_status)
+    assert desktop.run(desktop.root / "system/seen-policy").returncode == 101
+    assert not (desktop.root / "system/policy-rc.d").exists()
+
+
+def test_setup_keeps_the_machines_own_service_policy(desktop, system):
+    policy = desktop.root / "system/policy-rc.d"
+    policy.write_text("the administrator's")
+    system(missing=["meson"])
+    assert policy.read_text() == "the administrator's"
+
+
+def test_setup_disables_only_the_servers_that_it_has_installed(system):
+    _, calls = system("test", missing=["nginx-light", "dunst"])
+    assert [call for call in calls if "systemctl" in call] == ["systemctl -q disable nginx"]
 
 
 def test_setup_refuses_an_unknown_purpose(system):
