@@ -32,7 +32,7 @@ struct RelayKeyringBatch {
   GCancellable *cancellable; /* (owned) */
   SecretService *service;    /* (owned) (nullable) */
   char *collection;          /* (owned) (nullable): the default one's path */
-  GHashTable *attributes;    /* (owned) (nullable): of the current job's item */
+  GList *items;              /* (owned): those found for the current job and not yet dealt with */
   guint dialog_timer;
   gboolean awaits_person;
   RelayKeyringOutcome outcome;
@@ -40,6 +40,7 @@ struct RelayKeyringBatch {
 };
 
 static void run_next_job (RelayKeyringBatch *self);
+static void unlock_next_item (RelayKeyringBatch *self, const GError *error);
 
 static SecretValue *
 encode (const char *secret)
@@ -97,7 +98,7 @@ end (RelayKeyringBatch *self, RelayKeyringOutcome outcome)
     self->ended (outcome, self->error, self->user_data);
 
   g_clear_handle_id (&self->dialog_timer, g_source_remove);
-  g_clear_pointer (&self->attributes, g_hash_table_unref);
+  g_clear_list (&self->items, g_object_unref);
   g_clear_object (&self->service);
   g_clear_error (&self->error);
   g_object_unref (self->cancellable);
@@ -155,38 +156,85 @@ on_stored (GObject *service, GAsyncResult *result, gpointer self)
 }
 
 static void
-on_cleared (GObject *service, GAsyncResult *result, gpointer self)
+on_secret_loaded (GObject *item, GAsyncResult *result, gpointer self)
 {
   g_autoptr (GError) error = NULL;
 
-  secret_service_clear_finish (SECRET_SERVICE (service), result, &error);
+  if (secret_item_load_secret_finish (SECRET_ITEM (item), result, &error)) {
+    g_autoptr (SecretValue) value = secret_item_get_secret (SECRET_ITEM (item));
+
+    get_job (self)->secret = decode (value);
+  }
   finish_job (self, error);
 }
 
 static void
-on_looked_up (GObject *service, GAsyncResult *result, gpointer data)
+on_deleted (GObject *item, GAsyncResult *result, gpointer data)
 {
   RelayKeyringBatch *self = data;
   g_autoptr (GError) error = NULL;
-  g_autoptr (SecretValue) value = secret_service_lookup_finish (self->service, result, &error);
 
-  /* An erasure starts with a look-up, since that unlocks the item: clearing skips locked ones. */
-  if (value != NULL && get_job (self)->action == RELAY_KEYRING_ERASE) {
-    secret_service_clear (self->service, &schema, self->attributes, self->cancellable, on_cleared,
-                          self);
-    return;
-  }
-  if (value != NULL)
-    get_job (self)->secret = decode (value);
-  finish_job (self, error);
+  secret_item_delete_finish (SECRET_ITEM (item), result, &error);
+  self->items = g_list_remove (self->items, item);
+  g_object_unref (item);
+  unlock_next_item (self, error);
+}
+
+static void
+on_item_unlocked (GObject *service, GAsyncResult *result, gpointer data)
+{
+  RelayKeyringBatch *self = data;
+  g_autoptr (GError) error = NULL;
+
+  if (!relay_keyring_session_unlock_finish (result, &error))
+    finish_job (self, error);
+  else if (get_job (self)->action == RELAY_KEYRING_ERASE)
+    secret_item_delete (self->items->data, self->cancellable, on_deleted, self);
+  else
+    secret_item_load_secret (self->items->data, self->cancellable, on_secret_loaded, self);
+}
+
+/* KeePassXC locks each item for each client. A job has several after a change of the default
+ * collection. */
+static void
+unlock_next_item (RelayKeyringBatch *self, const GError *error)
+{
+  if (error != NULL || self->items == NULL)
+    finish_job (self, error);
+  else
+    relay_keyring_session_unlock_async (RELAY_KEYRING_SESSION (self->service),
+                                        g_dbus_proxy_get_object_path (self->items->data),
+                                        self->cancellable, on_item_unlocked, self);
+}
+
+static int
+compare_newest_first (gconstpointer a, gconstpointer b)
+{
+  guint64 time_a = secret_item_get_modified ((SecretItem *) a);
+  guint64 time_b = secret_item_get_modified ((SecretItem *) b);
+
+  return (time_a < time_b) - (time_a > time_b);
+}
+
+static void
+on_found (GObject *service, GAsyncResult *result, gpointer data)
+{
+  RelayKeyringBatch *self = data;
+  g_autoptr (GError) error = NULL;
+
+  self->items = g_list_sort (secret_service_search_finish (self->service, result, &error),
+                             compare_newest_first);
+  unlock_next_item (self, error);
 }
 
 static void
 run_next_job (RelayKeyringBatch *self)
 {
   RelayKeyringJob *job = self->next < self->jobs->len ? get_job (self) : NULL;
+  g_autoptr (GHashTable) attributes = NULL;
   g_autofree char *id = NULL;
 
+  g_clear_list (&self->items, g_object_unref);
   if (job == NULL) {
     end (self, self->outcome);
     return;
@@ -194,18 +242,16 @@ run_next_job (RelayKeyringBatch *self)
 
   /* Successive secrets share an item, so that a new one replaces the old one in a single step. */
   id = relay_secret_key_get_stem (job->key);
-  g_clear_pointer (&self->attributes, g_hash_table_unref);
-  self->attributes =
-      secret_attributes_build (&schema, "state-folder", self->scope, "key", id, NULL);
+  attributes = secret_attributes_build (&schema, "state-folder", self->scope, "key", id, NULL);
 
   if (job->action != RELAY_KEYRING_WRITE) {
-    secret_service_lookup (self->service, &schema, self->attributes, self->cancellable,
-                           on_looked_up, self);
+    secret_service_search (self->service, &schema, attributes, SECRET_SEARCH_ALL, self->cancellable,
+                           on_found, self);
   } else if (self->collection != NULL) {
     g_autoptr (SecretValue) value = encode (job->secret);
 
-    secret_service_store (self->service, &schema, self->attributes, self->collection, job->label,
-                          value, self->cancellable, on_stored, self);
+    secret_service_store (self->service, &schema, attributes, self->collection, job->label, value,
+                          self->cancellable, on_stored, self);
   } else {
     finish_job (self, NULL);
   }
@@ -216,9 +262,9 @@ on_unlocked (GObject *service, GAsyncResult *result, gpointer data)
 {
   RelayKeyringBatch *self = data;
 
-  if (secret_service_unlock_dbus_paths_finish (self->service, result, NULL, &self->error) > 0)
+  if (relay_keyring_session_unlock_finish (result, &self->error))
     run_next_job (self);
-  else if (self->error == NULL || is_dismissal (self->error))
+  else if (is_dismissal (self->error))
     end (self, RELAY_KEYRING_STAYS_LOCKED);
   else
     end (self, RELAY_KEYRING_FAILED);
@@ -238,8 +284,8 @@ on_alias_read (GObject *service, GAsyncResult *result, gpointer data)
   if (self->error != NULL)
     end (self, RELAY_KEYRING_FAILED);
   else if (self->collection != NULL)
-    secret_service_unlock_dbus_paths (self->service, (const char *[]){self->collection, NULL},
-                                      self->cancellable, on_unlocked, self);
+    relay_keyring_session_unlock_async (RELAY_KEYRING_SESSION (service), self->collection,
+                                        self->cancellable, on_unlocked, self);
   else
     run_next_job (self);
 }

@@ -20,6 +20,12 @@ on_completed (GDBusConnection *bus, const char *sender, const char *path, const 
 }
 
 static void
+return_dismissed (GTask *task)
+{
+  g_task_return_new_error (task, SECRET_ERROR, SECRET_ERROR_IS_LOCKED, "The prompt was dismissed");
+}
+
+static void
 on_performed (GObject *prompt, GAsyncResult *result, gpointer data)
 {
   g_autoptr (GTask) task = data;
@@ -32,8 +38,7 @@ on_performed (GObject *prompt, GAsyncResult *result, gpointer data)
   /* A prompt that fails counts as dismissed, or a retry could bring one dialog after another. */
   if (value == NULL || self->dismissed ||
       !g_variant_is_of_type (value, g_task_get_task_data (task)))
-    g_task_return_new_error (task, SECRET_ERROR, SECRET_ERROR_IS_LOCKED,
-                             "The prompt was dismissed");
+    return_dismissed (task);
   else
     g_task_return_pointer (task, g_steal_pointer (&value), (GDestroyNotify) g_variant_unref);
 }
@@ -78,6 +83,53 @@ relay_keyring_session_class_init (RelayKeyringSessionClass *class)
 static void
 relay_keyring_session_init (RelayKeyringSession *self)
 {
+}
+
+static void
+on_unlock_prompted (GObject *service, GAsyncResult *result, gpointer data)
+{
+  g_autoptr (GTask) task = data;
+  g_autoptr (GVariant) unlocked = prompt_finish (SECRET_SERVICE (service), result, NULL);
+
+  if (unlocked != NULL && g_variant_n_children (unlocked) > 0)
+    g_task_return_boolean (task, TRUE);
+  else
+    return_dismissed (task);
+}
+
+static void
+on_unlock_called (GObject *service, GAsyncResult *result, gpointer data)
+{
+  g_autoptr (GTask) task = data;
+  GError *error = NULL;
+  g_autoptr (GVariant) reply = g_dbus_proxy_call_finish (G_DBUS_PROXY (service), result, &error);
+  const char *prompt = "/";
+
+  if (reply != NULL && g_variant_is_of_type (reply, G_VARIANT_TYPE ("(aoo)")))
+    g_variant_get_child (reply, 1, "&o", &prompt);
+  if (reply == NULL)
+    g_task_return_error (task, error);
+  else if (g_str_equal (prompt, "/"))
+    g_task_return_boolean (task, TRUE);
+  else
+    secret_service_prompt_at_dbus_path (SECRET_SERVICE (service), prompt, G_VARIANT_TYPE ("ao"),
+                                        NULL, on_unlock_prompted, g_object_ref (task));
+}
+
+void
+relay_keyring_session_unlock_async (RelayKeyringSession *self, const char *path,
+                                    GCancellable *cancellable, GAsyncReadyCallback callback,
+                                    gpointer user_data)
+{
+  g_dbus_proxy_call (G_DBUS_PROXY (self), "Unlock", g_variant_new_parsed ("([%o],)", path),
+                     G_DBUS_CALL_FLAGS_NO_AUTO_START, -1, cancellable, on_unlock_called,
+                     g_task_new (self, cancellable, callback, user_data));
+}
+
+gboolean
+relay_keyring_session_unlock_finish (GAsyncResult *result, GError **error)
+{
+  return g_task_propagate_boolean (G_TASK (result), error);
 }
 
 void

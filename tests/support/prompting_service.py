@@ -36,7 +36,6 @@ class PromptingService:
             ReadAlias=("s", "o", lambda _: (COLLECTION,)),
             SearchItems=("a{ss}", "ao ao", self._search),
             Unlock=("ao", "ao o", self._unlock),
-            GetSecrets=("ao o", f"a{{o{SECRET}}}", self._get_secrets),
         )
         collections = {"Collections": GLib.Variant("ao", [COLLECTION])}
         self._export(ROOT, "DBus.Properties", GetAll=("s", "a{sv}", lambda _: (collections,)))
@@ -69,12 +68,21 @@ class PromptingService:
         found = {path for path, (has, _) in self._items.items() if wanted.items() <= has.items()}
         return sorted(found & self._unlocked_items), sorted(found - self._unlocked_items)
 
-    def _get_secrets(self, paths, _session):
-        readable = self._unlocked_items.intersection(paths)
-        return ({path: (SESSION, b"", self._items[path][1], "text/plain") for path in readable},)
+    def _export_item(self, path):
+        def get_secret(_session):
+            assert path in self._unlocked_items
+            return ((SESSION, b"", self._items[path][1], "text/plain"),)
+
+        def get_properties(_interface):
+            locked = GLib.Variant("b", path not in self._unlocked_items)
+            return ({"Locked": locked, "Modified": GLib.Variant("t", 0)},)
+
+        delete = ("", "o", lambda: self._delete(path))
+        self._export(path, "Secret.Item", GetSecret=("o", SECRET, get_secret), Delete=delete)
+        self._export(path, "DBus.Properties", GetAll=("s", "a{sv}", get_properties))
 
     def _unlock(self, paths):
-        if paths == [COLLECTION] and not self.locked:
+        if not self.locked and self._unlocked_items.issuperset(set(paths) - {COLLECTION}):
             return paths, "/"
 
         def unlock():
@@ -93,7 +101,7 @@ class PromptingService:
             self._items[path] = (attributes, bytes(secret[2]))
             self._unlocked_items.add(path)
             if not same:
-                self._export(path, "Secret.Item", Delete=("", "o", lambda: self._delete(path)))
+                self._export_item(path)
             return GLib.Variant("o", path)
 
         return "/", self._prompt("CreateItem", create)
