@@ -1,11 +1,14 @@
-/* Listens to GNetworkMonitor and to logind. */
+/* Listens to GNetworkMonitor, to the kernel and to logind. */
 #include "monitors.h"
 
 #include <gio/gio.h>
+#include <glib-unix.h>
 #include <ifaddrs.h>
+#include <linux/rtnetlink.h>
 #include <net/if.h>
 #include <netinet/in.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Joining a network takes several steps. Those within this time of the first count as one. */
 #define SETTLE_MS 500
@@ -18,6 +21,8 @@ struct RelayMonitors {
   GNetworkMonitor *network; /* (owned) */
   char *situation;          /* (owned): the last describe_network() */
   guint settle_timer;
+  int netlink;
+  guint netlink_watch; /* 0 without that socket */
 
   GCancellable *cancellable;   /* (owned) */
   GDBusConnection *system_bus; /* (owned) (nullable) */
@@ -108,6 +113,34 @@ on_network_signal (RelayMonitors *self)
     self->settle_timer = g_timeout_add_once (SETTLE_MS, on_settled, self);
 }
 
+static gboolean
+on_netlink (int fd, GIOCondition condition, gpointer user_data)
+{
+  char byte = 0;
+
+  /* Each call discards one message: what has changed is read from the tables. */
+  while (recv (fd, &byte, 1, 0) > 0)
+    continue;
+  on_network_signal (user_data);
+  return G_SOURCE_CONTINUE;
+}
+
+/* In newer releases, GNetworkMonitor tells only of the first default route and of the last. A VPN
+ * or a second network would go unnoticed. */
+static void
+watch_netlink (RelayMonitors *self)
+{
+  const struct sockaddr_nl address = {
+      .nl_family = AF_NETLINK,
+      .nl_groups = RTMGRP_IPV4_IFADDR | RTMGRP_IPV4_ROUTE | RTMGRP_IPV6_IFADDR | RTMGRP_IPV6_ROUTE,
+  };
+
+  self->netlink = socket (AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, NETLINK_ROUTE);
+  if (self->netlink >= 0 &&
+      bind (self->netlink, (const struct sockaddr *) &address, sizeof address) == 0)
+    self->netlink_watch = g_unix_fd_add (self->netlink, G_IO_IN, on_netlink, self);
+}
+
 static void
 on_prepare_for_sleep (GDBusConnection *bus, const char *sender, const char *path,
                       const char *interface, const char *signal, GVariant *parameters,
@@ -154,6 +187,7 @@ relay_monitors_new (void (*network_changed) (gpointer user_data),
   self->user_data = user_data;
 
   self->network = g_object_ref (g_network_monitor_get_default ());
+  watch_netlink (self);
   self->situation = describe_network (self->network);
   g_signal_connect_swapped (self->network, "network-changed", G_CALLBACK (on_network_signal), self);
   /* The end of a captive portal changes only a property. */
@@ -173,6 +207,9 @@ relay_monitors_free (RelayMonitors *self)
     g_dbus_connection_signal_unsubscribe (self->system_bus, self->sleep_subscription);
   g_clear_object (&self->system_bus);
 
+  g_clear_handle_id (&self->netlink_watch, g_source_remove);
+  if (self->netlink >= 0)
+    close (self->netlink);
   g_clear_handle_id (&self->settle_timer, g_source_remove);
   g_signal_handlers_disconnect_by_data (self->network, self);
   g_object_unref (self->network);

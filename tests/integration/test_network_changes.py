@@ -33,7 +33,7 @@ if INSIDE in os.environ:
         broker = make_broker()
         broker.open_ledger()
         stopped_daemon.configure(keep_alive=3600)
-        app = stopped_daemon.start(env={"GIO_USE_NETWORK_MONITOR": "netlink"}).app()
+        app = stopped_daemon.start().app()
         app.sign_in(**broker.account())
         app.subscribe()
         broker.wait_received("subscribe", 2)  # Appwrite is asked twice.
