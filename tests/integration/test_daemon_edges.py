@@ -8,7 +8,8 @@ import pytest
 
 from support import paths
 from support.app import NAME, PATH, fails
-from support.front import Nginx, Proxy, free_port, make_certificate
+from support.front import Nginx, Proxy, make_certificate
+from support.mosquitto import free_port
 from support.waiting import until
 
 OWN = "users/alice"

@@ -6,6 +6,7 @@ import socket
 import socketserver
 import threading
 
+from .mosquitto import free_port
 from .waiting import until
 
 NGINX_CONFIG = """daemon off; master_process off; pid nginx.pid; error_log stderr info;
@@ -30,11 +31,6 @@ http {{
   }}
 }}
 """
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def is_listening(port):
