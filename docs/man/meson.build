@@ -1,6 +1,7 @@
 rst2man = find_program('rst2man', 'rst2man.py', required: get_option('man'))
 programs = get_option('daemon') ? ['push-relayd'] : []
 programs += get_option('tools') ? ['push-relay', 'push-relay-broker'] : []
+programs += build_settings ? ['push-relay-settings'] : []
 foreach program : rst2man.found() ? programs : []
   custom_target(
     input: program + '.rst',

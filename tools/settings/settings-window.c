@@ -1,0 +1,247 @@
+/* The window: the list of apps, and the pages that open from it. */
+#include "config.h"
+
+#include "tools/settings/settings-window.h"
+
+#include "tools/settings/app-page.h"
+#include "tools/settings/app-row.h"
+#include "tools/settings/app-summary.h"
+#include "tools/settings/check-page.h"
+#include "tools/settings/widgets.h"
+
+#include <glib/gi18n.h>
+
+struct _SettingsWindow {
+  AdwApplicationWindow parent_instance;
+
+  PushRelayAppList *apps; /* (owned) NULL without a session bus */
+  GtkListBox *list;
+
+  AdwLeaflet *leaflet; /* `home`, then the pages that were opened from it, in order */
+  GtkWidget *home;
+  GtkWidget *loading;
+  AdwStatusPage *notice;
+  GtkWidget *overview;
+  AdwPreferencesGroup *apps_group;
+};
+
+G_DEFINE_FINAL_TYPE (SettingsWindow, settings_window, ADW_TYPE_APPLICATION_WINDOW)
+
+static void
+drop_pages_ahead (SettingsWindow *self)
+{
+  GtkWidget *page;
+
+  while ((page = adw_leaflet_get_adjacent_child (self->leaflet, ADW_NAVIGATION_DIRECTION_FORWARD)))
+    adw_leaflet_remove (self->leaflet, page);
+}
+
+static void
+drop_closed_pages (SettingsWindow *self)
+{
+  if (!adw_leaflet_get_child_transition_running (self->leaflet))
+    drop_pages_ahead (self);
+}
+
+static void
+open_page (SettingsWindow *self, GtkWidget *page)
+{
+  drop_pages_ahead (self);
+  adw_leaflet_append (self->leaflet, page);
+  adw_leaflet_set_visible_child (self->leaflet, page);
+  gtk_widget_grab_focus (page);
+}
+
+static PushRelayClient *
+get_shown_app (SettingsWindow *self)
+{
+  GtkWidget *page = adw_leaflet_get_visible_child (self->leaflet);
+
+  return SETTINGS_IS_APP_PAGE (page) ? settings_app_page_get_client (SETTINGS_APP_PAGE (page))
+                                     : NULL;
+}
+
+/* The daemon has no signal for an app that takes its messages. */
+static void
+refresh_shown_app (SettingsWindow *self)
+{
+  PushRelayClient *client = gtk_window_is_active (GTK_WINDOW (self)) ? get_shown_app (self) : NULL;
+
+  if (client != NULL && push_relay_client_get_state (client) != PUSH_RELAY_STATE_UNAVAILABLE)
+    push_relay_client_refresh (client);
+}
+
+static void
+open_app (SettingsWindow *self, SettingsAppRow *row)
+{
+  PushRelayClient *client = settings_app_row_get_client (row);
+
+  open_page (self, settings_app_page_new (client));
+  push_relay_client_refresh (client);
+}
+
+static void
+open_check (GtkWidget *widget, const char *action, GVariant *parameter)
+{
+  SettingsWindow *self = SETTINGS_WINDOW (widget);
+
+  if (!SETTINGS_IS_CHECK_PAGE (adw_leaflet_get_visible_child (self->leaflet)))
+    open_page (self, settings_check_page_new (self->apps));
+}
+
+static void
+go_back (GtkWidget *widget, const char *action, GVariant *parameter)
+{
+  adw_leaflet_navigate (SETTINGS_WINDOW (widget)->leaflet, ADW_NAVIGATION_DIRECTION_BACK);
+}
+
+/* Not a GtkStack, whose hidden pages a screen reader still finds. */
+static void
+show_view (SettingsWindow *self, GtkWidget *view)
+{
+  GtkWidget *views[] = {self->loading, GTK_WIDGET (self->notice), self->overview};
+
+  if (gtk_widget_get_visible (view))
+    return;
+  for (gsize i = 0; i < G_N_ELEMENTS (views); i++)
+    gtk_widget_set_visible (views[i], views[i] == view);
+  if (adw_leaflet_get_visible_child (self->leaflet) == self->home)
+    gtk_widget_child_focus (view, GTK_DIR_TAB_FORWARD);
+}
+
+static void
+show_notice (SettingsWindow *self, const char *icon, const char *title, const char *text)
+{
+  g_autofree char *markup = g_markup_escape_text (text, -1);
+
+  adw_status_page_set_icon_name (self->notice, icon);
+  adw_status_page_set_title (self->notice, title);
+  adw_status_page_set_description (self->notice, markup);
+  settings_set_accessible_description (self->notice, text);
+  show_view (self, GTK_WIDGET (self->notice));
+}
+
+static void
+show_error (SettingsWindow *self, const GError *error)
+{
+  show_notice (self, "dialog-warning-symbolic", _ ("Push Relay Is Not Running"), error->message);
+}
+
+static void
+on_apps_changed (SettingsWindow *self)
+{
+  const GError *error = push_relay_app_list_get_error (self->apps);
+
+  if (g_list_model_get_n_items (G_LIST_MODEL (self->apps)) > 0)
+    show_view (self, self->overview);
+  else if (error != NULL)
+    show_error (self, error);
+  else
+    show_notice (self, SETTINGS_APP_ID "-symbolic", _ ("No Apps Yet"),
+                 _ ("Push Relay receives messages for your apps, even while they are closed. An "
+                    "app that uses it appears here when you sign in to that app."));
+}
+
+static gboolean
+is_listed (SettingsWindow *self, PushRelayClient *client)
+{
+  for (guint i = 0; i < g_list_model_get_n_items (G_LIST_MODEL (self->apps)); i++) {
+    g_autoptr (PushRelayClient) listed = g_list_model_get_item (G_LIST_MODEL (self->apps), i);
+
+    if (listed == client)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static void
+leave_removed_app (SettingsWindow *self)
+{
+  GtkWidget *page = gtk_widget_get_next_sibling (self->home);
+
+  if (SETTINGS_IS_APP_PAGE (page) &&
+      !is_listed (self, settings_app_page_get_client (SETTINGS_APP_PAGE (page))))
+    adw_leaflet_set_visible_child (self->leaflet, self->home);
+}
+
+static int
+compare_names (gconstpointer a, gconstpointer b, gpointer user_data)
+{
+  g_autofree char *first = settings_app_dup_name ((PushRelayClient *) a);
+  g_autofree char *second = settings_app_dup_name ((PushRelayClient *) b);
+
+  return g_utf8_collate (first, second);
+}
+
+static GtkWidget *
+create_row (gpointer client, gpointer user_data)
+{
+  return settings_app_row_new (client);
+}
+
+static void
+follow_apps (SettingsWindow *self)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GtkSortListModel) sorted = NULL;
+
+  self->apps = push_relay_app_list_new (&error);
+  if (self->apps == NULL) {
+    show_error (self, error);
+    return;
+  }
+  sorted = gtk_sort_list_model_new (g_object_ref (G_LIST_MODEL (self->apps)),
+                                    GTK_SORTER (gtk_custom_sorter_new (compare_names, NULL, NULL)));
+  gtk_list_box_bind_model (self->list, G_LIST_MODEL (sorted), create_row, NULL, NULL);
+  g_signal_connect_swapped (self->apps, "items-changed", G_CALLBACK (leave_removed_app), self);
+  g_signal_connect_swapped (self->apps, "changed", G_CALLBACK (on_apps_changed), self);
+}
+
+static void
+dispose (GObject *object)
+{
+  SettingsWindow *self = SETTINGS_WINDOW (object);
+
+  if (self->apps != NULL)
+    g_signal_handlers_disconnect_by_data (self->apps, self);
+  g_clear_object (&self->apps);
+  if (self->leaflet != NULL)
+    g_signal_handlers_disconnect_by_data (g_steal_pointer (&self->leaflet), self);
+  G_OBJECT_CLASS (settings_window_parent_class)->dispose (object);
+}
+
+static void
+settings_window_class_init (SettingsWindowClass *class)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (class);
+
+  G_OBJECT_CLASS (class)->dispose = dispose;
+  gtk_widget_class_set_template_from_resource (widget_class,
+                                               "/org/pushrelay/Settings/settings-window.ui");
+  gtk_widget_class_bind_template_child (widget_class, SettingsWindow, leaflet);
+  gtk_widget_class_bind_template_child (widget_class, SettingsWindow, home);
+  gtk_widget_class_bind_template_child (widget_class, SettingsWindow, loading);
+  gtk_widget_class_bind_template_child (widget_class, SettingsWindow, notice);
+  gtk_widget_class_bind_template_child (widget_class, SettingsWindow, overview);
+  gtk_widget_class_bind_template_child (widget_class, SettingsWindow, apps_group);
+  gtk_widget_class_bind_template_callback (widget_class, drop_closed_pages);
+  gtk_widget_class_bind_template_callback (widget_class, refresh_shown_app);
+  gtk_widget_class_install_action (widget_class, "win.check", NULL, open_check);
+  gtk_widget_class_install_action (widget_class, "win.back", NULL, go_back);
+  gtk_widget_class_add_binding_action (widget_class, GDK_KEY_Escape, 0, "win.back", NULL);
+}
+
+static void
+settings_window_init (SettingsWindow *self)
+{
+  gtk_widget_init_template (GTK_WIDGET (self));
+  self->list = settings_group_add_list (self->apps_group);
+  g_signal_connect_swapped (self->list, "row-activated", G_CALLBACK (open_app), self);
+  follow_apps (self);
+}
+
+GtkWindow *
+settings_window_new (GtkApplication *application)
+{
+  return g_object_new (SETTINGS_TYPE_WINDOW, "application", application, NULL);
+}
