@@ -206,8 +206,11 @@ on_subscribed (Call *call)
              "a call succeeded without the broker's consent");
     note_subscription (self, *topic, joins);
   }
-  if (call->error == NULL && self->options.exclusive)
-    g_hash_table_foreach_remove (self->actor->topics, drop_if_earlier, self);
+  if (call->error == NULL) {
+    if (self->options.exclusive)
+      g_hash_table_foreach_remove (self->actor->topics, drop_if_earlier, self);
+    return;
+  }
 
   if (g_error_matches (call->error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_TOPIC_DENIED))
     REQUIRE (strstr (call->error->message, "news") == NULL &&

@@ -54,4 +54,4 @@ void actors_unsubscribe (Actors *self, Actor *actor, const char *const *topics);
 void actors_receive (Actors *self, Actor *actor, gint64 timeout, gboolean acknowledge);
 void actors_push (Actors *self, const Ticket *to, const char *topic);
 
-gboolean actor_may_have_proof (const Actor *self);
+gboolean actor_may_have_proof (const Actor *actor);

@@ -1,6 +1,7 @@
 /* The model's credentials and messages. Its side of a connection is in peer.c. */
+#include "broker-model.h"
+
 #include "appwrite/broker-limits.h"
-#include "peer.h"
 #include "trace.h"
 
 static void
@@ -99,20 +100,6 @@ model_revoke (Model *self, Ticket *ticket)
   }
 }
 
-gboolean
-model_accepts (Model *self, const Ticket *ticket)
-{
-  return ticket->valid_until > self->network.clock->now;
-}
-
-gboolean
-model_allows (const char *user, const char *topic)
-{
-  if (g_str_has_prefix (topic, "users/"))
-    return g_str_equal (topic + strlen ("users/"), user);
-  return g_str_has_prefix (topic, "news");
-}
-
 Push *
 model_push (Model *self, const char *project, const char *user, const char *topic)
 {
@@ -124,21 +111,4 @@ model_push (Model *self, const char *project, const char *user, const char *topi
   for (guint i = 0; i < self->network.wires->len; i++)
     peer_offer (get_peer (self, i), push);
   return push;
-}
-
-Peer *
-model_find_subscriber (Model *self, const char *project, const char *user, const char *client_id)
-{
-  Peer *found = NULL;
-
-  for (guint i = 0; i < self->network.wires->len; i++) {
-    Peer *peer = get_peer (self, i);
-
-    if (peer->has_subscribed && peer_is_for (peer, project, user) &&
-        g_str_equal (peer->client_id, client_id)) {
-      REQUIRE (found == NULL, "%s has two subscribed connections", client_id);
-      found = peer;
-    }
-  }
-  return found;
 }

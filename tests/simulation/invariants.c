@@ -100,7 +100,7 @@ check_account (Actors *self, const Actor *first)
   gpointer topic, qos, held;
 
   for (Actor *actor = self->all; actor < self->all + ACTORS; actor++) {
-    if (ticket_is_for (actor->ticket, ticket->project, ticket->user) &&
+    if (actor->ticket != NULL && ticket_is_for (actor->ticket, ticket->project, ticket->user) &&
         actor->client_id == first->client_id)
       needed |= add_expected (self, actor, expected);
   }

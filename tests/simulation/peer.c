@@ -60,6 +60,23 @@ peer_is_for (const Peer *self, const char *project, const char *user)
   return ticket_is_for (self->named, project, user);
 }
 
+Peer *
+model_find_subscriber (Model *self, const char *project, const char *user, const char *client_id)
+{
+  Peer *found = NULL;
+
+  for (guint i = 0; i < self->network.wires->len; i++) {
+    Peer *peer = ((Wire *) self->network.wires->pdata[i])->server_data;
+
+    if (peer->has_subscribed && peer_is_for (peer, project, user) &&
+        g_str_equal (peer->client_id, client_id)) {
+      REQUIRE (found == NULL, "%s has two subscribed connections", client_id);
+      found = peer;
+    }
+  }
+  return found;
+}
+
 static gsize
 send_packet (Peer *self, const MqttPacket *packet)
 {
