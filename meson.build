@@ -15,7 +15,7 @@ gio_dep = dependency('gio-unix-2.0', version: '>= 2.74')
 json_dep = dependency('json-glib-1.0', version: '>= 1.6')
 
 # The library needs nothing more.
-build_programs = get_option('daemon') or get_option('tools')
+build_programs = get_option('daemon') or get_option('tools') or get_option('settings').enabled()
 if build_programs
   soup_dep = dependency('libsoup-3.0', version: '>= 3.2')
   crypto_dep = dependency('libcrypto', version: '>= 3.0')

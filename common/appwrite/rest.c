@@ -124,7 +124,8 @@ classify (guint status, const char *type)
 }
 
 void
-appwrite_reply_parse (guint status, const char *body, gsize length, AppwriteReply *reply)
+appwrite_reply_parse (guint status, const char *body, gsize length, const char *secret,
+                      AppwriteReply *reply)
 {
   JsonObject *json = relay_json_parse_object (body, length);
   const char *type = relay_json_get_string (json, "type");
@@ -136,6 +137,11 @@ appwrite_reply_parse (guint status, const char *body, gsize length, AppwriteRepl
     g_string_append_printf (text, ", %s", type);
   if (message != NULL)
     g_string_append_printf (text, ": %s", message);
+  g_string_replace (text, secret, "…", 0);
+  for (char *at = text->str; *at != '\0'; at++) {
+    if (g_ascii_iscntrl (*at))
+      *at = ' ';
+  }
 
   *reply = (AppwriteReply){
       classify (status, type), json,

@@ -43,8 +43,9 @@ typedef struct {
   char *description; /* for people: the status, and the server's message and type of error */
 } AppwriteReply;
 
-/* Takes any bytes. */
-void appwrite_reply_parse (guint status, const char *body, gsize length, AppwriteReply *reply);
+/* Takes any bytes. The description leaves out `secret`, should the server quote the request. */
+void appwrite_reply_parse (guint status, const char *body, gsize length, const char *secret,
+                           AppwriteReply *reply);
 void appwrite_reply_clear (AppwriteReply *reply);
 
 /* The id of the target in the reply to create_target, or NULL. */

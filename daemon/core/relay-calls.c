@@ -4,6 +4,7 @@
 #include "core/app/status-report.h"
 #include "core/checks.h"
 #include "core/relay-private.h"
+#include "core/relay.h"
 #include "push-relay-error.h"
 
 #include <glib/gi18n-lib.h>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/app/sign-in.h"
-#include "core/relay.h"
 #include "core/upkeep.h"
 
 struct Relay {

@@ -1,6 +1,8 @@
 /* The relay's life, the apps that come and go, and what happens around it. */
 #include "config.h"
 
+#include "core/relay.h"
+
 #include "core/checks.h"
 #include "core/limits.h"
 #include "core/relay-private.h"

@@ -1,5 +1,7 @@
 """SetSubscriptions: exactly these topics, or no change."""
 
+import contextlib
+
 import pytest
 
 from support.app import fails
@@ -49,6 +51,17 @@ def test_a_call_that_waits_on_a_dropped_topic_is_cancelled(alice, broker):
         with fails("Cancelled", "c"):
             dropped.result()
     assert kept.result() == ["d"]
+
+
+@pytest.mark.parametrize(("topic", "kept"), [("d", ["d"]), ("missing", ["a", "b", "c", OWN])])
+def test_an_earlier_call_shares_its_outcome(alice, broker, topic, kept):
+    with broker.hold("suback"):
+        earlier = alice.begin_subscribe("c")
+        alice.begin("SetSubscriptions", "asa{sv}", [topic], {})
+        alice.status()
+    with fails("Cancelled") if "c" not in kept else contextlib.nullcontext():
+        earlier.result()
+    assert list(alice.subscriptions()) == kept
 
 
 def test_a_later_call_that_overtakes_it_is_not_undone(alice, broker):

@@ -166,6 +166,32 @@ class TestJoin:
         until(lambda: state_of(member, "news") == "active")
         assert rows(broker) == ["news"]
 
+    def test_the_old_session_keeps_a_row_until_the_new_one_has_its_own(self, member, broker):
+        member.subscribe("news", "offers", join=True)
+        (old,) = broker.targets("alice")
+        with broker.fail_rest(503, method="POST", path="/news/"):
+            member.sign_in(**broker.rest_account())
+            until(lambda: list(broker.targets("alice")[0].topics) == ["news"])
+            assert broker.calls("DELETE", "/news/") == []
+        until(lambda: [t.id == old.id for t in broker.targets("alice") if t.topics] == [False])
+        assert rows(broker) == ["news", "offers"]
+
+    def test_a_row_that_is_made_again_is_subscribed_to_again(self, member, broker):
+        member.subscribe("news", join=True, retry=False)
+        member.subscribe("news", join=True)
+        assert broker.count("subscribe") == 1
+        broker.change_target(broker.targets("alice")[0], leave="news")
+        member.subscribe("news", join=True)
+        payload = broker.push("news")
+        assert (member.take_texts(), broker.count("subscribe")) == ([payload], 2)
+
+    def test_a_row_that_keeps_failing_holds_up_no_other(self, member, broker):
+        with broker.fail_rest(500, path="/offers/"):
+            member.subscribe("offers", join=True, wait=False)
+            for _ in range(2):
+                until(lambda: member.status()["target-error"])
+                member.subscribe("news", join=True)
+
     def test_apps_on_one_session_share_a_row(self, member, account, broker, join):
         member.subscribe("news", "offers", join=True)
         mail = join("Mail", "news", account=account, join=True)
@@ -215,6 +241,12 @@ class TestEndSession:
         account["jwt"] = broker.jwt("alice", session=account.pop("session"), seconds=-5)
         app.sign_in(**account)
         with fails("NotAuthorized", "expired"):
+            app.call("EndSession")
+
+    def test_a_jwt_that_names_no_session_cannot_end_one(self, app, account, broker):
+        del account["session"]
+        app.sign_in(**account, jwt=broker.jwt("alice"))
+        with broker.fail_rest(404, type="user_session_not_found"), fails("NotAuthorized"):
             app.call("EndSession")
 
     def test_a_later_sign_in_is_not_signed_out(self, member, broker):

@@ -99,7 +99,7 @@ take_event (RelayAccount *self, const MqttEvent *event)
     /* A retained message may follow, with the content of the last one. */
     relay_router_reset (self->router);
     /* Replays come before their SUBACK. */
-    if (relay_broker_subscriptions_get_largest_request (get_subscriptions (self)) == 0)
+    if (relay_broker_subscriptions_get_deadline (get_subscriptions (self)) == RELAY_NEVER)
       g_hash_table_remove_all (self->replayed);
   }
   relay_connection_policy_take_event (self->policy, event);
@@ -291,10 +291,10 @@ relay_account_hurry (RelayAccount *self)
 }
 
 void
-relay_account_retry_topic (RelayAccount *self, const char *topic, gboolean row_is_new)
+relay_account_retry_topic (RelayAccount *self, const char *topic, RelayRetry when)
 {
   if (get_subscriptions (self) != NULL)
-    relay_broker_subscriptions_retry (get_subscriptions (self), topic, row_is_new);
+    relay_broker_subscriptions_retry (get_subscriptions (self), topic, when);
   relay_schedule_queue (self->info.schedule);
 }
 

@@ -1,6 +1,7 @@
 /* An account: the apps that share a URL, project, user and client id, and so one connection. */
 #pragma once
 
+#include "core/account/broker-subscriptions.h"
 #include "core/account/member.h"
 #include "core/relay-types.h"
 
@@ -31,9 +32,8 @@ void relay_account_set_dial_url (RelayAccount *self, const char *url);
 
 /* Shortens the delay before the next attempt to connect. */
 void relay_account_hurry (RelayAccount *self);
-/* Has the topic asked for again if it was denied. `row_is_new`: the user has just
- * become a subscriber, so a denial that is still on its way is out of date too. */
-void relay_account_retry_topic (RelayAccount *self, const char *topic, gboolean row_is_new);
+/* Has the broker asked for the topic again. */
+void relay_account_retry_topic (RelayAccount *self, const char *topic, RelayRetry when);
 /* If it waits for room on the disk, its next reconcile looks for some. */
 void relay_account_try_disk (RelayAccount *self);
 void relay_account_network_changed (RelayAccount *self, gboolean resumed);

@@ -1,5 +1,6 @@
 /* Stores messages before they are acknowledged. */
 #include "core/account/batch.h"
+#include "core/account/subscription-id.h"
 
 static GVariant *
 pack_user_properties (const char *const *pairs)
@@ -125,7 +126,8 @@ relay_batch_commit (RelayBatch *self, RelayConnection *connection, GError **erro
   }
   for (guint i = 0; i < packet_ids->len; i++)
     mqtt_session_acknowledge (connection->session, g_array_index (packet_ids, guint16, i));
-  relay_broker_subscriptions_note_messages (connection->subscriptions);
+  if (packet_ids->len > 0)
+    relay_broker_subscriptions_note_messages (connection->subscriptions);
   self->largest = 0;
   return TRUE;
 }

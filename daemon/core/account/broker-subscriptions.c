@@ -2,11 +2,11 @@
  * packet waits in a queue, so that no change costs a pass over all of them. */
 #include "core/account/broker-subscriptions.h"
 
-#include "mqtt/topic.h"
-#include "mqtt/wire.h"
+#include "core/account/subscription-id.h"
 
 #define ANSWER_TIMEOUT (30 * G_TIME_SPAN_SECOND)
 #define REPEAT_DELAY (3 * G_TIME_SPAN_SECOND)
+#define MAX_REPEAT_DELAY (10 * G_TIME_SPAN_SECOND)
 #define QUIET_TIME (300 * G_TIME_SPAN_MILLISECOND)
 #define MAX_REQUESTS 100
 #define RETAINED_IF_NEW 1 /* Retain Handling: a resumed session has had its retained messages */
@@ -59,18 +59,11 @@ struct RelayBrokerSubscriptions {
   GPtrArray *requests; /* Request (owned), oldest first */
   guint max_filters;
   guint largest_answered; /* request, in filters */
-  gboolean has_subscribed;
+  guint last_size;        /* of the last SUBSCRIBE that was no repeat */
   gboolean need_auth;
   gint64 repeat_at;
+  gint64 repeat_by; /* however busy the connection is */
 };
-
-guint32
-relay_subscription_id_for_filter (const char *filter)
-{
-  if (!mqtt_topic_filter_is_pattern (filter))
-    return RELAY_EXACT_SUBSCRIPTION_ID;
-  return RELAY_EXACT_SUBSCRIPTION_ID + 1 + g_str_hash (filter) % (MQTT_MAX_VARINT - 1);
-}
 
 static void
 free_subscription (gpointer data)
@@ -113,14 +106,24 @@ dequeue (Subscription *subscription)
     g_queue_unlink (g_steal_pointer (&subscription->queue), &subscription->link);
 }
 
+static gboolean
+is_own (RelayBrokerSubscriptions *self, const Subscription *subscription)
+{
+  return subscription != NULL && g_str_equal (subscription->topic, self->account->own_topic);
+}
+
 static void
 enqueue (RelayBrokerSubscriptions *self, Subscription *subscription, Task task)
 {
-  subscription->queue = &self->queues[task];
-  if (g_str_equal (subscription->topic, self->account->own_topic))
-    g_queue_push_head_link (subscription->queue, &subscription->link);
+  GQueue *queue = subscription->queue = &self->queues[task];
+
+  if (is_own (self, subscription))
+    g_queue_push_head_link (queue, &subscription->link);
+  else if (relay_desired_topics_is_awaited (self->account->desired, subscription->topic))
+    g_queue_push_nth_link (queue, is_own (self, g_queue_peek_head (queue)) ? 1 : 0,
+                           &subscription->link);
   else
-    g_queue_push_tail_link (subscription->queue, &subscription->link);
+    g_queue_push_tail_link (queue, &subscription->link);
 }
 
 /* Puts it in the queue for its next packet, or frees it. */
@@ -162,15 +165,15 @@ relay_broker_subscriptions_update (RelayBrokerSubscriptions *self, const char *t
 
 void
 relay_broker_subscriptions_retry (RelayBrokerSubscriptions *self, const char *topic,
-                                  gboolean also_unanswered)
+                                  RelayRetry when)
 {
   Subscription *subscription = g_hash_table_lookup (self->subscriptions, topic);
 
   if (subscription == NULL)
     return;
-  subscription->denial_is_outdated |= also_unanswered;
-  if (subscription->answer == ANSWER_DENIED ||
-      (subscription->answer == ANSWER_DENIED_OR_EXPIRED && also_unanswered)) {
+  subscription->denial_is_outdated |= when != RELAY_RETRY_DENIED;
+  if (subscription->answer == ANSWER_DENIED || when == RELAY_RETRY_ALWAYS ||
+      (subscription->answer == ANSWER_DENIED_OR_EXPIRED && when == RELAY_RETRY_ANY_DENIAL)) {
     subscription->answer = ANSWER_NONE;
     plan (self, subscription);
   }
@@ -246,6 +249,8 @@ send_request (RelayBrokerSubscriptions *self, Task task)
   request = g_malloc (sizeof (Request) + count * sizeof (Subscription *));
   *request = (Request){task, packet_id, self->account->schedule->now + ANSWER_TIMEOUT, count};
   g_ptr_array_add (self->requests, request);
+  if (task == TASK_SUBSCRIBE)
+    self->last_size = count;
   for (guint i = 0; i < count; i++) {
     request->subscriptions[i] = g_queue_peek_head (&self->queues[task]);
     begin_task (self, request->subscriptions[i], task);
@@ -254,13 +259,13 @@ send_request (RelayBrokerSubscriptions *self, Task task)
 }
 
 guint
-relay_broker_subscriptions_get_largest_request (RelayBrokerSubscriptions *self)
+relay_broker_subscriptions_get_untried_size (RelayBrokerSubscriptions *self)
 {
   guint largest = 0;
 
   for (guint i = 0; i < self->requests->len; i++)
     largest = MAX (largest, ((const Request *) self->requests->pdata[i])->count);
-  return largest;
+  return largest > self->largest_answered ? largest : 0;
 }
 
 /* A server may allow fewer filters than we think. Until it has answered one full packet, sending
@@ -269,8 +274,7 @@ static gboolean
 can_send (RelayBrokerSubscriptions *self, Task task)
 {
   return self->queues[task].length > 0 && self->requests->len < MAX_REQUESTS &&
-         (self->largest_answered == self->max_filters ||
-          relay_broker_subscriptions_get_largest_request (self) < self->max_filters);
+         relay_broker_subscriptions_get_untried_size (self) < self->max_filters;
 }
 
 static RelaySubscribeClass
@@ -280,11 +284,13 @@ get_class (RelayBrokerSubscriptions *self, Task task)
 
   if (task == TASK_REPEAT)
     return RELAY_SUBSCRIBE_REPEAT;
-  if (!self->has_subscribed && g_str_equal (first->topic, self->account->own_topic))
+  if (self->last_size == 0 && is_own (self, first))
     return RELAY_SUBSCRIBE_OWN;
-  return !self->has_subscribed || self->queues[task].length >= self->max_filters
-             ? RELAY_SUBSCRIBE_FULL
-             : RELAY_SUBSCRIBE_SMALL;
+  if (self->last_size != 0 && MAX (self->last_size, self->queues[task].length) < self->max_filters)
+    return RELAY_SUBSCRIBE_SMALL;
+  return relay_desired_topics_is_awaited (self->account->desired, first->topic)
+             ? RELAY_SUBSCRIBE_AWAITED
+             : RELAY_SUBSCRIBE_FULL;
 }
 
 static void
@@ -304,7 +310,6 @@ subscribe (RelayBrokerSubscriptions *self, Task task, gint64 not_before)
       relay_rate_limits_count_subscribe (account->rate_limits, class, account->schedule->now);
     }
     send_request (self, task);
-    self->has_subscribed = TRUE;
   }
 }
 
@@ -314,7 +319,7 @@ relay_broker_subscriptions_reconcile (RelayBrokerSubscriptions *self)
   while (can_send (self, TASK_UNSUBSCRIBE))
     send_request (self, TASK_UNSUBSCRIBE);
   subscribe (self, TASK_SUBSCRIBE, 0);
-  subscribe (self, TASK_REPEAT, self->repeat_at);
+  subscribe (self, TASK_REPEAT, MIN (self->repeat_at, self->repeat_by));
 }
 
 static void
@@ -329,6 +334,8 @@ take_code (RelayBrokerSubscriptions *self, Subscription *subscription, Task task
         task == TASK_SUBSCRIBE && code > 0 && account->kind->loses_during_subscribe;
     if (subscription->repeat_due)
       self->repeat_at = account->schedule->now + REPEAT_DELAY;
+    if (self->queues[TASK_REPEAT].length == 0)
+      self->repeat_by = account->schedule->now + MAX_REPEAT_DELAY;
     conclude (self, subscription, ANSWER_GRANTED);
   } else if (subscription->denial_is_outdated) {
     subscription->answer = ANSWER_NONE;

@@ -14,10 +14,12 @@ typedef struct {
   void (*removed) (const char *topic, gpointer user_data);
 } RelayBrokerSubscriptionEvents;
 
-/* The Subscription Identifier that all filters without a wildcard share, as no two overlap. */
-#define RELAY_EXACT_SUBSCRIPTION_ID 1
-/* It depends on the filter alone, since a session outlives the daemon. */
-guint32 relay_subscription_id_for_filter (const char *filter);
+/* When a topic is to be asked for again. */
+typedef enum {
+  RELAY_RETRY_DENIED,     /* if it has been denied */
+  RELAY_RETRY_ANY_DENIAL, /* also if the request in flight is denied */
+  RELAY_RETRY_ALWAYS,     /* also if it is held: Appwrite drops a removed subscriber silently */
+} RelayRetry;
 
 /* For a session that has its CONNACK. `max_filters` is for each packet. */
 RelayBrokerSubscriptions *
@@ -30,9 +32,8 @@ void relay_broker_subscriptions_free (RelayBrokerSubscriptions *self);
  * an earlier connection. */
 void relay_broker_subscriptions_update (RelayBrokerSubscriptions *self, const char *topic,
                                         gboolean inherited);
-/* Has a denied topic asked for again. With `also_unanswered`, so is one whose denial is to come. */
 void relay_broker_subscriptions_retry (RelayBrokerSubscriptions *self, const char *topic,
-                                       gboolean also_unanswered);
+                                       RelayRetry when);
 
 /* Sends the differences, as far as the rate limits allow. */
 void relay_broker_subscriptions_reconcile (RelayBrokerSubscriptions *self);
@@ -51,8 +52,8 @@ void relay_broker_subscriptions_reauthenticated (RelayBrokerSubscriptions *self,
 
 /* When the oldest request counts as unanswered, or RELAY_NEVER. */
 gint64 relay_broker_subscriptions_get_deadline (RelayBrokerSubscriptions *self);
-/* The number of filters in the largest request that has no answer. */
-guint relay_broker_subscriptions_get_largest_request (RelayBrokerSubscriptions *self);
+/* The filters in the largest request without an answer, if no answered one had as many; or 0. */
+guint relay_broker_subscriptions_get_untried_size (RelayBrokerSubscriptions *self);
 
 /* How the topic stands at present. `granted_qos` may be NULL. */
 RelayGrant relay_broker_subscriptions_get_grant (RelayBrokerSubscriptions *self, const char *topic,

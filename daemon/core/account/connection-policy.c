@@ -7,6 +7,8 @@
 #define STORAGE_TRIAL_INTERVAL (2 * G_TIME_SPAN_SECOND)
 /* A connection that lasted this long starts the back-off over. */
 #define STEADY_TIME G_TIME_SPAN_MINUTE
+/* After this, a new connection tries the usual number of filters again. */
+#define LOWER_LIMIT_TIME G_TIME_SPAN_HOUR
 
 RelayConnectionPolicy *
 relay_connection_policy_new (const RelayAccountInfo *account)
@@ -14,7 +16,6 @@ relay_connection_policy_new (const RelayAccountInfo *account)
   RelayConnectionPolicy *self = g_new0 (RelayConnectionPolicy, 1);
 
   self->account = account;
-  self->max_filters = account->kind->max_filters;
   return self;
 }
 
@@ -44,7 +45,7 @@ static void
 take_disconnect (RelayConnectionPolicy *self, guint8 reason_code)
 {
   const RelayConnection *connection = self->connection;
-  guint filters = relay_broker_subscriptions_get_largest_request (connection->subscriptions);
+  guint filters = relay_broker_subscriptions_get_untried_size (connection->subscriptions);
 
   if (reason_code == MQTT_REASON_NOT_AUTHORIZED) {
     /* It may be about the old credential or the new; only the next CONNACK can tell. */
@@ -56,6 +57,7 @@ take_disconnect (RelayConnectionPolicy *self, guint8 reason_code)
   } else if (reason_code == MQTT_REASON_QUOTA_EXCEEDED && filters > 1) {
     /* An Appwrite plan can lower the number of filters in a packet, and nothing announces it. */
     self->max_filters = filters / 2;
+    self->max_filters_until = self->account->schedule->now + LOWER_LIMIT_TIME;
     relay_retry_delay_reset (&self->delay);
   }
 }
@@ -148,6 +150,8 @@ connect_when_due (RelayConnectionPolicy *self)
                                          relay_find_interest (account, credential).anyone_waits));
   relay_schedule_wake_at (account->schedule, time);
   if (time <= account->schedule->now) {
+    if (self->max_filters_until <= account->schedule->now)
+      self->max_filters = account->kind->max_filters;
     relay_retry_delay_begin_attempt (&self->delay, account->schedule->now);
     self->connection = relay_connection_new (account, credential, NULL);
   }

@@ -10,6 +10,7 @@ typedef struct {
   RelayRetryDelay delay;
   char *last_error;  /* (nullable): why there is no connection */
   guint max_filters; /* in one packet; lowered when the broker objects */
+  gint64 max_filters_until;
 
   /* Set from a failed commit until there is room for as much again. */
   GError *storage_failure;

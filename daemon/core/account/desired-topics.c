@@ -5,6 +5,7 @@ typedef struct {
   guint later;
   guint qos_0;
   guint qos_1;
+  guint awaited;
 } Counts;
 
 struct RelayDesiredTopics {
@@ -39,12 +40,19 @@ get_qos (const Counts *counts)
   return counts->qos_1 > 0 ? 1 : 0;
 }
 
+static int
+get_step (RelayDesire flag, RelayDesire from, RelayDesire to)
+{
+  return ((to & flag) != 0) - ((from & flag) != 0);
+}
+
 void
 relay_desired_topics_change (RelayDesiredTopics *self, const char *topic, const char *app,
                              RelayDesire from, RelayDesire to)
 {
   Counts *counts = g_hash_table_lookup (self->counts, topic);
   int old_qos = get_qos (counts);
+  gboolean was_awaited = counts != NULL && counts->awaited > 0;
   gboolean changed;
 
   if (counts == NULL) {
@@ -52,10 +60,12 @@ relay_desired_topics_change (RelayDesiredTopics *self, const char *topic, const 
     g_hash_table_insert (self->counts, g_strdup (topic), counts);
     self->bytes += strlen (topic);
   }
-  counts->later += (to == RELAY_DESIRE_LATER) - (from == RELAY_DESIRE_LATER);
-  counts->qos_0 += (to == RELAY_DESIRE_QOS_0) - (from == RELAY_DESIRE_QOS_0);
-  counts->qos_1 += (to == RELAY_DESIRE_QOS_1) - (from == RELAY_DESIRE_QOS_1);
-  changed = get_qos (counts) != old_qos;
+  counts->later += get_step (RELAY_DESIRE_LATER, from, to);
+  counts->qos_0 += get_step (RELAY_DESIRE_QOS_0, from, to);
+  counts->qos_1 += get_step (RELAY_DESIRE_QOS_1, from, to);
+  counts->awaited += get_step (RELAY_DESIRE_AWAITED, from, to);
+  changed = get_qos (counts) != old_qos ||
+            (old_qos != RELAY_NO_QOS && was_awaited != (counts->awaited > 0));
 
   if (counts->later + counts->qos_0 + counts->qos_1 == 0) {
     self->bytes -= strlen (topic);
@@ -69,6 +79,14 @@ int
 relay_desired_topics_get_qos (RelayDesiredTopics *self, const char *topic)
 {
   return get_qos (g_hash_table_lookup (self->counts, topic));
+}
+
+gboolean
+relay_desired_topics_is_awaited (RelayDesiredTopics *self, const char *topic)
+{
+  const Counts *counts = g_hash_table_lookup (self->counts, topic);
+
+  return counts != NULL && counts->awaited > 0;
 }
 
 gboolean

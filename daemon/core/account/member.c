@@ -34,11 +34,12 @@ static RelayDesire
 get_desire (const RelayMember *self, const RelayMemberTopic *wanted)
 {
   if (wanted == NULL)
-    return RELAY_DESIRE_NONE;
+    return 0;
   if (wanted->later || !self->proven)
     return RELAY_DESIRE_LATER;
-  return relay_topic_options_get_qos (&wanted->options) > 0 ? RELAY_DESIRE_QOS_1
-                                                            : RELAY_DESIRE_QOS_0;
+  return (relay_topic_options_get_qos (&wanted->options) > 0 ? RELAY_DESIRE_QOS_1
+                                                             : RELAY_DESIRE_QOS_0) |
+         (wanted->awaited ? RELAY_DESIRE_AWAITED : 0);
 }
 
 void
@@ -50,7 +51,7 @@ relay_member_free (RelayMember *self)
   g_hash_table_iter_init (&iter, self->topics);
   while (g_hash_table_iter_next (&iter, &topic, &wanted))
     relay_desired_topics_change (self->account->desired, topic, self->app,
-                                 get_desire (self, wanted), RELAY_DESIRE_NONE);
+                                 get_desire (self, wanted), 0);
 
   g_hash_table_unref (self->patterns);
   g_hash_table_unref (self->topics);
@@ -117,8 +118,8 @@ relay_member_set_topic (RelayMember *self, const char *topic, const RelayMemberT
     if (entry == NULL)
       entry = add_topic (self, topic);
     g_free (entry->options.title);
-    *entry = (RelayMemberTopic){{wanted->options.flags, g_strdup (wanted->options.title)},
-                                wanted->later};
+    *entry = *wanted;
+    entry->options.title = g_strdup (wanted->options.title);
   }
   relay_schedule_queue (self->account->schedule);
 }

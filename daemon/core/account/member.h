@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
   RelayTopicOptions options; /* owns its title */
   gboolean later;            /* neither asked for nor delivered yet */
+  gboolean awaited;          /* by a call */
 } RelayMemberTopic;
 
 typedef struct {

@@ -119,11 +119,11 @@ on_row_call_ended (const RelayRestResult *failure, gpointer user_data)
 }
 
 static void
-on_row_answered (const char *topic, gpointer user_data)
+on_row_answered (const char *topic, gboolean is_new, gpointer user_data)
 {
   RelayPushTarget *self = user_data;
 
-  self->events->answered (topic, self->user_data);
+  self->events->answered (topic, is_new, self->user_data);
 }
 
 static void

@@ -9,8 +9,8 @@ typedef struct RelayPushTarget RelayPushTarget;
 typedef struct {
   /* Its id or last error has changed. */
   void (*status_changed) (gpointer user_data);
-  /* The server has made or refused the topic's row. */
-  void (*answered) (const char *topic, gpointer user_data);
+  /* The server has made or refused the topic's row. `is_new`: it did not exist before. */
+  void (*answered) (const char *topic, gboolean is_new, gpointer user_data);
   /* A call has failed, and will be retried. */
   void (*failed) (const GError *error, gpointer user_data);
 } RelayPushTargetEvents;

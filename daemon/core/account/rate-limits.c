@@ -28,6 +28,7 @@ static const struct {
   gint64 spacing;
 } budgets[] = {
     [RELAY_SUBSCRIBE_OWN] = {29, MAX_SUBSCRIBES, SECONDS (16)},
+    [RELAY_SUBSCRIBE_AWAITED] = {28, 30, SECONDS (16)},
     [RELAY_SUBSCRIBE_FULL] = {25, 28, SECONDS (16)},
     [RELAY_SUBSCRIBE_SMALL] = {22, 28, SECONDS (9)},
     [RELAY_SUBSCRIBE_REPEAT] = {5, 10, SECONDS (10)},

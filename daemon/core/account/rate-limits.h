@@ -8,10 +8,11 @@ typedef struct RelayRateLimits RelayRateLimits;
 
 /* From the most urgent. Each leaves room for those above it. */
 typedef enum {
-  RELAY_SUBSCRIBE_OWN,    /* the first of a connection, with the own topic */
-  RELAY_SUBSCRIBE_FULL,   /* a full packet, or else the first of a connection */
-  RELAY_SUBSCRIBE_SMALL,  /* spaced out, so that topics gather */
-  RELAY_SUBSCRIBE_REPEAT, /* for topics that are held already */
+  RELAY_SUBSCRIBE_OWN,     /* the first of a connection, with the own topic */
+  RELAY_SUBSCRIBE_AWAITED, /* as the next, and a call waits for it */
+  RELAY_SUBSCRIBE_FULL,    /* a full packet, the one after it, or the first of a connection */
+  RELAY_SUBSCRIBE_SMALL,   /* spaced out, so that topics gather */
+  RELAY_SUBSCRIBE_REPEAT,  /* for topics that are held already */
 } RelaySubscribeClass;
 
 /* Free it with g_free(). */

@@ -18,10 +18,19 @@
 struct RelayRestCall {
   const RelayContext *context;
   char *endpoint;
+  RelaySecret *secret;
   RelayHttpCall *http; /* (owned) */
   RelayRestCallback callback;
   gpointer user_data;
 };
+
+static void
+free_call (RelayRestCall *self)
+{
+  g_free (self->endpoint);
+  relay_secret_free (self->secret);
+  g_free (self);
+}
 
 static gint64
 get_retry_time (const RelayContext *context, const RelayHttpReply *reply)
@@ -62,13 +71,13 @@ on_reply (const RelayHttpReply *http, gpointer user_data)
   g_autoptr (GError) error = NULL;
 
   if (http->status != 0)
-    appwrite_reply_parse (http->status, http->body, http->body_length, &result.reply);
-  result.error = error = explain (self, http, &result.reply);
+    appwrite_reply_parse (http->status, http->body, http->body_length, self->secret, &result.reply);
+  error = explain (self, http, &result.reply);
+  result.error = error;
   self->callback (&result, self->user_data);
 
   appwrite_reply_clear (&result.reply);
-  g_free (self->endpoint);
-  g_free (self);
+  free_call (self);
 }
 
 RelayRestCall *
@@ -89,9 +98,12 @@ relay_rest_call_start (const RelayRestCaller *caller, AppwriteRequest request,
                            TIMEOUT_SECONDS, MAX_REPLY_SIZE};
 
   g_debug ("Calling %s %s", request.method, url);
-  *self =
-      (RelayRestCall){caller->context, g_strdup (caller->endpoint),
-                      connector->request (connector, &http, on_reply, self), callback, user_data};
+  *self = (RelayRestCall){caller->context,
+                          g_strdup (caller->endpoint),
+                          g_strdup (caller->credential->secret),
+                          connector->request (connector, &http, on_reply, self),
+                          callback,
+                          user_data};
   appwrite_request_clear (&request);
   return self;
 }
@@ -100,6 +112,5 @@ void
 relay_rest_call_cancel (RelayRestCall *self)
 {
   relay_http_call_cancel (self->http);
-  g_free (self->endpoint);
-  g_free (self);
+  free_call (self);
 }

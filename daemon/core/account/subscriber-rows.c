@@ -12,7 +12,8 @@ typedef struct {
   RelayRowState state;
   gboolean may_exist; /* FALSE until its first request */
 
-  gboolean queued;
+  GQueue *queue; /* (nullable): the one that holds `link` */
+  GList link;
   gboolean deleting;    /* of the call that is prepared or under way */
   gboolean asked_again; /* since that call began */
   RelayRestCall *call;  /* (owned) (nullable) */
@@ -29,6 +30,7 @@ struct RelaySubscriberRows {
   GHashTable *joined;  /* a set of topics (owned) */
   GHashTable *rows;    /* a set of Row (owned), by target and topic */
   GQueue queue;        /* the rows that may need a call */
+  GQueue outdated;     /* those of an earlier target that stay until their successor is made */
   GPtrArray *active;   /* the rows whose call is prepared or under way */
   GHashTable *unsaved; /* a set of Row (owned) that only name the rows that have changed */
 };
@@ -52,7 +54,7 @@ new_row (RelaySubscriberRows *self, const char *target, const char *topic)
 {
   Row *row = g_new (Row, 1);
 
-  *row = (Row){self, g_strdup (target), g_strdup (topic)};
+  *row = (Row){self, g_strdup (target), g_strdup (topic), .link.data = row};
   return row;
 }
 
@@ -93,7 +95,6 @@ relay_subscriber_rows_free (RelaySubscriberRows *self)
 {
   relay_subscriber_rows_cancel_calls (self);
   g_ptr_array_remove (self->all, self);
-  g_queue_clear (&self->queue);
   g_ptr_array_unref (self->active);
   g_hash_table_unref (self->unsaved);
   g_hash_table_unref (self->rows);
@@ -118,11 +119,25 @@ is_wanted (const RelaySubscriberRows *self, const Row *row)
 }
 
 static void
+dequeue (Row *row)
+{
+  if (row->queue != NULL)
+    g_queue_unlink (g_steal_pointer (&row->queue), &row->link);
+}
+
+static void
+move_to (Row *row, GQueue *queue, void (*push) (GQueue *queue, GList *link))
+{
+  dequeue (row);
+  row->queue = queue;
+  push (queue, &row->link);
+}
+
+static void
 enqueue (Row *row)
 {
-  if (!row->queued)
-    g_queue_push_tail (&row->rows->queue, row);
-  row->queued = TRUE;
+  if (row->queue != &row->rows->queue)
+    move_to (row, &row->rows->queue, g_queue_push_tail_link);
 }
 
 static Row *
@@ -194,6 +209,8 @@ relay_subscriber_rows_ask_again (RelaySubscriberRows *self, const char *topic)
   if (*self->target == '\0' || !appwrite_id_is_valid (topic))
     return;
   row = ensure_row (self, self->target, topic);
+  /* A call may be waiting, so it goes ahead of rows that keep failing. */
+  move_to (row, &self->queue, g_queue_push_head_link);
   row->asked_again = TRUE;
   if (row->state != RELAY_ROW_UNCERTAIN)
     set_state (row, RELAY_ROW_UNCERTAIN);
@@ -207,9 +224,9 @@ relay_subscriber_rows_set_target (RelaySubscriberRows *self, const char *owner, 
 
   relay_subscriber_rows_cancel_calls (self);
   if (g_strcmp0 (owner, self->owner) != 0) {
-    g_queue_clear (&self->queue);
     g_hash_table_iter_init (&iter, self->rows);
     while (g_hash_table_iter_next (&iter, &key, NULL)) {
+      dequeue (key);
       g_hash_table_iter_steal (&iter);
       g_hash_table_add (self->unsaved, key);
     }
@@ -278,20 +295,38 @@ hand_over (const Row *row)
   return FALSE;
 }
 
+/* Deleting it sooner would leave the user without a row for a while. */
+static gboolean
+awaits_successor (RelaySubscriberRows *self, const Row *row)
+{
+  const Row *successor = find_row (self, self->target, row->topic);
+
+  return successor != NULL && successor != row && successor->state == RELAY_ROW_UNCERTAIN &&
+         is_wanted (self, successor);
+}
+
 void
 relay_subscriber_rows_prepare (RelaySubscriberRows *self, guint max_calls)
 {
   Row *row;
 
+  for (GList *link = self->outdated.head, *next; link != NULL; link = next) {
+    next = link->next;
+    if (!awaits_successor (self, link->data))
+      enqueue (link->data);
+  }
+
   while (self->active->len < max_calls && (row = g_queue_peek_head (&self->queue)) != NULL &&
          !is_in_use (row)) {
-    g_queue_pop_head (&self->queue);
-    row->queued = row->asked_again = FALSE;
+    dequeue (row);
+    row->asked_again = FALSE;
     row->deleting = !is_wanted (self, row);
 
     if (row->deleting && (!row->may_exist || row->state == RELAY_ROW_NO_TOPIC || hand_over (row))) {
       g_hash_table_steal (self->rows, row);
       g_hash_table_add (self->unsaved, row);
+    } else if (awaits_successor (self, row)) {
+      move_to (row, &self->outdated, g_queue_push_tail_link);
     } else if (row->deleting || row->state == RELAY_ROW_UNCERTAIN) {
       set_state (row, RELAY_ROW_UNCERTAIN);
       g_ptr_array_add (self->active, row);
@@ -340,10 +375,9 @@ take_creation (Row *row, AppwriteOutcome outcome)
   else
     return FALSE;
 
-  if (!row->asked_again) {
+  if (!row->asked_again)
     set_state (row, state);
-    row->rows->events->answered (row->topic, row->rows->user_data);
-  }
+  row->rows->events->answered (row->topic, outcome == APPWRITE_OUTCOME_DONE, row->rows->user_data);
   return TRUE;
 }
 

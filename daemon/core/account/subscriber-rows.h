@@ -8,8 +8,8 @@
 typedef struct RelaySubscriberRows RelaySubscriberRows;
 
 typedef struct {
-  /* The server has made or refused the row. */
-  void (*answered) (const char *topic, gpointer user_data);
+  /* The server has made or refused the row. `is_new`: it did not exist before. */
+  void (*answered) (const char *topic, gboolean is_new, gpointer user_data);
   /* A call has ended. `failure` is NULL if the reply settled its row. */
   void (*call_ended) (const RelayRestResult *failure, gpointer user_data);
   /* Another app has made work for this one, or has got out of its way. */

@@ -48,6 +48,7 @@ on_store_proof (gpointer user_data, GError **error)
     return FALSE;
   relay_pending_receives_note_entries (self->receives);
   relay_subscriptions_note_answer (self->subscriptions, NULL);
+  self->status_changed |= relay_app_get_counters (self->registration).missed != 0;
   return TRUE;
 }
 
@@ -191,12 +192,13 @@ on_target_status_changed (gpointer self)
 }
 
 static void
-on_row_answered (const char *topic, gpointer user_data)
+on_row_answered (const char *topic, gboolean is_new, gpointer user_data)
 {
   RelayApp *self = user_data;
 
   relay_subscriptions_note_answer (self->subscriptions, topic);
-  relay_account_retry_topic (self->registration->account, topic, TRUE);
+  relay_account_retry_topic (self->registration->account, topic,
+                             is_new ? RELAY_RETRY_ALWAYS : RELAY_RETRY_ANY_DENIAL);
 }
 
 static void
@@ -268,12 +270,14 @@ relay_app_apply_sign_in (RelayApp *self, const RelayAppRecord *record, gint64 in
   gboolean moves = !is_new && app->account != account;
   gboolean renews = is_new || app->member->credential != credential;
   gboolean was_awaiting = !is_new && app->member->awaiting;
+  gint64 missed = relay_app_get_counters (app).missed;
 
   relay_registration_set_record (app, record, inbox, account, credential);
   relay_member_set_awaiting (app->member, was_awaiting);
   relay_subscriptions_apply_user_change (self->subscriptions, user_change, moves);
   update_target (self);
   relay_pending_receives_note_entries (self->receives);
+  self->status_changed |= relay_app_get_counters (app).missed != missed;
   if (moves)
     self->last_connected = 0;
 

@@ -57,12 +57,25 @@ relay_end_session_fail (RelayEndSession *self, const GError *error)
   answer_all (self, error);
 }
 
+/* With a JWT, "current" names no session. */
+static const char *
+get_session_id (const RelayCredential *credential)
+{
+  return credential->kind == APPWRITE_CREDENTIAL_JWT &&
+                 appwrite_id_is_valid (credential->session_id)
+             ? credential->session_id
+             : NULL;
+}
+
 static void
 on_result (const RelayRestResult *result, gpointer user_data)
 {
   RelayEndSession *self = user_data;
   AppwriteOutcome outcome = result->reply.outcome;
-  gboolean has_expired = self->app->member->credential->expires <= relay_date (self->app->context);
+  const RelayCredential *credential = self->app->member->credential;
+  gboolean has_expired = credential->expires <= relay_date (self->app->context);
+  gboolean is_named =
+      credential->kind == APPWRITE_CREDENTIAL_SESSION || get_session_id (credential) != NULL;
   g_autoptr (GError) error = NULL;
 
   self->request = NULL;
@@ -71,7 +84,8 @@ on_result (const RelayRestResult *result, gpointer user_data)
         g_error_new_literal (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_NOT_AUTHORIZED,
                              _ ("The JWT has expired, so it cannot end its session. Sign in with a "
                                 "new one, or only sign out."));
-  else if (outcome != APPWRITE_OUTCOME_DONE && outcome != APPWRITE_OUTCOME_NO_SESSION)
+  else if (outcome != APPWRITE_OUTCOME_DONE &&
+           !(is_named && outcome == APPWRITE_OUTCOME_NO_SESSION))
     error = g_error_copy (result->error);
   answer_all (self, error);
 }
@@ -97,13 +111,10 @@ send_request (RelayEndSession *self)
 {
   const RelayRegistration *app = self->app;
   const RelayCredential *credential = app->member->credential;
-  /* With a JWT, "current" names no session. */
-  gboolean by_id =
-      credential->kind == APPWRITE_CREDENTIAL_JWT && appwrite_id_is_valid (credential->session_id);
 
   self->request = relay_rest_call_start (
       &(RelayRestCaller){app->context, app->record.endpoint, app->record.project, credential},
-      appwrite_request_delete_session (by_id ? credential->session_id : NULL), on_result, self);
+      appwrite_request_delete_session (get_session_id (credential)), on_result, self);
 }
 
 void

@@ -12,6 +12,8 @@
 /* The interface promises 20 s, from the caller's side. */
 #define CALL_TIMEOUT (19 * G_TIME_SPAN_SECOND)
 #define MAX_TOPICS_NAMED 20
+/* Each may cost a commit, and one SUBACK can decide a hundred. */
+#define MAX_CALLS_PER_TURN 4
 
 typedef struct {
   RelayTopicRequest *request; /* (owned) */
@@ -61,25 +63,48 @@ unsubscribe_drops (const RelayTopicRequest *unsubscribe, const char *topic)
   return g_hash_table_contains (unsubscribe->set, topic);
 }
 
+typedef gboolean (*DropsFunc) (const RelayTopicRequest *request, const char *topic);
+
+/* The first topic of the call in `link` that `request` drops, or NULL. */
+static const char *
+find_dropped (const GList *link, const RelayTopicRequest *request, DropsFunc drops)
+{
+  char **topic = (char **) ((const Call *) link->data)->request->topics->pdata;
+
+  while (*topic != NULL && !drops (request, *topic))
+    topic++;
+  return *topic;
+}
+
 /* Cancels the calls before `end` (NULL for all) that wait for a topic which `request` drops. */
 static void
 cancel_dropped (RelayPendingSubscribes *self, const GList *end, const RelayTopicRequest *request,
-                gboolean (*drops) (const RelayTopicRequest *request, const char *topic))
+                DropsFunc drops)
 {
   for (GList *link = self->calls.head, *next; link != end; link = next) {
-    char **topic = (char **) ((const Call *) link->data)->request->topics->pdata;
+    const char *topic = find_dropped (link, request, drops);
 
     next = link->next;
-    while (*topic != NULL && !drops (request, *topic))
-      topic++;
-    if (*topic != NULL) {
-      g_autoptr (GError) error =
-          g_error_new (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_CANCELLED,
-                       _ ("The app unsubscribed from %s meanwhile."), *topic);
+    if (topic != NULL) {
+      g_autoptr (GError) error = g_error_new (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_CANCELLED,
+                                              _ ("The app unsubscribed from %s meanwhile."), topic);
 
       answer (self, link, error);
     }
   }
+}
+
+/* Whether a later SetSubscriptions cancels the call, should that succeed. */
+static gboolean
+is_superseded (const GList *link)
+{
+  for (const GList *later = link->next; later != NULL; later = later->next) {
+    const RelayTopicRequest *request = ((const Call *) later->data)->request;
+
+    if (request->spared != NULL && find_dropped (link, request, relay_topic_request_drops) != NULL)
+      return TRUE;
+  }
+  return FALSE;
 }
 
 static void
@@ -154,12 +179,13 @@ relay_pending_subscribes_add (RelayPendingSubscribes *self, const char *const *t
         relay_subscriptions_is_joined (self->subscriptions, topic))
       relay_push_target_ask_again (self->subscriptions->target, topic);
     else if (app->member->proven)
-      relay_account_retry_topic (app->account, topic, FALSE);
+      relay_account_retry_topic (app->account, topic, RELAY_RETRY_DENIED);
   }
   relay_account_try_disk (app->account);
 
   if (!options->wait || request->topics->len == 0)
     succeed (self, self->calls.tail);
+  relay_subscriptions_end_removals (self->subscriptions);
 }
 
 gboolean
@@ -172,6 +198,7 @@ relay_pending_subscribes_unsubscribe (RelayPendingSubscribes *self, const char *
   if (request == NULL || !relay_subscriptions_drop (self->subscriptions, request->topics, error))
     return FALSE;
   cancel_dropped (self, NULL, request, unsubscribe_drops);
+  relay_subscriptions_end_removals (self->subscriptions);
   return TRUE;
 }
 
@@ -273,21 +300,32 @@ is_decided (RelayPendingSubscribes *self, const Call *call, GError **error)
 void
 relay_pending_subscribes_complete (RelayPendingSubscribes *self)
 {
-  /* A call that succeeds cancels only earlier ones, so `next` stays valid. */
-  for (GList *link = self->calls.head, *next; link != NULL; link = next) {
+  RelaySchedule *schedule = self->app->member->account->schedule;
+  guint completed = 0;
+
+  /* A call that succeeds cancels only earlier ones, so `next` stays valid. Any change to a call
+   * queues another reconcile. */
+  for (GList *link = self->calls.head, *next; link != NULL && completed < MAX_CALLS_PER_TURN;
+       link = next) {
     Call *call = link->data;
     g_autoptr (GError) error = NULL;
 
     next = link->next;
-    if (!is_decided (self, call, &error))
-      relay_schedule_wake_at (self->app->member->account->schedule, call->deadline);
-    else if (error != NULL)
+    if ((call->deadline > schedule->now && is_superseded (link)) ||
+        !is_decided (self, call, &error)) {
+      relay_schedule_wake_at (schedule, call->deadline);
+      continue;
+    }
+
+    if (error != NULL)
       answer (self, link, error);
     else if (call->request->joining)
       relay_subscriptions_end_joining (self->subscriptions, call->request);
     else
       succeed (self, link);
+    completed++;
   }
+  relay_subscriptions_end_removals (self->subscriptions);
 }
 
 void
@@ -295,6 +333,7 @@ relay_pending_subscribes_fail (RelayPendingSubscribes *self, const GError *error
 {
   while (self->calls.head != NULL)
     answer (self, self->calls.head, error);
+  relay_subscriptions_end_removals (self->subscriptions);
 }
 
 void
@@ -305,4 +344,5 @@ relay_pending_subscribes_fail_joining (RelayPendingSubscribes *self, const GErro
     if (((const Call *) link->data)->request->joining)
       answer (self, link, error);
   }
+  relay_subscriptions_end_removals (self->subscriptions);
 }

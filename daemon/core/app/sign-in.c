@@ -120,12 +120,15 @@ relay_app_sign_in (const RelayAppEnvironment *environment, RelayAccounts *accoun
       .dial_url = sign_in.dial_url,
       .data_marker = "",
   };
-  change.record.client_id_suffix = suffix = relay_accounts_choose_suffix (
-      accounts, &change.record, app != NULL ? change.old->member : NULL);
+  suffix = relay_accounts_choose_suffix (accounts, &change.record,
+                                         app != NULL ? change.old->member : NULL);
+  change.record.client_id_suffix = suffix;
   change.account = relay_accounts_ensure (accounts, &change.record);
-  change.record.credential_key = key = relay_secret_key_new (get_predecessor (&change));
-  change.credential = credential =
+  key = relay_secret_key_new (get_predecessor (&change));
+  change.record.credential_key = key;
+  credential =
       relay_account_share_credential (change.account, sign_in.kind, sign_in.credential.secret);
+  change.credential = credential;
   if (credential->state == RELAY_AUTH_ACCEPTED)
     change.record.flags |= RELAY_APP_PROVEN;
   if (app != NULL)

@@ -23,6 +23,19 @@ relay_app_get_state (const RelayRegistration *app, const char **reason)
   return *reason != NULL ? RELAY_STATE_OFFLINE : RELAY_STATE_CONNECTING;
 }
 
+RelayCounters
+relay_app_get_counters (const RelayRegistration *app)
+{
+  RelayCounters counters = {0};
+
+  if (app->record.flags & RELAY_APP_PROVEN) {
+    relay_store_begin (app->context->store);
+    counters = relay_store_get_counters (app->context->store, app->inbox);
+    relay_store_commit (app->context->store, NULL);
+  }
+  return counters;
+}
+
 void
 relay_app_get_status (const RelaySubscriptions *subscriptions, RelayStatus *status)
 {
@@ -45,13 +58,8 @@ relay_app_get_status (const RelaySubscriptions *subscriptions, RelayStatus *stat
       .expires = app->record.expires,
       .target = relay_push_target_get_id (subscriptions->target),
       .target_error = relay_push_target_get_last_error (subscriptions->target),
+      .counters = relay_app_get_counters (app),
       .subscriptions = relay_subscriptions_list (subscriptions),
   };
   context->desktop->read_status (context->desktop, app->name, &status->desktop);
-
-  if (app->member->proven) {
-    relay_store_begin (context->store);
-    status->counters = relay_store_get_counters (context->store, app->inbox);
-    relay_store_commit (context->store, NULL);
-  }
 }

@@ -15,7 +15,7 @@ relay_subscriptions_new (const RelayRegistration *app, RelayPushTarget *target)
 
   *self = (RelaySubscriptions){
       app, target, g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_options),
-      g_ptr_array_new ()};
+      g_ptr_array_new (), g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL)};
   return self;
 }
 
@@ -24,6 +24,7 @@ relay_subscriptions_free (RelaySubscriptions *self)
 {
   g_hash_table_unref (self->stored);
   g_ptr_array_unref (self->requests);
+  g_hash_table_unref (self->released);
   g_free (self);
 }
 
@@ -54,7 +55,7 @@ update_topic (RelaySubscriptions *self, const char *topic)
 
       relay_topic_options_widen (&wanted.options, &merged);
       wanted.later &= request->joining;
-      is_wanted = TRUE;
+      wanted.awaited = is_wanted = TRUE;
     }
   }
   relay_member_set_topic (self->app->member, topic, is_wanted ? &wanted : NULL);
@@ -104,7 +105,22 @@ void
 relay_subscriptions_remove_request (RelaySubscriptions *self, RelayTopicRequest *request)
 {
   g_ptr_array_remove (self->requests, request);
-  update_topics (self, request);
+  for (guint i = 0; i < request->topics->len; i++) {
+    if (!g_hash_table_contains (self->released, request->topics->pdata[i]))
+      g_hash_table_add (self->released, g_strdup (request->topics->pdata[i]));
+  }
+}
+
+void
+relay_subscriptions_end_removals (RelaySubscriptions *self)
+{
+  GHashTableIter iter;
+  gpointer topic;
+
+  g_hash_table_iter_init (&iter, self->released);
+  while (g_hash_table_iter_next (&iter, &topic, NULL))
+    update_topic (self, topic);
+  g_hash_table_remove_all (self->released);
 }
 
 static GPtrArray *

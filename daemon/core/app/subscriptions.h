@@ -10,9 +10,10 @@
 typedef struct {
   const RelayRegistration *app;
   RelayPushTarget *target;
-  GHashTable *stored;  /* topic (owned) → RelayTopicOptions (owned) */
-  GPtrArray *requests; /* RelayTopicRequest (unowned), oldest first */
-  gboolean changed;    /* since SubscriptionsChanged was last sent */
+  GHashTable *stored;   /* topic (owned) → RelayTopicOptions (owned) */
+  GPtrArray *requests;  /* RelayTopicRequest (unowned), oldest first */
+  GHashTable *released; /* the set of topics (owned) of the requests that were just removed */
+  gboolean changed;     /* since SubscriptionsChanged was last sent */
 } RelaySubscriptions;
 
 /* What a SignIn does to the subscriptions. */
@@ -33,7 +34,9 @@ void relay_subscriptions_end_joining (RelaySubscriptions *self, RelayTopicReques
 /* The request stays until it is removed. */
 gboolean relay_subscriptions_store_request (RelaySubscriptions *self,
                                             const RelayTopicRequest *request, GError **error);
+/* Its topics are still wanted until end_removals(), which looks at each of them once. */
 void relay_subscriptions_remove_request (RelaySubscriptions *self, RelayTopicRequest *request);
+void relay_subscriptions_end_removals (RelaySubscriptions *self);
 
 /* Skips the topics that the app does not have. */
 gboolean relay_subscriptions_drop (RelaySubscriptions *self, GPtrArray *topics, GError **error);

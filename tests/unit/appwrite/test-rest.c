@@ -8,7 +8,7 @@ parse (guint status, const char *body)
 {
   AppwriteReply reply;
 
-  appwrite_reply_parse (status, body, strlen (body), &reply);
+  appwrite_reply_parse (status, body, strlen (body), "s3/cret", &reply);
   return reply;
 }
 
@@ -69,6 +69,14 @@ test_outcomes (void)
 }
 
 static void
+test_description_is_one_line_without_the_secret (void)
+{
+  g_auto (AppwriteReply) reply = parse (500, "{\"message\":\"Bad s3\\/cret\\n\\u001b!\"}");
+
+  g_assert_cmpstr (reply.description, ==, "HTTP 500: Bad …  !");
+}
+
+static void
 test_find_target (void)
 {
   g_auto (AppwriteReply) empty = parse (200, "{\"targets\":{}}");
@@ -92,5 +100,6 @@ main (int argc, char **argv)
   g_test_add_func ("/rest/subscriber-id-is-stable", test_subscriber_id_is_stable);
   g_test_add_func ("/rest/outcomes", test_outcomes);
   g_test_add_func ("/rest/find-target", test_find_target);
+  g_test_add_func ("/rest/description", test_description_is_one_line_without_the_secret);
   return g_test_run ();
 }

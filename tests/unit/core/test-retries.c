@@ -185,7 +185,8 @@ main (int argc, char **argv)
   g_test_add_func ("/core/back-off/fleet-spreads", test_fleet_spreads_below_a_doubling_ceiling);
   g_test_add_func ("/core/back-off/starts-over", test_only_a_steady_connection_starts_over);
   g_test_add_func ("/core/network-change/retries-at-once", test_network_change_retries_at_once);
-  g_test_add_func ("/core/network-change/tests-the-connection", test_network_change_tests_the_connection);
+  g_test_add_func ("/core/network-change/tests-the-connection",
+                   test_network_change_tests_the_connection);
   g_test_add_func ("/core/pace/failing-calls", test_failing_calls_dial_once_a_second);
   g_test_add_func ("/core/pace/subscribes", test_subscribes_one_after_another);
   g_test_add_func ("/core/pace/connects", test_signing_out_does_not_reset_the_pace);

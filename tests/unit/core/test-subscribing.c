@@ -44,6 +44,25 @@ test_own_topic_is_back_first (void)
 }
 
 static void
+test_waiting_call_goes_ahead_of_a_backlog (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  Ticket *ticket = issue (rig, RELAY_NEVER);
+
+  join (rig, SHOP, ticket, 0);
+  for (guint i = 0; i < 6; i++)
+    g_assert_true (
+        try_subscribe (rig, SHOP, (char[]){'n', 'e', 'w', 's', (char) ('a' + i), 0}, 0, NULL));
+  sign_in (rig, MAIL, ticket);
+  subscribe_to_many (rig, MAIL, 1950);
+
+  cut (rig);
+  fake_clock_advance (rig->clock, SECONDS (1));
+  g_assert_true (try_subscribe (rig, SHOP, "news-urgent", 0, NULL));
+  g_assert_cmpuint (g_hash_table_size (get_peer (rig)->filters), <, 500);
+}
+
+static void
 test_fewer_filters_after_a_refusal (void)
 {
   g_autoptr (Rig) rig = rig_new (1);
@@ -58,6 +77,14 @@ test_fewer_filters_after_a_refusal (void)
   fake_clock_advance (rig->clock, SECONDS (5));
   g_assert_cmpuint (g_hash_table_size (get_peer (rig)->filters), ==, 150);
   g_assert_cmpuint (rig->model.network.dials, ==, 5);
+
+  /* The cause may have been another quota, or the plan may have changed. */
+  rig->model.max_filters = 100;
+  fake_clock_advance (rig->clock, G_TIME_SPAN_HOUR);
+  cut (rig);
+  rig->model.seen[MQTT_PACKET_SUBSCRIBE] = 0;
+  fake_clock_advance (rig->clock, SECONDS (1));
+  g_assert_cmpuint (rig->model.seen[MQTT_PACKET_SUBSCRIBE], ==, 2);
 }
 
 static void
@@ -91,6 +118,18 @@ test_repeat_waits_for_a_pause_in_the_messages (void)
   g_assert_cmpuint (rig->model.seen[MQTT_PACKET_SUBSCRIBE], ==, 1);
   fake_clock_advance (rig->clock, SECONDS (1));
   g_assert_cmpuint (rig->model.seen[MQTT_PACKET_SUBSCRIBE], ==, 2);
+}
+
+static void
+test_repeat_does_not_wait_for_ever (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+
+  join (rig, SHOP, issue (rig, RELAY_NEVER), 0);
+  for (guint i = 0; i < 110; i++)
+    push (rig, OWN);
+  g_assert_cmpuint (rig->model.seen[MQTT_PACKET_SUBSCRIBE], ==, 2);
+  g_assert_cmpuint (take (rig, SHOP), ==, 110);
 }
 
 static void
@@ -144,6 +183,12 @@ test_missed (void)
   fake_clock_advance (rig->clock, 2 * G_TIME_SPAN_DAY);
   g_assert_false (go_away (rig, 6 * G_TIME_SPAN_DAY, 0));
   g_assert_true (go_away (rig, 8 * G_TIME_SPAN_DAY, 0));
+
+  /* It belongs to the account, so it changes when the app leaves and when it returns. */
+  guint signals = rig_count (rig, "status", SHOP);
+  sign_in (rig, SHOP, model_issue (&rig->model, "shop", "bob", RELAY_NEVER));
+  sign_in (rig, SHOP, issue (rig, RELAY_NEVER));
+  g_assert_cmpuint (rig_count (rig, "status", SHOP), ==, signals + 2);
 }
 
 static void
@@ -181,5 +226,9 @@ main (int argc, char **argv)
   g_test_add_func ("/core/subscribing/missed", test_missed);
   g_test_add_func ("/core/subscribing/network-change-restarts-a-stuck-attempt",
                    test_network_change_restarts_a_stuck_attempt);
+  g_test_add_func ("/core/subscribing/waiting-call-goes-ahead-of-a-backlog",
+                   test_waiting_call_goes_ahead_of_a_backlog);
+  g_test_add_func ("/core/subscribing/repeat-does-not-wait-for-ever",
+                   test_repeat_does_not_wait_for_ever);
   return g_test_run ();
 }

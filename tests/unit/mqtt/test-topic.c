@@ -24,7 +24,8 @@ test_validity (void)
     g_assert_cmpint (mqtt_topic_name_is_valid (cases[i].text), ==, cases[i].is_name);
     g_assert_cmpint (mqtt_topic_filter_is_valid (cases[i].text), ==, cases[i].is_filter);
     if (cases[i].is_filter)
-      g_assert_cmpint (mqtt_topic_filter_is_pattern (cases[i].text), ==, !cases[i].is_name || g_str_has_prefix (cases[i].text, "$share/"));
+      g_assert_cmpint (mqtt_topic_filter_is_pattern (cases[i].text), ==,
+                       !cases[i].is_name || g_str_has_prefix (cases[i].text, "$share/"));
   }
 }
 
