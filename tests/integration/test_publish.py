@@ -155,13 +155,22 @@ def test_an_unfit_token_fails_alone(publish, broker):
 
 def test_a_token_as_a_spreadsheet_saves_it_is_refused_with_the_cause(publish, broker):
     causes = dict.fromkeys(['"phone"', "'phone'", "“phone”", "`phone`"], "in quotes")
-    causes |= dict.fromkeys(["phone,", "phone;", "phone,Ada", "phone\tAda"], "comma, semicolon")
+    causes |= dict.fromkeys(["phone,", "phone;", ",phone"], "begin or end with a comma")
+    causes |= dict.fromkeys(["phone,Ada", "phone;Ada", "phone\tAda"], "several columns")
     done = publish("--json", "--tokens-file=-", input="\r\n".join(causes))
 
     for token, cause in causes.items():
         ok, error = results(done.stdout)[token]
         assert (ok, cause in error) == (False, True)
     assert (done.returncode, broker.count("publish")) == (1, 0)
+
+
+def test_an_argument_may_have_a_comma_or_semicolon_inside(publish, broker):
+    done = publish("--json", "a,b", "a;b", "phone,", '"phone"')
+
+    outcome = {token: ok for token, (ok, _) in results(done.stdout).items()}
+    assert outcome == {"a,b": True, "a;b": True, "phone,": False, '"phone"': False}
+    assert broker.count("publish") == 2
 
 
 def test_a_broken_connection_loses_no_result(start_publish, broker):

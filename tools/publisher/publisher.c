@@ -72,16 +72,25 @@ is_quoted (const char *token)
   return FALSE;
 }
 
+static gboolean
+is_separator (char c)
+{
+  return c == ',' || c == ';';
+}
+
 static const char *
-find_fault (const char *token, gsize length, gboolean is_text)
+find_fault (const char *token, gsize length, gboolean is_text, gboolean is_line)
 {
   if (length == 0 || length > PUBLISHER_MAX_TOKEN_LENGTH)
     return _ ("A token must have from 1 to 4,096 bytes.");
   if (!is_text)
     return _ ("A token must be UTF-8 text. Save the file as UTF-8.");
-  if (strpbrk (token, ",;\t") != NULL)
-    return _ ("A token must not contain a comma, semicolon or tab. Save the one column of tokens "
-              "as plain text.");
+  if (is_separator (token[0]) || is_separator (token[length - 1]))
+    return _ ("A token must not begin or end with a comma or semicolon. Save the one column of "
+              "tokens as plain text.");
+  if (is_line && strpbrk (token, ",;\t") != NULL)
+    return _ ("The line has a comma, semicolon or tab, like a row of several columns. Save the one "
+              "column of tokens as plain text. If it is one token, give it as an argument.");
   if (is_quoted (token))
     return _ ("A token must not be in quotes. Save the one column of tokens as plain text.");
   if (strpbrk (token, "/+#") != NULL || has_discouraged_character (token))
@@ -89,17 +98,29 @@ find_fault (const char *token, gsize length, gboolean is_text)
   return NULL;
 }
 
-void
-publisher_add (Publisher *self, const char *token, gsize length)
+static void
+add (Publisher *self, const char *token, gsize length, gboolean is_line)
 {
   g_autofree char *text =
       g_utf8_make_valid (token, (gssize) MIN (length, PUBLISHER_MAX_TOKEN_LENGTH));
-  const char *fault = find_fault (text, length, g_utf8_validate_len (token, length, NULL));
+  const char *fault = find_fault (text, length, g_utf8_validate_len (token, length, NULL), is_line);
 
   if (fault != NULL || self->failure != NULL)
     self->job.report (text, FALSE, fault != NULL ? fault : self->failure, self->job.user_data);
   else
     g_queue_push_tail (&self->job.waiting, g_steal_pointer (&text));
+}
+
+void
+publisher_add (Publisher *self, const char *token, gsize length)
+{
+  add (self, token, length, FALSE);
+}
+
+void
+publisher_add_line (Publisher *self, const char *line, gsize length)
+{
+  add (self, line, length, TRUE);
 }
 
 gboolean

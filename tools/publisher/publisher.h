@@ -35,6 +35,8 @@ void publisher_free (Publisher *self);
 
 /* Takes any bytes: what is not fit to be a token fails at once. */
 void publisher_add (Publisher *self, const char *token, gsize length);
+/* Likewise for a line of a file, which also fails if it has several columns. */
+void publisher_add_line (Publisher *self, const char *line, gsize length);
 
 /* FALSE while enough tokens wait to keep the connection busy. To heed it bounds the memory. */
 gboolean publisher_wants_tokens (Publisher *self);

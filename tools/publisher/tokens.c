@@ -34,7 +34,7 @@ end_line (PublisherTokenReader *self, Publisher *publisher)
   self->length = 0;
   if (length == 0)
     return 0;
-  publisher_add (publisher, token, length);
+  publisher_add_line (publisher, token, length);
   return 1;
 }
 
@@ -53,7 +53,7 @@ publisher_token_reader_feed (PublisherTokenReader *self, const char *data, gsize
       self->cut = FALSE;
     } else if (self->length == sizeof self->line) {
       /* It fails now, since its end may never come. Trimmed, a part could pass for a token. */
-      publisher_add (publisher, self->line, self->length);
+      publisher_add_line (publisher, self->line, self->length);
       count++;
       self->length = 0;
       self->cut = TRUE;
