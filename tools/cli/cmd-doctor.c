@@ -80,7 +80,8 @@ run (const CliSubcommand *subcommand, GStrv args, GError **error)
     return FALSE;
   if (endpoint != NULL && key_file == NULL)
     return cli_usage_error (error, _ ("%s goes with %s."), "--endpoint", "--key-file");
-  if (key_file != NULL && (key = cli_read_secret (key_file, _ ("API key:"), error)) == NULL)
+  if (key_file != NULL &&
+      (key = cli_unwrap (cli_read_secret (key_file, _ ("API key:"), error))) == NULL)
     return FALSE;
 
   doctor_check (app, NULL, print_finding, &printer);

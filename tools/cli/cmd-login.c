@@ -123,7 +123,7 @@ create_session_from_token_file (const Login *self, GError **error)
 
   if (text == NULL)
     return NULL;
-  secret = g_strstrip (text);
+  secret = cli_unwrap (text);
   token = relay_json_parse_object (text, strlen (text));
   if (token != NULL) {
     secret = relay_json_get_string (token, "secret");
@@ -179,7 +179,8 @@ sign_in_with_new_session (Login *self, GError **error)
 static RelaySecret *
 read_session (const CliLoginOptions *options, GError **error)
 {
-  g_autoptr (RelaySecret) text = cli_read_secret (options->session_file, _ ("Session:"), error);
+  g_autoptr (RelaySecret) text =
+      cli_unwrap (cli_read_secret (options->session_file, _ ("Session:"), error));
 
   return text != NULL ? appwrite_session_from_cookies (text, options->project, error) : NULL;
 }
@@ -189,9 +190,9 @@ sign_in_with_given_credential (Login *self, GError **error)
 {
   gboolean is_jwt = self->options.method == CLI_LOGIN_JWT;
   AppwriteCredentialKind kind = is_jwt ? APPWRITE_CREDENTIAL_JWT : APPWRITE_CREDENTIAL_SESSION;
-  g_autoptr (RelaySecret) text = is_jwt
-                                     ? cli_read_secret (self->options.jwt_file, _ ("JWT:"), error)
-                                     : read_session (&self->options, error);
+  g_autoptr (RelaySecret) text =
+      is_jwt ? cli_unwrap (cli_read_secret (self->options.jwt_file, _ ("JWT:"), error))
+             : read_session (&self->options, error);
   g_auto (AppwriteCredential) credential = {0};
 
   return text != NULL && appwrite_credential_parse (kind, text, &credential, error) &&

@@ -17,10 +17,10 @@ read_key (const char *key_file, GError **error)
   const char *variable = g_getenv (KEY_VARIABLE);
 
   if (key_file != NULL)
-    return cli_read_secret (key_file, _ ("API key:"), error);
+    return cli_unwrap (cli_read_secret (key_file, _ ("API key:"), error));
   if (!cli_require (_ ("--key-file or APPWRITE_API_KEY"), variable, error))
     return NULL;
-  return g_strdup (variable);
+  return cli_unwrap (g_strdup (variable));
 }
 
 static gboolean

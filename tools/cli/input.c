@@ -5,6 +5,7 @@
 
 #include "output.h"
 #include "subcommand.h"
+#include "tools/publisher/tokens.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -187,6 +188,33 @@ cli_read_secret (const char *path, const char *prompt, GError **error)
     return NULL;
   }
   return g_strndup (start, end - start);
+}
+
+gboolean
+cli_is_quoted (const char *text, gsize length)
+{
+  return length >= 2 && (*text == '"' || *text == '\'') && text[length - 1] == *text;
+}
+
+char *
+cli_unwrap (char *text)
+{
+  gsize size;
+  gsize length;
+  const char *start;
+
+  if (text == NULL)
+    return NULL;
+  size = length = strlen (text);
+  start = publisher_trim (text, &length);
+  if (cli_is_quoted (start, length)) {
+    start++;
+    length -= 2;
+  }
+  memmove (text, start, length);
+  /* All of the rest, since a secret is wiped only up to its end. */
+  memset (text + length, 0, size - length);
+  return text;
 }
 
 char *

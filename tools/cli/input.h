@@ -12,8 +12,14 @@ gboolean cli_is_stdin (const char *path);
 RelaySecret *cli_read_secret_text (const char *path, const char *prompt, GError **error);
 
 /* Likewise, but it must be one line, and the line ends around it are dropped. Spaces stay, as a
- * password may have them: g_strstrip() a key or a token. */
+ * password may have them: cli_unwrap() a key or a token. */
 RelaySecret *cli_read_secret (const char *path, const char *prompt, GError **error);
+
+gboolean cli_is_quoted (const char *text, gsize length);
+
+/* Drops, in place, what copying puts around a value that can have none of it: space, invisible
+ * characters and a pair of quotes. Returns `text`, which may be NULL. */
+char *cli_unwrap (char *text);
 
 /* Reads up to `max_kib` KiB of text. Its lines end in LF, and the last in nothing. */
 char *cli_read_text (const char *path, guint max_kib, GError **error);

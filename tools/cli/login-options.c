@@ -132,7 +132,7 @@ need (const char *option, char **value, const char *prompt, GError **error)
 {
   if (*value == NULL && isatty (STDIN_FILENO) && (*value = cli_ask (prompt, error)) == NULL)
     return FALSE;
-  return cli_require (option, *value != NULL ? g_strstrip (*value) : NULL, error);
+  return cli_require (option, cli_unwrap (*value), error);
 }
 
 /* The daemon checks them too, but only after the password has been typed and used. */

@@ -115,9 +115,11 @@ cli_session_from_password (const CliServer *server, const char *email, const cha
   if (call_with_fields (server, (CliRequest){"POST", "/account/sessions/email"}, fields, &response,
                         error))
     return take_session (&response, error);
-  /* The spaces may be meant, so they are not stripped; but nobody sees them in a file. */
+  /* Spaces and quotes may be meant, so they are not stripped; but they are easily overlooked. */
   if (response.status == CLI_HTTP_UNAUTHORIZED && has_space_around (password))
     cli_warn (_ ("The password begins or ends with a space, which counts as part of it."));
+  else if (response.status == CLI_HTTP_UNAUTHORIZED && cli_is_quoted (password, strlen (password)))
+    cli_warn (_ ("The password is in quotes, which count as part of it."));
   return NULL;
 }
 

@@ -1,0 +1,69 @@
+"""Keys, sessions and answers as they come out of a console, a JSON file or a web page."""
+
+import pytest
+
+from support import paths
+from support.command import DEFAULT_APP, refused, succeeds
+from support.terminal import Terminal
+
+EMAIL = "alice@example.org"
+FORMS = ['"{}"\r\n', " '{}' ", "\u200b{}\u00a0\n"]
+
+
+@pytest.fixture
+def own(daemon):
+    return daemon.app(DEFAULT_APP)
+
+
+@pytest.fixture
+def server(broker):
+    return ["--endpoint", broker.endpoint, "--project=shop"]
+
+
+@pytest.fixture
+def login(command, own, broker, server):
+    return lambda *more, **options: command(
+        "login", *server, "--push-endpoint", broker.url, *more, **options
+    )
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_an_api_key(command, own, broker, server, notifications, form):
+    key = form.format(broker.api_key)
+    own.sign_in(**broker.rest_account("alice"))
+    own.subscribe()
+
+    succeeds(command("send", *server, "--user=alice", "--key-file=-", input=key))
+    succeeds(command("send", *server, "--user=alice", env={"APPWRITE_API_KEY": key}))
+    assert "✓ Arrived here" in succeeds(command("doctor", "--key-file=-", input=key))
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_session_a_jwt_and_a_token(login, own, broker, form):
+    for user, secret, *options in [
+        ("ada", broker.session("ada"), "--session-file=-"),
+        ("bob", f'{{"a_session_shop":"{broker.session("bob")}"}}', "--session-file=-"),
+        ("eve", broker.jwt("eve"), "--jwt-file=-"),
+        ("max", broker.token("max"), "--token-file=-", "--user=max"),
+    ]:
+        succeeds(login(*options, input=form.format(secret)))
+        assert own.status()["user-id"] == user
+
+
+def test_quotes_are_part_of_a_password(login, broker):
+    broker.add_user("alice", EMAIL, "correct horse")
+    refused(login("--email", EMAIL, input='"correct horse"\n'), "in quotes")
+
+    broker.add_user("bob", "bob@example.org", '"battery staple"')
+    succeeds(login("--email=bob@example.org", input='"battery staple"\n'))
+
+
+def test_answers_copied_from_an_apps_source(desktop, own, broker):
+    broker.add_user("alice", EMAIL, "correct horse")
+    terminal = Terminal(desktop, paths.COMMAND, "login", "--push-endpoint", broker.url)
+    terminal.answer("API endpoint:", f'"{broker.endpoint}"')
+    terminal.answer("Project id:", "'shop'")
+    terminal.answer("E-mail:", EMAIL)
+    terminal.answer("Password:", "correct horse")
+    assert terminal.wait() == 0
+    assert own.status()["project"] == "shop"
