@@ -78,8 +78,6 @@ def test_json_lines_keep_payload_and_numbers(command, deliver):
         "topic": TOPIC,
         "qos": 1,
         "opened": False,
-        "button": None,
-        "reply": None,
         "payload": payload,
         "payloadBase64": None,
         "messageId": "m1",
@@ -235,6 +233,7 @@ def test_it_rides_out_a_restart_of_the_daemon(listen, own, daemon, broker):
     process = listen("--count=2")
     broker.push(TOPIC, title="before")
     process.wait_for_log("before")
+    broker.wait_acknowledged()  # Only then is there a cursor to replay "after" from.
     daemon.restart()
     broker.push(TOPIC, title="after")
     assert process.wait() == 0

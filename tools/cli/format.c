@@ -92,8 +92,10 @@ encode_all_but_data (PushRelayMessage *message)
   cli_json_add_string (builder, "topic", push_relay_message_get_topic (message));
   cli_json_add_int (builder, "qos", push_relay_message_get_qos (message));
   cli_json_add_boolean (builder, "opened", push_relay_message_is_opened (message));
-  cli_json_add_string (builder, "button", push_relay_message_get_button (message));
-  cli_json_add_string (builder, "reply", push_relay_message_get_reply (message));
+  if (push_relay_message_get_button (message) != NULL) {
+    cli_json_add_string (builder, "button", push_relay_message_get_button (message));
+    cli_json_add_string (builder, "reply", push_relay_message_get_reply (message));
+  }
   cli_json_add_string (builder, "payload", text);
   cli_json_add_string (builder, "payloadBase64", base64);
   cli_json_add_string (builder, "messageId", push_relay_message_get_message_id (message));
