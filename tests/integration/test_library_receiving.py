@@ -127,6 +127,7 @@ def hold_first(client):
 
 def test_a_held_message_stays_until_it_is_acknowledged(client, app, daemon, broker, store):
     store("held")
+    broker.wait_acknowledged()  # Without a messageId, a replay would be a second message.
     hold_first(client)
     daemon.restart()
     app.wait_for_state("connected")
