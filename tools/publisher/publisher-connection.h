@@ -1,17 +1,10 @@
 /* One connection of the publisher. Its bytes, limits and password end with it. */
 #pragma once
 
-#include "tools/publisher/publisher.h"
+#include "net/transport.h"
+#include "tools/publisher/publisher-job.h"
 
 #define PUBLISHER_MAX_WINDOW 256U
-
-/* What outlasts a connection. */
-typedef struct {
-  PublisherOptions options;
-  PublisherResultFunc report;
-  gpointer user_data;
-  GQueue waiting; /* (owned) tokens that are not sent yet */
-} PublisherJob;
 
 typedef struct PublisherConnection PublisherConnection;
 

@@ -6,23 +6,9 @@
 #pragma once
 
 #include "net/transport.h"
-
-#define PUBLISHER_MAX_TOKEN_LENGTH 4096 /* bytes */
+#include "tools/publisher/publisher-job.h"
 
 typedef struct Publisher Publisher;
-
-/* The strings must outlive the publisher. */
-typedef struct {
-  const char *url; /* from publisher_parse_endpoint() */
-  const char *key; /* shared with the broker */
-  const char *payload;
-  guint32 expiry; /* seconds; 0 for never */
-} PublisherOptions;
-
-/* Called exactly once for each token, which is made valid UTF-8 if it was not. `reason` is NULL
- * for a plain success. It must not call the publisher. */
-typedef void (*PublisherResultFunc) (const char *token, gboolean accepted, const char *reason,
-                                     gpointer user_data);
 
 /* A push URL, or a bare host[:port] for TLS, as somebody pasted it. */
 char *publisher_parse_endpoint (const char *text, GError **error);
