@@ -151,7 +151,8 @@ def test_a_jwt_for_another_app_without_the_rest_api(command, app, broker):
 
 def test_a_standard_broker(command, daemon, mosquitto):
     options = ["--push-endpoint", mosquitto.mqtt_url, "--username", "device"]
-    succeeds(command("login", *options, input=mosquitto.users["device"]))
+    output = succeeds(command("login", *options, input=mosquitto.users["device"]))
+    assert "“push-relay subscribe TOPIC”" in output
     succeeds(command("subscribe", "sensors/#"))
     mosquitto.publish("sensors/door", "open")
     assert succeeds(command("listen", "--count", "1")).endswith("  sensors/door  open\n")

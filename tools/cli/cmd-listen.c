@@ -191,7 +191,6 @@ static void
 on_state (PushRelayClient *client, GParamSpec *property, Listener *self)
 {
   PushRelayState state = push_relay_client_get_state (client);
-  g_autofree char *hint = doctor_advise_subscribe (push_relay_client_get_app (client));
 
   if (state == PUSH_RELAY_STATE_SIGNED_OUT && !self->done) {
     cli_fail (&self->error, _ ("The app was signed out."));
@@ -200,6 +199,8 @@ on_state (PushRelayClient *client, GParamSpec *property, Listener *self)
     cli_warn (_ ("Connected."));
     g_clear_pointer (&self->last_problem, g_free);
   } else if (state == PUSH_RELAY_STATE_IDLE) {
+    g_autofree char *hint = doctor_advise_subscribe (push_relay_client_get_status (client));
+
     report_problem (self, hint);
   } else if (state != PUSH_RELAY_STATE_CONNECTED) {
     report_problem (self, push_relay_client_get_reason (client));

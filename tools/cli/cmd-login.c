@@ -283,7 +283,7 @@ report (const Login *self, GError **error)
     cli_say (_ ("A JWT expires within an hour. For lasting delivery, sign in with a password or a "
                 "session."));
   if (push_relay_status_get_state (status) == PUSH_RELAY_STATE_IDLE)
-    say_hint (doctor_advise_subscribe (self->options.app));
+    say_hint (doctor_advise_subscribe (status));
   return TRUE;
 }
 

@@ -56,7 +56,7 @@ prepare (RoundTrip *self, const char *app, const char *endpoint, GError **error)
   if (self->server.endpoint == NULL)
     return cli_fail (error, _ ("The app’s API endpoint is not known. Give it with --endpoint."));
   if (own == NULL) {
-    g_autofree char *cure = doctor_advise_subscribe (app);
+    g_autofree char *cure = doctor_advise_subscribe (self->before);
 
     return cli_fail (error, "%s %s", _ ("The app does not get its user’s own messages."), cure);
   }

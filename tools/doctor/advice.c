@@ -26,9 +26,12 @@ doctor_advise_login (const char *app)
 }
 
 char *
-doctor_advise_subscribe (const char *app)
+doctor_advise_subscribe (PushRelayStatus *status)
 {
-  g_autofree char *command = doctor_command_for (app, "subscribe");
+  /* On a standard broker, a user has no topic of their own. */
+  g_autofree char *command =
+      doctor_command_for (push_relay_status_get_app (status),
+                          doctor_status_is_appwrite (status) ? "subscribe" : "subscribe TOPIC");
 
   return g_strdup_printf (_ ("To get messages, run “%s”."), command);
 }

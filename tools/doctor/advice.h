@@ -1,13 +1,13 @@
 /* Sentences that say what to type next. An `app` of NULL is the command's own. */
 #pragma once
 
-#include <glib.h>
+#include "push-relay.h"
 
 /* The command line that runs `subcommand` for the app. */
 char *doctor_command_for (const char *app, const char *subcommand);
 
 char *doctor_advise_login (const char *app);
-char *doctor_advise_subscribe (const char *app);
+char *doctor_advise_subscribe (PushRelayStatus *status);
 const char *doctor_advise_provider (const char *app);
 
 /* For an app that is not signed in: names the apps that are, since `app` may be a typing mistake.

@@ -57,7 +57,7 @@ check_state (const DoctorReporter *reporter, PushRelayStatus *status, gboolean b
               _ ("That was its last attempt. The daemon tries again within 5 minutes."));
     break;
   case PUSH_RELAY_STATE_IDLE:
-    text = doctor_advise_subscribe (reporter->app);
+    text = doctor_advise_subscribe (status);
     report (reporter, DOCTOR_WARNING, _ ("It has no subscriptions, so its sign-in is not in use."),
             text);
     break;
