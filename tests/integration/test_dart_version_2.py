@@ -24,6 +24,13 @@ def test_joining_replacing_and_ending_the_session(start_dart, broker):
     assert (dart.status()["state"], broker.targets("alice")) == ("signedOut", [])
 
 
+def test_the_status_has_each_key_of_the_daemons(start_dart, broker, app):
+    account = broker.rest_account("alice")
+    status = start_dart(account).status()
+    assert {key.lower() for key in status} == {key.replace("-", "") for key in app.status()}
+    assert (status["endpoint"], status["provider"]) == (broker.endpoint, account["provider"])
+
+
 def test_presses_and_replies(desktop, dart, broker):
     notifications = NotificationServer(desktop, ("actions", "body", "inline-reply"))
     reply = {"id": "answer", "label": "Reply", "reply": True, "placeholder": "Message"}

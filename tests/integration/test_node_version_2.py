@@ -116,6 +116,13 @@ def test_a_match_or_a_silent_message_withdraws(node, broker, notifications):
     until(lambda: [n.summary for n in notifications.visible.values()] == ["c"])
 
 
+def test_the_status_has_each_key_of_the_daemons(start_node, broker, app):
+    provider = broker.details["provider"]
+    status = start_node(provider=provider).eval("await push.signIn()")
+    assert {key.lower() for key in status} == {key.replace("-", "") for key in app.status()}
+    assert (status["endpoint"], status["provider"]) == (broker.endpoint, provider)
+
+
 def test_badge_and_muting_show_in_the_status(node):
     node.run("push.onStatus(record('status')); await push.setBadge(7); await push.muteFor(3599.5)")
     status = until(lambda: (seen := node.seen("status")) and seen[-1]["muted"] and seen[-1])

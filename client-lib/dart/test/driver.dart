@@ -75,7 +75,8 @@ Object? plain(Object? value) => switch (value) {
     'expires': s.expires, 'pending': s.pending, 'dropped': s.dropped, 'missed': s.missed,
     'lastReceived': s.lastReceived, 'muted': s.muted, 'mutedUntil': s.mutedUntil,
     'badge': s.badge, 'target': s.target, 'targetError': s.targetError, 'name': s.name,
-    'uninstalled': s.uninstalled, 'subscriptions': s.subscriptions,
+    'uninstalled': s.uninstalled, 'subscriptions': s.subscriptions, 'endpoint': s.endpoint,
+    'provider': s.provider, 'keyringLocked': s.keyringLocked,
   },
   final TopicStatus t => {
     'state': t.state, 'qos': t.qos, 'notifications': t.notifications, 'title': t.title, //

@@ -195,10 +195,14 @@ export interface Status {
   /** Why the app is in that state, for a person to read. */
   reason: string;
   url: string;
+  endpoint: string;
   project: string;
+  provider: string;
   userId: string;
   clientId: string;
   credentialStore: string;
+  /** The state is `needs-credential` only for this, so the user need not log in again. */
+  keyringLocked: boolean;
   expires: Date | null;
   /** How many entries wait in the inbox, and how many its limits have cost. */
   pending: number;

@@ -70,10 +70,15 @@ final class PushStatus {
   /// Why the app is in its [state], for a person to read.
   String get reason => _keys.text('reason');
   String get url => _keys.text('url');
+  String get endpoint => _keys.text('endpoint');
   String get project => _keys.text('project');
+  String get provider => _keys.text('provider');
   String get userId => _keys.text('user-id');
   String get clientId => _keys.text('client-id');
   String get credentialStore => _keys.text('credential-store');
+
+  /// The state is [PushState.needsCredential] only for this, so the user need not log in again.
+  bool get keyringLocked => _keys.flag('keyring-locked');
   DateTime? get expires => _keys.time('expires', unit: Duration.microsecondsPerSecond);
 
   /// How many entries wait in the inbox.
