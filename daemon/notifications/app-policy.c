@@ -45,37 +45,46 @@ is_visible (const RelayAppPolicy *self, const RelayArrival *arrival)
   return FALSE;
 }
 
+/* A replacement of a shown one always has room, as at most one waits for each of those. */
 static gboolean
-has_room (const RelayAppPolicy *self, gboolean critical)
+has_room (const RelayAppPolicy *self, const RelayNotificationRecord *record)
 {
   const GPtrArray *items = relay_tray_get_items (self->tray);
   guint waiting = 0;
 
+  if (record->replacement == RELAY_REPLACES_SHOWN)
+    return TRUE;
   for (guint i = items->len; i-- > 0 && waiting < RELAY_MAX_WAITING_NOTIFICATIONS;) {
-    const RelayNotificationRecord *record = &((RelayNotification *) items->pdata[i])->record;
+    const RelayNotificationRecord *other = &((RelayNotification *) items->pdata[i])->record;
 
-    if (record->state == RELAY_NOTIFICATION_WAITING && record->critical == critical)
+    if (other->state == RELAY_NOTIFICATION_WAITING && other->critical == record->critical &&
+        other->replacement == record->replacement)
       waiting++;
   }
   return waiting < RELAY_MAX_WAITING_NOTIFICATIONS;
 }
 
-/* Removes a waiting one with the record's tag. Returns whether the tray had any with that tag. */
-static gboolean
-replace_in_tray (RelayAppPolicy *self, const RelayNotificationRecord *record)
+/* Removes a waiting one with the record's tag, and returns what the record replaces. */
+static RelayReplacement
+replace_earlier (RelayAppPolicy *self, const RelayNotificationRecord *record)
 {
   RelayNotification *waiting =
       relay_tray_find_replaced (self->tray, record, RELAY_NOTIFICATION_WAITING);
+  gboolean was_waiting = waiting != NULL;
+  gboolean was_shown = was_waiting && (waiting->posting != NULL ||
+                                       waiting->record.replacement == RELAY_REPLACES_SHOWN);
 
-  if (waiting != NULL && waiting->posting == NULL)
+  if (was_waiting && waiting->posting == NULL)
     relay_tray_remove (self->tray, waiting);
-  return waiting != NULL ||
-         relay_tray_find_replaced (self->tray, record, RELAY_NOTIFICATION_SHOWN) != NULL ||
-         relay_tray_find_replaced (self->tray, record, RELAY_NOTIFICATION_EXPIRED) != NULL ||
-         relay_tray_find_replaced (self->tray, record, RELAY_NOTIFICATION_RESTORING) != NULL;
+  if (was_shown ||
+      relay_tray_find_replaced (self->tray, record, RELAY_NOTIFICATION_SHOWN) != NULL ||
+      relay_tray_find_replaced (self->tray, record, RELAY_NOTIFICATION_EXPIRED) != NULL ||
+      relay_tray_find_replaced (self->tray, record, RELAY_NOTIFICATION_RESTORING) != NULL)
+    return RELAY_REPLACES_SHOWN;
+  return was_waiting || relay_summary_has_tag (self->summary, record->tag) ? RELAY_REPLACES_UNSHOWN
+                                                                           : RELAY_REPLACES_NOTHING;
 }
 
-/* A replacement of one in the tray always has room, as there is at most one for each of those. */
 static void
 add_message (RelayAppPolicy *self, const RelayTopicOptions *options, const RelayArrival *arrival,
              RelayMessage **copy)
@@ -91,17 +100,12 @@ add_message (RelayAppPolicy *self, const RelayTopicOptions *options, const Relay
       .report_opened = (options->flags & RELAY_TOPIC_OPENED) != 0,
       .critical = arrival->envelope.critical,
   };
-  gboolean is_counted = tag != NULL && relay_summary_has_tag (self->summary, tag);
 
-  record.replacement = tag != NULL && replace_in_tray (self, &record);
-  if (!record.replacement && !has_room (self, record.critical)) {
-    if (!is_counted)
-      relay_summary_add (self->summary, topic, tag, record.created, TRUE);
+  if (tag != NULL)
+    record.replacement = replace_earlier (self, &record);
+  if (!has_room (self, &record)) {
+    relay_summary_add (self->summary, topic, tag, record.created, TRUE);
     return;
-  }
-  if (is_counted) {
-    relay_summary_remove_tag (self->summary, tag);
-    record.replacement = TRUE;
   }
 
   if (*copy == NULL)

@@ -3,7 +3,8 @@
 
 #include "notifications/queue.h"
 
-/* How many ordinary notifications of an app wait in full, and how many critical ones. */
+/* How many ordinary notifications of an app wait in full. Critical ones have as many places of
+ * their own, and so have replacements of those that were never shown. */
 #define RELAY_MAX_WAITING_NOTIFICATIONS 16
 
 /* Written by app-policy.c alone; each part has its own calls. */

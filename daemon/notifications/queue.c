@@ -27,7 +27,9 @@ struct RelayQueue {
   GPtrArray *slots; /* (owned): Slot */
 
   RelayRateLimit ordinary;
-  RelayRateLimit extra; /* for critical ones and replacements, when the other is used up */
+  /* For when that is used up. */
+  RelayRateLimit extra;   /* critical ones, and RELAY_REPLACES_SHOWN */
+  RelayRateLimit unshown; /* RELAY_REPLACES_UNSHOWN */
   gint64 summary_at;
 
   gboolean last_post_worked;
@@ -128,6 +130,7 @@ give_slot (RelayQueue *self, RelayNotification *notification, gint64 *wake_at)
   const RelayNotificationRecord *record = &notification->record;
   gint64 ordinary_at = relay_rate_limit_get_free_time (&self->ordinary);
   gint64 extra_at = relay_rate_limit_get_free_time (&self->extra);
+  gboolean replaces_shown = record->replacement == RELAY_REPLACES_SHOWN;
 
   if (record->state == RELAY_NOTIFICATION_RESTORING)
     return add_slot (self, notification, NULL, TRUE);
@@ -135,10 +138,13 @@ give_slot (RelayQueue *self, RelayNotification *notification, gint64 *wake_at)
     return add_slot (self, notification, NULL, FALSE);
   if (ordinary_at <= now (self))
     return add_slot (self, notification, &self->ordinary, FALSE);
-  if (extra_at <= now (self) && (record->critical || record->replacement))
+  if (extra_at <= now (self) && (record->critical || replaces_shown))
     return add_slot (self, notification, &self->extra, FALSE);
+  if (record->replacement == RELAY_REPLACES_UNSHOWN &&
+      relay_rate_limit_get_free_time (&self->unshown) <= now (self))
+    return add_slot (self, notification, &self->unshown, FALSE);
 
-  if (record->replacement) {
+  if (replaces_shown) {
     if (check_due (self, notification->since + RELAY_REPLACEMENT_TIMEOUT, wake_at))
       return add_slot (self, notification, NULL, FALSE);
     *wake_at = MIN (*wake_at, MIN (ordinary_at, extra_at));
@@ -295,6 +301,8 @@ relay_queue_posted (RelayQueue *self, RelayNotification *notification, const Rel
     relay_summary_end_post (self->summary);
     self->summary_at = now (self) + RELAY_SUMMARY_INTERVAL;
   }
+  if (notification->record.tag != NULL)
+    relay_summary_remove_tag (self->summary, notification->record.tag);
   if (slot->limit != NULL)
     relay_rate_limit_spend (slot->limit, now (self));
   relay_tray_end_post (self->tray, notification, posted);

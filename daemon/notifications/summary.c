@@ -123,9 +123,13 @@ void
 relay_summary_add (RelaySummary *self, const char *topic, const char *tag, gint64 date,
                    gboolean in_batch)
 {
-  Count *count = ensure_count (self, topic != NULL ? topic : "");
   CountedTag *counted;
+  Count *count;
 
+  if (tag != NULL && relay_summary_has_tag (self, tag))
+    return;
+
+  count = ensure_count (self, topic != NULL ? topic : "");
   self->total++;
   count->stored.count++;
   count->stored.updated = MAX (count->stored.updated, date);

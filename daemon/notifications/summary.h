@@ -11,12 +11,13 @@ void relay_summary_free (RelaySummary *self);
 
 guint64 relay_summary_get_total (const RelaySummary *self);
 
-/* `tag` may be NULL. With `in_batch`, it is taken back if the next commit fails. */
+/* `tag` may be NULL, and counts once. With `in_batch`, it is taken back if the next commit fails.
+ */
 void relay_summary_add (RelaySummary *self, const char *topic, const char *tag, gint64 date,
                         gboolean in_batch);
 /* Whether one of the messages that were counted last has that tag. */
 gboolean relay_summary_has_tag (const RelaySummary *self, const char *tag);
-/* Stops counting that message, as a later one replaces it. */
+/* Stops counting that message, as a later one with its tag has been shown. */
 void relay_summary_remove_tag (RelaySummary *self, const char *tag);
 /* Stops counting the topics of `match`, or all for NULL. */
 void relay_summary_remove_topics (RelaySummary *self, const RelayMatch *match);

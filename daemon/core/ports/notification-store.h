@@ -23,6 +23,13 @@ typedef enum {
   RELAY_NOTIFICATION_GONE = 5,
 } RelayNotificationState;
 
+/* What became of the earlier notification with the same tag. The values are stored on disk. */
+typedef enum {
+  RELAY_REPLACES_NOTHING = 0,
+  RELAY_REPLACES_SHOWN = 1,
+  RELAY_REPLACES_UNSHOWN = 2, /* it waited or was counted, so this one is a new popup */
+} RelayReplacement;
+
 /* Where a notification is on screen. */
 typedef struct {
   char *server; /* (nullable): names one run of one notification server */
@@ -42,7 +49,7 @@ typedef struct {
   char *fallback_title; /* (nullable): the subscription's `title` */
   gboolean report_opened;
   gboolean critical;
-  gboolean replacement; /* of an earlier one with its tag */
+  RelayReplacement replacement;
 
   /* As it was posted. */
   RelayPlace place;

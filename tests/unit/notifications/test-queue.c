@@ -140,6 +140,72 @@ test_replacement_of_a_counted_one (Fixture *f, gconstpointer data)
 }
 
 static void
+test_last_text_behind_a_full_queue (Fixture *f, gconstpointer data)
+{
+  add (f, 30, "'body':'a'");
+  show_all (f);
+  add (f, 30, "'body':'b'");
+  add (f, 4, "'body':'early','tag':'t'");
+  add (f, 1, "'body':'last','tag':'t'");
+  g_assert_cmpstr (show_all (f), ==, "last");
+  f->rig.time->now += SECOND;
+  g_assert_cmpstr (show_all (f), ==, "55 more notifications");
+}
+
+static void
+add_tags (Fixture *f, guint first, guint end, guint times)
+{
+  for (guint tag = first; tag < end; tag++) {
+    g_autofree char *members = g_strdup_printf ("'body':'%u','tag':'%u'", tag, tag);
+
+    add (f, times, members);
+  }
+}
+
+static void
+test_repeated_tags_are_limited (Fixture *f, gconstpointer data)
+{
+  add_tags (f, 0, 40, 2);
+  g_assert_cmpint (rig_query (&f->rig, "SELECT count (*) FROM notice"), ==,
+                   RELAY_MAX_WAITING_NOTIFICATIONS);
+  g_assert_cmpstr (show_all (f), ==, "0,1,2,3,4,5,6,7,8,9,30 more notifications");
+
+  /* Those on screen are all updated, and the others stay counted, once each. */
+  add_tags (f, 0, 40, 3);
+  g_assert_cmpstr (show_all (f), ==, "0,1,2,3,4");
+  f->rig.time->now += RELAY_REPLACEMENT_TIMEOUT;
+  g_assert_cmpstr (show_all (f), ==, "5,6,7,8,9");
+  g_assert_cmpuint (f->last_id, ==, 11);
+  g_assert_cmpuint (dismiss_all (f), ==, 40);
+}
+
+static void
+test_updates_of_a_counted_tag_leave_the_summary (Fixture *f, gconstpointer data)
+{
+  add_tags (f, 0, 11, 2);
+  show_all (f);
+  for (guint i = 0; i < 8; i++) {
+    f->rig.time->now += SECOND / 2;
+    add_tags (f, 10, 11, 1);
+    g_assert_cmpstr (show_all (f), ==, "");
+  }
+  g_assert_cmpuint (dismiss_all (f), ==, 11);
+}
+
+static void
+test_replacement_outlasts_what_it_replaces (Fixture *f, gconstpointer data)
+{
+  add_tags (f, 0, 10, 2);
+  show_all (f);
+  add_tags (f, 0, 6, 1);
+  show_all (f);
+  dismiss_all (f);
+  add (f, 1, "'body':'last','tag':'5'");
+  f->rig.time->now += RELAY_REPLACEMENT_TIMEOUT;
+  g_assert_cmpstr (show_all (f), ==, "last");
+}
+
+static void
 test_withdrawing_topics_lowers_the_count (Fixture *f, gconstpointer data)
 {
   use_up_rate_limit (f);
@@ -331,6 +397,11 @@ main (int argc, char **argv)
   ADD ("failed-batch-leaves-no-trace", test_failed_batch_leaves_no_trace);
   ADD ("last-text-of-a-tag", test_last_text_of_a_tag);
   ADD ("replacement-of-a-counted-one", test_replacement_of_a_counted_one);
+  ADD ("last-text-behind-a-full-queue", test_last_text_behind_a_full_queue);
+  ADD ("repeated-tags-are-limited", test_repeated_tags_are_limited);
+  ADD ("updates-of-a-counted-tag-leave-the-summary",
+       test_updates_of_a_counted_tag_leave_the_summary);
+  ADD ("replacement-outlasts-what-it-replaces", test_replacement_outlasts_what_it_replaces);
   ADD ("withdrawing-topics-lowers-the-count", test_withdrawing_topics_lowers_the_count);
   ADD ("twin-delays-no-other", test_twin_delays_no_other);
   ADD ("replaced-during-a-failed-post", test_replaced_during_a_failed_post);
