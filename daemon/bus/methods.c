@@ -187,6 +187,12 @@ receive (Relay *relay, RelayCall *call, GError **error)
   return TRUE;
 }
 
+static void
+on_acknowledged (const GError *error, gpointer call)
+{
+  relay_call_finish (call, error);
+}
+
 static gboolean
 acknowledge (Relay *relay, RelayCall *call, GError **error)
 {
@@ -194,8 +200,8 @@ acknowledge (Relay *relay, RelayCall *call, GError **error)
   gsize count;
   const guint64 *ids = g_variant_get_fixed_array (array, &count, sizeof (guint64));
 
-  relay_acknowledge (relay, call->app, ids, count, error);
-  return FALSE;
+  relay_acknowledge (relay, call->app, ids, count, on_acknowledged, call);
+  return TRUE;
 }
 
 static gboolean

@@ -114,19 +114,16 @@ relay_receive (Relay *self, const char *name, const char *caller, const RelayRea
     done (NULL, error, user_data);
 }
 
-gboolean
-relay_acknowledge (Relay *self, const char *name, const guint64 *ids, gsize count, GError **error)
+void
+relay_acknowledge (Relay *self, const char *name, const guint64 *ids, gsize count,
+                   RelayDoneFunc done, gpointer user_data)
 {
-  RelayStore *store = self->environment.context.store;
+  g_autoptr (GError) error = NULL;
 
-  if (find_app (self, name, error) == NULL)
-    return FALSE;
-  relay_store_begin (store);
-  relay_store_acknowledge (store, name, ids, count);
-  if (!relay_store_commit (store, error))
-    return FALSE;
-  relay_upkeep_check (self->upkeep);
-  return TRUE;
+  if (find_app (self, name, &error) != NULL)
+    relay_upkeep_acknowledge (self->upkeep, name, ids, count, done, user_data);
+  else
+    done (error, user_data);
 }
 
 void

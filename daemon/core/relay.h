@@ -46,8 +46,9 @@ gboolean relay_unsubscribe (Relay *self, const char *name, const char *const *to
                             GError **error);
 void relay_receive (Relay *self, const char *name, const char *caller,
                     const RelayReadOptions *options, RelayReceiveFunc done, gpointer user_data);
-gboolean relay_acknowledge (Relay *self, const char *name, const guint64 *ids, gsize count,
-                            GError **error);
+/* Many megabytes take several turns of the main loop. After a failure, some of them may be gone. */
+void relay_acknowledge (Relay *self, const char *name, const guint64 *ids, gsize count,
+                        RelayDoneFunc done, gpointer user_data);
 
 /* Status */
 

@@ -1,4 +1,4 @@
-/* Schedules the store's maintenance. */
+/* Schedules the store's maintenance, and the parts of large acknowledgements. */
 #include "core/upkeep.h"
 
 #include "core/schedule.h"
@@ -12,13 +12,22 @@ typedef struct {
   gpointer user_data;
 } Waiter;
 
+typedef struct {
+  char *app;    /* (owned) */
+  guint64 *ids; /* (owned) */
+  gsize count;
+  gsize finished;
+  Waiter waiter;
+} Acknowledgement;
+
 struct RelayUpkeep {
   const RelayContext *context;
   RelayEntriesDropped dropped;
   gpointer user_data;
   RelaySchedule *schedule; /* (owned) */
   gint64 next_expiry;
-  GQueue waiters; /* Waiter (owned) */
+  GQueue waiters;          /* Waiter (owned), for erasure */
+  GQueue acknowledgements; /* Acknowledgement (owned); they take turns */
 };
 
 static void
@@ -31,6 +40,32 @@ answer_waiters (RelayUpkeep *self, const GError *error)
   }
 }
 
+static void
+end_acknowledgement (Acknowledgement *acknowledgement, const GError *error)
+{
+  acknowledgement->waiter.done (error, acknowledgement->waiter.user_data);
+  g_free (acknowledgement->app);
+  g_free (acknowledgement->ids);
+  g_free (acknowledgement);
+}
+
+static void
+acknowledge_part (RelayUpkeep *self)
+{
+  RelayStore *store = self->context->store;
+  Acknowledgement *next = g_queue_pop_head (&self->acknowledgements);
+  g_autoptr (GError) error = NULL;
+
+  relay_store_begin (store);
+  if (next->count > 0)
+    next->finished += relay_store_acknowledge (store, next->app, next->ids + next->finished,
+                                               next->count - next->finished);
+  if (relay_store_commit (store, &error) && next->finished < next->count)
+    g_queue_push_tail (&self->acknowledgements, next);
+  else
+    end_acknowledgement (next, error);
+}
+
 void
 relay_upkeep_check (RelayUpkeep *self)
 {
@@ -38,7 +73,8 @@ relay_upkeep_check (RelayUpkeep *self)
 
   for (GStrv app = apps; app != NULL && *app != NULL; app++)
     self->dropped (*app, self->user_data);
-  if (self->waiters.length > 0 || relay_store_needs_maintenance (self->context->store))
+  if (self->waiters.length > 0 || self->acknowledgements.length > 0 ||
+      relay_store_needs_maintenance (self->context->store))
     relay_schedule_queue (self->schedule);
 }
 
@@ -55,6 +91,8 @@ maintain (gpointer user_data)
   }
   relay_schedule_wake_at (self->schedule, self->next_expiry);
 
+  if (self->acknowledgements.length > 0)
+    acknowledge_part (self);
   if ((self->waiters.length > 0 || relay_store_needs_maintenance (store)) &&
       !relay_store_maintain (store, &error))
     g_message ("Cannot remove old records for now: %s", error->message);
@@ -78,8 +116,25 @@ void
 relay_upkeep_free (RelayUpkeep *self, const GError *error)
 {
   answer_waiters (self, error);
+  while (self->acknowledgements.length > 0)
+    end_acknowledgement (g_queue_pop_head (&self->acknowledgements), error);
   relay_schedule_free (self->schedule);
   g_free (self);
+}
+
+void
+relay_upkeep_acknowledge (RelayUpkeep *self, const char *app, const guint64 *ids, gsize count,
+                          RelayDoneFunc done, gpointer user_data)
+{
+  Acknowledgement *acknowledgement = g_new (Acknowledgement, 1);
+
+  *acknowledgement = (Acknowledgement){g_strdup (app), g_memdup2 (ids, count * sizeof *ids), count,
+                                       .waiter = {done, user_data}};
+  g_queue_push_tail (&self->acknowledgements, acknowledgement);
+  /* One turn can bring many calls, and is not to do a part of each. */
+  if (self->acknowledgements.length == 1)
+    acknowledge_part (self);
+  relay_upkeep_check (self);
 }
 
 void

@@ -1,5 +1,5 @@
-/* Runs the store's maintenance in short turns of the main loop: erasing, expiry, giving space back.
- */
+/* Runs the store's long work in short turns of the main loop: acknowledging, erasing, expiry and
+ * giving space back. */
 #pragma once
 
 #include "core/relay-context.h"
@@ -17,6 +17,9 @@ void relay_upkeep_free (RelayUpkeep *self, const GError *error);
 
 /* To be called after commits. It is cheap. */
 void relay_upkeep_check (RelayUpkeep *self);
+/* Calls `done` once the entries are gone, which for a few is before it returns. */
+void relay_upkeep_acknowledge (RelayUpkeep *self, const char *app, const guint64 *ids, gsize count,
+                               RelayDoneFunc done, gpointer user_data);
 /* Calls `done` once the files hold nothing of the apps that were erased. */
 void relay_upkeep_await_erasure (RelayUpkeep *self, RelayDoneFunc done, gpointer user_data);
 /* The machine has slept, which the monotonic clock does not count. */

@@ -1,4 +1,5 @@
 /* Acknowledging and signing out, in parts that a full disk can take. */
+#include "core/limits.h"
 #include "store/entry-table.h"
 #include "store/maintenance.h"
 #include "store/transaction.h"
@@ -15,32 +16,43 @@ list_inboxes (RelayStore *self, const char *app)
   return inboxes;
 }
 
-/* Commits each time that `budget` bytes have been deleted. */
-static void
-remove_ids (RelayStore *self, gint64 inbox, const guint64 *ids, gsize count, gint64 budget)
+/* The end of the run of consecutive ids that begins at `first`. */
+static gsize
+find_run_end (const guint64 *ids, gsize first, gsize count)
 {
-  gint64 left = budget;
+  gsize end = first + 1;
 
-  relay_transaction_note_deletion (self);
-  for (gsize first = 0, end = 1; first < count; first = end++) {
-    while (end < count && ids[end] > ids[end - 1] && ids[end] - ids[end - 1] == 1)
-      end++;
-    while (!relay_entries_remove_range (self, inbox, (gint64) MIN (ids[first], G_MAXINT64),
-                                        (gint64) MIN (ids[end - 1], G_MAXINT64), &left)) {
-      relay_transaction_commit_part (self);
-      left = budget;
-    }
-  }
+  while (end < count && ids[end] > ids[end - 1] && ids[end] - ids[end - 1] == 1)
+    end++;
+  return end;
 }
 
-void
+/* Returns how many of the ids were dealt with before `budget` bytes had been deleted. */
+static gsize
+remove_ids (RelayStore *self, const gint64 *inboxes, guint n_inboxes, const guint64 *ids,
+            gsize count, gint64 budget)
+{
+  relay_transaction_note_deletion (self);
+  for (gsize first = 0, end; first < count; first = end) {
+    end = find_run_end (ids, first, count);
+    for (guint i = 0; i < n_inboxes; i++) {
+      if (!relay_entries_remove_range (self, inboxes[i], (gint64) MIN (ids[first], G_MAXINT64),
+                                       (gint64) MIN (ids[end - 1], G_MAXINT64), &budget))
+        return first;
+    }
+  }
+  return count;
+}
+
+gsize
 relay_store_acknowledge (RelayStore *self, const char *app, const guint64 *ids, gsize count)
 {
   /* Former inboxes too: an entry may be acknowledged after the app has changed account. */
   g_autoptr (GArray) inboxes = list_inboxes (self, app);
 
-  for (guint i = 0; i < inboxes->len; i++)
-    remove_ids (self, g_array_index (inboxes, gint64, i), ids, count, RELAY_PART_BYTES);
+  /* An id that matches nothing takes time too. */
+  return remove_ids (self, (const gint64 *) inboxes->data, inboxes->len, ids,
+                     MIN (count, RELAY_MAX_REPLY_ENTRIES), RELAY_PART_BYTES);
 }
 
 void
@@ -50,7 +62,7 @@ relay_store_consume (RelayStore *self, gint64 inbox, GPtrArray *entries)
 
   for (guint i = 0; i < entries->len; i++)
     ids[i] = ((const RelayEntry *) entries->pdata[i])->id;
-  remove_ids (self, inbox, ids, entries->len, G_MAXINT64);
+  remove_ids (self, &inbox, 1, ids, entries->len, G_MAXINT64);
 }
 
 /* Each may have a message of a megabyte. They are committed in parts, so a failure further on can

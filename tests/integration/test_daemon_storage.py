@@ -101,6 +101,32 @@ def test_an_acknowledged_message_is_on_disk(daemon, broker, join):
     assert [m.json["messageId"] for m in app.inbox()] == ids
 
 
+def fill_inbox(broker, app):
+    """Returns the ids of 48 MB of entries."""
+    broker.burst(OWN, 60, size=800_000)
+    broker.wait_acknowledged()
+    first = app.receive(limit=1)[0].id
+    return list(range(first, first + 60))
+
+
+def test_other_calls_are_served_during_a_large_acknowledge(broker, join):
+    app = join(notify=False)
+    *ids, last = fill_inbox(broker, app)
+
+    acknowledging = app.begin("Acknowledge", "at", ids)
+    assert app.status()["pending"] > 1
+    acknowledging.result()
+    assert [message.id for message in app.inbox()] == [last]
+
+
+def test_a_large_acknowledge_ends_well_when_the_app_signs_out(broker, join):
+    app = join(notify=False)
+    acknowledging = app.begin("Acknowledge", "at", fill_inbox(broker, app))
+    app.sign_out()
+    acknowledging.result()
+    assert app.list_apps() == []
+
+
 @contextlib.contextmanager
 def writes_failing(daemon, past=0):
     pid, unlimited = daemon.process.pid, resource.RLIM_INFINITY

@@ -130,9 +130,10 @@ guint64 relay_store_add_entry (RelayStore *self, gint64 inbox, const RelayMessag
                                const RelayInteraction *interaction);
 /* Returns the oldest RelayEntry items with an id above `after`. */
 GPtrArray *relay_store_read (RelayStore *self, gint64 inbox, guint64 after, guint limit);
-/* Removes those of the entries that are the app's. So that it works on a full disk, it commits in
- * parts if they take megabytes: after a failure, the first of them may be gone. */
-void relay_store_acknowledge (RelayStore *self, const char *app, const guint64 *ids, gsize count);
+/* Removes those of the entries that are the app's, but no more than a full disk and one turn of the
+ * main loop can take. Returns how many of the ids it has finished with, which may be none: the
+ * rest are for the next transaction. */
+gsize relay_store_acknowledge (RelayStore *self, const char *app, const guint64 *ids, gsize count);
 /* Removes RelayEntry items that were read from `inbox`, all or none. */
 void relay_store_consume (RelayStore *self, gint64 inbox, GPtrArray *entries);
 

@@ -101,6 +101,40 @@ test_acknowledge (Rig *self, gconstpointer unused)
   g_assert_cmpuint (get_oldest_id (self, rig_save_app (self, SHOP, "bob")), ==, 8);
 }
 
+/* Returns how many transactions it took. */
+static guint
+acknowledge_in_parts (Rig *self, const guint64 *ids, gsize count)
+{
+  guint parts = 0;
+
+  for (gsize finished = 0; finished < count; parts++) {
+    finished += relay_store_acknowledge (self->store, SHOP, ids + finished, count - finished);
+    rig_commit (self);
+  }
+  return parts;
+}
+
+static void
+test_acknowledge_in_parts (Rig *self, gconstpointer unused)
+{
+  const gsize count = 3 * (gsize) RELAY_MAX_REPLY_ENTRIES;
+  g_autofree guint64 *ids = g_new (guint64, count);
+  gint64 later = rig_save_app (self, SHOP, "bob");
+
+  for (gsize i = 0; i < count; i++)
+    ids[i] = i + 1;
+  append (self, self->shop, 4, RELAY_MIB, TODAY);
+  append (self, self->mail, 1, 1, TODAY);
+  append (self, later, 5, RELAY_MIB, TODAY);
+
+  g_assert_cmpuint (acknowledge_in_parts (self, ids, 9), ==, 4);
+  assert_counts (self, self->shop, 0, 0);
+  assert_counts (self, later, 1, 0);
+  g_assert_cmpuint (acknowledge_in_parts (self, ids, count), ==, 3);
+  assert_counts (self, later, 0, 0);
+  assert_counts (self, self->mail, 1, 0);
+}
+
 static void
 test_old_entries_expire (Rig *self, gconstpointer unused)
 {
@@ -144,7 +178,7 @@ test_space_is_given_back (Rig *self, gconstpointer unused)
   g_assert_cmpuint (rig_measure_database (self), >, 15 * RELAY_MIB);
   for (gsize i = 0; i < G_N_ELEMENTS (ids); i++)
     ids[i] = i + 1;
-  relay_store_acknowledge (self->store, SHOP, ids, G_N_ELEMENTS (ids));
+  acknowledge_in_parts (self, ids, G_N_ELEMENTS (ids));
   rig_maintain (self);
   g_assert_cmpuint (rig_measure_database (self), <, RELAY_MIB);
 }
@@ -260,6 +294,7 @@ main (int argc, char **argv)
   rig_add_test ("/store/limit/actions", test_actions_are_never_dropped);
   rig_add_test ("/store/read", test_entries_far_apart_are_read_in_order);
   rig_add_test ("/store/acknowledge", test_acknowledge);
+  rig_add_test ("/store/acknowledge-in-parts", test_acknowledge_in_parts);
   rig_add_test ("/store/dates", test_dates_only_move_forward);
   rig_add_test ("/store/repeats/within-time", test_repeats);
   rig_add_test ("/store/repeats/former-inbox", test_former_inbox_keeps_its_ids);
