@@ -93,7 +93,8 @@ close_notification (RelayResponder *self, const Entry *entry)
 }
 
 /* Returns its id, or 0. A press also removes its notification in this commit, so that after a crash
- * the person is not asked what they have already answered. */
+ * the person is not asked what they have already answered. Its entry takes over the pages that
+ * this frees, so it can use the reserve. */
 static guint64
 store_entry (RelayResponder *self, const Entry *entry, GError **error)
 {
@@ -101,10 +102,12 @@ store_entry (RelayResponder *self, const Entry *entry, GError **error)
   guint64 id;
 
   relay_store_begin (store);
+  if (entry->interaction.action != NULL) {
+    relay_store_allow_reserve (store);
+    relay_store_remove_notification (store, entry->notification);
+  }
   id =
       relay_store_add_entry (store, entry->body->inbox, &entry->body->message, &entry->interaction);
-  if (entry->interaction.action != NULL)
-    relay_store_remove_notification (store, entry->notification);
   return relay_store_commit (store, error) ? id : 0;
 }
 

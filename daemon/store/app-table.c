@@ -105,7 +105,7 @@ relay_store_save_subscription (RelayStore *self, const char *app, const char *to
 void
 relay_store_remove_subscription (RelayStore *self, const char *app, const char *topic)
 {
-  relay_transaction_note_deletion (self);
+  relay_store_allow_reserve (self);
   relay_db_run (self, "DELETE FROM subscription WHERE (app, topic) = (?, ?)",
                 DB_VALUES (DB_TEXT (app), DB_TEXT (topic)));
 }

@@ -34,7 +34,7 @@ struct RelayStore {
   guint64 bytes_at_begin;
   gint64 reserved_entry_id; /* no id on disk or handed out is higher */
   gboolean unflushed_mode;
-  gboolean deleting;
+  gboolean may_use_reserve;
   gboolean log_in_doubt;
   gboolean shrink_due;
 

@@ -32,7 +32,7 @@ static gsize
 remove_ids (RelayStore *self, const gint64 *inboxes, guint n_inboxes, const guint64 *ids,
             gsize count, gint64 budget)
 {
-  relay_transaction_note_deletion (self);
+  relay_store_allow_reserve (self);
   for (gsize first = 0, end; first < count; first = end) {
     end = find_run_end (ids, first, count);
     for (guint i = 0; i < n_inboxes; i++) {
@@ -116,7 +116,7 @@ relay_store_erase_app (RelayStore *self, const char *app)
       "DELETE FROM app WHERE name = ?",
   };
 
-  relay_transaction_note_deletion (self);
+  relay_store_allow_reserve (self);
   erase_notifications (self, app);
   erase_long_titles (self, app);
   for (gsize i = 0; i < G_N_ELEMENTS (statements); i++)

@@ -148,7 +148,7 @@ sweep (RelayStore *self, GError **error)
   RelayMaintenance *maintenance = self->maintenance;
 
   relay_store_begin_unflushed (self);
-  relay_transaction_note_deletion (self);
+  relay_store_allow_reserve (self);
   if (maintenance->stage == STAGE_ENTRIES && sweep_entries (self))
     maintenance->stage = STAGE_MESSAGE_IDS;
   if (maintenance->stage == STAGE_MESSAGE_IDS && sweep_message_ids (self))
@@ -167,7 +167,7 @@ static gboolean
 shrink (RelayStore *self, GError **error)
 {
   relay_store_begin_unflushed (self);
-  relay_transaction_note_deletion (self);
+  relay_store_allow_reserve (self);
   relay_db_script (self, "PRAGMA incremental_vacuum (64)");
   return relay_store_commit (self, error) &&
          (self->shrink_due || relay_transaction_empty_log (self, error));

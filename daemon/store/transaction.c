@@ -97,9 +97,9 @@ relay_store_begin_unflushed (RelayStore *self)
 }
 
 void
-relay_transaction_note_deletion (RelayStore *self)
+relay_store_allow_reserve (RelayStore *self)
 {
-  self->deleting = TRUE;
+  self->may_use_reserve = TRUE;
   relay_vfs_allow_reserve (self->vfs, TRUE);
 }
 
@@ -145,7 +145,7 @@ write_transaction (RelayStore *self)
   relay_messages_prepare_commit (self);
   if (sqlite3_txn_state (self->db, NULL) != SQLITE_TXN_WRITE)
     reserves_ids = FALSE;
-  else if (!self->deleting)
+  else if (!self->may_use_reserve)
     allocate_pages (self);
   if (reserves_ids)
     relay_db_run (self, "UPDATE state SET last_entry_id = ?",
@@ -167,7 +167,7 @@ relay_store_commit (RelayStore *self, GError **error)
   write_transaction (self);
   committed = report_failure (self, error);
   used_reserve = relay_vfs_take_reserve_used (self->vfs);
-  if (committed && self->deleting)
+  if (committed && self->may_use_reserve)
     look_for_spare_pages (self, used_reserve);
   if (!sqlite3_get_autocommit (self->db))
     relay_db_script (self, "ROLLBACK");
@@ -176,7 +176,7 @@ relay_store_commit (RelayStore *self, GError **error)
   /* Neither is a part of the transaction, and the next one meets the same failure if it lasts. */
   report_failure (self, NULL);
 
-  self->deleting = FALSE;
+  self->may_use_reserve = FALSE;
   relay_vfs_allow_reserve (self->vfs, FALSE);
   self->commits++;
   return committed;

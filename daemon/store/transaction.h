@@ -7,8 +7,6 @@
  * log; this keeps it well within the reserve, and within a few milliseconds. */
 #define RELAY_PART_BYTES ((gint64) 1536 * 1024)
 
-/* Lets the transaction use the reserve, and has its commit look for space to give back. */
-void relay_transaction_note_deletion (RelayStore *self);
 /* Commits what a deletion has done so far, and goes on in a new transaction. */
 void relay_transaction_commit_part (RelayStore *self);
 

@@ -15,7 +15,7 @@ import pytest
 from support import paths
 from support.app import fails
 from support.bus import BusError
-from support.notifications import set_actions
+from support.notifications import REPLY, set_actions
 from support.waiting import until
 
 OWN = "users/alice"
@@ -246,6 +246,30 @@ def test_the_largest_subscriptions_are_erased_from_a_full_disk(bad_disk, stopped
     with bad_disk:
         app.sign_out()
     assert app.list_apps() == []
+
+
+@pytest.mark.parametrize("bad_disk", ["full"], indirect=True)
+@pytest.mark.parametrize("size", [10, 900_000])
+def test_typed_replies_are_stored_on_a_full_disk(
+    bad_disk, stopped_daemon, broker, notifications, size
+):
+    notifications.capabilities.append("inline-reply")
+    app, other = stopped_daemon.app(), stopped_daemon.app("org.example.Mail")
+    for client in (app, other):
+        client.sign_in(**broker.account())
+    app.subscribe(inbox=False)
+    set_actions(app, "", REPLY)
+    replies = [f"{number}" * 5000 for number in range(4)]
+    for number in range(len(replies)):
+        broker.push(OWN, {"data": {"text": "x" * size}}, title=f"Question {number}")
+    shown = notifications.wait_for(len(replies))
+    other.sign_out()  # This empties the log, whose room would help.
+
+    with bad_disk:
+        for notification, reply in zip(shown, replies, strict=True):
+            notifications.reply(notification, reply)
+        assert [entry.extra["reply"] for entry in app.take(len(replies))] == replies
+        app.sign_out()
 
 
 def test_a_sign_out_that_cannot_erase_says_so_and_can_be_repeated(stopped_daemon, broker):

@@ -82,6 +82,9 @@ void relay_store_begin_unflushed (RelayStore *self);
 gboolean relay_store_commit (RelayStore *self, GError **error);
 /* Outside a transaction: puts all that was committed on disk. Free if it is there already. */
 gboolean relay_store_flush (RelayStore *self, GError **error);
+/* Lets the transaction take room from the reserve on a full disk, and has its commit look for space
+ * to give back. It is for those that free about as much as they add. */
+void relay_store_allow_reserve (RelayStore *self);
 /* Whether the transaction has grown so large that more would hold up the main loop. */
 gboolean relay_store_should_commit (RelayStore *self);
 /* Writes `bytes` that serve nothing, so that the commit tells whether there is room for them. */
