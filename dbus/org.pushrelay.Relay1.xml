@@ -125,11 +125,12 @@
 
     A `messageId` is shown once to an app, even if it arrives on several of the app's topics. An
     app gets 5 notifications in 10 seconds; further ones are counted in a single notification,
-    which is updated once a second at most. Critical messages and replacements by tag have a rate
-    limit of 5 more. A replacement is never counted: past the limit it waits, later ones take its
-    place, and the last text shows within 10 seconds. What cannot be shown, because the notification
-    server is missing or failing or the daemon was killed, is shown later, within a day. Delivery
-    never waits for the notification server.
+    which is updated once a second at most. Critical messages and replacements of what is on screen
+    have a rate limit of 5 more. Such a replacement is never counted: past the limit it waits, later
+    ones take its place, and the last text shows within 10 seconds. Replacements of notifications that
+    were never shown are new popups, and get another 5; past that, each tag is counted once. What
+    cannot be shown, because the notification server is missing or failing or the daemon was killed, is
+    shown later, within a day. Delivery never waits for the notification server.
 
     ## Errors
 
@@ -406,7 +407,8 @@
       @ids: Ids of its entries. Any that do not exist are skipped.
 
       Deletes entries permanently. It does not matter which process read them. It works on a full
-      disk.
+      disk. Many megabytes are deleted in parts, between which other calls are served: a `Receive`
+      made before the reply may still see some of the entries, and after a failure some may be gone.
     -->
     <method name="Acknowledge">
       <arg name="app" type="s" direction="in"/>
