@@ -23,7 +23,7 @@ struct _SettingsAppPage {
   AdwActionRow *state;
   GtkImage *icon;
   GtkImage *grade;
-  AdwPreferencesRow *remedy;
+  GtkButton *remedy;
   SettingsMuteRow *mute;
   SettingsTopicGroup *topics;
   SettingsInboxGroup *inbox;
@@ -47,7 +47,7 @@ offer_remedy (SettingsAppPage *self, SettingsRemedy remedy)
 
   self->offered =
       remedy == SETTINGS_REMEDY_OPEN_APP && info == NULL ? SETTINGS_REMEDY_NONE : remedy;
-  adw_preferences_row_set_title (self->remedy, titles[self->offered]);
+  gtk_button_set_label (self->remedy, titles[self->offered]);
   gtk_widget_set_visible (GTK_WIDGET (self->remedy), self->offered != SETTINGS_REMEDY_NONE);
 }
 
@@ -65,6 +65,8 @@ update (SettingsAppPage *self)
   g_auto (SettingsSummary) summary = settings_summarize (self->client);
   g_autofree char *name = settings_app_dup_name (self->client);
   g_autoptr (GIcon) icon = settings_app_dup_icon (self->client);
+  gboolean can_notify = !push_relay_status_get_uninstalled (status);
+  guint topics = g_list_model_get_n_items (push_relay_status_get_subscriptions (status));
   gint64 last = push_relay_status_get_last_received (status);
   g_autofree char *time = settings_format_time (last / G_USEC_PER_SEC);
 
@@ -76,6 +78,8 @@ update (SettingsAppPage *self)
   settings_image_set_grade (self->grade, summary.grade);
   gtk_widget_set_visible (GTK_WIDGET (self->grade), summary.grade != DOCTOR_OK);
   offer_remedy (self, summary.remedy);
+  gtk_widget_set_visible (GTK_WIDGET (self->mute), can_notify);
+  gtk_widget_set_visible (GTK_WIDGET (self->topics), can_notify && topics > 0);
   show_detail (self->server, doctor_status_get_text (status, "url"));
   show_detail (self->user, doctor_status_get_text (status, "user-id"));
   show_detail (self->last_message, last > 0 ? time : C_ ("last message", "None yet"));

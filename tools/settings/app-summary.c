@@ -53,6 +53,21 @@ settings_app_dup_icon (PushRelayClient *client)
   return g_themed_icon_new (is_command (client) ? SETTINGS_APP_ID : "application-x-executable");
 }
 
+gboolean
+settings_is_own_topic (PushRelayClient *client, const char *topic)
+{
+  PushRelayStatus *status = push_relay_client_get_status (client);
+  g_autofree char *own = g_strconcat ("users/", push_relay_status_get_user_id (status), NULL);
+
+  return doctor_status_is_appwrite (status) && g_str_equal (topic, own);
+}
+
+const char *
+settings_name_topic (PushRelayClient *client, const char *topic)
+{
+  return settings_is_own_topic (client, topic) ? _ ("Messages to You") : topic;
+}
+
 char *
 settings_format_time (gint64 seconds)
 {
@@ -87,8 +102,7 @@ static SettingsSummary
 problem (DoctorGrade grade, const char *sentence, const char *cause, const char *cure,
          SettingsRemedy remedy)
 {
-  char *advice =
-      cause != NULL && *cause != '\0' ? g_strjoin ("\n", cause, cure, NULL) : g_strdup (cure);
+  char *advice = g_strjoin ("\n\n", cure, cause != NULL && *cause != '\0' ? cause : NULL, NULL);
 
   return (SettingsSummary){grade, g_strdup (sentence), advice, remedy};
 }
@@ -169,7 +183,7 @@ settings_summarize (PushRelayClient *client)
                     _ ("Check your network connection. Push Relay keeps trying."),
                     SETTINGS_REMEDY_CHECK);
   case PUSH_RELAY_STATE_UNAVAILABLE:
-    return problem (DOCTOR_FAILURE, _ ("Push Relay is not running"), reason,
+    return problem (DOCTOR_FAILURE, _ ("Push Relay is not running"), NULL,
                     _ ("No messages arrive until it is started."), SETTINGS_REMEDY_START_DAEMON);
   case PUSH_RELAY_STATE_IDLE:
     return fine (_ ("Signed in, but not asking for messages"));

@@ -14,7 +14,7 @@ typedef enum {
 typedef struct {
   DoctorGrade grade;
   char *sentence;
-  char *advice; /* (nullable): the cause, and what to do */
+  char *advice; /* (nullable): what to do, and then the cause */
   SettingsRemedy remedy;
 } SettingsSummary;
 
@@ -27,6 +27,9 @@ char *settings_app_dup_name (PushRelayClient *client);
 GIcon *settings_app_dup_icon (PushRelayClient *client);
 /* NULL if it has no desktop file. */
 GAppInfo *settings_app_dup_info (PushRelayClient *client);
+
+gboolean settings_is_own_topic (PushRelayClient *client, const char *topic);
+const char *settings_name_topic (PushRelayClient *client, const char *topic);
 
 /* NULL if it is not muted. */
 char *settings_describe_muting (PushRelayStatus *status);

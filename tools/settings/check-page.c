@@ -44,9 +44,11 @@ create_row (SettingsCheckPage *self, const DoctorFinding *finding)
                               ? g_strjoin ("\n", finding->sentence, finding->cure, NULL)
                               : g_strdup (finding->cure);
   AdwActionRow *row = settings_text_row_new (title, text);
+  g_autofree char *spoken = g_strjoin ("\n", settings_name_grade (finding->grade), text, NULL);
   GtkWidget *grade = gtk_image_new ();
 
   settings_image_set_grade (GTK_IMAGE (grade), finding->grade);
+  settings_set_accessible_description (row, spoken);
   adw_action_row_add_prefix (row, grade);
   return GTK_WIDGET (row);
 }

@@ -73,11 +73,11 @@ get_content (PushRelayMessage *message)
 }
 
 static GtkWidget *
-create_row (gpointer message, gpointer user_data)
+create_row (gpointer message, gpointer client)
 {
+  const char *topic = settings_name_topic (client, push_relay_message_get_topic (message));
   const char *title = push_relay_message_get_title (message);
-  g_autofree char *heading =
-      make_excerpt (has_text (title) ? title : push_relay_message_get_topic (message));
+  g_autofree char *heading = make_excerpt (has_text (title) ? title : topic);
   g_autofree char *content = make_excerpt (get_content (message));
   g_autofree char *time =
       settings_format_time (push_relay_message_get_received (message) / G_USEC_PER_SEC);
@@ -216,7 +216,6 @@ settings_inbox_group_init (SettingsInboxGroup *self)
   self->list = settings_group_add_list (group);
   self->more = settings_group_add_more_button (group);
   gtk_widget_hide (GTK_WIDGET (self->list));
-  gtk_list_box_bind_model (self->list, G_LIST_MODEL (self->shown), create_row, NULL, NULL);
   g_signal_connect_swapped (self->more, "clicked", G_CALLBACK (show_more), self);
 }
 
@@ -226,6 +225,7 @@ settings_inbox_group_set_client (SettingsInboxGroup *self, PushRelayClient *clie
   g_return_if_fail (self->client == NULL);
 
   self->client = g_object_ref (client);
+  gtk_list_box_bind_model (self->list, G_LIST_MODEL (self->shown), create_row, client, NULL);
   g_signal_connect_object (client, "status-changed", G_CALLBACK (reload), self, G_CONNECT_SWAPPED);
   reload (self);
 }

@@ -24,6 +24,26 @@ removal_free (gpointer data, GClosure *closure)
   g_free (self);
 }
 
+/* Ending a session waits for the server. */
+static void
+set_busy (GtkWidget *button, gboolean busy)
+{
+  gtk_button_set_label (GTK_BUTTON (button), busy ? _ ("Removing…") : _ ("_Remove…"));
+  gtk_widget_set_sensitive (button, !busy);
+  settings_mend_button_names (button);
+}
+
+static void
+finish (GtkWidget *button, const char *heading, const GError *error)
+{
+  if (error == NULL)
+    return;
+  set_busy (button, FALSE);
+  if (gtk_widget_get_mapped (button))
+    gtk_widget_grab_focus (button);
+  settings_report_error (heading, error);
+}
+
 static void
 on_signed_out (GObject *client, GAsyncResult *result, gpointer user_data)
 {
@@ -31,8 +51,7 @@ on_signed_out (GObject *client, GAsyncResult *result, gpointer user_data)
   g_autoptr (GError) error = NULL;
 
   push_relay_client_sign_out_finish (PUSH_RELAY_CLIENT (client), result, &error);
-  gtk_widget_set_sensitive (button, TRUE);
-  settings_report_error (_ ("Could Not Remove the App"), error);
+  finish (button, _ ("Could Not Remove the App"), error);
 }
 
 static void
@@ -45,8 +64,7 @@ on_session_ended (GObject *client, GAsyncResult *result, gpointer user_data)
     g_prefix_error (&error, "%s\n\n",
                     _ ("The app was not removed. Try again later, or remove it without ending "
                        "the session."));
-  gtk_widget_set_sensitive (button, TRUE);
-  settings_report_error (_ ("Could Not End the Session"), error);
+  finish (button, _ ("Could Not End the Session"), error);
 }
 
 static void
@@ -54,7 +72,7 @@ on_confirmed (AdwMessageDialog *dialog, const char *response, Removal *self)
 {
   GtkWidget *end_session = adw_message_dialog_get_extra_child (dialog);
 
-  gtk_widget_set_sensitive (self->button, FALSE);
+  set_busy (self->button, TRUE);
   if (end_session != NULL && gtk_check_button_get_active (GTK_CHECK_BUTTON (end_session)))
     push_relay_client_end_session (self->client, NULL, on_session_ended,
                                    g_object_ref (self->button));
@@ -97,5 +115,6 @@ settings_ask_to_remove (PushRelayClient *client, GtkWidget *button)
     adw_message_dialog_set_extra_child (dialog, end_session_choice_new ());
   g_signal_connect_data (dialog, "response::remove", G_CALLBACK (on_confirmed), self, removal_free,
                          G_CONNECT_DEFAULT);
+  settings_mend_button_names (dialog);
   gtk_window_present (GTK_WINDOW (dialog));
 }

@@ -16,6 +16,7 @@ struct _SettingsWindow {
 
   PushRelayAppList *apps; /* (owned) NULL without a session bus */
   GtkListBox *list;
+  SettingsAppPage *app_page; /* (nullable) in the leaflet, perhaps under the check */
 
   AdwLeaflet *leaflet; /* `home`, then the pages that were opened from it, in order */
   GtkWidget *home;
@@ -32,8 +33,12 @@ drop_pages_ahead (SettingsWindow *self)
 {
   GtkWidget *page;
 
-  while ((page = adw_leaflet_get_adjacent_child (self->leaflet, ADW_NAVIGATION_DIRECTION_FORWARD)))
+  while (
+      (page = adw_leaflet_get_adjacent_child (self->leaflet, ADW_NAVIGATION_DIRECTION_FORWARD))) {
+    if (page == GTK_WIDGET (self->app_page))
+      self->app_page = NULL;
     adw_leaflet_remove (self->leaflet, page);
+  }
 }
 
 static void
@@ -43,31 +48,39 @@ drop_closed_pages (SettingsWindow *self)
     drop_pages_ahead (self);
 }
 
+/* A screen reader would otherwise find the covered pages too. */
+static void
+on_page_changed (SettingsWindow *self)
+{
+  GtkWidget *shown = adw_leaflet_get_visible_child (self->leaflet);
+
+  for (GtkWidget *child = gtk_widget_get_first_child (GTK_WIDGET (self->leaflet)); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    gtk_accessible_update_state (GTK_ACCESSIBLE (child), GTK_ACCESSIBLE_STATE_HIDDEN,
+                                 child != shown, -1);
+  drop_closed_pages (self);
+}
+
 static void
 open_page (SettingsWindow *self, GtkWidget *page)
 {
   drop_pages_ahead (self);
+  settings_mend_button_names (page);
   adw_leaflet_append (self->leaflet, page);
   adw_leaflet_set_visible_child (self->leaflet, page);
   gtk_widget_grab_focus (page);
-}
-
-static PushRelayClient *
-get_shown_app (SettingsWindow *self)
-{
-  GtkWidget *page = adw_leaflet_get_visible_child (self->leaflet);
-
-  return SETTINGS_IS_APP_PAGE (page) ? settings_app_page_get_client (SETTINGS_APP_PAGE (page))
-                                     : NULL;
 }
 
 /* The daemon has no signal for an app that takes its messages. */
 static void
 refresh_shown_app (SettingsWindow *self)
 {
-  PushRelayClient *client = gtk_window_is_active (GTK_WINDOW (self)) ? get_shown_app (self) : NULL;
+  PushRelayClient *client =
+      self->app_page != NULL ? settings_app_page_get_client (self->app_page) : NULL;
 
-  if (client != NULL && push_relay_client_get_state (client) != PUSH_RELAY_STATE_UNAVAILABLE)
+  /* Asking would start a daemon that was stopped on purpose. */
+  if (client != NULL && gtk_window_is_active (GTK_WINDOW (self)) &&
+      push_relay_client_get_state (client) != PUSH_RELAY_STATE_UNAVAILABLE)
     push_relay_client_refresh (client);
 }
 
@@ -75,8 +88,10 @@ static void
 open_app (SettingsWindow *self, SettingsAppRow *row)
 {
   PushRelayClient *client = settings_app_row_get_client (row);
+  GtkWidget *page = settings_app_page_new (client);
 
-  open_page (self, settings_app_page_new (client));
+  open_page (self, page);
+  self->app_page = SETTINGS_APP_PAGE (page);
   push_relay_client_refresh (client);
 }
 
@@ -157,11 +172,11 @@ is_listed (SettingsWindow *self, PushRelayClient *client)
 static void
 leave_removed_app (SettingsWindow *self)
 {
-  GtkWidget *page = gtk_widget_get_next_sibling (self->home);
-
-  if (SETTINGS_IS_APP_PAGE (page) &&
-      !is_listed (self, settings_app_page_get_client (SETTINGS_APP_PAGE (page))))
-    adw_leaflet_set_visible_child (self->leaflet, self->home);
+  if (self->app_page == NULL || is_listed (self, settings_app_page_get_client (self->app_page)))
+    return;
+  adw_leaflet_set_visible_child (self->leaflet, self->home);
+  /* The row that had the focus is gone. */
+  gtk_widget_child_focus (self->overview, GTK_DIR_TAB_FORWARD);
 }
 
 static int
@@ -205,6 +220,7 @@ dispose (GObject *object)
   if (self->apps != NULL)
     g_signal_handlers_disconnect_by_data (self->apps, self);
   g_clear_object (&self->apps);
+  self->app_page = NULL;
   if (self->leaflet != NULL)
     g_signal_handlers_disconnect_by_data (g_steal_pointer (&self->leaflet), self);
   G_OBJECT_CLASS (settings_window_parent_class)->dispose (object);
@@ -225,6 +241,7 @@ settings_window_class_init (SettingsWindowClass *class)
   gtk_widget_class_bind_template_child (widget_class, SettingsWindow, overview);
   gtk_widget_class_bind_template_child (widget_class, SettingsWindow, apps_group);
   gtk_widget_class_bind_template_callback (widget_class, drop_closed_pages);
+  gtk_widget_class_bind_template_callback (widget_class, on_page_changed);
   gtk_widget_class_bind_template_callback (widget_class, refresh_shown_app);
   gtk_widget_class_install_action (widget_class, "win.check", NULL, open_check);
   gtk_widget_class_install_action (widget_class, "win.back", NULL, go_back);
@@ -235,6 +252,7 @@ static void
 settings_window_init (SettingsWindow *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  settings_mend_button_names (self);
   self->list = settings_group_add_list (self->apps_group);
   g_signal_connect_swapped (self->list, "row-activated", G_CALLBACK (open_app), self);
   follow_apps (self);

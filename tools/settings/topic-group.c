@@ -3,7 +3,7 @@
 
 #include "tools/settings/topic-group.h"
 
-#include "tools/doctor/app-query.h"
+#include "tools/settings/app-summary.h"
 #include "tools/settings/widgets.h"
 
 #include <glib/gi18n.h>
@@ -11,7 +11,6 @@
 struct _SettingsTopicGroup {
   AdwPreferencesGroup parent_instance;
 
-  PushRelayClient *client;  /* (owned) */
   GtkSliceListModel *shown; /* (owned) */
   GtkListBox *list;
   GtkWidget *more;
@@ -38,14 +37,10 @@ static void on_toggled (SettingsTopicRow *self);
 static void
 update_row (SettingsTopicRow *self)
 {
-  PushRelayStatus *status = push_relay_client_get_status (self->client);
-  const char *name = push_relay_topic_get_name (self->topic);
-  gboolean is_own =
-      doctor_status_is_appwrite (status) && g_str_has_prefix (name, "users/") &&
-      g_strcmp0 (name + strlen ("users/"), push_relay_status_get_user_id (status)) == 0;
+  const char *name = settings_name_topic (self->client, push_relay_topic_get_name (self->topic));
   gboolean is_denied = push_relay_topic_get_state (self->topic) == PUSH_RELAY_TOPIC_STATE_DENIED;
 
-  adw_preferences_row_set_title (ADW_PREFERENCES_ROW (self), is_own ? _ ("Messages to You") : name);
+  adw_preferences_row_set_title (ADW_PREFERENCES_ROW (self), name);
   settings_row_set_subtitle (self, is_denied ? _ ("Refused by the server") : "");
   if (self->calls > 0)
     return;
@@ -123,9 +118,8 @@ create_row (gpointer topic, gpointer client)
 static void
 update_group (SettingsTopicGroup *self)
 {
-  guint count = g_list_model_get_n_items (push_relay_client_get_subscriptions (self->client));
+  guint count = g_list_model_get_n_items (gtk_slice_list_model_get_model (self->shown));
 
-  gtk_widget_set_visible (GTK_WIDGET (self), count > 0);
   gtk_widget_set_visible (self->more, count > gtk_slice_list_model_get_size (self->shown));
 }
 
@@ -143,7 +137,6 @@ static void
 finalize_group (GObject *object)
 {
   g_clear_object (&SETTINGS_TOPIC_GROUP (object)->shown);
-  g_clear_object (&SETTINGS_TOPIC_GROUP (object)->client);
   G_OBJECT_CLASS (settings_topic_group_parent_class)->finalize (object);
 }
 
@@ -166,15 +159,26 @@ settings_topic_group_init (SettingsTopicGroup *self)
   g_signal_connect_swapped (self->more, "clicked", G_CALLBACK (show_more), self);
 }
 
+/* The user's own topic first. The sort is stable, so the others stay in the order of their names.
+ */
+static int
+compare_topics (gconstpointer a, gconstpointer b, gpointer client)
+{
+  return settings_is_own_topic (client, push_relay_topic_get_name ((PushRelayTopic *) b)) -
+         settings_is_own_topic (client, push_relay_topic_get_name ((PushRelayTopic *) a));
+}
+
 void
 settings_topic_group_set_client (SettingsTopicGroup *self, PushRelayClient *client)
 {
-  GListModel *topics = push_relay_client_get_subscriptions (client);
+  g_return_if_fail (self->shown == NULL);
 
-  g_return_if_fail (self->client == NULL);
+  GtkCustomSorter *sorter =
+      gtk_custom_sorter_new (compare_topics, g_object_ref (client), g_object_unref);
+  GtkSortListModel *topics = gtk_sort_list_model_new (
+      g_object_ref (push_relay_client_get_subscriptions (client)), GTK_SORTER (sorter));
 
-  self->client = g_object_ref (client);
-  self->shown = gtk_slice_list_model_new (g_object_ref (topics), 0, SETTINGS_ROWS_AT_ONCE);
+  self->shown = gtk_slice_list_model_new (G_LIST_MODEL (topics), 0, SETTINGS_ROWS_AT_ONCE);
   gtk_list_box_bind_model (self->list, G_LIST_MODEL (self->shown), create_row, client, NULL);
   g_signal_connect_object (topics, "items-changed", G_CALLBACK (update_group), self,
                            G_CONNECT_SWAPPED);

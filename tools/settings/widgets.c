@@ -5,6 +5,16 @@
 
 #include <glib/gi18n.h>
 
+static const struct {
+  const char *icon;
+  const char *style;
+  const char *name;
+} grades[] = {
+    [DOCTOR_OK] = {"object-select-symbolic", "success", N_ ("Passed")},
+    [DOCTOR_WARNING] = {"dialog-warning-symbolic", "warning", N_ ("Warning")},
+    [DOCTOR_FAILURE] = {"dialog-error-symbolic", "error", N_ ("Problem")},
+};
+
 AdwActionRow *
 settings_text_row_new (const char *title, const char *subtitle)
 {
@@ -73,21 +83,27 @@ settings_set_accessible_description (gpointer widget, const char *description)
 }
 
 void
+settings_mend_button_names (gpointer widget)
+{
+  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    settings_mend_button_names (child);
+  if (GTK_IS_BUTTON (widget) && gtk_button_get_use_underline (widget))
+    gtk_accessible_reset_property (widget, GTK_ACCESSIBLE_PROPERTY_LABEL);
+}
+
+const char *
+settings_name_grade (DoctorGrade grade)
+{
+  return _ (grades[grade].name);
+}
+
+void
 settings_image_set_grade (GtkImage *image, DoctorGrade grade)
 {
-  static const struct {
-    const char *icon;
-    const char *style;
-    const char *name;
-  } looks[] = {
-      [DOCTOR_OK] = {"emblem-ok-symbolic", "success", N_ ("Passed")},
-      [DOCTOR_WARNING] = {"dialog-warning-symbolic", "warning", N_ ("Warning")},
-      [DOCTOR_FAILURE] = {"dialog-error-symbolic", "error", N_ ("Problem")},
-  };
-
-  gtk_image_set_from_icon_name (image, looks[grade].icon);
-  gtk_widget_set_css_classes (GTK_WIDGET (image), (const char *[]){looks[grade].style, NULL});
-  settings_set_accessible_label (image, _ (looks[grade].name));
+  gtk_image_set_from_icon_name (image, grades[grade].icon);
+  gtk_widget_set_css_classes (GTK_WIDGET (image), (const char *[]){grades[grade].style, NULL});
+  settings_set_accessible_label (image, settings_name_grade (grade));
 }
 
 void
@@ -102,5 +118,6 @@ settings_report_error (const char *heading, const GError *error)
   dialog = adw_message_dialog_new (window, heading, error->message);
   adw_message_dialog_add_response (ADW_MESSAGE_DIALOG (dialog), "close", _ ("_Close"));
   adw_message_dialog_set_default_response (ADW_MESSAGE_DIALOG (dialog), "close");
+  settings_mend_button_names (dialog);
   gtk_window_present (GTK_WINDOW (dialog));
 }

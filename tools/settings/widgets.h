@@ -22,6 +22,12 @@ GtkListBox *settings_group_add_list (AdwPreferencesGroup *group);
 void settings_set_accessible_label (gpointer widget, const char *label);
 void settings_set_accessible_description (gpointer widget, const char *description);
 
+/* GTK 4.8 gives a button with a mnemonic the accessible name "_Show Show". This mends all such
+ * buttons in `widget`. */
+void settings_mend_button_names (gpointer widget);
+
+const char *settings_name_grade (DoctorGrade grade);
+
 /* Shows a grade by shape, colour and accessible name. */
 void settings_image_set_grade (GtkImage *image, DoctorGrade grade);
 
