@@ -23,6 +23,13 @@ KEYWORDS = {
     "g_dngettext": "2,3",
 }
 MARKED = re.compile(rf"\b({'|'.join(KEYWORDS)})\s*\(")
+# The kinds of file that xgettext reads, and what shows that one of them has a text.
+SIGNS_OF_TEXT = {
+    "*.[ch]": MARKED,
+    "*.ui": re.compile(r"\btranslatable="),
+    "*.desktop.in": re.compile(r"^Name=", re.MULTILINE),
+    "*.metainfo.xml.in": re.compile(r"<summary>"),
+}
 
 
 def succeed(*argv):
@@ -34,8 +41,9 @@ def test_potfiles_lists_the_files_that_have_texts():
     marked = [
         str(path.relative_to(paths.SOURCE))
         for folder in ("client-lib", "common", "daemon", "dbus", "tools")
-        for path in (paths.SOURCE / folder).rglob("*.[ch]")
-        if MARKED.search(path.read_text())
+        for pattern, sign in SIGNS_OF_TEXT.items()
+        for path in (paths.SOURCE / folder).rglob(pattern)
+        if sign.search(path.read_text())
     ]
     assert (PO / "POTFILES").read_text().split() == sorted(marked)
 
