@@ -28,6 +28,7 @@ RUN_TIME = {
     "libpush-relay1",
     "push-relay",
     "push-relay-broker",
+    "push-relay-settings",
 }
 
 
@@ -145,7 +146,8 @@ def test_the_line_installs_all_but_development_files(fresh):
 
 def test_the_dependencies_suffice_and_the_bus_starts_the_daemon(fresh, broker):
     assert "not found" not in fresh.root("ldd /usr/bin/push-relay* /usr/lib/*/libpush-relay.so.1")
-    assert VERSION in fresh.user("push-relay-broker --version")
+    for program in ("push-relay-broker", "push-relay-settings"):
+        assert VERSION in fresh.user(f"{program} --version")
     fresh.log_in(broker)
     fresh.user("push-relay subscribe")
     broker.push("users/alice", title="Installed")
