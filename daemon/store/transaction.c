@@ -12,7 +12,7 @@
 /* Free pages are left for reuse up to this number (4 MiB), or three quarters of the file. */
 #define SPARE_PAGES 1024
 
-#define MAX_BATCH_ROWS 8192
+#define MAX_BATCH_ROWS 4096
 #define MAX_BATCH_BYTES ((gsize) 2 * 1024 * 1024)
 
 /* Entry ids are reserved this far ahead, so only one commit in that many waits for them. */

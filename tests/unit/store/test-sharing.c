@@ -52,7 +52,7 @@ test_small_message_changes_few_pages (Rig *self, gconstpointer unused)
   save_apps (self, inboxes);
   while (!relay_store_should_commit (self->store))
     deliver_to_all (self, inboxes, number++, 250);
-  g_assert_cmpuint (number, <, 20);
+  g_assert_cmpuint (number, <, 10);
   while (number < 200)
     deliver_to_all (self, inboxes, number++, 250);
   rig_reopen (self);
