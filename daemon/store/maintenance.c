@@ -10,6 +10,11 @@
 /* What looking at an inbox counts for in a slice's budget. */
 #define INBOX_COST (RELAY_PART_BYTES / 16)
 
+/* SQLite searches the list of free pages for each page that it gives back, so a slice gives back
+ * fewer while that list is long. This bounds the product of the two. */
+#define SHRINK_WORK ((gint64) 2 * 1024 * 1024)
+#define MAX_SHRINK_PAGES 64
+
 typedef enum {
   STAGE_IDLE,
   STAGE_ENTRIES,
@@ -166,9 +171,15 @@ sweep (RelayStore *self, GError **error)
 static gboolean
 shrink (RelayStore *self, GError **error)
 {
+  g_autofree char *sql = NULL;
+  gint64 pages;
+
   relay_store_begin_unflushed (self);
   relay_store_allow_reserve (self);
-  relay_db_script (self, "PRAGMA incremental_vacuum (64)");
+  pages = SHRINK_WORK / (relay_db_integer (self, "PRAGMA freelist_count", NULL) + 1);
+  sql =
+      g_strdup_printf ("PRAGMA incremental_vacuum (%d)", (int) CLAMP (pages, 1, MAX_SHRINK_PAGES));
+  relay_db_script (self, sql);
   return relay_store_commit (self, error) &&
          (self->shrink_due || relay_transaction_empty_log (self, error));
 }
