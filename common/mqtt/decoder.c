@@ -3,7 +3,7 @@
 
 #include "mqtt/flags.h"
 #include "mqtt/framer.h"
-#include "mqtt/property-wire.h"
+#include "mqtt/property-private.h"
 
 #include <string.h>
 

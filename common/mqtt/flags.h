@@ -1,7 +1,9 @@
 /* Where the flags of each packet lie. Private to the codec. */
 #pragma once
 
-#include "mqtt/packet.h"
+#include "mqtt/packet-type.h"
+
+#include <glib.h>
 
 #define MQTT_PROTOCOL_NAME "MQTT"
 #define MQTT_PROTOCOL_VERSION 5

@@ -2,6 +2,7 @@
 #include "mqtt/framer.h"
 
 #include "mqtt/flags.h"
+#include "mqtt/packet.h"
 #include "mqtt/wire.h"
 
 #include <string.h>

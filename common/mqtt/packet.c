@@ -2,7 +2,7 @@
 #include "mqtt/packet.h"
 
 #include "mqtt/flags.h"
-#include "mqtt/property-wire.h"
+#include "mqtt/property-private.h"
 
 const char *
 mqtt_packet_type_to_string (MqttPacketType type)

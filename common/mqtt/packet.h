@@ -1,27 +1,12 @@
 /* MQTT 5 control packets, for both directions (MQTT 3). */
 #pragma once
 
+#include "mqtt/packet-type.h"
 #include "mqtt/property.h"
 #include "mqtt/reason.h"
 
 /* A fixed header of five bytes, and the largest Remaining Length. */
 #define MQTT_MAX_PACKET_SIZE (5U + 268435455U)
-
-/* Types 5 to 7 belong to QoS 2, which is not supported. */
-typedef enum {
-  MQTT_PACKET_CONNECT = 1,
-  MQTT_PACKET_CONNACK = 2,
-  MQTT_PACKET_PUBLISH = 3,
-  MQTT_PACKET_PUBACK = 4,
-  MQTT_PACKET_SUBSCRIBE = 8,
-  MQTT_PACKET_SUBACK = 9,
-  MQTT_PACKET_UNSUBSCRIBE = 10,
-  MQTT_PACKET_UNSUBACK = 11,
-  MQTT_PACKET_PINGREQ = 12,
-  MQTT_PACKET_PINGRESP = 13,
-  MQTT_PACKET_DISCONNECT = 14,
-  MQTT_PACKET_AUTH = 15,
-} MqttPacketType;
 
 typedef struct {
   const char *topic; /* NULL: there is no will */

@@ -1,5 +1,5 @@
 /* The table of properties, and all that is driven by it (MQTT 2.2.2). */
-#include "mqtt/property-wire.h"
+#include "mqtt/property-private.h"
 
 #include <string.h>
 

@@ -1,7 +1,8 @@
 /* Property lists on the wire. Private to the codec. */
 #pragma once
 
-#include "mqtt/packet.h"
+#include "mqtt/packet-type.h"
+#include "mqtt/property.h"
 #include "mqtt/wire.h"
 
 /* A will has properties of its own. It takes the place of the one packet type that is reserved. */
