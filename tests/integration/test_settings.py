@@ -25,8 +25,10 @@ END_SESSION = "Also end the session on the server, which signs you out of the ap
 class Window(ScreenReader):
     def __init__(self, desktop):
         super().__init__(desktop)
-        # GTK and fontconfig keep memory until the exit.
-        self.env["ASAN_OPTIONS"] = desktop.env.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
+        # LeakSanitizer cannot follow the offsets that fontconfig keeps in place of pointers.
+        suppressions = desktop.root / "leaks"
+        suppressions.write_text("leak:libfontconfig\n")
+        self.env["LSAN_OPTIONS"] = f"suppressions={suppressions}"
         self.process = None
 
     def open(self, **env):
