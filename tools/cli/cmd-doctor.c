@@ -69,7 +69,7 @@ run (const CliSubcommand *subcommand, GStrv args, GError **error)
       {"key-file", 0, 0, G_OPTION_ARG_FILENAME, &key_file,
        N_ ("Also send a silent push, with the API key in FILE"), "FILE"},
       {"endpoint", 0, 0, G_OPTION_ARG_STRING, &endpoint,
-       N_ ("Send it here (default: where the app signed in)"), "URL"},
+       N_ ("Send through this API (default: the app’s own)"), "URL"},
       {"app", 0, 0, G_OPTION_ARG_STRING, &app, N_ ("Only this app"), "ID"},
       {NULL},
   };

@@ -15,13 +15,13 @@ run (const CliSubcommand *subcommand, GStrv args, GError **error)
   g_auto (GStrv) ids = NULL;
   gboolean all = FALSE;
   const GOptionEntry entries[] = {
-      {"topic", 0, 0, G_OPTION_ARG_STRING_ARRAY, &topics, N_ ("Those of this topic (repeatable)"),
-       "TOPIC"},
-      {"tag", 0, 0, G_OPTION_ARG_STRING_ARRAY, &tags, N_ ("The one with this tag (repeatable)"),
-       "TAG"},
+      {"topic", 0, 0, G_OPTION_ARG_STRING_ARRAY, &topics,
+       N_ ("Notifications of this topic (repeatable)"), "TOPIC"},
+      {"tag", 0, 0, G_OPTION_ARG_STRING_ARRAY, &tags,
+       N_ ("The notification with this tag (repeatable)"), "TAG"},
       {"message-id", 0, 0, G_OPTION_ARG_STRING_ARRAY, &ids,
-       N_ ("That of this message (repeatable)"), "ID"},
-      {"all", 0, 0, G_OPTION_ARG_NONE, &all, N_ ("All of them")},
+       N_ ("The notification of this message (repeatable)"), "ID"},
+      {"all", 0, 0, G_OPTION_ARG_NONE, &all, N_ ("All notifications")},
       CLI_APP_OPTION (&app),
       {NULL},
   };

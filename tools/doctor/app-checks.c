@@ -54,7 +54,7 @@ check_state (const DoctorReporter *reporter, PushRelayStatus *status, gboolean b
       report (reporter, DOCTOR_FAILURE, _ ("It is offline."), NULL);
     else
       report (reporter, DOCTOR_FAILURE, reason,
-              _ ("That was its last attempt. The daemon tries again within 5 minutes."));
+              _ ("That was its latest attempt. The daemon tries again within 5 minutes."));
     break;
   case PUSH_RELAY_STATE_IDLE:
     text = doctor_advise_subscribe (status);
