@@ -37,8 +37,26 @@ read_length (const guint8 *header)
   return length;
 }
 
+/* Empties `payload`. */
 static void
-begin_frame (RelayFrameSplitter *self, RelayFrameOutput output, gpointer user_data)
+write_message (GByteArray *payload, RelayFrameOutput output, gpointer user_data)
+{
+  guint length = payload->len;
+
+  if (length == 0)
+    return;
+  if (length < LENGTH_IN_2_BYTES)
+    output ((const guint8[]){FINAL | BINARY, length}, 2, user_data);
+  else
+    output ((const guint8[]){FINAL | BINARY, LENGTH_IN_2_BYTES, length >> 8, length & 0xFF}, 4,
+            user_data);
+  output (payload->data, length, user_data);
+  g_byte_array_set_size (payload, 0);
+}
+
+static void
+begin_frame (RelayFrameSplitter *self, GByteArray *payload, RelayFrameOutput output,
+             gpointer user_data)
 {
   /* With the reserved bits, so that a frame that has one is of no known type. */
   guint8 type = self->header[0] & ~FINAL;
@@ -46,48 +64,49 @@ begin_frame (RelayFrameSplitter *self, RelayFrameOutput output, gpointer user_da
   gboolean is_next = type == (self->in_message ? CONTINUATION : BINARY);
 
   self->remaining = read_length (self->header);
-  self->splitting = is_next && !(self->header[1] & MASKED) &&
-                    (self->in_message || !final || self->remaining > RELAY_MAX_FRAME_SIZE);
-  if (self->splitting)
+  self->is_binary = is_next && !(self->header[1] & MASKED);
+  if (self->is_binary) {
     self->in_message = !final;
-  else if (type == TEXT) /* refused at its start, as it might never end */
+    return;
+  }
+
+  write_message (payload, output, user_data);
+  if (type == TEXT) /* refused at its start, as it might never end */
     output ((const guint8[]){FINAL | TEXT, 0}, 2, user_data);
   else if (type == BINARY && self->in_message) /* as out of place for libsoup as it is here */
     output ((const guint8[]){FINAL | CONTINUATION, 0}, 2, user_data);
   else
     output (self->header, self->header_length, user_data);
-  self->header_length = 0;
-}
-
-static void
-write_header (gsize length, RelayFrameOutput output, gpointer user_data)
-{
-  if (length < LENGTH_IN_2_BYTES)
-    output ((const guint8[]){FINAL | BINARY, length}, 2, user_data);
-  else
-    output ((const guint8[]){FINAL | BINARY, LENGTH_IN_2_BYTES, length >> 8, length & 0xFF}, 4,
-            user_data);
 }
 
 void
 relay_frame_splitter_feed (RelayFrameSplitter *self, const guint8 *data, gsize length,
                            RelayFrameOutput output, gpointer user_data)
 {
+  g_autoptr (GByteArray) payload = g_byte_array_sized_new (MIN (length, RELAY_MAX_FRAME_SIZE));
   const guint8 *end = data + length;
 
   while (data < end) {
-    gsize count = MIN (self->remaining, (gsize) MIN (end - data, RELAY_MAX_FRAME_SIZE));
+    gsize count =
+        MIN (self->remaining, MIN ((gsize) (end - data), RELAY_MAX_FRAME_SIZE - payload->len));
 
-    if (count == 0) {
+    if (self->remaining == 0) {
       self->header[self->header_length++] = *data++;
-      if (has_whole_header (self))
-        begin_frame (self, output, user_data);
+      if (has_whole_header (self)) {
+        begin_frame (self, payload, output, user_data);
+        self->header_length = 0;
+      }
       continue;
     }
-    if (self->splitting)
-      write_header (count, output, user_data);
-    output (data, count, user_data);
+
+    if (self->is_binary)
+      g_byte_array_append (payload, data, (guint) count);
+    else
+      output (data, count, user_data);
+    if (payload->len == RELAY_MAX_FRAME_SIZE)
+      write_message (payload, output, user_data);
     data += count;
     self->remaining -= count;
   }
+  write_message (payload, output, user_data);
 }

@@ -1,6 +1,7 @@
-/* libsoup holds a WebSocket message until all of it has come, however large it is. MQTT gives no
- * meaning to a message's bounds [MQTT-6.0.0-2], so this turns large and fragmented binary messages
- * into small whole ones, and passes every other frame on as it is. */
+/* libsoup holds a WebSocket message until all of it has come, however large it is, and each small
+ * one costs it a signal and two log lines. MQTT gives no meaning to a message's bounds
+ * [MQTT-6.0.0-2], so this turns the binary payload of each input into whole messages of its own,
+ * and passes every other frame on as it is. */
 #pragma once
 
 #include <glib.h>
@@ -15,7 +16,7 @@ typedef struct {
   guint8 header[14];
   gsize header_length; /* so far */
   guint64 remaining;   /* of the current frame's payload */
-  gboolean splitting;  /* the current frame */
+  gboolean is_binary;  /* the current frame is valid, and its payload is taken */
   gboolean in_message; /* a fragmented message has begun and not ended */
 } RelayFrameSplitter;
 

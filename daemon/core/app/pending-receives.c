@@ -53,8 +53,12 @@ serve (RelayPendingReceives *self, guint first, gint64 now)
   RelayStore *store = app->context->store;
   g_autoptr (GPtrArray) answered = g_ptr_array_new ();
   g_autoptr (GError) error = NULL;
+  gboolean acknowledges = FALSE;
 
-  relay_store_begin (store);
+  for (guint i = first; i < self->calls->len; i++)
+    acknowledges |= ((const Call *) self->calls->pdata[i])->options.acknowledge;
+  /* Changing the kind of transaction has a cost, and a batch comes before or after this one. */
+  (acknowledges ? relay_store_begin : relay_store_begin_unflushed) (store);
   for (guint i = first; i < self->calls->len;) {
     Call *call = self->calls->pdata[i];
 
