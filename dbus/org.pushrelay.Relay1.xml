@@ -371,7 +371,7 @@
       | - | - | - | - |
       | `after` | integer | 0 | Give only entries with a greater id |
       | `timeout` | integer | 20000 | Milliseconds to wait before replying with no entries. 0 replies at once. -1 waits without end, and needs a D-Bus call without a time-out |
-      | `limit` | integer | 256 | The most entries in the reply, from 1 to 4,096. A reply also stops at about 4 MiB, though never before its first entry |
+      | `limit` | integer | 256 | The most entries in the reply, from 1 to 4,096. A reply also stops at about 4 MiB (2 with `acknowledge`), though never before its first entry |
       | `acknowledge` | `b` | false | Acknowledge the entries as they are returned. This suits scripts; if nobody reads the reply, they are gone |
 
       | Field of an entry | Type | Meaning |

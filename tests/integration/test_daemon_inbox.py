@@ -208,3 +208,10 @@ def test_an_app_that_cannot_be_started_keeps_its_message(broker, join):
     broker.publish(OWN, "a")
     broker.wait_acknowledged()
     assert texts(app.inbox()) == "a"
+
+
+def test_a_reply_that_acknowledges_is_half_as_large(broker, join):
+    app = join(notify=False)
+    broker.burst("users/alice", 6, size=900_000)
+    until(lambda: app.status()["pending"] == 6)
+    assert [len(app.receive(acknowledge=taken)) for taken in (False, True, False)] == [4, 2, 4]

@@ -2,6 +2,7 @@
 #include "core/app/pending-receives.h"
 
 #include "core/checks.h"
+#include "core/limits.h"
 
 typedef struct {
   char *caller;
@@ -44,6 +45,19 @@ answer (Call *call, const GError *error)
   g_free (call);
 }
 
+/* Deleting entries costs about as much again as sending them, in the same turn of the main loop. */
+static void
+keep_half_a_reply (GPtrArray *entries)
+{
+  gsize bytes = 0;
+
+  for (guint i = 0; i < entries->len; i++) {
+    bytes += ((const RelayEntry *) entries->pdata[i])->message.payload_length;
+    if (i > 0 && bytes > RELAY_REPLY_BYTES / 2)
+      g_ptr_array_set_size (entries, (gint) i);
+  }
+}
+
 /* Answers the calls from `first` on that have entries or are out of time. All read before any
  * acknowledges, so that each of them gets an entry that they were waiting for. */
 static void
@@ -64,6 +78,8 @@ serve (RelayPendingReceives *self, guint first, gint64 now)
 
     call->entries = relay_store_read (store, app->inbox, call->options.after,
                                       app->member->proven ? call->options.limit : 0);
+    if (call->options.acknowledge)
+      keep_half_a_reply (call->entries);
     if (call->entries->len > 0 || call->deadline <= now) {
       g_ptr_array_add (answered, g_ptr_array_steal_index (self->calls, i));
     } else {
