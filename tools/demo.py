@@ -20,7 +20,7 @@ from typing import Any
 
 from gi.repository import Gio, GLib
 
-PATIENCE = 90  # seconds; only a failure takes this long
+WAIT_TIMEOUT = 90  # seconds; only a failure takes this long
 RELAY = "org.pushrelay.Relay1"
 NOTIFICATIONS = "org.freedesktop.Notifications"
 SHOP, BADGE = "org.example.Shop", "org.example.Badge"
@@ -133,7 +133,7 @@ class Stage(contextlib.ExitStack):
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             text=True,
-            timeout=PATIENCE,
+            timeout=WAIT_TIMEOUT,
             check=True,
         ).stdout
 
@@ -237,7 +237,7 @@ def send_and_receive(stage: Stage, broker: dict[str, str]) -> None:
 
 def show(posted: queue.Queue[GLib.Variant]) -> None:
     try:
-        notification = posted.get(timeout=PATIENCE)
+        notification = posted.get(timeout=WAIT_TIMEOUT)
     except queue.Empty:
         raise DemoError("the daemon posted no notification") from None
     app_name, _, _, summary, body, *_ = notification.unpack()

@@ -12,7 +12,7 @@ from support import node_package, npm, paths
 from support.daemon import Daemon
 from support.desktop import Desktop
 from support.notifications import NotificationServer
-from support.waiting import PATIENCE, until
+from support.waiting import WAIT_TIMEOUT, until
 
 from .usage import JointUsage, Usage
 
@@ -31,7 +31,7 @@ def make_jwt(user):
 
 def read_line(process):
     """The next line of JSON from a process whose output is an unbuffered pipe."""
-    readable, _, _ = select.select([process.stdout], [], [], PATIENCE)
+    readable, _, _ = select.select([process.stdout], [], [], WAIT_TIMEOUT)
     line = process.stdout.readline() if readable else b""
     assert line, f"no answer from {process.args}:\n{process.log}"
     return json.loads(line)

@@ -9,7 +9,7 @@ from session import Session
 
 from support import paths
 from support.notifications import NotificationServer
-from support.waiting import PATIENCE, until
+from support.waiting import WAIT_TIMEOUT, until
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_a_login_lasts_to_the_next_session_and_logout_erases_it(desktop, keyring
 def test_a_new_sign_in_replaces_the_item_and_comes_back_unaltered(keyring, daemon, app):
     password = "gh\\s7\\qT ü\nline"
     with socket.create_server(("127.0.0.1", 0)) as server:
-        server.settimeout(PATIENCE)
+        server.settimeout(WAIT_TIMEOUT)
         account = {"push_endpoint": f"mqtt://127.0.0.1:{server.getsockname()[1]}", "username": "a"}
         for secret in ("first", password):
             app.sign_in(**account, password=secret)
@@ -68,7 +68,7 @@ def test_a_new_sign_in_replaces_the_item_and_comes_back_unaltered(keyring, daemo
         log_in_again(daemon, keyring)
         app.subscribe("news", wait=False)
         with server.accept()[0] as connection:
-            connection.settimeout(PATIENCE)
+            connection.settimeout(WAIT_TIMEOUT)
             assert connection.recv(4096).endswith(password.encode())
     assert keyring.count_items() == 1
 

@@ -13,7 +13,7 @@ import pytest
 from support import paths
 from support.command import DEFAULT_APP, refused, succeeds
 from support.terminal import Terminal
-from support.waiting import PATIENCE, until
+from support.waiting import WAIT_TIMEOUT, until
 
 TOPIC = "users/alice"
 CONTROLS = "\x1b]0;x\x07\x1f\x7f\x9b\u202e\u2066\u2028\r\n"
@@ -129,7 +129,7 @@ def test_what_was_written_but_never_read_stays(listen, own, deliver, size, end):
     deliver("x" * size)
     process = listen(stdout=subprocess.PIPE)
     with process.stdout:
-        assert select.select([process.stdout], [], [], PATIENCE)[0]
+        assert select.select([process.stdout], [], [], WAIT_TIMEOUT)[0]
         if end == "close":
             process.stdout.close()
         else:

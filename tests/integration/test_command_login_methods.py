@@ -11,7 +11,7 @@ import pytest
 from support import paths
 from support.command import DEFAULT_APP, NO_LEAK_CHECK, refused, succeeds
 from support.terminal import Terminal
-from support.waiting import PATIENCE, until
+from support.waiting import WAIT_TIMEOUT, until
 
 EMAIL = "alice@example.org"
 PASSWORD = "correct horse"
@@ -134,7 +134,7 @@ def start_oauth(desktop, login):
 
 def browse(url):
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with direct.open(url, timeout=PATIENCE) as page:
+    with direct.open(url, timeout=WAIT_TIMEOUT) as page:
         return page.read().decode()
 
 

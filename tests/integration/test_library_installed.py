@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from support import install, paths
-from support.waiting import PATIENCE, until
+from support.waiting import WAIT_TIMEOUT, until
 
 LIBRARY = paths.SOURCE / "client-lib"
 EXAMPLES = LIBRARY / "examples"
@@ -122,7 +122,7 @@ def test_the_library_alone_needs_only_glib_and_json_glib(desktop):
         "json-glib-1.0",
     }
     assert [each["name"] for each in read("targets") if each["type"] == "executable"] == []
-    result = desktop.run("ninja", "-C", build, timeout=10 * PATIENCE)
+    result = desktop.run("ninja", "-C", build, timeout=10 * WAIT_TIMEOUT)
     assert result.returncode == 0, result.stdout
     assert (build / "client-lib/libpush-relay.so.1").exists()
 

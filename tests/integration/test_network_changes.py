@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from support.waiting import PATIENCE
+from support.waiting import WAIT_TIMEOUT
 
 INSIDE = "PUSH_RELAY_IN_OWN_NETWORK"
 
@@ -20,7 +20,7 @@ def test_in_a_network_of_its_own():
         env=os.environ | {INSIDE: "1"},
         capture_output=True,
         text=True,
-        timeout=3 * PATIENCE,
+        timeout=3 * WAIT_TIMEOUT,
         check=False,
     )
     assert "1 passed" in result.stdout, result.stdout + result.stderr

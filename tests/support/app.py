@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pytest
 
 from .bus import BusError, vardict
-from .waiting import PATIENCE, until
+from .waiting import WAIT_TIMEOUT, until
 
 NAME = "org.pushrelay.Relay1"
 PATH = "/org/pushrelay/Relay1"
@@ -89,7 +89,9 @@ class App:
         """Waits for exactly `count` messages and acknowledges them."""
         messages = []
         while (missing := count - len(messages)) > 0:
-            batch = self.receive(limit=min(missing, 4096), acknowledge=True, timeout=PATIENCE * 900)
+            batch = self.receive(
+                limit=min(missing, 4096), acknowledge=True, timeout=WAIT_TIMEOUT * 900
+            )
             assert batch, f"{self.id} got {len(messages)} of {count}; status: {self.status()}"
             messages += batch
         return messages

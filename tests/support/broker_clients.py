@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from .mqtt_client import MqttClient
-from .waiting import PATIENCE
+from .waiting import WAIT_TIMEOUT
 
 PUSH = "/v1/messaging/messages/push"
 
@@ -44,7 +44,7 @@ def call(broker, method, path, body=None, headers=(), **appwrite_headers):
     named = {"Project": broker.project} | appwrite_headers
     named = {f"X-Appwrite-{name}": value for name, value in named.items() if value}
     data = json.dumps(body) if isinstance(body, dict) else body
-    connection = http.client.HTTPConnection("127.0.0.1", broker.port, timeout=PATIENCE)
+    connection = http.client.HTTPConnection("127.0.0.1", broker.port, timeout=WAIT_TIMEOUT)
     with contextlib.closing(connection):
         connection.request(method, path, data, named | dict(headers))
         response = connection.getresponse()

@@ -7,14 +7,14 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from .waiting import PATIENCE
+from .waiting import WAIT_TIMEOUT
 
 
 class _ControlConnection(http.client.HTTPConnection):
     def __init__(self, path):
         super().__init__("localhost")
         self.sock = socket.socket(socket.AF_UNIX)
-        self.sock.settimeout(PATIENCE)
+        self.sock.settimeout(WAIT_TIMEOUT)
         self.sock.connect(str(path))
 
 
@@ -56,7 +56,7 @@ class BrokerProcess:
         """Ends the process, which must exit cleanly: a sanitizer's report fails the test."""
         if self.process.returncode is None:
             self.process.terminate()
-            self.process.communicate(timeout=PATIENCE)
+            self.process.communicate(timeout=WAIT_TIMEOUT)
         self._folder.cleanup()
         assert self.process.returncode == 0, f"the broker exited with {self.process.returncode}"
 

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 
 from gi.repository import Gio, GLib
 
-from .waiting import PATIENCE
+from .waiting import WAIT_TIMEOUT
 
 BUS = ("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus")
 
@@ -24,7 +24,7 @@ class BusError(Exception):
 class Call(Future):
     """A call that has been sent. `result()` waits for its reply, or raises BusError."""
 
-    def result(self, timeout=PATIENCE):
+    def result(self, timeout=WAIT_TIMEOUT):
         return super().result(timeout)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .bus import BUS, Connection
 from .process import Process, assert_no_fault_report
-from .waiting import PATIENCE
+from .waiting import WAIT_TIMEOUT
 
 # No standard service folders, so that nothing installed on this machine can be activated.
 BUS_CONFIG = """<busconfig>
@@ -110,7 +110,7 @@ class Desktop(contextlib.ExitStack):
             "stderr": subprocess.PIPE,
             "encoding": "utf-8",
             "errors": "surrogateescape",
-            "timeout": PATIENCE,
+            "timeout": WAIT_TIMEOUT,
         } | options
         result = subprocess.run([str(a) for a in argv], check=False, **options)
         assert_no_fault_report(argv[0], result.stderr or "")

@@ -8,7 +8,7 @@ import struct
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
-from .waiting import PATIENCE
+from .waiting import WAIT_TIMEOUT
 
 KINDS = {2: "connack", 3: "publish", 4: "puback", 9: "suback", 11: "unsuback", 13: "pingresp"}
 KINDS |= {14: "disconnect", 15: "auth"}
@@ -100,7 +100,7 @@ class MqttClient:
 
     def __init__(self, url, ca_file=None, protocol="mqtt"):
         address = urlsplit(url)
-        self.socket = socket.create_connection((address.hostname, address.port), PATIENCE)
+        self.socket = socket.create_connection((address.hostname, address.port), WAIT_TIMEOUT)
         if ca_file:
             context = ssl.create_default_context(cafile=ca_file)
             self.socket = context.wrap_socket(self.socket, server_hostname=address.hostname)

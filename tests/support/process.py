@@ -6,7 +6,7 @@ import re
 import signal
 import subprocess
 
-from .waiting import PATIENCE, until
+from .waiting import WAIT_TIMEOUT, until
 
 FAULT_REPORT = re.compile(r"(ERROR|SUMMARY): \w+Sanitizer|: runtime error: |-CRITICAL \*\*")
 
@@ -44,7 +44,7 @@ class Process(subprocess.Popen):
         """Returns the match of a regular expression, once the output has one."""
         return self.wait_until(lambda: re.search(pattern, self.log), f"output like {pattern!r}")
 
-    def wait(self, timeout=PATIENCE):
+    def wait(self, timeout=WAIT_TIMEOUT):
         return super().wait(timeout)
 
     def stop(self):

@@ -5,7 +5,7 @@ import http.server
 import ssl
 import threading
 
-from .waiting import PATIENCE, until
+from .waiting import WAIT_TIMEOUT, until
 
 TOPIC = "users/alice"
 
@@ -48,7 +48,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
         if self.path == "/slow":
-            self.server.released.wait(PATIENCE)
+            self.server.released.wait(WAIT_TIMEOUT)
         target = self.path.partition("/to/")[2]
         with contextlib.suppress(OSError):
             self.send_response(302 if target else 404 if self.path == "/gone" else 200)

@@ -4,10 +4,10 @@ import inspect
 import time
 
 # Long enough for a sanitizer build on an overloaded machine. Only a failing test waits this long.
-PATIENCE = 90
+WAIT_TIMEOUT = 90
 
 
-def until(condition, what=None, timeout=PATIENCE):
+def until(condition, what=None, timeout=WAIT_TIMEOUT):
     """Polls `condition` and returns its first true value."""
     __tracebackhide__ = True
     deadline = time.monotonic() + timeout
