@@ -31,8 +31,10 @@
 
     ## Rules for every call
 
-    - A failed call has no effect. The one exception is a `SignIn` whose credential an unlocked
-      keyring rejects: it gives `StorageFailed`, but the app stays signed in from `memory`.
+    - A failed call has no effect, with three exceptions that give `StorageFailed`. After a `SignIn`
+      whose credential an unlocked keyring rejects, the app stays signed in from `memory`. After a
+      `SignOut` that could not finish erasing, the app may be signed out, and erasing goes on later.
+      A large `Acknowledge` may be partly done.
     - A dictionary with an unknown key, or with a value of the wrong type, gives
       `InvalidArgument` with the key's name. Where an integer is wanted, every integer type works.
     - No reply, signal or log line contains a credential.

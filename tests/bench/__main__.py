@@ -22,6 +22,7 @@ CASES = {
         traffic.status,
         idle.apps,
         traffic.growth,
+        traffic.topics,
         traffic.soak,
         publishing.publish,
     )

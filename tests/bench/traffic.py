@@ -11,7 +11,7 @@ from support import paths
 from support.waiting import until
 
 from .plan import Row, compare
-from .sides import APP, NodePackage, Relay, Sdk
+from .sides import APP, OWN_TOPIC, NodePackage, Relay, Sdk, read_line
 
 FLAT = 1.1  # the ratio up to which memory counts as not growing
 PAUSE = 0.005  # seconds between single messages
@@ -29,20 +29,35 @@ def measure_bursts(kind, count, rounds=1, random_ids=False, **options):
         }
 
 
+def measure_emptying(count):
+    """The app's share of a burst: the messages are all stored before it starts."""
+    with Relay() as side:
+        app = side.daemon.app()
+        side.sign_in(app)
+        app.subscribe(notify=False)
+        side.broker("prepare", count, [OWN_TOPIC], False)
+        side.broker("fire")
+        receiver = side.talk_to(APP, "receive", app.id, count, 0)
+        start, end = read_line(receiver), read_line(receiver)
+        return {"time": (end["done"] - start["done"]) / 1e6}
+
+
 def burst(plan):
     """A burst: time, CPU time and peak memory"""
     measure = partial(measure_bursts, count=plan.burst)
-    ours, theirs, scattered, node = plan.medians(
+    ours, theirs, scattered, node, emptying = plan.medians(
         partial(measure, Relay),
         partial(measure, Sdk),
         partial(measure, Relay, random_ids=True),
         partial(measure, NodePackage),
+        partial(measure_emptying, plan.burst),
     )
     work = f"Burst of {plan.burst:,}"
     yield compare(f"{work}: time", "s", ours["time"], theirs["time"], at_most=0.40)
     yield compare(f"{work}: CPU time", "s", ours["cpu"], theirs["cpu"], at_most=0.33)
     yield compare(f"{work}: peak memory", "MB", ours["peak"], theirs["peak"], at_most=0.17)
     yield compare(f"{work}, random ids: time", "s", scattered["time"], theirs["time"], 0.55)
+    yield compare(f"{work}, stored beforehand: time", "s", emptying["time"], theirs["time"])
     yield compare(f"{work}, Node package: time", "s", node["time"], theirs["time"])
     yield compare(f"{work}, Node package: CPU time with daemon", "s", node["cpu"], theirs["cpu"])
 
@@ -62,6 +77,14 @@ def measure_disk(count):
     return {"ms": median(times) * 1000}
 
 
+def measure_bus(count):
+    """Half of a small call's round trip, which is what a reply takes from the daemon to an app."""
+    with Relay() as side:
+        probe = side.spawn(APP, "status", "org.example.Unknown")
+        until(lambda: probe.log.count("\n") > count)
+        return {"ms": median(int(line.split()[1]) for line in probe.log.split("\n")[:-1]) / 2000}
+
+
 def latency(plan):
     """One message at a time"""
 
@@ -74,12 +97,14 @@ def latency(plan):
                 times.append(side.burst(1).received)
             return {"ms": median(times) * 1000}
 
-    ours, theirs, node, disk = plan.medians(
+    ours, theirs, node, disk, bus = plan.medians(
         *(partial(measure, kind) for kind in (Relay, Sdk, NodePackage)),
         partial(measure_disk, plan.single_messages),
+        partial(measure_bus, plan.single_messages),
     )
     yield compare("One message, broker to app", "ms", ours["ms"], theirs["ms"], at_most=2)
     yield compare("One message, Node package", "ms", node["ms"], theirs["ms"])
+    yield Row("One way over the bus", f"{bus['ms']:.3g} ms")
     yield Row("One page written and flushed to this disk", f"{disk['ms']:.3g} ms")
 
 
@@ -119,6 +144,31 @@ def growth(plan):
         each = [figures["time"] / plan.burst * 1e6 for figures in (more, less)]
         yield compare(f"{work}: time a message", "µs", *each, at_most=1.5)
         yield compare(f"{work}: peak memory", "MB", more["peak"], less["peak"], at_most=FLAT)
+
+
+def topics(plan):
+    """Ten times as many one-topic calls"""
+
+    def measure(count):
+        with Relay() as side:
+            side.listen()
+            app, times = side.apps[0], {}
+            subscribe = partial(app.subscribe, wait=False)
+            for verb, call in [
+                ("add", subscribe),
+                ("repeat", subscribe),
+                ("drop", app.unsubscribe),
+            ]:
+                start = side.usage.cpu_seconds()
+                for number in range(count - 1):  # The own topic is the last of 2,000.
+                    call(f"topic-{number}")
+                times[verb] = side.usage.cpu_seconds() - start
+            return times
+
+    more, less = plan.medians(partial(measure, 2000), partial(measure, 200))
+    for verb in more:
+        work = f"2,000 calls that {verb} a topic against 200: CPU time"
+        yield compare(work, "s", more[verb], less[verb], at_most=12)
 
 
 def soak(plan):

@@ -1,6 +1,8 @@
 /* Expiry, refusal and proof, with right and wrong clocks. */
 #include "scene.h"
 
+#include "store/database.h"
+
 static void
 test_expiry_is_announced_once (void)
 {
@@ -131,7 +133,7 @@ test_unlocked_credential_inherits_proof (void)
 }
 
 static void
-test_claimant_takes_no_room (void)
+test_unproven_app_uses_no_quota (void)
 {
   g_autoptr (Rig) rig = rig_new (1);
   g_auto (GStrv) topics = g_new0 (char *, 256);
@@ -145,6 +147,34 @@ test_claimant_takes_no_room (void)
   call_subscribe (&call, (const char *const *) topics, &(RelaySubscribeOptions){0});
   g_assert_no_error (call.error);
   g_assert_true (try_subscribe (rig, SHOP, long_topic, 0, NULL));
+}
+
+static void
+assert_plain_client_id (Rig *rig, const char *app, gboolean plain)
+{
+  g_auto (RelayStatus) status = {0};
+
+  relay_get_status (rig->relay, app, &status);
+  g_assert_cmpint (g_str_equal (status.client_id, "ada-install"), ==, plain);
+}
+
+static void
+test_first_account_keeps_a_shared_client_id (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  RelaySignInOptions other_url = {.push_endpoint = "ws://broker.invalid/v1"};
+
+  sign_in (rig, SHOP, issue (rig, RELAY_NEVER));
+  g_assert_true (rig_sign_in (rig, MAIL, issue (rig, RELAY_NEVER), &other_url, NULL));
+  /* As in a store of format 1. */
+  relay_db_script (rig->store, "UPDATE app SET client_id_suffix = ''");
+  rig_restart (rig);
+  assert_plain_client_id (rig, SHOP, TRUE);
+  assert_plain_client_id (rig, MAIL, FALSE);
+
+  g_assert_true (relay_sign_out (rig->relay, SHOP, NULL));
+  rig_restart (rig);
+  assert_plain_client_id (rig, MAIL, FALSE);
 }
 
 int
@@ -163,6 +193,7 @@ main (int argc, char **argv)
   g_test_add_func ("/core/refused/retried", test_refused_is_retried_every_quarter_hour);
   g_test_add_func ("/core/refused/costs-no-packet", test_doomed_subscribe_costs_no_packet);
   g_test_add_func ("/core/proof/after-unlocking", test_unlocked_credential_inherits_proof);
-  g_test_add_func ("/core/proof/claimant-takes-no-room", test_claimant_takes_no_room);
+  g_test_add_func ("/core/proof/unproven-app-uses-no-quota", test_unproven_app_uses_no_quota);
+  g_test_add_func ("/core/client-id/first-keeps-it", test_first_account_keeps_a_shared_client_id);
   return g_test_run ();
 }
