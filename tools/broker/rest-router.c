@@ -74,12 +74,11 @@ broker_rest_serve (Broker *broker, SoupServerMessage *message)
   const BrokerRoute *route = broker_call_route (&call, tables);
   if (soup_server_message_get_method (message) == SOUP_METHOD_OPTIONS)
     call.status = SOUP_STATUS_NO_CONTENT;
-  else if (route == public_routes)
-    route->handle (&call);
   else if (route == NULL)
     broker_call_fail (&call, SOUP_STATUS_NOT_FOUND, "general_route_not_found",
                       "The local broker has no such route. Its endpoint ends in /v1, and "
                       "push-relay-broker(1) lists its calls.");
-  else if (find_project (&call) && broker_call_read_body (&call, route->fields))
+  else if (route == public_routes ||
+           (find_project (&call) && broker_call_read_body (&call, route->fields)))
     route->handle (&call);
 }
