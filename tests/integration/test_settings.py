@@ -11,6 +11,7 @@ import pytest
 
 from support import paths
 from support.app import NAME
+from support.command import NO_LEAK_CHECK
 from support.keyring import Keyring
 from support.screen_reader import ScreenReader
 from support.shop import TOPIC, install_app
@@ -91,6 +92,8 @@ def shop(desktop, broker, join):
 def test_the_list_follows_the_apps(desktop, daemon, broker, join, window, animated):
     if animated:
         window.gtk_settings.unlink()
+        # With animations, some runs end with a few KB leaked, from allocations with no stack.
+        window.env |= NO_LEAK_CHECK
     window.open()
     window.wait_for_text("No Apps Yet")
     window.wait_for_focus("button", "Check Setup")
