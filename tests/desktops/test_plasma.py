@@ -1,6 +1,7 @@
 """Notifications and badges on Plasma."""
 
 import json
+import re
 
 import pytest
 from chat import TOPIC, install_chat
@@ -29,6 +30,12 @@ def push_into_history(chat, shell, *titles, **notification):
     shell.wait_for_popup(titles[-1])
     shell.let_popups_time_out()
     return payloads
+
+
+def has_accepted_a_notification(trace):
+    calls = re.findall(r"sender=(\S+) .* serial=(\d+) .* member=Notify$", trace, re.MULTILINE)
+    answers = re.findall(r"method return .* destination=(\S+) .* reply_serial=(\d+)", trace)
+    return not set(calls).isdisjoint(answers)
 
 
 def test_a_typed_reply_reaches_the_closed_app(desktop, chat, shell):
@@ -61,10 +68,14 @@ def test_a_new_message_keeps_a_half_typed_reply(desktop, chat, shell):
 
 def test_a_reply_arrives_after_a_restart(desktop, daemon, chat, shell):
     chat.set_buttons()
+    start = len(desktop.trace.log)
     payload = chat.push("Bob", body="Lunch?", action="message", critical=True)
     shell.wait_for_popup("Bob")
+    until(lambda: has_accepted_a_notification(desktop.trace.log[start:]))
+    start = len(desktop.trace.log)
     daemon.restart()
-    chat.wait_for_state("connected")
+    # Within a second of the first, Plasma refuses it as a twin, and the daemon tries again.
+    until(lambda: has_accepted_a_notification(desktop.trace.log[start:]))
     shell.begin_reply("Answer")
     desktop.type("Yes")
     entry = chat.wait_for_entry()
