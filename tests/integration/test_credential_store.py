@@ -259,14 +259,11 @@ def test_a_hung_keyring_does_not_hold_up_the_exit(keyring, daemon, app, broker):
         keyring.process.send_signal(signal.SIGCONT)
 
 
-def test_a_rejected_write_fails_the_call(desktop, keyring, app, broker):
-    away = keyring.folder.rename(desktop.root / "away")
-    keyring.folder.write_text("not a folder")
+def test_a_rejected_write_fails_the_call(keyring, app, broker):
     account = broker.account("alice")
-    with fails("StorageFailed"):
+    # Taking its folder away would not do: gnome-keyring can crash when a keyring's file vanishes.
+    with keyring.process.writes_failing(), fails("StorageFailed"):
         app.sign_in(**account)
-    keyring.folder.unlink()
-    away.rename(keyring.folder)
     app.sign_in(**account)
     until(lambda: store_of(app) == "keyring")
     assert keyring.secrets() == [account["session"]]

@@ -126,7 +126,7 @@ def test_a_failed_migration_changes_nothing(desktop, stopped_daemon, obstacle):
             db.execute("CREATE TABLE leftover (x)")
     before = read_files(state)
 
-    result = desktop.run(*wrapper, paths.DAEMON, restore_signals=False)
+    result = desktop.run(*wrapper, paths.DAEMON)
 
     assert result.returncode == 1
     assert "relay.db: It could not be upgraded from format 1" in result.stderr

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import random
-import resource
 import sqlite3
 import threading
 import time
@@ -128,14 +127,6 @@ def test_a_large_acknowledge_ends_well_when_the_app_signs_out(broker, join):
 
 
 @contextlib.contextmanager
-def writes_failing(daemon, past=0):
-    pid, unlimited = daemon.process.pid, resource.RLIM_INFINITY
-    resource.prlimit(pid, resource.RLIMIT_FSIZE, (past, unlimited))
-    yield
-    resource.prlimit(pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
-
-
-@contextlib.contextmanager
 def disk_filled(daemon):
     ballast = Path(f"/proc/{daemon.process.pid}/root{daemon.desktop.state_home}/ballast")
     with pytest.raises(OSError, match="No space left"):
@@ -148,8 +139,7 @@ def disk_filled(daemon):
 def bad_disk(request, desktop, stopped_daemon):
     """Starts the daemon. Within `bad_disk`, it cannot write."""
     if request.param == "failing":
-        # Python ignores SIGXFSZ. A daemon that inherits that sees errors in place of the signal.
-        return writes_failing(stopped_daemon.start(restore_signals=False))
+        return stopped_daemon.start().process.writes_failing()
     mount = 'mount -t tmpfs -o size=24m tmpfs "$XDG_STATE_HOME" && exec "$@"'
     on_small_disk = ["unshare", "--mount", "sh", "-c", mount, "sh"]
     if desktop.run(*on_small_disk, "true").returncode != 0:
@@ -273,7 +263,7 @@ def test_typed_replies_are_stored_on_a_full_disk(
 
 
 def test_a_sign_out_that_cannot_erase_says_so_and_can_be_repeated(stopped_daemon, broker):
-    daemon = stopped_daemon.start(restore_signals=False)
+    daemon = stopped_daemon.start()
     app, other = daemon.app(), daemon.app("org.example.Mail")
     for client in (app, other):
         client.sign_in(**broker.account())
@@ -282,7 +272,7 @@ def test_a_sign_out_that_cannot_erase_says_so_and_can_be_repeated(stopped_daemon
     broker.wait_acknowledged()
     other.sign_out()  # This empties the log, so that a small commit fits.
 
-    with writes_failing(daemon, past=300_000), fails("StorageFailed"):
+    with daemon.process.writes_failing(past=300_000), fails("StorageFailed"):
         app.sign_out()
     assert app.list_apps() == []
 
@@ -297,8 +287,8 @@ def test_a_daemon_that_starts_unable_to_write_serves_what_it_has(daemon, broker,
     daemon.kill()
     later = broker.push(OWN)
 
-    daemon.start(wrapper=["prlimit", "--fsize=0:unlimited"], restore_signals=False)
-    with writes_failing(daemon):
+    daemon.start(wrapper=["prlimit", "--fsize=0:unlimited"])
+    with daemon.process.writes_failing():
         assert app.wait_for_state("offline")["reason"]
         assert [m.text for m in app.inbox()] == [kept]
     assert app.take_texts(2) == [kept, later]

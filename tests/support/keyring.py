@@ -37,7 +37,9 @@ class Keyring:
         password = self.desktop.root / "keyring-password"
         password.write_text(PASSWORD)
         with password.open() as stdin:
-            self.process = self.desktop.spawn(*PROGRAM, *["--unlock"] * unlocked, stdin=stdin)
+            # It inherits Python's ignoring of SIGXFSZ, for `writes_failing`.
+            options = {"stdin": stdin, "restore_signals": False}
+            self.process = self.desktop.spawn(*PROGRAM, *["--unlock"] * unlocked, **options)
         self.process.wait_until(lambda: self.bus.has_owner(NAME), "it took its name")
         return self
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import resource
 import signal
 import subprocess
 
@@ -43,6 +44,14 @@ class Process(subprocess.Popen):
     def wait_for_log(self, pattern):
         """Returns the match of a regular expression, once the output has one."""
         return self.wait_until(lambda: re.search(pattern, self.log), f"output like {pattern!r}")
+
+    @contextlib.contextmanager
+    def writes_failing(self, past=0):
+        """Meanwhile no file of it can grow `past` that size. It must be ignoring SIGXFSZ."""
+        unlimited = resource.RLIM_INFINITY
+        resource.prlimit(self.pid, resource.RLIMIT_FSIZE, (past, unlimited))
+        yield
+        resource.prlimit(self.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
 
     def wait(self, timeout=WAIT_TIMEOUT):
         return super().wait(timeout)
