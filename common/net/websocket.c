@@ -26,9 +26,8 @@ typedef struct {
   SoupWebsocketConnection *soup;  /* (owned): from the handshake on */
 
   GSource *pump;   /* (owned): ready while input is on its way or a loss is to be reported */
-  GQueue messages; /* of GBytes; the first is handed over up to `offset` */
-  gsize offset;
-  gsize waiting; /* bytes in `messages` */
+  GQueue messages; /* of GBytes */
+  gsize waiting;   /* bytes in `messages` */
 
   char *reason;      /* (owned) (nullable): why it has ended, to be reported after the messages */
   gboolean rejected; /* the rest of the input does not count */
@@ -92,24 +91,17 @@ on_closing (SoupWebsocketConnection *soup, gpointer user_data)
   reject (user_data, relay_reason_for_loss (NULL));
 }
 
+/* All that waits, since the socket pauses at a turn's worth. A rest would cost another commit. */
 static void
 hand_over (WebSocket *self)
 {
-  gsize allowed = RELAY_BYTES_PER_TURN;
-
-  while (allowed > 0 && self->waiting > 0 && !self->closed && !self->paused) {
+  while (self->waiting > 0 && !self->closed && !self->paused) {
+    g_autoptr (GBytes) message = g_queue_pop_head (&self->messages);
     gsize length = 0;
-    const guint8 *data = g_bytes_get_data (g_queue_peek_head (&self->messages), &length);
-    gsize count = MIN (length - self->offset, allowed);
+    const guint8 *data = g_bytes_get_data (message, &length);
 
-    self->events.received (data + self->offset, count, self->user_data);
-    allowed -= count;
-    self->waiting -= count;
-    self->offset += count;
-    if (self->offset == length) {
-      g_bytes_unref (g_queue_pop_head (&self->messages));
-      self->offset = 0;
-    }
+    self->waiting -= length;
+    self->events.received (data, length, self->user_data);
   }
 }
 
@@ -123,7 +115,7 @@ on_pump (gpointer user_data)
     return G_SOURCE_CONTINUE;
 
   hand_over (self);
-  if (self->closed || (self->waiting > 0 && !self->paused))
+  if (self->closed)
     return G_SOURCE_CONTINUE;
 
   set_pumping (self, FALSE);
