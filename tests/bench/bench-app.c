@@ -1,8 +1,10 @@
 /* An ordinary GDBus app for the benchmark. Times are monotonic microseconds.
  *
- * app receive ID EVERY SKIP  leaves SKIP messages in its inbox, then receives and acknowledges for
- *                            ever; prints a line when it starts on that, and after each EVERY
- * app status ID              calls GetStatus every 2 ms, and prints when and how long each took */
+ * app receive ID EVERY SKIP LIMIT
+ *   Leaves SKIP messages in its inbox, then receives and acknowledges for ever, LIMIT at a time.
+ *   Prints a line when it starts on that, and after each EVERY.
+ * app status ID
+ *   Calls GetStatus every 2 ms, and prints when and how long each took. */
 #include <gio/gio.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +14,7 @@
 typedef struct {
   GDBusConnection *bus;
   const char *id;
+  guint64 limit;
   guint64 after;
 } App;
 
@@ -36,7 +39,8 @@ receive (App *self, GArray *ids)
 {
   g_autoptr (GVariant) reply =
       call (self, "Receive",
-            g_variant_new_parsed ("(%s, {'after': <%t>, 'timeout': <-1>})", self->id, self->after));
+            g_variant_new_parsed ("(%s, {'after': <%t>, 'limit': <%t>, 'timeout': <-1>})", self->id,
+                                  self->after, self->limit));
   g_autoptr (GVariant) messages = g_variant_get_child_value (reply, 0);
 
   for (gsize i = 0; i < g_variant_n_children (messages); i++) {
@@ -99,18 +103,18 @@ keep_asking (App *self)
 int
 main (int argc, char **argv)
 {
-  gboolean receives = argc == 5 && g_str_equal (argv[1], "receive");
+  gboolean receives = argc == 6 && g_str_equal (argv[1], "receive");
 
   if (!receives && !(argc == 3 && g_str_equal (argv[1], "status"))) {
-    g_printerr ("Usage: app receive ID EVERY SKIP | app status ID\n");
+    g_printerr ("Usage: app receive ID EVERY SKIP LIMIT | app status ID\n");
     return 2;
   }
 
   App app = {g_bus_get_sync (G_BUS_TYPE_SESSION, NULL, NULL), argv[2]};
   g_assert_nonnull (app.bus);
   setvbuf (stdout, NULL, _IOLBF, 0);
-  if (receives)
-    keep_receiving (&app, g_ascii_strtoull (argv[3], NULL, 10),
-                    g_ascii_strtoull (argv[4], NULL, 10));
-  keep_asking (&app);
+  if (!receives)
+    keep_asking (&app);
+  app.limit = g_ascii_strtoull (argv[5], NULL, 10);
+  keep_receiving (&app, g_ascii_strtoull (argv[3], NULL, 10), g_ascii_strtoull (argv[4], NULL, 10));
 }

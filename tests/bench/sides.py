@@ -19,6 +19,7 @@ from .usage import JointUsage, Usage
 NODE = Path(__file__).with_name("node")
 APP = paths.BUILD / "tests/bench/app"
 OWN_TOPIC = "users/ada"
+DEFAULT_LIMIT = 256  # of Receive
 
 # The tests' settings that would make the daemon lighter or slower than it is on a real desktop.
 UNREAL = ("G_SLICE", "GIO_USE_NETWORK_MONITOR", "GIO_USE_PROXY_RESOLVER")
@@ -136,7 +137,7 @@ class Relay(Side):
         read_line(self.receiver)
         assert "image-path" in server.wait_for()[0].hints
 
-    def listen(self, count=1, topics=0, backlog=0):
+    def listen(self, count=1, topics=0, backlog=0, limit=DEFAULT_LIMIT):
         """Likewise. It may hold that many named topics, and that many messages in its inbox."""
         app = self.daemon.app(f"org.example.App{len(self.apps)}")
         named = [f"topic-{number:04}" for number in range(topics)]
@@ -146,7 +147,7 @@ class Relay(Side):
         if backlog:
             self.broker("prepare", backlog, self.topics, False)
             self.broker("fire")
-        self.receiver = self.talk_to(APP, "receive", app.id, count, backlog)
+        self.receiver = self.talk_to(APP, "receive", app.id, count, backlog, limit)
         read_line(self.receiver)
 
 

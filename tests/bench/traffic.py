@@ -11,7 +11,7 @@ from support import paths
 from support.waiting import until
 
 from .plan import Row, compare
-from .sides import APP, OWN_TOPIC, NodePackage, Relay, Sdk, read_line
+from .sides import APP, DEFAULT_LIMIT, OWN_TOPIC, NodePackage, Relay, Sdk, read_line
 
 FLAT = 1.1  # the ratio up to which memory counts as not growing
 PAUSE = 0.005  # seconds between single messages
@@ -37,7 +37,7 @@ def measure_emptying(count):
         app.subscribe(notify=False)
         side.broker("prepare", count, [OWN_TOPIC], False)
         side.broker("fire")
-        receiver = side.talk_to(APP, "receive", app.id, count, 0)
+        receiver = side.talk_to(APP, "receive", app.id, count, 0, DEFAULT_LIMIT)
         start, end = read_line(receiver), read_line(receiver)
         return {"time": (end["done"] - start["done"]) / 1e6}
 
@@ -45,10 +45,11 @@ def measure_emptying(count):
 def burst(plan):
     """A burst: time, CPU time and peak memory"""
     measure = partial(measure_bursts, count=plan.burst)
-    ours, theirs, scattered, node, emptying = plan.medians(
+    ours, theirs, scattered, large, node, emptying = plan.medians(
         partial(measure, Relay),
         partial(measure, Sdk),
         partial(measure, Relay, random_ids=True),
+        partial(measure, Relay, limit=1024),
         partial(measure, NodePackage),
         partial(measure_emptying, plan.burst),
     )
@@ -58,6 +59,8 @@ def burst(plan):
     yield compare(f"{work}: peak memory", "MB", ours["peak"], theirs["peak"], at_most=0.17)
     yield compare(f"{work}, random ids: time", "s", scattered["time"], theirs["time"], 0.55)
     yield compare(f"{work}, stored beforehand: time", "s", emptying["time"], theirs["time"])
+    yield compare(f"{work}, 1,024 a call: time", "s", large["time"], theirs["time"])
+    yield compare(f"{work}, 1,024 a call: CPU time", "s", large["cpu"], theirs["cpu"])
     yield compare(f"{work}, Node package: time", "s", node["time"], theirs["time"])
     yield compare(f"{work}, Node package: CPU time with daemon", "s", node["cpu"], theirs["cpu"])
 
