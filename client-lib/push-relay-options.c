@@ -93,6 +93,16 @@ push_relay_options_class_init (PushRelayOptionsClass *class)
    * Since: 0.2
    */
   client_keys_install_flag (object_class, "silent-withdraws", "silent-withdraws", FALSE);
+
+  /**
+   * PushRelayOptions:muted:
+   *
+   * Whether the user has muted the topics. This turns [property@Options:notifications] off and holds
+   * it off, whatever the app sets later. To unmute, clear this and set that.
+   *
+   * Since: 0.2
+   */
+  client_keys_install_flag (object_class, "muted", "muted", FALSE);
 }
 
 static void
@@ -241,6 +251,22 @@ push_relay_options_set_silent_withdraws (PushRelayOptions *self, gboolean silent
 {
   g_return_if_fail (PUSH_RELAY_IS_OPTIONS (self));
   g_object_set (self, "silent-withdraws", !!silent_withdraws, NULL);
+}
+
+/**
+ * push_relay_options_set_muted:
+ * @self: options
+ * @muted: the value
+ *
+ * Sets [property@Options:muted].
+ *
+ * Since: 0.2
+ */
+void
+push_relay_options_set_muted (PushRelayOptions *self, gboolean muted)
+{
+  g_return_if_fail (PUSH_RELAY_IS_OPTIONS (self));
+  g_object_set (self, "muted", !!muted, NULL);
 }
 
 /**
@@ -394,4 +420,21 @@ push_relay_options_get_silent_withdraws (PushRelayOptions *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_OPTIONS (self), FALSE);
   return g_value_get_boolean (client_keys_peek (self, "silent-withdraws"));
+}
+
+/**
+ * push_relay_options_get_muted:
+ * @self: options
+ *
+ * Gets [property@Options:muted].
+ *
+ * Returns: the value, or the default if it is not set
+ *
+ * Since: 0.2
+ */
+gboolean
+push_relay_options_get_muted (PushRelayOptions *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_OPTIONS (self), FALSE);
+  return g_value_get_boolean (client_keys_peek (self, "muted"));
 }

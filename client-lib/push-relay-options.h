@@ -20,6 +20,7 @@ void push_relay_options_set_wait (PushRelayOptions *self, gboolean wait);
 
 void push_relay_options_set_join (PushRelayOptions *self, gboolean join);
 void push_relay_options_set_silent_withdraws (PushRelayOptions *self, gboolean silent_withdraws);
+void push_relay_options_set_muted (PushRelayOptions *self, gboolean muted);
 const char *push_relay_options_get_title (PushRelayOptions *self);
 gboolean push_relay_options_get_notifications (PushRelayOptions *self);
 gboolean push_relay_options_get_retry (PushRelayOptions *self);
@@ -29,5 +30,6 @@ gboolean push_relay_options_get_opened (PushRelayOptions *self);
 gboolean push_relay_options_get_wait (PushRelayOptions *self);
 gboolean push_relay_options_get_join (PushRelayOptions *self);
 gboolean push_relay_options_get_silent_withdraws (PushRelayOptions *self);
+gboolean push_relay_options_get_muted (PushRelayOptions *self);
 
 G_END_DECLS

@@ -8,6 +8,7 @@ static void
 call_with_options (PushRelayClient *self, const char *method, const char *const *topics,
                    PushRelayOptions *options, GTask *task)
 {
+  static const char *const version_2_keys[] = {"join", "silent-withdraws", "muted"};
   GError *error = NULL;
   g_autoptr (GVariant) list = client_strv_to_variant (topics, "topic", &error);
   GVariant *keys = list ? client_keys_to_variant (options, &error) : NULL;
@@ -20,10 +21,10 @@ call_with_options (PushRelayClient *self, const char *method, const char *const 
   ClientCall call = {
       method, g_variant_new ("(s@as@a{sv})", self->context.app, g_steal_pointer (&list), keys),
       "(as)"};
-  if (client_keys_is_set (options, "join"))
-    call.new_key = "join";
-  else if (client_keys_is_set (options, "silent-withdraws"))
-    call.new_key = "silent-withdraws";
+  for (gsize i = 0; !call.new_key && i < G_N_ELEMENTS (version_2_keys); i++) {
+    if (client_keys_is_set (options, version_2_keys[i]))
+      call.new_key = version_2_keys[i];
+  }
   client_call (&self->context, &call, task);
 }
 

@@ -293,6 +293,7 @@
       | `opened` | `b` | false | When a notification is clicked, put its message into the inbox once more, marked `opened` |
       | `join` | `b` | false | *Since 2.* First make the user a subscriber of the Messaging topics. Needs `provider` |
       | `silent-withdraws` | `b` | false | *Since 2.* A message that has a `tag` but no title or body withdraws that tag's notification, whatever `notify` and muting say |
+      | `muted` | `b` | false | *Since 2.* The user's wish not to see the topic's notifications. It turns `notify` off and holds it off, so an app that passes `notify` at each start does not undo it. To unmute, pass false here and true for `notify` |
       | `wait` | `b` | true | Wait for the broker. If false, the subscription is stored in any state, the reply is immediate and the daemon keeps trying: right for an app that may start offline |
 
       A call that waits is answered within 20 seconds, and messages reach the app in the

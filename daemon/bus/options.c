@@ -42,6 +42,7 @@ static const RelayOption subscribe_options[] = {
     {"join", RELAY_OPTION_FLAG, offsetof (SubscribeValues, flags), RELAY_TOPIC_JOIN},
     {"silent-withdraws", RELAY_OPTION_FLAG, offsetof (SubscribeValues, flags),
      RELAY_TOPIC_SILENT_WITHDRAWS},
+    {"muted", RELAY_OPTION_FLAG, offsetof (SubscribeValues, flags), RELAY_TOPIC_MUTED},
     {"wait", RELAY_OPTION_BOOLEAN, offsetof (SubscribeValues, wait)},
     {NULL},
 };

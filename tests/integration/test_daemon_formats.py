@@ -59,6 +59,7 @@ def test_apps_keep_their_settings(shop, stopped_daemon):
     assert (mail["user-id"], mail["client-id"], mail["muted"]) == ("carol", "kiosk-7", True)
     usual = {"state": "pending", "notify": True, "retry": True, "inbox": True}
     usual |= {"wake": False, "opened": False, "join": False, "silent-withdraws": False}
+    usual |= {"muted": False}
     assert shop.subscriptions() == {
         "users/alice": usual | {"title": "Orders", "opened": True},
         "news": usual | {"notify": False, "retry": False, "wake": True},

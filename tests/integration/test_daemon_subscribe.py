@@ -10,7 +10,7 @@ from support.waiting import until
 
 OWN = "users/alice"
 DEFAULTS = {"notify": True, "retry": True, "inbox": True, "wake": False, "opened": False}
-DEFAULTS |= {"join": False, "silent-withdraws": False}
+DEFAULTS |= {"join": False, "silent-withdraws": False, "muted": False}
 
 
 @pytest.fixture

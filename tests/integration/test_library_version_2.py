@@ -126,6 +126,7 @@ def test_an_older_daemon_is_named_as_the_cause(desktop):
         "provider": ["sign-in", "provider=p"],
         "join": ["subscribe", "join=True"],
         "silent-withdraws": ["subscribe", "silent-withdraws=True"],
+        "muted": ["subscribe", "muted=True"],
         "SetSubscriptions": ["set-subscriptions"],
         "EndSession": ["end-session"],
         "SetActions": ["actions", ""],

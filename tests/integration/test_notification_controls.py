@@ -59,6 +59,23 @@ def test_a_silent_message_withdraws_its_tag_even_when_muted(broker, notification
     assert left.hints["desktop-entry"] == "org.example.Mail"
 
 
+def test_a_muted_topic_stays_quiet_when_the_app_subscribes_again(
+    daemon, broker, notifications, join, command
+):
+    broker.add_topics(["offers"])
+    shop = join("Shop", TOPIC, "offers")
+    shop.subscribe("offers", muted=True)
+    daemon.restart()
+    shop.subscribe(TOPIC, "offers", notify=True)
+    broker.push("offers", title="Muted")
+    broker.push(TOPIC, title="Shown")
+    shop.take(2)
+
+    command("subscribe", "--app", shop.id, "--notify", "offers").check_returncode()
+    broker.push("offers", title="Unmuted")
+    assert [shown.summary for shown in notifications.wait_for(2)] == ["Shown", "Unmuted"]
+
+
 def test_muting_drops_what_waits_and_each_way_replaces_the_other(
     daemon, broker, notifications, join, signals
 ):

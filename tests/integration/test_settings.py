@@ -230,10 +230,14 @@ def test_a_topics_switch_changes_only_its_notifications_even_offline(broker, sho
     window.tab_to("switch", "offers")
     window.press("space")
     until(lambda: not shop.subscriptions()["offers"]["notify"])
-    assert shop.subscriptions() == before | {"offers": before["offers"] | {"notify": False}}
+    shop.subscribe("offers", notify=True, wait=False)  # As the app does at its next start.
+    muted = before["offers"] | {"notify": False, "muted": True}
+    assert shop.subscriptions() == before | {"offers": muted}
+    window.press("space")
+    until(lambda: shop.subscriptions() == before)
 
-    shop.subscribe("offers", notify=True, wait=False)
-    window.wait_for(lambda w: "checked" in w.find("switch", "offers").states, "it to be on")
+    shop.subscribe("offers", notify=False, wait=False)
+    window.wait_for(lambda w: "checked" not in w.find("switch", "offers").states, "it to be off")
 
     window.tab_to("button", "Check Setup")
     window.press("Return")

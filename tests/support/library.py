@@ -86,6 +86,6 @@ class Version1Daemon:
         elif method == "GetStatus":
             invocation.return_value(GLib.Variant.parse(None, "({'state': <'signed-out'>},)"))
         else:
-            unknown = arguments[-1].keys() & {"provider", "join", "silent-withdraws"}
+            unknown = arguments[-1].keys() & {"provider", "join", "silent-withdraws", "muted"}
             message = f"Unknown key {min(unknown)}" if unknown else "Something else is wrong"
             invocation.return_dbus_error("org.pushrelay.Error.InvalidArgument", message)

@@ -14,7 +14,7 @@ INTERFACE = f"""<interface name="{NAME}">
 PROPERTIES = """<interface name="org.freedesktop.DBus.Properties">
   <method name="Get"><arg type="s"/><arg type="s"/><arg type="v" direction="out"/></method>
 </interface>"""
-LATER_KEYS = {"provider", "join", "silent-withdraws"}
+LATER_KEYS = {"provider", "join", "silent-withdraws", "muted"}
 
 
 def _answer(method, arguments, invocation):

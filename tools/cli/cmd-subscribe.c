@@ -160,6 +160,9 @@ run (const CliSubcommand *subcommand, GStrv args, GError **error)
   push_relay_options_set_wait (options, wait);
   set_if_given (options, push_relay_options_set_join, join);
   set_if_given (options, push_relay_options_set_notifications, notify);
+  /* A topic that was muted in the settings window would stay silent. */
+  if (notify == TRUE && push_relay_client_query_interface_version_sync (client, NULL, NULL) >= 2)
+    push_relay_options_set_muted (options, FALSE);
   set_if_given (options, push_relay_options_set_inbox, inbox);
   set_if_given (options, push_relay_options_set_retry, retry);
   set_if_given (options, push_relay_options_set_silent_withdraws, withdraws);

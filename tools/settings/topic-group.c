@@ -70,8 +70,10 @@ on_toggled (SettingsTopicRow *self)
 {
   g_autoptr (PushRelayOptions) options = push_relay_options_new ();
   const char *topics[] = {push_relay_topic_get_name (self->topic), NULL};
+  gboolean is_on = gtk_switch_get_active (self->toggle);
 
-  push_relay_options_set_notifications (options, gtk_switch_get_active (self->toggle));
+  push_relay_options_set_notifications (options, is_on);
+  push_relay_options_set_muted (options, !is_on);
   push_relay_options_set_wait (options, FALSE);
   self->calls++;
   push_relay_client_subscribe (self->client, topics, options, NULL, on_subscribed,

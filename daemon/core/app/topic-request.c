@@ -100,6 +100,8 @@ relay_topic_request_merge (const RelayTopicRequest *self, const RelayTopicOption
   RelayTopicOptions options = stored != NULL ? *stored : default_options;
 
   options.flags = (options.flags & ~self->given) | self->flags;
+  if (options.flags & RELAY_TOPIC_MUTED)
+    options.flags &= ~(guint) RELAY_TOPIC_NOTIFY;
   if (self->title != NULL)
     options.title = *self->title != '\0' ? self->title : NULL;
   return options;

@@ -25,6 +25,7 @@ typedef enum {
   RELAY_TOPIC_OPENED = 1 << 4,
   RELAY_TOPIC_JOIN = 1 << 5,
   RELAY_TOPIC_SILENT_WITHDRAWS = 1 << 6,
+  RELAY_TOPIC_MUTED = 1 << 7, /* the user's choice, which holds RELAY_TOPIC_NOTIFY off */
 } RelayTopicFlags;
 
 typedef struct {
