@@ -107,10 +107,11 @@ def test_the_test_push_says_where_it_stopped(command, app, broker, notifications
 def test_join_and_leave_a_topic(command, own, broker):
     broker.add_joinable_topics(["news"])
     own.sign_in(**broker.account("alice"))
-    refused(command("subscribe", "news"), "join")
-    refused(command("subscribe", "--join", "news"), "provider")
+    for arguments in (["news"], ["--join", "news"]):
+        refused(command("subscribe", *arguments), "“push-relay login --provider ID”", "--join")
 
     own.sign_in(**broker.rest_account("alice"))
+    refused(command("subscribe", "news"), "To join, subscribe with --join.")
     assert succeeds(command("subscribe", "--join", "news")) == "Subscribed to news.\n"
     assert list(broker.targets("alice")[0].topics) == ["news"]
     succeeds(command("unsubscribe", "news"))

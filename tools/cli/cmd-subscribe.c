@@ -5,6 +5,7 @@
 #include "output.h"
 #include "subcommand.h"
 #include "tools/doctor/advice.h"
+#include "tools/doctor/app-query.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -58,9 +59,25 @@ parse_buttons (const ButtonOptions *options, GPtrArray *buttons, GError **error)
   return TRUE;
 }
 
+/* The daemon's message names its own keys, which are flags here. */
 static char *
-find_cure (const GError *cause, PushRelayClient *client)
+advise_joining (PushRelayStatus *status, gboolean joins)
 {
+  g_autofree char *login =
+      doctor_command_for (push_relay_status_get_app (status), "login --provider ID");
+
+  if (push_relay_status_get_provider (status) == NULL)
+    return g_strdup_printf (_ ("To join, run “%s”, then subscribe with --join."), login);
+  return joins ? NULL : g_strdup (_ ("To join, subscribe with --join."));
+}
+
+static char *
+find_cure (const GError *cause, PushRelayClient *client, PushRelayStatus *status, gboolean joins)
+{
+  if (doctor_status_is_appwrite (status) &&
+      (g_error_matches (cause, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_TOPIC_DENIED) ||
+       (joins && g_error_matches (cause, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT))))
+    return advise_joining (status, joins);
   if (g_error_matches (cause, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_NOT_AUTHORIZED))
     return doctor_advise_login (push_relay_client_get_app (client));
   if (g_error_matches (cause, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_UNREACHABLE) ||
@@ -70,7 +87,8 @@ find_cure (const GError *cause, PushRelayClient *client)
 }
 
 static gboolean
-subscribe (PushRelayClient *client, GStrv topics, PushRelayOptions *options)
+subscribe (PushRelayClient *client, PushRelayStatus *status, GStrv topics,
+           PushRelayOptions *options)
 {
   g_autoptr (GError) cause = NULL;
   g_autoptr (PushRelaySubscription) subscription = push_relay_client_subscribe_sync (
@@ -84,7 +102,7 @@ subscribe (PushRelayClient *client, GStrv topics, PushRelayOptions *options)
     return TRUE;
   }
 
-  cure = find_cure (cause, client);
+  cure = find_cure (cause, client, status, push_relay_options_get_join (options));
   cli_warn ("%s", cause->message);
   if (cure != NULL)
     cli_warn ("%s", cure);
@@ -144,11 +162,12 @@ run (const CliSubcommand *subcommand, GStrv args, GError **error)
   g_auto (GStrv) topics = NULL;
   g_autoptr (GPtrArray) buttons = g_ptr_array_new_with_free_func (g_object_unref);
   g_autoptr (PushRelayClient) client = NULL;
+  g_autoptr (PushRelayStatus) status = NULL;
   g_autoptr (PushRelayOptions) options = push_relay_options_new ();
 
   if (!cli_parse (subcommand, args, &topics, error, entries, NULL) ||
       !parse_buttons (&given, buttons, error) ||
-      (client = cli_app_new_signed_in (app, NULL, error)) == NULL)
+      (client = cli_app_new_signed_in (app, &status, error)) == NULL)
     return FALSE;
   /* First, so that the messages which the broker replays have them too. */
   if ((given.none || buttons->len > 0) &&
@@ -166,7 +185,7 @@ run (const CliSubcommand *subcommand, GStrv args, GError **error)
   set_if_given (options, push_relay_options_set_inbox, inbox);
   set_if_given (options, push_relay_options_set_retry, retry);
   set_if_given (options, push_relay_options_set_silent_withdraws, withdraws);
-  return subscribe (client, topics, options);
+  return subscribe (client, status, topics, options);
 }
 
 const CliSubcommand cli_subcommand_subscribe = {
