@@ -97,8 +97,8 @@ push_relay_options_class_init (PushRelayOptionsClass *class)
   /**
    * PushRelayOptions:muted:
    *
-   * Whether the user has muted the topics. This turns [property@Options:notifications] off and holds
-   * it off, whatever the app sets later. To unmute, clear this and set that.
+   * Whether the user has muted the topics. This turns [property@Options:notifications] off and
+   * holds it off, whatever the app sets later. To unmute, clear this and set that.
    *
    * Since: 0.2
    */
