@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import select
 import subprocess
 import tempfile
@@ -18,6 +19,7 @@ from .usage import JointUsage, Usage
 
 NODE = Path(__file__).with_name("node")
 APP = paths.BUILD / "tests/bench/app"
+UNIT = paths.SOURCE / "data/push-relay.service.in"
 OWN_TOPIC = "users/ada"
 DEFAULT_LIMIT = 256  # of Receive
 
@@ -112,6 +114,10 @@ class Sdk(Side):
 
 
 class Relay(Side):
+    """The daemon with the variables that its systemd unit gives it."""
+
+    variables = re.findall(r"(?m)^Environment=(\w+)=(.*)", UNIT.read_text())
+
     def __enter__(self):
         super().__enter__()
         # The temporary folder may be in memory, where a commit costs nothing.
@@ -119,7 +125,7 @@ class Relay(Side):
         self.env["XDG_STATE_HOME"] = state
         self.daemon = Daemon(self)
         self.daemon.configure(ca_file=self.ca_file, credential_store="file")
-        self.usage = Usage(self.daemon.start().process.pid)
+        self.usage = Usage(self.daemon.start(env=dict(self.variables)).process.pid)
         self.apps = []
         return self
 
@@ -149,6 +155,10 @@ class Relay(Side):
             self.broker("fire")
         self.receiver = self.talk_to(APP, "receive", app.id, count, backlog, limit)
         read_line(self.receiver)
+
+
+class RelayWithoutSystemd(Relay):
+    variables = ()
 
 
 class NodePackage(Relay):
