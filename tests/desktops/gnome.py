@@ -2,11 +2,13 @@
 
 import json
 
-from session import at_rest
+from session import HEIGHT, WIDTH, at_rest
 
 from support.waiting import until
 
 SHELL = ("org.gnome.Shell", "/org/gnome/Shell", "org.gnome.Shell")
+# As a Wayland compositor, the shell runs in a window that fills the screen.
+DISPLAY_SERVERS = {"x11": ["--x11"], "wayland": ["--wayland", "--nested", "--no-x11"]}
 SETTINGS = [
     ("org.gnome.shell", "welcome-dialog-last-shown-version", "'999'"),
     ("org.gnome.desktop.interface", "enable-animations", "false"),
@@ -33,13 +35,18 @@ LIST = "Main.panel.statusArea.dateMenu.menu"
 
 
 class Gnome:
-    def __init__(self, session):
+    def __init__(self, session, display_server):
         self.session = session
-        session.env |= {"XDG_CURRENT_DESKTOP": "GNOME", "XDG_SESSION_TYPE": "x11"}
+        session.env |= {
+            "XDG_CURRENT_DESKTOP": "GNOME",
+            "XDG_SESSION_TYPE": display_server,
+            "MUTTER_DEBUG_DUMMY_MODE_SPECS": f"{WIDTH}x{HEIGHT}",
+        }
         session.allow_services("ca.desrt.dconf", "org.gnome.Shell.Notifications")
         for setting in SETTINGS:
             session.check("gsettings", "set", *setting)
-        shell = session.launch_service(SHELL[0], "gnome-shell", "--x11", "--unsafe-mode")
+        flags = DISPLAY_SERVERS[display_server]
+        shell = session.launch_service(SHELL[0], "gnome-shell", *flags, "--unsafe-mode")
         shell.wait_for_log("GNOME Shell started")
         shell.wait_until(
             lambda: session.bus.has_owner("org.freedesktop.Notifications"), "it served"

@@ -1,26 +1,32 @@
 """Notifications on GNOME Shell."""
 
+import re
 import subprocess
 
 import pytest
 from chat import TOPIC, install_chat
-from gnome import BANNER, Gnome
+from gnome import BANNER, DISPLAY_SERVERS, Gnome
 from session import Session
 
 from support import paths
 from support.waiting import until
 
 
+@pytest.fixture(scope="module", params=DISPLAY_SERVERS)
+def display_server(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def desktop():
-    with Session("gnome") as session:
+def desktop(display_server):
+    with Session(display_server) as session:
         install_chat(session)
         yield session
 
 
 @pytest.fixture(scope="module")
-def shell(desktop):
-    return Gnome(desktop)
+def shell(desktop, display_server):
+    return Gnome(desktop, display_server)
 
 
 def push_and_see(chat, shell, *titles):
@@ -43,6 +49,16 @@ def test_a_notification_is_the_apps_own_and_a_click_starts_the_app(chat, shell):
     assert (entry["payload"], entry["opened"]) == (payload, True)
     chat.wait_until_presented()
     shell.wait_for_titles()
+
+
+def test_the_app_gets_the_shells_activation_token(desktop, chat, shell):
+    push_and_see(chat, shell, "Bob")
+    start = len(desktop.trace.log)
+    shell.click_in_list("Bob")
+    given = r'member=ActivationToken\s+uint32 \d+\s+string "([^"]+)"'
+    passed_on = r'member=Activate\s[^"]+"activation-token"\s+variant\s+string "\1"'
+    until(lambda: re.search(f"(?s){given}.*{passed_on}", desktop.trace.log[start:]))
+    chat.wait_until_presented()
 
 
 def test_markup_stays_text(chat, shell):
