@@ -90,6 +90,8 @@ def test_a_subscription_keeps_it(desktop, broker, shop):
     make_activatable(desktop)
     shop.sign_in(**broker.account("alice"))
     shop.subscribe()
+    # It may have answered while leaving the bus, and then takes its name back.
+    until(lambda: desktop.bus.has_owner(NAME))
     pid = daemon_pid(desktop)
     broker.drop()
     broker.wait_received("connect", 2)
