@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from support.library import LibraryApp, Version1Daemon
+from support import older_daemon
+from support.library import LibraryApp
 from support.waiting import until
 
 TOPIC = "users/alice"
@@ -119,7 +120,7 @@ def test_the_daemon_names_its_proxy(client, broker):
 
 
 def test_an_older_daemon_is_named_as_the_cause(desktop):
-    Version1Daemon(desktop)
+    older_daemon.start(desktop)
     client = LibraryApp(desktop)
     assert client.do("interface-version") == "1"
     for name, words in {

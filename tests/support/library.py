@@ -2,10 +2,7 @@
 
 import subprocess
 
-from gi.repository import GLib
-
 from . import paths
-from .app import NAME, PATH
 from .waiting import until
 
 DRIVER = paths.BUILD / "tests/support/library-driver"
@@ -59,33 +56,3 @@ class LibraryApp:
         self.process.stdin.close()
         assert self.process.wait() == 0, self.process.log
         assert "-WARNING **" not in self.process.log
-
-
-class Version1Daemon:
-    """Answers as release 0.1 does where it differs: no newer method, key or status."""
-
-    INTERFACE = f"""<interface name="{NAME}">
-      <method name="SignIn">
-        <arg type="s"/> <arg type="a{{sv}}"/> <arg type="a{{sv}}" direction="out"/>
-      </method>
-      <method name="Subscribe">
-        <arg type="s"/> <arg type="as"/> <arg type="a{{sv}}"/> <arg type="as" direction="out"/>
-      </method>
-      <method name="GetStatus"> <arg type="s"/> <arg type="a{{sv}}" direction="out"/> </method>
-      <property name="InterfaceVersion" type="u" access="read"/>
-    </interface>"""
-
-    def __init__(self, desktop):
-        bus = desktop.connect()
-        bus.export(PATH, self.INTERFACE, self._answer)
-        bus.own(NAME)
-
-    def _answer(self, method, arguments, invocation):
-        if method == "Get":
-            invocation.return_value(GLib.Variant.parse(None, "(<@u 1>,)"))
-        elif method == "GetStatus":
-            invocation.return_value(GLib.Variant.parse(None, "({'state': <'signed-out'>},)"))
-        else:
-            unknown = arguments[-1].keys() & {"provider", "join", "silent-withdraws", "muted"}
-            message = f"Unknown key {min(unknown)}" if unknown else "Something else is wrong"
-            invocation.return_dbus_error("org.pushrelay.Error.InvalidArgument", message)

@@ -15,6 +15,7 @@ PROPERTIES = """<interface name="org.freedesktop.DBus.Properties">
   <method name="Get"><arg type="s"/><arg type="s"/><arg type="v" direction="out"/></method>
 </interface>"""
 LATER_KEYS = {"provider", "join", "silent-withdraws", "muted"}
+INVALID = "org.pushrelay.Error.InvalidArgument"
 
 
 def _answer(method, arguments, invocation):
@@ -22,8 +23,9 @@ def _answer(method, arguments, invocation):
     if method == "Get":
         invocation.return_value(GLib.Variant("(v)", [GLib.Variant("u", 1)]))
     elif method != "GetStatus" and (unknown := LATER_KEYS & arguments[-1].keys()):
-        error = "org.pushrelay.Error.InvalidArgument"
-        invocation.return_dbus_error(error, f"Unknown key “{unknown.pop()}”.")
+        invocation.return_dbus_error(INVALID, f"Unknown key “{unknown.pop()}”.")
+    elif method == "SignIn" and not arguments[-1]:
+        invocation.return_dbus_error(INVALID, "The server and the credential are missing.")
     elif method == "Subscribe":
         invocation.return_value(GLib.Variant("(as)", [arguments[1]]))
     else:
