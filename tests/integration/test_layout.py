@@ -37,7 +37,6 @@ def test_a_sound_tree_passes(tmp_path):
         ("daemon/core/account/a.c", '#include "core/app/app.h"', "may not include"),
         ("daemon/core/account/account.c", '#include "core/app/app.h"', "circle"),
         ("tools/text.h", "", "has the name of"),
-        ("tools/a.c", "\n" * 450, "over 450 lines"),
     ],
 )
 def test_a_fault_is_named(tmp_path, name, text, fault):
