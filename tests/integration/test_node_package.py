@@ -8,11 +8,16 @@ import subprocess
 import tarfile
 
 import pytest
+from gi.repository import GLib
 
 from support import node_package, older_daemon, paths
 from support.app import NAME
+from support.bus import BUS, vardict
 from support.node_package import NodeApp, node, start_node  # noqa: F401
 from support.scripted import rejects
+from support.waiting import until
+
+PATH = "/org/pushrelay/Relay1"
 
 
 def test_the_tarball_installs_elsewhere_and_runs_the_example(desktop, daemon, broker):
@@ -149,3 +154,29 @@ def test_a_mistake_is_named_and_harms_nothing(node, code, fragment):
         node.run(code)
     node.run("await push.subscribe(() => {}); push.close()")
     node.finish()
+
+
+def test_only_the_daemons_signals_count_and_only_for_this_app(desktop):
+    relay, stranger, callers = desktop.connect(), desktop.connect(), []
+
+    def answer(_method, _arguments, invocation):
+        callers.append(invocation.get_sender())
+        invocation.return_value(GLib.Variant("(a{sv})", [vardict({"state": "idle"})]))
+
+    def expiring(peer, app, expires):
+        body = GLib.Variant("(sx)", (app, expires))
+        peer.gio.emit_signal(callers[0], PATH, NAME, "CredentialExpiring", body)
+        peer.call(BUS, "GetId")
+
+    arguments = '<arg type="s"/><arg type="a{sv}" direction="out"/>'
+    method = f'<method name="GetStatus">{arguments}</method>'
+    relay.export(PATH, f'<interface name="{NAME}">{method}</interface>', answer)
+    relay.own(NAME)
+    node = NodeApp(desktop)
+    node.run("new Push(undefined, { app: 'a.b' }).onCredentialExpiring(record('expiring'))")
+    until(lambda: callers, "a first call")
+
+    expiring(stranger, "a.b", 1)
+    expiring(relay, "a.c", 2)
+    expiring(relay, "a.b", 3)
+    assert node.wait_for("expiring") == ["1970-01-01T00:00:03.000Z"]

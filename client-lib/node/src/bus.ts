@@ -27,7 +27,8 @@ export interface Call {
 
 export interface BusHandlers {
   matchRules?: string[];
-  onSignal?(signal: Message): void;
+  /** The one peer whose signals count, and the call for when a new process takes its name. */
+  peer?: { name: string; onSignal(signal: Message): void; onStarted(): void };
   /** Returns the reply, or nothing for an unknown method. */
   onMethodCall?(call: Message): Message | undefined;
 }
@@ -68,12 +69,7 @@ class Connection {
       this.#unsent = null;
       for (const send of unsent) send();
     });
-    this.#bus.on('message', (message) => {
-      // Match rules check the sender only of broadcasts: any peer can address a signal to us.
-      if (message.type === (MessageType.SIGNAL as number) && !message.destination) {
-        handlers.onSignal?.(message);
-      }
-    });
+    if (handlers.peer) this.#follow(handlers.peer, lost);
     this.#bus.addMethodHandler((call) => {
       const reply = handlers.onMethodCall?.(call);
       if (reply) this.#bus.send(reply);
@@ -82,6 +78,30 @@ class Connection {
     for (const rule of handlers.matchRules ?? []) {
       this.call({ target: DBUS, member: 'AddMatch', signature: 's', body: [rule] }).catch(lost);
     }
+  }
+
+  /** Any process can address a signal to us, so each is checked against the name's owner. */
+  #follow(peer: NonNullable<BusHandlers['peer']>, lost: (cause: unknown) => void): void {
+    const rule = `type='signal',sender='${DBUS.destination}',member='NameOwnerChanged',arg0='${peer.name}'`;
+    const ask = new Message({ ...DBUS, member: 'GetNameOwner', signature: 's', body: [peer.name] });
+    let owner: unknown;
+
+    this.call({ target: DBUS, member: 'AddMatch', signature: 's', body: [rule] }).catch(lost);
+    // The answer is read below, since its promise settles only after the signals that came with it.
+    this.#unsent?.push(() => void this.#bus.call(ask).catch(() => undefined));
+    this.#bus.on('message', (message) => {
+      const fromBus = message.sender === DBUS.destination;
+      const [first, , third] = message.body as unknown[];
+
+      if (message.type === (MessageType.METHOD_RETURN as number)) {
+        if (fromBus && Number(message.replySerial) === ask.serial) owner = first;
+      } else if (message.type === (MessageType.SIGNAL as number)) {
+        if (message.sender === owner) peer.onSignal(message);
+        if (!fromBus || message.member !== 'NameOwnerChanged' || first !== peer.name) return;
+        owner = third;
+        if (owner) peer.onStarted();
+      }
+    });
   }
 
   call(call: Call): Promise<unknown[]> {

@@ -2,7 +2,7 @@
 
 import { DBusError, type Message, type Variant } from '@jellybrick/dbus-next';
 
-import { Bus, type BusHandlers, type Call, DBUS, type Target } from './bus';
+import { Bus, type BusHandlers, type Call, type Target } from './bus';
 import { type Dictionary, toDictionary } from './dictionary';
 import { PushRelayError, asError, hasCode } from './errors';
 
@@ -116,13 +116,15 @@ export class Daemon {
   ) {
     this.bus = new Bus(
       events && {
-        matchRules: [
-          `type='signal',sender='${NAME}',interface='${NAME}',arg0='${app}'`,
-          `type='signal',sender='${DBUS.destination}',member='NameOwnerChanged',arg0='${NAME}'`,
-        ],
-        onSignal: ({ member, body }: Message) => {
-          if (member !== 'NameOwnerChanged') events.onSignal(member, body.slice(1));
-          else if (body[2]) events.onStarted();
+        matchRules: [`type='signal',sender='${NAME}',interface='${NAME}',arg0='${app}'`],
+        peer: {
+          name: NAME,
+          onSignal: ({ interface: name, member, body }: Message) => {
+            if (name === NAME && body[0] === app) events.onSignal(member, body.slice(1));
+          },
+          onStarted: () => {
+            events.onStarted();
+          },
         },
         onMethodCall: events.onMethodCall,
       },

@@ -23,6 +23,8 @@ export class Monitor {
   #reading?: Promise<void>;
   #outdated = false;
   #expiryKnown = false;
+  /** The status and the signal may both tell of one JWT. */
+  #announced?: number;
 
   constructor(daemon: Daemon, events: MonitorEvents, report: Report) {
     this.#daemon = daemon;
@@ -33,7 +35,7 @@ export class Monitor {
   onSignal(name: string, [value]: unknown[]): void {
     if (name === 'CredentialExpiring') {
       this.#expiryKnown = true;
-      this.#events.onCredentialExpiring(new Date(Number(value) * 1000));
+      this.#announce(new Date(Number(value) * 1000));
     } else if (name !== 'MessagesAvailable') {
       if (name === 'StateChanged') this.#events.onState(value as State);
       void this.refresh();
@@ -43,6 +45,7 @@ export class Monitor {
   /** An app that is started for its credential was not there to hear the signal. */
   catchUpOnExpiry(): void {
     this.#expiryKnown = false;
+    this.#announced = undefined;
     void this.refresh();
   }
 
@@ -76,7 +79,13 @@ export class Monitor {
     if (this.#expiryKnown) return;
     this.#expiryKnown = true;
     if (expires && (state === 'needs-credential' || +expires - Date.now() <= EXPIRY_NOTICE_MS)) {
-      this.#events.onCredentialExpiring(expires);
+      this.#announce(expires);
     }
+  }
+
+  #announce(expires: Date): void {
+    if (this.#announced === +expires) return;
+    this.#announced = +expires;
+    this.#events.onCredentialExpiring(expires);
   }
 }
