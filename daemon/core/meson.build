@@ -1,26 +1,10 @@
+subdir('account')
+
 core_dependencies = [appwrite_dep, daemon_dep, mqtt_dep]
 core_dep = declare_dependency(
   link_with: static_library(
     'core',
-    'account/account.c',
-    'account/accounts.c',
-    'account/auth-state.c',
-    'account/batch.c',
-    'account/broker-kind.c',
-    'account/broker-subscriptions.c',
-    'account/connection-policy.c',
-    'account/connection.c',
-    'account/credential-choice.c',
-    'account/desired-topics.c',
-    'account/member.c',
-    'account/proofs.c',
-    'account/push-target.c',
-    'account/rate-limits.c',
-    'account/rest-call.c',
-    'account/routing.c',
-    'account/stale-topics.c',
-    'account/subscriber-rows.c',
-    'account/topic-quota.c',
+    account_sources,
     'app/status-report.c',
     'app/app.c',
     'app/credential-expiry.c',
@@ -36,8 +20,6 @@ core_dep = declare_dependency(
     'checks.c',
     'relay-calls.c',
     'relay.c',
-    'retry-delay.c',
-    'schedule.c',
     'upkeep.c',
     dependencies: core_dependencies,
     # This folder's limits.h would hide the C library's.
