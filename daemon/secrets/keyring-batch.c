@@ -3,8 +3,159 @@
 #include "secrets/keyring-batch.h"
 
 #include "core/ports/secret-store.h"
-#include "secrets/keyring-session.h"
 #include "util/base64url.h"
+
+#include <libsecret/secret.h>
+
+/* A SecretService that tells of its prompts, by the signal "prompt" (gboolean open). libsecret
+ * reports a dismissed prompt as a success, and never finishes a call whose prompt ends without a
+ * result; here both fail with SECRET_ERROR_IS_LOCKED. */
+G_DECLARE_FINAL_TYPE (RelayKeyringSession, relay_keyring_session, RELAY, KEYRING_SESSION,
+                      SecretService)
+
+struct _RelayKeyringSession {
+  SecretService parent;
+  guint subscription;
+  gboolean dismissed;
+};
+
+G_DEFINE_FINAL_TYPE (RelayKeyringSession, relay_keyring_session, SECRET_TYPE_SERVICE)
+
+static void
+on_completed (GDBusConnection *bus, const char *sender, const char *path, const char *interface,
+              const char *member, GVariant *arguments, gpointer data)
+{
+  RelayKeyringSession *self = data;
+
+  if (g_variant_is_of_type (arguments, G_VARIANT_TYPE ("(bv)")))
+    g_variant_get_child (arguments, 0, "b", &self->dismissed);
+}
+
+static void
+return_dismissed (GTask *task)
+{
+  g_task_return_new_error (task, SECRET_ERROR, SECRET_ERROR_IS_LOCKED, "The prompt was dismissed");
+}
+
+static void
+on_performed (GObject *prompt, GAsyncResult *result, gpointer data)
+{
+  g_autoptr (GTask) task = data;
+  RelayKeyringSession *self = g_task_get_source_object (task);
+  g_autoptr (GVariant) value = secret_prompt_perform_finish (SECRET_PROMPT (prompt), result, NULL);
+
+  g_dbus_connection_signal_unsubscribe (g_dbus_proxy_get_connection (G_DBUS_PROXY (self)),
+                                        self->subscription);
+  g_signal_emit_by_name (self, "prompt", FALSE);
+  /* A prompt that fails counts as dismissed, or a retry could bring one dialog after another. */
+  if (value == NULL || self->dismissed ||
+      !g_variant_is_of_type (value, g_task_get_task_data (task)))
+    return_dismissed (task);
+  else
+    g_task_return_pointer (task, g_steal_pointer (&value), (GDestroyNotify) g_variant_unref);
+}
+
+static void
+prompt_async (SecretService *service, SecretPrompt *prompt, const GVariantType *return_type,
+              GCancellable *cancellable, GAsyncReadyCallback callback, gpointer user_data)
+{
+  RelayKeyringSession *self = RELAY_KEYRING_SESSION (service);
+  GDBusProxy *proxy = G_DBUS_PROXY (prompt);
+  g_autofree char *owner = g_dbus_proxy_get_name_owner (proxy);
+  GTask *task = g_task_new (self, cancellable, callback, user_data);
+
+  g_task_set_task_data (task, g_variant_type_copy (return_type ? return_type : G_VARIANT_TYPE_ANY),
+                        (GDestroyNotify) g_variant_type_free);
+  /* Ahead of libsecret's own subscription, and so called before it. */
+  self->dismissed = FALSE;
+  self->subscription = g_dbus_connection_signal_subscribe (
+      g_dbus_proxy_get_connection (proxy), owner, g_dbus_proxy_get_interface_name (proxy),
+      "Completed", g_dbus_proxy_get_object_path (proxy), NULL, G_DBUS_SIGNAL_FLAGS_NONE,
+      on_completed, self, NULL);
+  g_signal_emit_by_name (self, "prompt", TRUE);
+  /* We cancel only as we leave the bus, which ends the prompt too. */
+  secret_prompt_perform (prompt, NULL, NULL, NULL, on_performed, task);
+}
+
+static GVariant *
+prompt_finish (SecretService *service, GAsyncResult *result, GError **error)
+{
+  return g_task_propagate_pointer (G_TASK (result), error);
+}
+
+static void
+relay_keyring_session_class_init (RelayKeyringSessionClass *class)
+{
+  SECRET_SERVICE_CLASS (class)->prompt_async = prompt_async;
+  SECRET_SERVICE_CLASS (class)->prompt_finish = prompt_finish;
+  g_signal_new ("prompt", G_TYPE_FROM_CLASS (class), G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                G_TYPE_NONE, 1, G_TYPE_BOOLEAN);
+}
+
+static void
+relay_keyring_session_init (RelayKeyringSession *self)
+{
+}
+
+static void
+on_unlock_prompted (GObject *service, GAsyncResult *result, gpointer data)
+{
+  g_autoptr (GTask) task = data;
+  g_autoptr (GVariant) unlocked = prompt_finish (SECRET_SERVICE (service), result, NULL);
+
+  if (unlocked != NULL && g_variant_n_children (unlocked) > 0)
+    g_task_return_boolean (task, TRUE);
+  else
+    return_dismissed (task);
+}
+
+static void
+on_unlock_called (GObject *service, GAsyncResult *result, gpointer data)
+{
+  g_autoptr (GTask) task = data;
+  GError *error = NULL;
+  g_autoptr (GVariant) reply = g_dbus_proxy_call_finish (G_DBUS_PROXY (service), result, &error);
+  const char *prompt = "/";
+
+  if (reply != NULL && g_variant_is_of_type (reply, G_VARIANT_TYPE ("(aoo)")))
+    g_variant_get_child (reply, 1, "&o", &prompt);
+  if (reply == NULL)
+    g_task_return_error (task, error);
+  else if (g_str_equal (prompt, "/"))
+    g_task_return_boolean (task, TRUE);
+  else
+    secret_service_prompt_at_dbus_path (SECRET_SERVICE (service), prompt, G_VARIANT_TYPE ("ao"),
+                                        NULL, on_unlock_prompted, g_object_ref (task));
+}
+
+/* Unlocks a collection or an item, as libsecret does, but without its leak at each prompt. */
+static void
+unlock_async (RelayKeyringSession *self, const char *path, GCancellable *cancellable,
+              GAsyncReadyCallback callback, gpointer user_data)
+{
+  g_dbus_proxy_call (G_DBUS_PROXY (self), "Unlock", g_variant_new_parsed ("([%o],)", path),
+                     G_DBUS_CALL_FLAGS_NO_AUTO_START, -1, cancellable, on_unlock_called,
+                     g_task_new (self, cancellable, callback, user_data));
+}
+
+static gboolean
+unlock_finish (GAsyncResult *result, GError **error)
+{
+  return g_task_propagate_boolean (G_TASK (result), error);
+}
+
+/* libsecret leaves that to the end of the bus connection. */
+static void
+close_session (RelayKeyringSession *self)
+{
+  GDBusProxy *proxy = G_DBUS_PROXY (self);
+  const char *path = secret_service_get_session_dbus_path (SECRET_SERVICE (self));
+
+  if (path != NULL)
+    g_dbus_connection_call (g_dbus_proxy_get_connection (proxy), g_dbus_proxy_get_name (proxy),
+                            path, "org.freedesktop.Secret.Session", "Close", NULL, NULL,
+                            G_DBUS_CALL_FLAGS_NO_AUTO_START, -1, NULL, NULL, NULL);
+}
 
 /* KWallet and KeePassXC also use prompts that show nothing and end at once. */
 #define DIALOG_AFTER_MS 2000
@@ -92,7 +243,7 @@ end (RelayKeyringBatch *self, RelayKeyringOutcome outcome)
 {
   if (self->service != NULL) {
     g_signal_handlers_disconnect_by_data (self->service, self);
-    relay_keyring_session_close (RELAY_KEYRING_SESSION (self->service));
+    close_session (RELAY_KEYRING_SESSION (self->service));
   }
   if (!g_cancellable_is_cancelled (self->cancellable))
     self->ended (outcome, self->error, self->user_data);
@@ -186,7 +337,7 @@ on_item_unlocked (GObject *service, GAsyncResult *result, gpointer data)
   RelayKeyringBatch *self = data;
   g_autoptr (GError) error = NULL;
 
-  if (!relay_keyring_session_unlock_finish (result, &error))
+  if (!unlock_finish (result, &error))
     finish_job (self, error);
   else if (get_job (self)->action == RELAY_KEYRING_ERASE)
     secret_item_delete (self->items->data, self->cancellable, on_deleted, self);
@@ -202,9 +353,9 @@ unlock_next_item (RelayKeyringBatch *self, const GError *error)
   if (error != NULL || self->items == NULL)
     finish_job (self, error);
   else
-    relay_keyring_session_unlock_async (RELAY_KEYRING_SESSION (self->service),
-                                        g_dbus_proxy_get_object_path (self->items->data),
-                                        self->cancellable, on_item_unlocked, self);
+    unlock_async (RELAY_KEYRING_SESSION (self->service),
+                  g_dbus_proxy_get_object_path (self->items->data), self->cancellable,
+                  on_item_unlocked, self);
 }
 
 static int
@@ -262,7 +413,7 @@ on_unlocked (GObject *service, GAsyncResult *result, gpointer data)
 {
   RelayKeyringBatch *self = data;
 
-  if (relay_keyring_session_unlock_finish (result, &self->error))
+  if (unlock_finish (result, &self->error))
     run_next_job (self);
   else if (is_dismissal (self->error))
     end (self, RELAY_KEYRING_STAYS_LOCKED);
@@ -284,8 +435,8 @@ on_alias_read (GObject *service, GAsyncResult *result, gpointer data)
   if (self->error != NULL)
     end (self, RELAY_KEYRING_FAILED);
   else if (self->collection != NULL)
-    relay_keyring_session_unlock_async (RELAY_KEYRING_SESSION (service), self->collection,
-                                        self->cancellable, on_unlocked, self);
+    unlock_async (RELAY_KEYRING_SESSION (service), self->collection, self->cancellable, on_unlocked,
+                  self);
   else
     run_next_job (self);
 }

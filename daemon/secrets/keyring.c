@@ -3,13 +3,209 @@
 
 #include "secrets/keyring.h"
 
+#include "core/ports/secret-store.h"
 #include "push-relay-error.h"
 #include "secrets/keyring-batch.h"
-#include "secrets/keyring-index.h"
-#include "secrets/service-watcher.h"
 #include "util/backoff.h"
 
+#include <fcntl.h>
 #include <glib/gi18n-lib.h>
+#include <unistd.h>
+
+typedef struct RelayServiceWatcher RelayServiceWatcher;
+typedef void (*RelayServiceChanged) (gboolean unlocked, gpointer user_data);
+
+#define PREFIX "keyring-item-"
+
+static char *
+build_path (const char *folder, const char *key)
+{
+  g_autofree char *stem = relay_secret_key_get_stem (key);
+
+  return g_strconcat (folder, "/" PREFIX, stem, NULL);
+}
+
+static void
+index_add (const char *folder, const char *key)
+{
+  g_autofree char *path = build_path (folder, key);
+  int fd = open (path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+  if (fd >= 0) {
+    fsync (fd);
+    close (fd);
+  }
+}
+
+static void
+index_remove (const char *folder, const char *key)
+{
+  g_autofree char *path = build_path (folder, key);
+
+  unlink (path);
+}
+
+static GStrv
+index_list (const char *folder)
+{
+  g_autoptr (GStrvBuilder) stems = g_strv_builder_new ();
+  g_autoptr (GDir) entries = g_dir_open (folder, 0, NULL);
+  const char *name = NULL;
+
+  while (entries != NULL && (name = g_dir_read_name (entries)) != NULL) {
+    if (g_str_has_prefix (name, PREFIX) && g_uuid_string_is_valid (name + strlen (PREFIX)))
+      g_strv_builder_add (stems, name + strlen (PREFIX));
+  }
+  return g_strv_builder_end (stems);
+}
+
+#define SERVICE "org.freedesktop.secrets"
+#define FIRST_POLL_MS 2000
+#define MAX_POLL_MS 60000
+
+struct RelayServiceWatcher {
+  GDBusConnection *bus;      /* (owned) */
+  GCancellable *cancellable; /* (owned) */
+  RelayServiceChanged changed;
+  gpointer user_data;
+  gboolean running;
+  gboolean can_start;
+  guint watch;
+  guint subscription; /* while an unlock is awaited, as is the timer */
+  guint poll_timer;
+  gint64 poll_ms;
+};
+
+/* Only the bus itself is waited for, once, so that the very first sign-in knows where to go. */
+static gboolean
+bus_lists_service (GDBusConnection *bus, const char *method)
+{
+  g_autoptr (GVariant) reply = g_dbus_connection_call_sync (
+      bus, "org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus", method, NULL,
+      G_VARIANT_TYPE ("(as)"), G_DBUS_CALL_FLAGS_NONE, -1, NULL, NULL);
+  g_autofree const char **names = NULL;
+
+  if (reply == NULL)
+    return FALSE;
+  g_variant_get (reply, "(^a&s)", &names);
+  return g_strv_contains (names, SERVICE);
+}
+
+static void
+on_locked_read (GObject *bus, GAsyncResult *result, gpointer data)
+{
+  g_autoptr (GVariant) reply =
+      g_dbus_connection_call_finish (G_DBUS_CONNECTION (bus), result, NULL);
+  g_autoptr (GVariant) unlocked = g_variant_ref_sink (g_variant_new_parsed ("(<false>,)"));
+  RelayServiceWatcher *self = data;
+
+  if (reply != NULL && g_variant_equal (reply, unlocked) && self->subscription != 0)
+    self->changed (TRUE, self->user_data);
+}
+
+static void
+check_lock (RelayServiceWatcher *self, const char *name)
+{
+  if (self->running && self->subscription != 0)
+    g_dbus_connection_call (self->bus, name, "/org/freedesktop/secrets/aliases/default",
+                            "org.freedesktop.DBus.Properties", "Get",
+                            g_variant_new ("(ss)", "org.freedesktop.Secret.Collection", "Locked"),
+                            NULL, G_DBUS_CALL_FLAGS_NO_AUTO_START, -1, self->cancellable,
+                            on_locked_read, self);
+}
+
+static void
+on_appeared (GDBusConnection *bus, const char *name, const char *owner, gpointer data)
+{
+  RelayServiceWatcher *self = data;
+
+  self->running = TRUE;
+  self->changed (FALSE, self->user_data);
+  check_lock (self, SERVICE);
+}
+
+static void
+on_vanished (GDBusConnection *bus, const char *name, gpointer data)
+{
+  ((RelayServiceWatcher *) data)->running = FALSE;
+}
+
+/* Services differ in which signal they send for an unlock, so any will do. */
+static void
+on_signal (GDBusConnection *bus, const char *sender, const char *path, const char *interface,
+           const char *member, GVariant *arguments, gpointer data)
+{
+  if (g_str_has_prefix (path, "/org/freedesktop/secrets"))
+    check_lock (data, SERVICE);
+}
+
+/* gnome-keyring sends none when PAM unlocks it, as the lock screen does. Only it is polled, by
+ * its own name: KeePassXC can crash when it is asked in the middle of unlocking. */
+static void
+poll_lock (gpointer data)
+{
+  RelayServiceWatcher *self = data;
+
+  if (self->poll_ms > 0)
+    check_lock (self, "org.gnome.keyring");
+  self->poll_ms = relay_backoff_double (self->poll_ms, FIRST_POLL_MS, MAX_POLL_MS);
+  self->poll_timer = g_timeout_add_once (self->poll_ms, poll_lock, self);
+}
+
+static void
+watcher_await_unlock (RelayServiceWatcher *self, gboolean await)
+{
+  if (await && self->subscription == 0) {
+    self->subscription =
+        g_dbus_connection_signal_subscribe (self->bus, SERVICE, NULL, NULL, NULL, NULL,
+                                            G_DBUS_SIGNAL_FLAGS_NONE, on_signal, self, NULL);
+    self->poll_ms = 0;
+    poll_lock (self);
+  } else if (!await && self->subscription != 0) {
+    g_dbus_connection_signal_unsubscribe (self->bus, self->subscription);
+    self->subscription = 0;
+    g_clear_handle_id (&self->poll_timer, g_source_remove);
+  }
+}
+
+static gboolean
+watcher_is_running (RelayServiceWatcher *self)
+{
+  return self->running;
+}
+
+static gboolean
+watcher_is_available (RelayServiceWatcher *self)
+{
+  return self->running || self->can_start;
+}
+
+static RelayServiceWatcher *
+watcher_new (GDBusConnection *bus, RelayServiceChanged changed, gpointer user_data)
+{
+  RelayServiceWatcher *self = g_new0 (RelayServiceWatcher, 1);
+
+  self->bus = g_object_ref (bus);
+  self->cancellable = g_cancellable_new ();
+  self->changed = changed;
+  self->user_data = user_data;
+  self->running = bus_lists_service (bus, "ListNames");
+  self->can_start = bus_lists_service (bus, "ListActivatableNames");
+  self->watch = g_bus_watch_name_on_connection (bus, SERVICE, G_BUS_NAME_WATCHER_FLAGS_NONE,
+                                                on_appeared, on_vanished, self, NULL);
+  return self;
+}
+
+static void
+watcher_free (RelayServiceWatcher *self)
+{
+  watcher_await_unlock (self, FALSE);
+  g_cancellable_cancel (self->cancellable);
+  g_object_unref (self->cancellable);
+  g_bus_unwatch_name (self->watch);
+  g_object_unref (self->bus);
+  g_free (self);
+}
 
 #define FIRST_RETRY_MS 2000
 #define MAX_RETRY_MS 60000
@@ -134,8 +330,7 @@ note_outcome (RelayKeyring *self, RelayKeyringOutcome outcome, const GError *cau
   g_autoptr (GError) error = NULL;
   gboolean absent = FALSE;
 
-  if (outcome == RELAY_KEYRING_NO_SERVICE && cause != NULL &&
-      relay_service_watcher_is_running (self->watcher))
+  if (outcome == RELAY_KEYRING_NO_SERVICE && cause != NULL && watcher_is_running (self->watcher))
     outcome = RELAY_KEYRING_FAILED;
   absent = outcome == RELAY_KEYRING_NO_SERVICE || outcome == RELAY_KEYRING_NO_COLLECTION;
   if (absent)
@@ -189,7 +384,7 @@ on_job_done (const RelayKeyringJob *job, gpointer data)
 
   if (job->action == RELAY_KEYRING_ERASE) {
     if (g_hash_table_remove (self->erasures, job->key))
-      relay_keyring_index_remove (self->state_path, job->key);
+      index_remove (self->state_path, job->key);
   } else if (entry != NULL) {
     entry->state = ENTRY_IN_SYNC;
     if (job->action == RELAY_KEYRING_READ)
@@ -236,15 +431,15 @@ reconcile (gpointer data)
   g_autoptr (GArray) jobs = relay_keyring_jobs_new ();
 
   self->idle = 0;
-  relay_service_watcher_await_unlock (
-      self->watcher, has_work (self) && (self->obstacle == RELAY_KEYRING_STAYS_LOCKED ||
-                                         self->obstacle == RELAY_KEYRING_NO_COLLECTION));
+  watcher_await_unlock (self->watcher,
+                        has_work (self) && (self->obstacle == RELAY_KEYRING_STAYS_LOCKED ||
+                                            self->obstacle == RELAY_KEYRING_NO_COLLECTION));
   if (self->obstacle != RELAY_KEYRING_DONE || self->batch != NULL || !has_work (self))
     return;
 
   self->tries_new_secret = self->has_new_secret;
   self->has_new_secret = FALSE;
-  if (!relay_service_watcher_is_available (self->watcher)) {
+  if (!watcher_is_available (self->watcher)) {
     note_outcome (self, RELAY_KEYRING_NO_SERVICE, NULL, self->tries_new_secret);
     return;
   }
@@ -286,11 +481,11 @@ on_service_changed (gboolean unlocked, gpointer data)
 void
 relay_keyring_open (RelayKeyring *self, const char *const *keys)
 {
-  g_auto (GStrv) stems = relay_keyring_index_list (self->state_path);
+  g_auto (GStrv) stems = index_list (self->state_path);
 
   for (; *keys != NULL; keys++) {
     add_entry (self, *keys, (Entry){ENTRY_UNREAD});
-    relay_keyring_index_add (self->state_path, *keys);
+    index_add (self->state_path, *keys);
   }
   for (char **stem = stems; *stem != NULL; stem++) {
     if (g_hash_table_find (self->entries, has_same_stem, *stem) == NULL)
@@ -323,11 +518,11 @@ relay_keyring_put (RelayKeyring *self, const char *key, const char *app, const c
 {
   g_autofree char *stem = relay_secret_key_get_stem (key);
 
-  if (!relay_service_watcher_is_available (self->watcher)) {
+  if (!watcher_is_available (self->watcher)) {
     set_no_keyring_error (error);
     return FALSE;
   }
-  relay_keyring_index_add (self->state_path, key);
+  index_add (self->state_path, key);
   g_hash_table_remove (self->erasures, stem);
   add_entry (self, key,
              (Entry){ENTRY_UNWRITTEN, g_strdup_printf ("Push Relay: %s", app), g_strdup (secret)});
@@ -382,7 +577,7 @@ relay_keyring_new (GDBusConnection *bus, const char *state_path,
 
   self->listener = listener;
   self->user_data = user_data;
-  self->watcher = relay_service_watcher_new (bus, on_service_changed, self);
+  self->watcher = watcher_new (bus, on_service_changed, self);
   self->state_path = g_strdup (state_path);
   /* An attribute must be UTF-8, which a path need not be. */
   self->scope = g_uri_escape_string (state_path, "/", FALSE);
@@ -398,7 +593,7 @@ relay_keyring_free (RelayKeyring *self)
   g_clear_pointer (&self->erasing, relay_keyring_batch_cancel);
   g_clear_handle_id (&self->idle, g_source_remove);
   g_clear_handle_id (&self->retry_timer, g_source_remove);
-  relay_service_watcher_free (self->watcher);
+  watcher_free (self->watcher);
   g_hash_table_unref (self->erasures);
   g_hash_table_unref (self->entries);
   g_free (self->scope);

@@ -3,12 +3,8 @@ secrets_dep = declare_dependency(
   link_with: static_library(
     'secrets',
     'keyring-batch.c',
-    'keyring-index.c',
-    'keyring-session.c',
     'keyring.c',
-    'secret-files.c',
     'secrets.c',
-    'service-watcher.c',
     dependencies: secrets_dependencies,
     # For the calls that work on D-Bus paths.
     c_args: '-DSECRET_API_SUBJECT_TO_CHANGE',

@@ -1,8 +1,158 @@
 /* Chooses between the keyring and the files, and lets calls wait for the keyring. */
+#include "config.h"
+
 #include "secrets/secrets.h"
 
+#include "core/ports/secret-store.h"
+#include "push-relay-error.h"
 #include "secrets/keyring.h"
-#include "secrets/secret-files.h"
+#include "util/wipe.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gi18n-lib.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct RelayCredentialFiles RelayCredentialFiles;
+
+#define PREFIX "credential-"
+
+struct RelayCredentialFiles {
+  char *folder;        /* (owned) */
+  GHashTable *secrets; /* (owned) key → secret */
+};
+
+static char *
+path_of (RelayCredentialFiles *self, const char *key)
+{
+  return g_strconcat (self->folder, "/" PREFIX, key, NULL);
+}
+
+/* Unlinking alone would leave the secret in the disk's free blocks. */
+static void
+overwrite (const char *path)
+{
+  int fd = open (path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+  struct stat status;
+
+  if (fd < 0)
+    return;
+  /* A second link is somebody's backup, which is not ours to destroy. */
+  if (fstat (fd, &status) == 0 && status.st_nlink == 1) {
+    g_autofree char *zeros = g_malloc0 (status.st_size + 1);
+
+    if (write (fd, zeros, status.st_size) < 0 || fsync (fd) != 0)
+      g_debug ("Could not overwrite %s: %s", path, g_strerror (errno));
+  }
+  close (fd);
+}
+
+/* A file that a crash brings back is erased again by the next load. */
+static void
+files_remove (RelayCredentialFiles *self, const char *key)
+{
+  g_autofree char *path = path_of (self, key);
+
+  g_hash_table_remove (self->secrets, key);
+  overwrite (path);
+  if (unlink (path) != 0 && errno != ENOENT)
+    g_message ("Could not erase %s: %s", path, g_strerror (errno));
+}
+
+static void
+load_one (RelayCredentialFiles *self, const char *key)
+{
+  g_autofree char *path = path_of (self, key);
+  g_autoptr (GError) error = NULL;
+  char *secret = NULL;
+
+  if (g_file_get_contents (path, &secret, NULL, &error))
+    g_hash_table_insert (self->secrets, g_strdup (key), secret);
+  else
+    g_message ("Could not read a credential: %s", error->message);
+}
+
+/* A file that was kept for a successor which never reached the keyring takes that one's place. */
+static const char *
+rename_to_successor (RelayCredentialFiles *self, const char *key, const char *const *keys)
+{
+  g_autofree char *path = path_of (self, key);
+
+  /* A name with a dot is a write that was cut short. */
+  for (; *keys != NULL && strchr (key, '.') == NULL; keys++) {
+    if (relay_secret_keys_share_stem (key, *keys)) {
+      g_autofree char *new_path = path_of (self, *keys);
+
+      return !g_file_test (new_path, G_FILE_TEST_EXISTS) && rename (path, new_path) == 0 ? *keys
+                                                                                         : NULL;
+    }
+  }
+  return NULL;
+}
+
+static void
+files_load (RelayCredentialFiles *self, const char *const *keys)
+{
+  g_autoptr (GDir) entries = g_dir_open (self->folder, 0, NULL);
+  const char *name = NULL;
+
+  while (entries != NULL && (name = g_dir_read_name (entries)) != NULL) {
+    const char *key = NULL;
+
+    if (!g_str_has_prefix (name, PREFIX))
+      continue;
+    name += strlen (PREFIX);
+    key = g_strv_contains (keys, name) ? name : rename_to_successor (self, name, keys);
+    if (key != NULL)
+      load_one (self, key);
+    else
+      files_remove (self, name);
+  }
+}
+
+static const char *
+files_get (RelayCredentialFiles *self, const char *key)
+{
+  return g_hash_table_lookup (self->secrets, key);
+}
+
+static gboolean
+files_put (RelayCredentialFiles *self, const char *key, const char *secret, GError **error)
+{
+  g_autofree char *path = path_of (self, key);
+  g_autoptr (GError) cause = NULL;
+
+  if (!g_file_set_contents_full (path, secret, -1,
+                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600,
+                                 &cause)) {
+    g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_STORAGE_FAILED,
+                 _ ("The credential could not be stored: %s"), cause->message);
+    return FALSE;
+  }
+  g_hash_table_insert (self->secrets, g_strdup (key), g_strdup (secret));
+  return TRUE;
+}
+
+static RelayCredentialFiles *
+files_new (const char *folder)
+{
+  RelayCredentialFiles *self = g_new0 (RelayCredentialFiles, 1);
+
+  self->folder = g_strdup (folder);
+  self->secrets =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) relay_secret_free);
+  return self;
+}
+
+static void
+files_free (RelayCredentialFiles *self)
+{
+  g_hash_table_unref (self->secrets);
+  g_free (self->folder);
+  g_free (self);
+}
 
 #define FLUSH_TIMEOUT_MS 5000
 
@@ -30,9 +180,9 @@ secrets_open (RelaySecretStore *secrets, const char *const *keys)
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   g_auto (GStrv) elsewhere = NULL;
 
-  relay_credential_files_load (self->files, keys);
+  files_load (self->files, keys);
   for (; *keys != NULL; keys++)
-    if (relay_credential_files_get (self->files, *keys) == NULL)
+    if (files_get (self->files, *keys) == NULL)
       g_strv_builder_add (builder, *keys);
   elsewhere = g_strv_builder_end (builder);
   relay_keyring_open (self->keyring, (const char *const *) elsewhere);
@@ -43,7 +193,7 @@ secrets_get (RelaySecretStore *secrets, const char *key, const char **secret)
 {
   SecretStore *self = (SecretStore *) secrets;
 
-  *secret = relay_credential_files_get (self->files, key);
+  *secret = files_get (self->files, key);
   return *secret != NULL ? RELAY_SECRET_FOUND : relay_keyring_get (self->keyring, key, secret);
 }
 
@@ -59,7 +209,7 @@ secrets_put (RelaySecretStore *secrets, const char *key, const char *app, const 
   if (store == RELAY_CREDENTIAL_STORE_AUTO &&
       relay_keyring_put (self->keyring, key, app, secret, NULL))
     return TRUE;
-  return relay_credential_files_put (self->files, key, secret, error);
+  return files_put (self->files, key, secret, error);
 }
 
 static void
@@ -69,7 +219,7 @@ remove_superseded_files (SecretStore *self)
     const char *key = g_ptr_array_index (self->superseded, i);
 
     if (!relay_keyring_is_unwritten (self->keyring, key)) {
-      relay_credential_files_remove (self->files, key);
+      files_remove (self->files, key);
       g_ptr_array_remove_index_fast (self->superseded, i);
     }
   }
@@ -80,7 +230,7 @@ secrets_remove (RelaySecretStore *secrets, const char *key)
 {
   SecretStore *self = (SecretStore *) secrets;
 
-  if (relay_credential_files_get (self->files, key) != NULL)
+  if (files_get (self->files, key) != NULL)
     g_ptr_array_add (self->superseded, g_strdup (key));
   relay_keyring_remove (self->keyring, key);
   remove_superseded_files (self);
@@ -91,7 +241,7 @@ secrets_locate (RelaySecretStore *secrets, const char *key)
 {
   SecretStore *self = (SecretStore *) secrets;
 
-  if (relay_credential_files_get (self->files, key) != NULL)
+  if (files_get (self->files, key) != NULL)
     return "file";
   return relay_keyring_is_unwritten (self->keyring, key) ? "memory" : "keyring";
 }
@@ -160,7 +310,7 @@ on_fall_back (const char *key, const char *secret, gpointer data)
   SecretStore *self = data;
 
   return relay_live_config_read (self->config)->credential_store == RELAY_CREDENTIAL_STORE_AUTO &&
-         relay_credential_files_put (self->files, key, secret, NULL);
+         files_put (self->files, key, secret, NULL);
 }
 
 static void
@@ -185,7 +335,7 @@ relay_secret_store_new (RelayLiveConfig *config, const char *state_path, GDBusCo
                                        secrets_remove, secrets_locate, secrets_ask_again};
   self->config = config;
   self->superseded = g_ptr_array_new_with_free_func (g_free);
-  self->files = relay_credential_files_new (state_path);
+  self->files = files_new (state_path);
   self->keyring = relay_keyring_new (bus, state_path, &listener, self);
   self->changed = changed;
   self->user_data = user_data;
@@ -201,6 +351,6 @@ relay_secret_store_free (RelaySecretStore *secrets)
     end_flush (g_queue_peek_head (&self->flushes), NULL);
   relay_keyring_free (self->keyring);
   g_ptr_array_unref (self->superseded);
-  relay_credential_files_free (self->files);
+  files_free (self->files);
   g_free (self);
 }

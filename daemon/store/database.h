@@ -19,7 +19,7 @@ struct RelayStore {
   /* open.c */
   sqlite3 *db;
   RelayVfs *vfs;
-  RelayReserve *reserve; /* NULL in memory */
+  gboolean on_disk;
   RelayInboxes *inboxes;
   RelayMaintenance *maintenance;
 
@@ -38,11 +38,8 @@ struct RelayStore {
   gboolean log_in_doubt;
   gboolean shrink_due;
 
-  /* entry-table.c */
+  /* inbox-table.c */
   gint64 last_entry_id;
-
-  /* message-table.c: the lowest id that the transaction has shared, or 0 */
-  gint64 first_shared_id;
 };
 
 typedef struct {

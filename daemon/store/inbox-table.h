@@ -1,27 +1,24 @@
-/* The counters of the inboxes. A transaction changes them in memory, and writes each row once. */
+/* What the store's other files need of the inboxes. */
 #pragma once
 
 #include "store/database.h"
 
-typedef struct {
-  gint64 inbox;
-  /* To be added to the row's. */
-  gint64 pending;
-  gint64 bytes;
-  gint64 dropped;
-  /* To replace the row's, if later. */
-  gint64 missed;
-  gint64 last_received;
-  gint64 last_connected;
-} RelayTally;
-
-typedef void (*RelayTallyFunc) (RelayStore *self, const RelayTally *tally);
-
 RelayInboxes *relay_inboxes_new (void);
 void relay_inboxes_free (RelayInboxes *inboxes);
 
-/* Both are negative for entries that were removed. */
-void relay_inboxes_count_entries (RelayStore *self, gint64 inbox, gint64 entries, gint64 bytes);
-void relay_inboxes_count_drops (RelayStore *self, gint64 inbox, gint64 entries, gint64 date);
-/* Writes the rows. Before each, `trim` may remove entries of that inbox. */
-void relay_inboxes_write (RelayStore *self, RelayTallyFunc trim);
+/* Drops what is past the limits of the inboxes, and writes their counters. */
+void relay_inboxes_prepare_commit (RelayStore *self);
+
+/* Each of these three lowers `*budget` by about the bytes that it makes SQLite write. It returns
+ * FALSE if it stopped because that was used up, and may then be called again. */
+
+/* Those of the inbox with an id from `first` to `last`. It looks at every id in between. */
+gboolean relay_entries_remove_range (RelayStore *self, gint64 inbox, gint64 first, gint64 last,
+                                     gint64 *budget);
+gboolean relay_entries_remove_all (RelayStore *self, gint64 inbox, gint64 *budget);
+/* Drops those that are past their time. */
+gboolean relay_entries_expire (RelayStore *self, gint64 inbox, gint64 now, gint64 *budget);
+
+/* Removes old ids and those of erased inboxes, from a slice of the table that begins at `start`.
+ * The first slice begins at "". Returns where the next one does, or NULL after the last. */
+char *relay_dedup_sweep (RelayStore *self, const char *start, gint64 received_before);

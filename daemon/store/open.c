@@ -28,8 +28,8 @@ new_store (const char *folder)
   /* The statistics take a lock in every allocation. This does nothing once SQLite is in use. */
   sqlite3_config (SQLITE_CONFIG_MEMSTATUS, 0);
 
-  self->reserve = folder != NULL ? relay_reserve_new (folder) : NULL;
-  self->vfs = relay_vfs_new (self->reserve);
+  self->on_disk = folder != NULL;
+  self->vfs = relay_vfs_new (folder);
   self->statements = g_hash_table_new_full (NULL, NULL, NULL, finalize_statement);
   self->inboxes = relay_inboxes_new ();
   self->maintenance = relay_maintenance_new ();
@@ -50,15 +50,14 @@ relay_store_free (RelayStore *self)
 
   close_database (self);
   /* The log, which is gone now, may have held room that came from the reserve. */
-  if (was_open && self->reserve != NULL)
-    relay_reserve_fill (self->reserve);
+  if (was_open)
+    relay_vfs_fill_reserve (self->vfs);
 
   relay_maintenance_free (self->maintenance);
   relay_inboxes_free (self->inboxes);
   g_hash_table_unref (self->statements);
   g_clear_error (&self->failure);
   relay_vfs_free (self->vfs);
-  g_clear_pointer (&self->reserve, relay_reserve_free);
   g_free (self);
 }
 
@@ -260,8 +259,7 @@ relay_store_open (const char *folder, GError **error)
 
   /* The reserve is made after the first database, so it tells of one that was moved away. */
   path = g_build_filename (folder, RELAY_STORE_FILE, NULL);
-  if (!open_file (self, path, relay_reserve_exists (self->reserve), &failure) &&
-      is_damage (failure)) {
+  if (!open_file (self, path, relay_vfs_has_reserve (self->vfs), &failure) && is_damage (failure)) {
     g_autoptr (GError) damage = g_steal_pointer (&failure);
 
     if (set_aside (path, damage, &failure))
@@ -273,6 +271,6 @@ relay_store_open (const char *folder, GError **error)
     return NULL;
   }
 
-  relay_reserve_fill (self->reserve);
+  relay_vfs_fill_reserve (self->vfs);
   return g_steal_pointer (&self);
 }

@@ -4,8 +4,7 @@
 #include "store/transaction.h"
 
 #include "push-relay-error.h"
-#include "store/entry-table.h"
-#include "store/message-table.h"
+#include "store/inbox-table.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -66,8 +65,7 @@ gboolean
 relay_transaction_empty_log (RelayStore *self, GError **error)
 {
   relay_db_script (self, "PRAGMA wal_checkpoint (TRUNCATE)");
-  if (self->reserve != NULL)
-    relay_reserve_fill (self->reserve);
+  relay_vfs_fill_reserve (self->vfs);
   return report_failure (self, error);
 }
 
@@ -117,7 +115,7 @@ allocate_pages (RelayStore *self)
 {
   sqlite3_int64 size = relay_db_integer (self, "PRAGMA page_count", NULL) * RELAY_PAGE_SIZE;
 
-  if (self->reserve != NULL && self->failure == NULL &&
+  if (self->on_disk && self->failure == NULL &&
       sqlite3_file_control (self->db, "main", SQLITE_FCNTL_SIZE_HINT, &size) != SQLITE_OK)
     relay_db_fail (self, SQLITE_FULL, sqlite3_errstr (SQLITE_FULL));
 }
@@ -141,8 +139,7 @@ write_transaction (RelayStore *self)
 {
   gboolean reserves_ids = self->last_entry_id > self->reserved_entry_id;
 
-  relay_entries_prepare_commit (self);
-  relay_messages_prepare_commit (self);
+  relay_inboxes_prepare_commit (self);
   if (sqlite3_txn_state (self->db, NULL) != SQLITE_TXN_WRITE)
     reserves_ids = FALSE;
   else if (!self->may_use_reserve)

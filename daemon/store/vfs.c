@@ -1,8 +1,13 @@
 /* SQLite's own VFS, with the write and sync methods of the database and its log wrapped. */
+#include "config.h"
+
 #include "store/vfs.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
 #include <sqlite3.h>
+#include <unistd.h>
 
 /* From https://www.sqlite.org/fileformat.html, "B-tree Pages". */
 #define FILE_HEADER_SIZE 100
@@ -12,6 +17,10 @@
 #define LEAF_TABLE_PAGE 13
 #define POINTER_MAP_ENTRY_SIZE 5
 #define LOCK_BYTE_OFFSET 0x40000000
+
+/* Small steps leave little for another program that is filling the disk to take. */
+#define RESERVE_STEP ((off_t) 256 * 1024)
+#define RESERVE_SIZE (24 * RESERVE_STEP)
 
 typedef struct {
   sqlite3_io_methods methods; /* first, so that a file's pMethods points to this struct */
@@ -25,11 +34,47 @@ struct RelayVfs {
   char *name; /* (owned) */
   Wrapper database;
   Wrapper log;
-  RelayReserve *reserve; /* (nullable) */
+  char *reserve; /* (owned): its path; NULL in memory */
   gboolean reserve_allowed;
   gboolean reserve_used;
   gboolean log_dirty;
 };
+
+/* Returns -1 if there is none. */
+static off_t
+measure_reserve (RelayVfs *self)
+{
+  GStatBuf status;
+
+  return self->reserve != NULL && g_stat (self->reserve, &status) == 0 ? status.st_size : -1;
+}
+
+gboolean
+relay_vfs_has_reserve (RelayVfs *self)
+{
+  return measure_reserve (self) >= 0;
+}
+
+void
+relay_vfs_fill_reserve (RelayVfs *self)
+{
+  int fd = self->reserve != NULL ? g_open (self->reserve, O_RDWR | O_CREAT | O_CLOEXEC, 0600) : -1;
+  off_t size = measure_reserve (self);
+
+  if (fd < 0)
+    return;
+  while (size < RESERVE_SIZE && posix_fallocate (fd, size, RESERVE_STEP) == 0)
+    size += RESERVE_STEP;
+  g_close (fd, NULL);
+}
+
+static gboolean
+release_some (RelayVfs *self)
+{
+  off_t size = measure_reserve (self);
+
+  return size > 0 && truncate (self->reserve, MAX (size - RESERVE_STEP, 0)) == 0;
+}
 
 static const Wrapper *
 get_wrapper (sqlite3_file *file)
@@ -46,7 +91,7 @@ write_with_reserve (sqlite3_file *file, const void *data, int size, sqlite3_int6
     int result = get_wrapper (file)->real->xWrite (file, data, size, offset);
     gboolean is_full = result == SQLITE_FULL || (result == SQLITE_IOERR_WRITE && errno == EDQUOT);
 
-    if (!is_full || self->reserve == NULL || !relay_reserve_release_some (self->reserve))
+    if (!is_full || !release_some (self))
       return result;
     self->reserve_used = TRUE;
   }
@@ -147,13 +192,13 @@ open_file (sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int flags, in
 }
 
 RelayVfs *
-relay_vfs_new (RelayReserve *reserve)
+relay_vfs_new (const char *folder)
 {
   RelayVfs *self = g_new0 (RelayVfs, 1);
 
   self->real = sqlite3_vfs_find (NULL);
   self->name = g_strdup_printf ("relay-%p", (void *) self);
-  self->reserve = reserve;
+  self->reserve = folder != NULL ? g_build_filename (folder, "reserve", NULL) : NULL;
   self->vfs = *self->real;
   self->vfs.zName = self->name;
   self->vfs.xOpen = open_file;
@@ -165,6 +210,7 @@ void
 relay_vfs_free (RelayVfs *self)
 {
   sqlite3_vfs_unregister (&self->vfs);
+  g_free (self->reserve);
   g_free (self->name);
   g_free (self);
 }

@@ -2,19 +2,23 @@
  * a write can take room from the reserve, and the log can be flushed after its commit. */
 #pragma once
 
-#include "store/reserve.h"
+#include <glib.h>
 
 /* The database must be limited to this, 128 GiB, for the kinds of page to be told apart. */
 #define RELAY_MAX_PAGES 33554431
 
 typedef struct RelayVfs RelayVfs;
 
-/* It serves one connection, and must outlive it. `reserve` is borrowed, and may be NULL. */
-RelayVfs *relay_vfs_new (RelayReserve *reserve);
+/* It serves one connection, and must outlive it. `folder` is NULL in memory. */
+RelayVfs *relay_vfs_new (const char *folder);
 void relay_vfs_free (RelayVfs *self);
 /* For sqlite3_open_v2(). */
 const char *relay_vfs_get_name (RelayVfs *self);
 
+/* The reserve is a file that only takes room, and gives it up so that deleting works on a full
+ * disk. Filling it takes as much of its size as the disk has. */
+gboolean relay_vfs_has_reserve (RelayVfs *self);
+void relay_vfs_fill_reserve (RelayVfs *self);
 /* Whether the log may take room from the reserve. The database file always may. */
 void relay_vfs_allow_reserve (RelayVfs *self, gboolean allowed);
 /* Whether any was taken since the last call. */
