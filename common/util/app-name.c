@@ -1,7 +1,9 @@
 /* Splits and checks app names. */
 #include "util/app-name.h"
 
-#include <gio/gio.h>
+#include <string.h>
+
+#define ALPHABET G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "._-"
 
 static gsize
 get_id_length (const char *name)
@@ -10,21 +12,18 @@ get_id_length (const char *name)
 }
 
 static gboolean
-is_profile (const char *text)
+is_part (const char *text, gsize length, const char *alphabet)
 {
-  gsize length = strspn (text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS ".-_");
-
-  return length > 0 && length <= RELAY_MAX_APP_NAME_PART && text[length] == '\0';
+  return length > 0 && length <= RELAY_MAX_APP_NAME_PART && strspn (text, alphabet) == length;
 }
 
 gboolean
 relay_app_name_is_valid (const char *name)
 {
-  gsize length = get_id_length (name);
-  g_autofree char *id = length <= RELAY_MAX_APP_NAME_PART ? relay_app_name_dup_id (name) : NULL;
+  const char *rest = name + get_id_length (name);
 
-  return id != NULL && g_application_id_is_valid (id) &&
-         (name[length] == '\0' || is_profile (name + length + 1));
+  return *name != '.' && *name != '-' && is_part (name, get_id_length (name), ALPHABET "+") &&
+         (*rest == '\0' || is_part (rest + 1, strlen (rest + 1), ALPHABET));
 }
 
 char *

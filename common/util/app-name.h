@@ -1,4 +1,4 @@
-/* App names: a GApplication id, optionally followed by `/profile`. */
+/* App names: the id of a desktop file, optionally followed by `/profile`. */
 #pragma once
 
 #include <glib.h>
@@ -7,6 +7,6 @@
 #define RELAY_MAX_APP_NAME_PART 255
 
 gboolean relay_app_name_is_valid (const char *name);
-/* The id without the profile. It names the app's desktop file and bus name. */
+/* The id without the profile. It names the app's desktop file, and need not be a valid bus name. */
 char *relay_app_name_dup_id (const char *name);
 gboolean relay_app_name_has_id (const char *name, const char *id);
