@@ -7,23 +7,25 @@ error_dep = declare_dependency(
 )
 
 interface_xml = files('org.pushrelay.Relay1.xml')
-install_data(interface_xml, install_dir: get_option('datadir') / 'dbus-1' / 'interfaces')
+all_interfaces_xml = interface_xml + files('org.pushrelay.Diagnostics1.xml')
+install_data(all_interfaces_xml, install_dir: get_option('datadir') / 'dbus-1' / 'interfaces')
 
 if not get_option('daemon')
   subdir_done()
 endif
 
-# "relay-interface.h" declares `const GDBusInterfaceInfo relay_dbus_interface`.
+# "relay-interface.h" declares `relay_dbus_interface` and `relay_diagnostics_interface`.
 gdbus_codegen = find_program('gdbus-codegen')
 interface_sources = {}
 foreach part, suffix : {'header': 'h', 'body': 'c'}
   interface_sources += {
     part: custom_target(
-      input: interface_xml,
+      input: all_interfaces_xml,
       output: 'relay-interface.' + suffix,
       command: [
         gdbus_codegen, '--interface-info-' + part, '--c-namespace', 'Relay',
         '--annotate', 'org.pushrelay.Relay1', 'org.gtk.GDBus.C.Name', 'Dbus',
+        '--annotate', 'org.pushrelay.Diagnostics1', 'org.gtk.GDBus.C.Name', 'Diagnostics',
         '--output', '@OUTPUT@', '@INPUT@',
       ],
     ),

@@ -27,7 +27,7 @@
     signatures and meanings given here. Ignore result keys that you do not know, and expect
     states and errors that you do not know. Timings, limits, the look of notifications and the
     handling of connections describe this release. Error messages and `reason` are written for
-    people: do not parse them. What is marked *since 2* needs an `InterfaceVersion` of 2 or more.
+    people: do not parse them.
 
     ## Rules for every call
 
@@ -41,10 +41,12 @@
 
     ## Apps
 
-    Each method but `ListApps` starts with the app that it is about: a valid `GApplication` id.
-    A program with several accounts writes `ID/profile`, the profile made of letters, digits,
-    `.`, `-` and `_`. Each profile is an app of its own, and `ID` still names its desktop file
-    and the bus name to activate. Sign-in and subscriptions stay when the app or the daemon exits.
+    Each method but `ListApps` starts with the app that it is about: the id of its desktop file,
+    such as `org.example.Shop` or `team-chat`. That is letters, digits and `._+-`, not starting with
+    `.` or `-`; the file need not exist. A program with several accounts writes `ID/profile`, the
+    profile made of letters, digits and `._-`. Each profile is an app of its own, and `ID` still names
+    its desktop file and, if it is valid as one, the bus name to activate. Sign-in and subscriptions
+    stay when the app or the daemon exits.
 
     A caller outside a sandbox has the user's rights and can name any app. A Flatpak can name
     only its own `ID` and that id's profiles. When the daemon cannot tell who is calling, the
@@ -80,7 +82,7 @@
 
     ## Push targets
 
-    *Since 2.* Appwrite sends nothing over MQTT to a user who has a phone but no push target on the
+    Appwrite sends nothing over MQTT to a user who has a phone but no push target on the
     project's Appwrite provider, and grants a Messaging topic only to a user with a subscriber row.
     For an app that gives `provider` to `SignIn`, the daemon keeps a target for the session, and a
     row for each topic that is subscribed to with `join`. Apps on one session and provider share
@@ -151,7 +153,7 @@
     | `LimitExceeded` | See the limits below |
     | `StorageFailed` | The change could not be stored |
     | `AccessDenied` | The caller may not act for this app |
-    | `Unavailable` | *Since 2.* The daemon cannot start, and the message says why |
+    | `Unavailable` | The daemon cannot start, and the message says why |
 
     ## Limits
 
@@ -196,8 +198,8 @@
       | `push-endpoint` | `s` | The `ws`, `wss`, `mqtt` or `mqtts` URL of the broker. Give this or `endpoint`; with both, this one is used. Its path is dialled as the account's latest `SignIn` wrote it and, if the server refuses a final slash, once more without |
       | `project` | `s` | The Appwrite project's id. Needed with `jwt` and `session` |
       | `jwt` | `s` | An Appwrite JWT |
-      | `session` | `s` | An Appwrite session secret. *Since 2*, also a `Cookie` or `Set-Cookie` value or the JSON of `X-Fallback-Cookies` that has `a_session_<project>` |
-      | `provider` | `s` | *Since 2.* The id of the project's Appwrite push provider, on which the daemon is to keep a push target. Needs `endpoint`, and `session` or `jwt` |
+      | `session` | `s` | An Appwrite session secret, or a `Cookie` or `Set-Cookie` value or the JSON of `X-Fallback-Cookies` that has `a_session_<project>` |
+      | `provider` | `s` | The id of the project's Appwrite push provider, on which the daemon is to keep a push target. Needs `endpoint`, and `session` or `jwt` |
       | `username`, `password` | `s` | A sign-in for a standard MQTT 5 broker, which is asked to keep the session for 7 days |
       | `client-id` | `s` | The MQTT client id. By default the user id, `-`, and an install id of at least 8 characters. The install id survives restarts, and is different for each state folder and each machine, even if the home folder was copied. Two accounts of one project and user never share a default, as their URLs may lead to one broker: the later one gets a suffix, and keeps it |
       | `wake-for-credential` | `b` | Start the app, in the way of `wake`, when its credential nears expiry or is refused. False by default |
@@ -253,7 +255,6 @@
     <!--
       EndSession:
       @app: The app.
-      @since: 2
 
       Ends the app's session on the server, which deletes its push target and subscriber rows, and
       then does what `SignOut` does. A session that the server does not know counts as ended.
@@ -291,9 +292,9 @@
       | `inbox` | `b` | true | Store messages for `Receive`. Turn it off if notifications are all that you want |
       | `wake` | `b` | false | Start the app when a message comes and no `Receive` is waiting. This is `StartServiceByName` and nothing more, once in 10 seconds at most |
       | `opened` | `b` | false | When a notification is clicked, put its message into the inbox once more, marked `opened` |
-      | `join` | `b` | false | *Since 2.* First make the user a subscriber of the Messaging topics. Needs `provider` |
-      | `silent-withdraws` | `b` | false | *Since 2.* A message that has a `tag` but no title or body withdraws that tag's notification, whatever `notify` and muting say |
-      | `muted` | `b` | false | *Since 2.* The user's wish not to see the topic's notifications. It turns `notify` off and holds it off, so an app that passes `notify` at each start does not undo it. To unmute, pass false here and true for `notify` |
+      | `join` | `b` | false | First make the user a subscriber of the Messaging topics. Needs `provider` |
+      | `silent-withdraws` | `b` | false | A message that has a `tag` but no title or body withdraws that tag's notification, whatever `notify` and muting say |
+      | `muted` | `b` | false | The user's wish not to see the topic's notifications. It turns `notify` off and holds it off, so an app that passes `notify` at each start does not undo it. To unmute, pass false here and true for `notify` |
       | `wait` | `b` | true | Wait for the broker. If false, the subscription is stored in any state, the reply is immediate and the daemon keeps trying: right for an app that may start offline |
 
       A call that waits is answered within 20 seconds, and messages reach the app in the
@@ -332,7 +333,6 @@
       @topics: All the topics that the app is to have. Here an empty list means none, and the own topic has to be named.
       @options: As for `Subscribe`.
       @resolved: The topics.
-      @since: 2
 
       Does `Subscribe` for these topics and, if that succeeds, drops the app's others. Only the new
       set counts against the limits. Calls that wait for a dropped topic end with `Cancelled`. Use
@@ -368,14 +368,19 @@
       acknowledged, so an app that crashes or gives up the call loses none. A new entry goes to
       all calls that are waiting; those of a caller that has disconnected are forgotten. This is
       the only way in which a message's content crosses the bus to an app. A call with a `timeout` of
-      0 and without `acknowledge` only looks: it does not call off a `wake`.
+      0 and without `acknowledge` only looks: it does not call off a `wake`, and takes no press.
+
+      A *press* is an entry with `action`. It is handed to one connection at a time, so that a reply
+      is not sent twice. Other connections skip it until that one has left the bus; it then goes to the
+      next call, whatever its `after`. A call that only looks sees every press.
 
       | Option | Type | Default | Meaning |
       | - | - | - | - |
       | `after` | integer | 0 | Give only entries with a greater id |
       | `timeout` | integer | 20000 | Milliseconds to wait before replying with no entries. 0 replies at once. -1 waits without end, and needs a D-Bus call without a time-out |
-      | `limit` | integer | 256 | The most entries in the reply, from 1 to 4,096. A reply also stops at about 4 MiB (2 with `acknowledge`), though never before its first entry |
+      | `limit` | integer | 1024 | The most entries in the reply, from 1 to 4,096. A reply also stops at about 4 MiB (2 with `acknowledge`), though never before its first entry |
       | `acknowledge` | `b` | false | Acknowledge the entries as they are returned. This suits scripts; if nobody reads the reply, they are gone |
+      | `presses` | `b` | true, unless the call only looks | True takes presses, even with a `timeout` of 0. False leaves them out, for a caller that cannot handle them |
 
       | Field of an entry | Type | Meaning |
       | - | - | - |
@@ -390,8 +395,8 @@
       | - | - | - |
       | `payload` | `ay` | The payload, when it is not text |
       | `opened` | `b` | The entry stands for a click on the message's notification |
-      | `action` | `s` | *Since 2.* The entry stands for a press of the button with this id |
-      | `reply` | `s` | *Since 2.* The text that was typed, beside `action` |
+      | `action` | `s` | The entry stands for a press of the button with this id |
+      | `reply` | `s` | The text that was typed, beside `action` |
       | `content-type` | `s` | The MQTT Content Type |
       | `user-properties` | `a(ss)` | The MQTT User Properties |
 
@@ -435,7 +440,6 @@
       MuteFor:
       @app: The app.
       @seconds: For how long; 0 unmutes.
-      @since: 2
 
       Mutes the app until a time of the wall clock, also across restarts. This and `SetMuted`
       replace each other.
@@ -474,7 +478,6 @@
       SetVisible:
       @app: The app.
       @match: What the caller has on screen.
-      @since: 2
 
       Stops notifications for the messages that fit the match. Each call replaces the caller's
       last one, and its effect ends when the caller disconnects from the bus.
@@ -496,7 +499,6 @@
       WithdrawMatching:
       @app: The app.
       @match: As for `SetVisible`.
-      @since: 2
 
       Closes the app's notifications that fit the match, whether they are shown or still wait.
       Only `topics` lowers the number in the notification that counts a flood.
@@ -511,7 +513,6 @@
       @app: The app.
       @category: The `notification.action` of the messages that get these buttons; empty for all other messages.
       @buttons: The buttons, in order; none to remove the category.
-      @since: 2
 
       Stores the buttons of the app's notifications. The app words them, in the user's language;
       a sender only picks a category, as the same field does on Apple's systems.
@@ -541,7 +542,6 @@
       SetBadge:
       @app: The app.
       @count: The number; 0 hides it.
-      @since: 2
 
       Stores the number on the app's launcher icon. A message's `notification.badge` sets it too, on
       a topic with `notify`. The daemon broadcasts the sum of an app's profiles as
@@ -565,24 +565,26 @@
       | `state` | `s` | See below |
       | `reason` | `s` | Why the app is in that state, for a person to read |
       | `url` | `s` | The normalised push URL |
-      | `endpoint`, `provider` | `s` | *Since 2.* As given to `SignIn`, the first normalised; or empty |
+      | `endpoint`, `provider` | `s` | As given to `SignIn`, the first normalised; or empty |
       | `project` | `s` | The project |
       | `user-id` | `s` | The user id, or the user name |
       | `client-id` | `s` | The MQTT client id |
       | `credential-store` | `s` | Where the credential is: `file`, `keyring`, or `memory` until a locked keyring can take it |
-      | `keyring-locked` | `b` | *Since 2.* The state is `needs-credential` only because the keyring is locked |
+      | `session-id` | `s` | Tells sessions apart: the SHA-256 of a session's secret in hex, or the `sessionId` of a JWT. Empty for a password, and while the keyring holds the credential back |
+      | `machine-offline` | `b` | The state is `offline`, and this computer has no network |
+      | `keyring-locked` | `b` | The state is `needs-credential` only because the keyring is locked |
       | `expires` | `x` | When the credential expires, in seconds since 1970; 0 when that is not known |
       | `pending` | `t` | How many entries are in the inbox; 0 while the app has no proof |
       | `dropped` | `t` | How many entries the inbox's limits have cost |
       | `muted` | `b` | Whether `SetMuted` or `MuteFor` is in force |
-      | `muted-until` | `x` | *Since 2.* When `MuteFor` ends, in seconds since 1970, or 0 |
-      | `badge` | `u` | *Since 2.* The app's number on its launcher icon |
-      | `missed` | `x` | *Since 2.* When messages may last have been lost to the app, in microseconds since 1970, or 0: an Appwrite replay brought 5 or more new ones on a topic, the account was away for over 7 days, a message was too large, or the inbox dropped entries. An app that fetched its data before then should fetch it again |
-      | `last-received` | `x` | *Since 2.* When the app's newest message came, in microseconds since 1970, or 0 |
-      | `target` | `s` | *Since 2.* The id of the push target; empty until there is one |
-      | `target-error` | `s` | *Since 2.* Why the last REST call failed; empty once one has worked |
-      | `name` | `s` | *Since 2.* The name in the app's desktop file, or empty |
-      | `uninstalled` | `b` | *Since 2.* The app had a desktop file and has none now. It gets no notifications, but nothing is erased. A Flatpak whose data folder was deleted is signed out instead |
+      | `muted-until` | `x` | When `MuteFor` ends, in seconds since 1970, or 0 |
+      | `badge` | `u` | The app's number on its launcher icon |
+      | `missed` | `x` | When messages may last have been lost to the app, in microseconds since 1970, or 0: an Appwrite replay brought 5 or more new ones on a topic, the account was away for over 7 days, a message was too large, or the inbox dropped entries. An app that fetched its data before then should fetch it again |
+      | `last-received` | `x` | When the app's newest message came, in microseconds since 1970, or 0 |
+      | `target` | `s` | The id of the push target; empty until there is one |
+      | `target-error` | `s` | Why the last REST call failed; empty once one has worked |
+      | `name` | `s` | The name in the app's desktop file, or empty |
+      | `uninstalled` | `b` | The app had a desktop file and has none now. It gets no notifications, but nothing is erased. A Flatpak whose data folder was deleted is signed out instead |
       | `subscriptions` | `a{sa{sv}}` | For each topic: the options of `Subscribe` that it has, `state` (`s`: `pending`, `active` or `denied`) and the `qos` (`u`) that the broker granted |
 
       | State | Meaning |
@@ -635,7 +637,6 @@
     <!--
       StatusChanged:
       @app: The app.
-      @since: 2
 
       One of `missed`, `target`, `target-error`, `muted`, `muted-until`, `badge`, `name` and
       `uninstalled` has changed.
@@ -675,14 +676,14 @@
     <!--
       Version:
 
-      The daemon's release, such as `0.2.0`.
+      The daemon's release, such as `0.3.0`.
     -->
     <property name="Version" type="s" access="read"/>
 
     <!--
       InterfaceVersion:
 
-      2 for the interface described here. It goes up whenever a release adds to it.
+      3 for the interface described here. It goes up whenever a release adds to it.
     -->
     <property name="InterfaceVersion" type="u" access="read"/>
 

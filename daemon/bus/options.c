@@ -15,6 +15,7 @@ typedef struct {
   gint64 timeout;
   gint64 limit;
   gboolean acknowledge;
+  gboolean presses;
 } ReadValues;
 
 static const RelayOption sign_in_options[] = {
@@ -53,6 +54,7 @@ static const RelayOption read_options[] = {
     {"limit", RELAY_OPTION_INTEGER, offsetof (ReadValues, limit), .min = 1,
      .max = RELAY_MAX_REPLY_ENTRIES},
     {"acknowledge", RELAY_OPTION_BOOLEAN, offsetof (ReadValues, acknowledge)},
+    {"presses", RELAY_OPTION_BOOLEAN, offsetof (ReadValues, presses)},
     {NULL},
 };
 
@@ -78,7 +80,7 @@ relay_parse_subscribe_options (GVariant *dictionary, RelaySubscribeOptions *opti
 gboolean
 relay_parse_read_options (GVariant *dictionary, RelayReadOptions *options, GError **error)
 {
-  ReadValues values = {.timeout = 20000, .limit = 256};
+  ReadValues values = {.timeout = 20000, .limit = 1024};
   gboolean for_ever;
 
   if (!relay_option_table_parse (read_options, dictionary, &values, error))

@@ -9,7 +9,7 @@
 #include "notifications/notifier.h"
 #include "relay-interface.h"
 
-#define INTERFACE_VERSION 2
+#define INTERFACE_VERSION 3
 
 struct RelayService {
   GDBusConnection *bus;

@@ -251,7 +251,7 @@ def test_state_is_private_whatever_the_umask(stopped_daemon, broker):
 
 def test_properties_name_the_release(desktop, daemon):
     release = desktop.run(paths.DAEMON, "--version").stdout.split()[-1]
-    assert daemon.properties() == {"Version": release, "InterfaceVersion": 2, "Connections": 0}
+    assert daemon.properties() == {"Version": release, "InterfaceVersion": 3, "Connections": 0}
 
 
 def test_a_value_wrapped_twice_is_a_wrong_type(app):
