@@ -2,6 +2,7 @@
 
 import base64
 import json
+import time
 from urllib.parse import unquote, urlsplit
 
 import pytest
@@ -61,7 +62,7 @@ def test_a_refused_login_says_why(broker, rest):
     assert failure(rest("POST", LOGIN, good, Project="typo")) == (404, "project_not_found")
     assert failure(rest("POST", LOGIN.removeprefix("/v1"), good))[0] == 404
     broker.block_user("alice")
-    assert failure(rest("POST", LOGIN, good)) == (401, "user_blocked")
+    assert failure(rest("POST", LOGIN, good)) == (403, "user_blocked")
 
 
 def test_the_envelope_is_written_as_php_would(broker, connect, send):
@@ -140,14 +141,29 @@ def test_sending_needs_the_api_key_and_json_of_a_bounded_size(broker, rest):
     assert rest("POST", PUSH, b" " * 5_000_000, Key=broker.api_key).status == 413
 
 
-def test_only_pages_on_localhost_may_read_answers(rest):
+def test_only_pages_on_this_machine_may_read_answers(rest):
     def allowed(origin):
         answer = rest("OPTIONS", LOGIN, headers={"Origin": origin})
         return answer.headers["Access-Control-Allow-Origin"]
 
-    assert allowed("http://localhost:5173") == "http://localhost:5173"
-    assert allowed("http://localhost.example.org") is None
-    assert allowed("null") is None
+    for origin in ("http://localhost:5173", "null", "file://", "app://chat"):
+        assert allowed(origin) == origin
+    for origin in ("http://localhost.example.org", "HTTPS://example.org", "nonsense"):
+        assert allowed(origin) is None
+
+
+def test_ids_begin_with_the_time(send):
+    before = int(time.time())
+    ids = [send().body["$id"] for _ in range(3)]
+    assert ids == sorted(ids)
+    assert all(len(id_) == 20 and before <= int(id_[:8], 16) <= time.time() for id_ in ids)
+
+
+def test_an_image_needs_the_scope_for_files(broker, rest):
+    body = {"messageId": "unique()", "users": ["alice"], "image": "photos:cat"}
+    refused = rest("POST", PUSH, body, Key=broker.key("messages.write"))
+    assert failure(refused) == (401, "general_unauthorized_scope")
+    assert rest("POST", PUSH, body, Key=broker.key("messages.write", "files.read")).status == 201
 
 
 def test_a_browser_may_keep_its_session_in_fallback_cookies(broker, rest):

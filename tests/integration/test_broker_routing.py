@@ -140,7 +140,7 @@ def test_ids_and_identifiers_are_unique_in_the_project(broker, add_target):
 
 def test_a_session_has_one_target_for_each_provider(broker, session, add_target):
     add_target()
-    answer = add_target("second", JWT=broker.jwt("alice", session=session))
+    answer = add_target("second")
     assert (answer.status, answer.body["$id"], answer.body["identifier"]) == (201, "desk", "second")
     broker.configure(one_target_per_session=False)
     assert add_target("third").body["$id"] == "third"
@@ -179,3 +179,10 @@ def test_the_channel_id_is_carried(connect, outcome):
     client = connect(OWN)
     outcome(users=["alice"], channelId="orders")
     assert json.loads(client.read().payload)["notification"] == {"channelId": "orders"}
+
+
+def test_a_target_made_with_a_jwt_outlasts_the_session(broker, session, add_target):
+    add_target("by-session")
+    add_target("by-jwt", JWT=broker.jwt("alice", session=session))
+    broker.end_session("alice", session)
+    assert [target.id for target in broker.targets("alice")] == ["by-jwt"]

@@ -89,6 +89,15 @@ def test_a_second_factor_makes_the_same_session_work(broker, rest, dial):
     assert dial().connect(session).code == 0
 
 
+@pytest.mark.parametrize(("factor", "status"), [("recoveryCode", 200), ("recoverycode", 401)])
+def test_a_recovery_code_counts_under_one_spelling(broker, rest, factor, status):
+    broker.add_user("alice", **LOGIN, factors=["recoveryCode"])
+    session = session_of(rest("POST", "/v1/account/sessions/email", LOGIN))
+    challenge = rest("POST", CHALLENGES, {"factor": factor}, Session=session).body["$id"]
+    answer = {"challengeId": challenge, "otp": "123456"}
+    assert rest("PUT", CHALLENGES, answer, Session=session).status == status
+
+
 def test_a_jwt_ends_its_session_by_id_which_disconnects_at_once(broker, rest, connect):
     session = broker.session("alice")
     jwt = broker.jwt("alice", session=session)

@@ -206,6 +206,13 @@ def test_too_many_filters_in_a_packet_disconnect(broker, connect, settings, cap)
     assert broker.violations == [f"over {cap} filters in a SUBSCRIBE"]
 
 
+@pytest.mark.parametrize("topic", ["42", "0", "-7"])
+def test_a_filter_that_is_an_integer_closes_the_socket_without_an_answer(broker, connect, topic):
+    client = connect(*broker.add_topics(["007", "4.2", "9" * 20]))
+    client.send(subscription(OWN, topic))
+    assert client.read_to_end() == []
+
+
 # What a client may send
 
 

@@ -17,6 +17,7 @@ import base64
 import contextlib
 import json
 import secrets
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -80,6 +81,12 @@ class Hold:
 
     def __exit__(self, *_):
         self.release()
+
+
+def unique_id():
+    """As Appwrite's ID.unique(): 20 hexadecimal digits, which begin with the time."""
+    seconds, micros = divmod(time.time_ns() // 1000, 1_000_000)
+    return f"{seconds:08x}{micros:05x}{secrets.token_hex(4)[:7]}"
 
 
 def _base64(data):
@@ -210,7 +217,7 @@ class Broker(BrokerProcess):
 
         Keywords (title, body, tag, …) go into its `notification`. Returns the payload.
         """
-        whole = {"messageId": secrets.token_hex(10), "priority": "high", **(envelope or {})}
+        whole = {"messageId": unique_id(), "priority": "high", **(envelope or {})}
         if notification:
             whole["notification"] = {**whole.get("notification", {}), **notification}
         payload = json.dumps(whole, separators=(",", ":"))

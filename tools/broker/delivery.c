@@ -296,6 +296,16 @@ answer_each (BrokerConnection *connection, const MqttPacket *request, MqttPacket
   broker_connection_send (connection, &answer);
 }
 
+/* PHP turns such a key of an array into an integer: 42 and -1, but not 007. */
+static gboolean
+is_php_integer (const char *filter)
+{
+  g_autofree char *written =
+      g_strdup_printf ("%" G_GINT64_FORMAT, g_ascii_strtoll (filter, NULL, 10));
+
+  return g_str_equal (filter, written);
+}
+
 /* Ends the connection unless the SUBSCRIBE is within Appwrite's limits. */
 static gboolean
 check_limits (BrokerConnection *connection, const MqttPacket *packet)
@@ -315,6 +325,14 @@ check_limits (BrokerConnection *connection, const MqttPacket *packet)
 
     broker_connection_fail (connection, violation, MQTT_REASON_QUOTA_EXCEEDED, NULL);
     return FALSE;
+  }
+  for (gsize i = 0; i < packet->filters.count; i++) {
+    if (is_php_integer (packet->filters.items[i].filter)) {
+      g_message ("Closing connection %u as Appwrite does: the topic %s is an integer",
+                 connection->id, packet->filters.items[i].filter);
+      broker_connection_close (connection);
+      return FALSE;
+    }
   }
   return TRUE;
 }

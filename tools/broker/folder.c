@@ -43,7 +43,11 @@ broker_random_digits (gsize count)
 char *
 broker_random_id (void)
 {
-  return broker_random_hex (10);
+  gint64 now = g_get_real_time ();
+  g_autofree char *random = broker_random_hex (4);
+
+  return g_strdup_printf ("%08x%05x%.7s", (guint) (now / G_USEC_PER_SEC),
+                          (guint) (now % G_USEC_PER_SEC), random);
 }
 
 char *

@@ -29,7 +29,7 @@ gboolean broker_folder_save_sessions (const BrokerFolder *self, GError **error);
 char *broker_random_hex (gsize bytes);
 char *broker_random_digits (gsize count);
 
-/* An id of the length that Appwrite makes. */
+/* An id as Appwrite makes them: 20 hexadecimal digits, which begin with the time. */
 char *broker_random_id (void);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (BrokerFolder, broker_folder_free)

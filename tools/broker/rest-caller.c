@@ -32,7 +32,7 @@ gboolean
 broker_call_check_not_blocked (BrokerCall *call, const BrokerUser *user)
 {
   if (user->blocked)
-    broker_call_fail (call, SOUP_STATUS_UNAUTHORIZED, "user_blocked",
+    broker_call_fail (call, SOUP_STATUS_FORBIDDEN, "user_blocked",
                       "The current user has been blocked.");
   return !user->blocked;
 }

@@ -129,6 +129,9 @@ create_push (BrokerCall *call)
     return;
 
   const char *image = relay_json_get_string (call->body, "image");
+  if (image != NULL && !broker_call_check_scope (call, "files.read"))
+    return;
+
   g_autofree char *image_url = image != NULL ? broker_build_image_url (call, image) : NULL;
   if (image != NULL && image_url == NULL) {
     broker_call_fail_invalid (call, "image", "BUCKET_ID:FILE_ID");

@@ -5,17 +5,21 @@
 #include "rest-images.h"
 #include "rest-routes.h"
 
+/* A page on localhost, or one that is not on the web: a file, whose origin is "null", or an app's
+ * own scheme. */
 static gboolean
 is_local_origin (const char *origin)
 {
+  static const char *const hosts[] = {"localhost", "127.0.0.1", "::1", NULL};
   g_autoptr (GUri) uri = origin != NULL ? g_uri_parse (origin, G_URI_FLAGS_NONE, NULL) : NULL;
-  const char *host = uri != NULL ? g_uri_get_host (uri) : NULL;
 
-  return host != NULL &&
-         g_strv_contains ((const char *const[]){"localhost", "127.0.0.1", "::1", NULL}, host);
+  if (uri == NULL)
+    return g_strcmp0 (origin, "null") == 0;
+  return !g_strv_contains ((const char *const[]){"http", "https", NULL}, g_uri_get_scheme (uri)) ||
+         (g_uri_get_host (uri) != NULL && g_strv_contains (hosts, g_uri_get_host (uri)));
 }
 
-/* As Appwrite does, it lets an app under development on localhost read its answers. */
+/* Lets an app under development read the answers. */
 static void
 allow_local_pages (const BrokerCall *call)
 {

@@ -278,7 +278,8 @@ create_challenge (BrokerCall *call)
     return;
 
   BrokerUser *user = identity.user;
-  if ((user->factors & broker_factor_parse (broker_call_get_text (call, "factor"))) == 0) {
+  const char *factor = broker_call_get_text (call, "factor");
+  if ((user->factors & broker_factor_parse (factor)) == 0) {
     broker_call_fail_invalid (call, "factor", "one that the user has");
     return;
   }
@@ -286,8 +287,10 @@ create_challenge (BrokerCall *call)
     return;
 
   g_autofree char *id = broker_random_id ();
-  broker_user_add_token (user, BROKER_TOKEN_CHALLENGE, id,
-                         broker_now (call->broker) + BROKER_TOKEN_SECONDS);
+  /* Appwrite takes "recoverycode" here, and then finds every answer wrong. */
+  if (g_strv_contains (broker_factor_names, factor))
+    broker_user_add_token (user, BROKER_TOKEN_CHALLENGE, id,
+                           broker_now (call->broker) + BROKER_TOKEN_SECONDS);
   call->status = SOUP_STATUS_CREATED;
   broker_call_describe (call, id);
   json_object_set_string_member (call->answer, "userId", user->id);

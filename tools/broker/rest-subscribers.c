@@ -66,10 +66,11 @@ create_target (BrokerCall *call)
   if (!broker_call_identify (call, &identity))
     return;
 
-  BrokerTarget *target =
-      call->broker->settings.one_target_per_session && *identity.session_id != '\0'
-          ? find_session_target (call, identity.session_id, provider_id)
-          : NULL;
+  /* A target that is made with a JWT belongs to no session, and so outlasts the JWT's. */
+  const char *session_id = identity.by_jwt ? NULL : identity.session_id;
+  BrokerTarget *target = call->broker->settings.one_target_per_session && session_id != NULL
+                             ? find_session_target (call, session_id, provider_id)
+                             : NULL;
   if (broker_target_find (call->project, id) != NULL || is_identifier_taken (call, target)) {
     fail_target_exists (call);
     return;
@@ -77,8 +78,8 @@ create_target (BrokerCall *call)
   if (target != NULL)
     broker_target_set_identifier (target, identifier);
   else
-    target = broker_target_add (call->project, id, identity.user, provider_id, identifier,
-                                *identity.session_id != '\0' ? identity.session_id : NULL);
+    target =
+        broker_target_add (call->project, id, identity.user, provider_id, identifier, session_id);
   call->status = SOUP_STATUS_CREATED;
   answer_target (call, target);
 }
