@@ -128,7 +128,12 @@ def test_status_table(command, own, app, broker):
         "                                           news (silenced)",
         "                                           users/alice",
         f"  Signed in as alice at {broker.url}",
-        "  Notifications are muted. Messages still arrive.",
+        "  ✗ Some topics are refused",
+        "    The broker denies gone.",
+        "    → Appwrite grants a topic by its id, and only to its subscribers. "
+        "“subscribe --join” makes the user one.",
+        "  ! Muted",
+        "    → To turn notifications on, run “push-relay unmute”.",
     ]
 
 

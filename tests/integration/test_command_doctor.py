@@ -32,6 +32,12 @@ def failures(result):
     return [line[2:].partition(":")[0] for line in lines if line.startswith("✗")]
 
 
+def failed_step(result):
+    """The step of the connection, where the server is the one failure."""
+    assert failures(result) == ["Server"]
+    return re.search(r"^✗ Server: .*\n  (.*?): ", result.stdout, re.M)[1]
+
+
 def test_all_is_well(command, stopped_daemon, make_broker, notifications):
     broker = make_broker(tls=True)
     stopped_daemon.configure(ca_file=broker.ca_file)
@@ -40,27 +46,35 @@ def test_all_is_well(command, stopped_daemon, make_broker, notifications):
         stopped_daemon.app(name).sign_in(**broker.account("alice"))
         stopped_daemon.app(name).subscribe()
     output = succeeds(command("doctor"))
-    assert "✓ Notification server: recorder" in output
+    assert "✓ Notifications: The desktop shows them  recorder" in output
     lines = output.partition("\n\n")[2].splitlines()
+    receiving = "Receiving messages  User alice, whose credential is in a private file."
     assert [line for line in lines if line[0] not in "! "] == [
         broker.url,
-        "✓ DNS",
-        "✓ TCP",
-        "✓ TLS",
-        "✓ WebSocket upgrade",
-        "✓ org.example.Chat: Connected as alice.",
-        "✓ org.example.Shop: Connected as alice.",
+        "✓ Server: It can be reached  DNS, TCP, TLS, WebSocket upgrade",
+        f"✓ org.example.Chat: {receiving}",
+        f"✓ org.example.Shop: {receiving}",
     ]
 
 
 def test_no_bus(command, desktop):
     result = command("doctor", env={"DBUS_SESSION_BUS_ADDRESS": f"unix:path={desktop.root}/none"})
-    assert failures(result) == ["Session bus"]
+    assert failures(result) == ["Service"]
     assert "dbus-run-session" in result.stdout
 
 
-def test_no_daemon_and_no_notification_server(command):
-    assert failures(command("doctor")) == ["Daemon", "Notification server"]
+def test_a_missing_daemon_is_the_one_finding(command):
+    assert failures(command("doctor")) == ["Service"]
+
+
+def test_no_notification_server(command, daemon):
+    assert failures(command("doctor")) == ["Notifications"]
+
+
+def test_it_starts_no_notification_server(command, desktop, daemon):
+    desktop.add_service(notification_server.NAME, f"/bin/touch {desktop.home}/started")
+    assert "! Notifications" in succeeds(command("doctor"))
+    assert not (desktop.home / "started").exists()
 
 
 def test_a_bad_setting(command, daemon, healthy):
@@ -72,7 +86,7 @@ def test_a_bad_setting(command, daemon, healthy):
 
 def test_an_unknown_setting_is_a_warning(command, daemon, healthy):
     daemon.configure(keepalive="30")
-    assert re.search(r"^! Settings: .*keepalive", succeeds(command("doctor")), re.M)
+    assert re.search(r"^! Settings: .*\n.*keepalive", succeeds(command("doctor")), re.M)
 
 
 def test_a_missing_keyring_fails_only_where_it_is_demanded(command, daemon, notifications):
@@ -83,7 +97,7 @@ def test_a_missing_keyring_fails_only_where_it_is_demanded(command, daemon, noti
 
 def test_a_keyring_open_and_locked(command, desktop, daemon, notifications):
     keyring = Keyring(desktop).start()
-    assert "✓ Keyring\n" in succeeds(command("doctor"))
+    assert "✓ Keyring" in succeeds(command("doctor"))
     keyring.lock()
     assert "! Keyring: It is locked" in succeeds(command("doctor"))
 
@@ -94,7 +108,7 @@ def test_a_self_signed_certificate(command, daemon, app, make_broker, notificati
     app.subscribe(wait=False)
     app.wait_for_state("offline")
     result = command("doctor")
-    assert failures(result) == ["TLS", app.id]
+    assert failed_step(result) == "TLS"
     assert result.stdout.count("ca-file") == 1
     assert "--push-endpoint" not in result.stdout
 
@@ -107,7 +121,7 @@ def test_a_host_that_does_not_exist(command, app, broker, notifications):
     host = "x" * 64 + ".invalid"  # Too long a label to be sent to any name server.
     app.sign_in(endpoint=f"https://{host}/v1", project="shop", session=broker.session("alice"))
     result = command("doctor")
-    assert failures(result) == ["DNS"]
+    assert failed_step(result) == "DNS"
     assert f"--push-endpoint wss://{host}:8084" in result.stdout
 
 
@@ -117,21 +131,21 @@ def test_no_push_endpoint_is_advised_to_someone_who_gave_one(
 ):
     app.sign_in(**broker.account("alice") | {"push-endpoint": url.format("x" * 64 + ".invalid")})
     result = command("doctor")
-    assert failures(result) == ["DNS"]
+    assert failed_step(result) == "DNS"
     assert "8084" not in result.stdout
 
 
 def test_a_closed_port(command, app, broker, notifications):
     app.sign_in(**broker.account("alice"))
     broker.stop()
-    assert failures(command("doctor")) == ["TCP"]
+    assert failed_step(command("doctor")) == "TCP"
 
 
 def test_a_web_server_in_place_of_the_broker(command, app, broker, notifications):
     app.sign_in(**broker.account("alice"))
     broker.configure(refuse_upgrade=404)
     result = command("doctor")
-    assert failures(result) == ["WebSocket upgrade"]
+    assert failed_step(result) == "WebSocket upgrade"
     assert "404" in result.stdout
 
 
@@ -150,7 +164,7 @@ def test_a_denied_topic_and_a_muted_app(command, app, healthy):
     result = command("doctor")
     assert failures(result) == [app.id]
     assert "denies gone" in result.stdout
-    assert "muted" in result.stdout
+    assert "Muted" in result.stdout
 
 
 def test_an_unknown_app(command, healthy):
@@ -158,11 +172,11 @@ def test_an_unknown_app(command, healthy):
 
 
 def test_an_app_that_cannot_be_woken(command, desktop, app, healthy):
-    assert "cannot start it" not in succeeds(command("doctor"))
+    assert "nothing can start it" not in succeeds(command("doctor"))
     app.subscribe(wake=True)
     assert f"{app.id}.service" in succeeds(command("doctor"))
     desktop.add_service(app.id, "/bin/true")
-    assert "cannot start it" not in succeeds(command("doctor"))
+    assert "nothing can start it" not in succeeds(command("doctor"))
 
 
 def serve_notifications(desktop, name, interface, flag, value):
@@ -197,7 +211,56 @@ def test_do_not_disturb(command, desktop, daemon, server, cure, on):
         f"[org/gnome/desktop/notifications]\nshow-banners={str(not on).lower()}\n"
     )
     output = succeeds(command("doctor", env={"GSETTINGS_BACKEND": "keyfile"}))
-    assert ("! Do Not Disturb" in output, cure in output) == (on, on)
+    assert ("! Notifications: Do Not Disturb" in output, cure in output) == (on, on)
+
+
+def switch_off_in_gnome(desktop, off):
+    (desktop.folder("home/.config/glib-2.0/settings") / "keyfile").write_text(
+        f"[org/gnome/desktop/notifications/application/{off.lower().replace('.', '-')}]\n"
+        "enable=false\n"
+    )
+
+
+def switch_off_in_plasma(desktop, off):
+    (desktop.config_home / "plasmanotifyrc").write_text(
+        "[Applications][org.example.Shop]\nSeen=true\n\n" * (off != "org.example.Shop")
+        + f"[Applications][{off}]\nSeen=true\nShowPopups=false\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("server", "switch_off"),
+    [
+        (("gnome-shell", "", ""), switch_off_in_gnome),
+        (("Plasma", "org.freedesktop.Notifications", "Inhibited"), switch_off_in_plasma),
+    ],
+    ids=["GNOME", "Plasma"],
+)
+def test_the_desktops_own_switch_for_an_app(command, desktop, join, server, switch_off):
+    serve_notifications(desktop, *server, False)
+    apps = [join("Chat").id, join("Shop").id]
+    for off in apps:
+        switch_off(desktop, off)
+        output = succeeds(command("doctor", env={"GSETTINGS_BACKEND": "keyfile"}))
+        assert re.findall(r"^! (.*): .* off in the desktop", output, re.M) == [off]
+
+
+def test_an_app_whose_topics_are_all_silenced(command, app, broker, healthy):
+    app.subscribe(*broker.add_topics(["news"]), notify=False)
+    assert "silenced" not in succeeds(command("doctor"))
+    app.subscribe(notify=False)
+    assert f"! {app.id}: All its topics are silenced" in succeeds(command("doctor"))
+
+
+def test_an_app_without_a_desktop_file(command, desktop, app, broker, healthy):
+    output = succeeds(command("doctor"))
+    assert ("buttons on its notifications cannot start it" in output, f"{app.id}.desktop" in output) == (True, True)
+    desktop.add_service(app.id, "/bin/true")
+    assert "neither its name nor its icon" in succeeds(command("doctor"))
+    entry = desktop.folder("home/.local/share/applications") / f"{app.id}.desktop"
+    entry.write_text("[Desktop Entry]\nType=Application\nName=Shop\nExec=true\n")
+    until(lambda: app.sign_in(**broker.account("alice"))["name"])
+    assert "desktop file" not in succeeds(command("doctor"))
 
 
 def test_an_uninstalled_app_is_named_with_the_way_to_remove_it(
@@ -230,7 +293,7 @@ def test_a_locked_keyring_is_the_one_cause(command, desktop, broker, notificatio
     until(lambda: app.status()["keyring-locked"])
 
     result = command("doctor")
-    assert failures(result) == ["Keyring", app.id]
+    assert failures(result) == ["Keyring"]
     [cure] = re.findall("→ .*", result.stdout)
     assert "Unlock it" in cure
 
@@ -241,7 +304,7 @@ def test_a_sign_in_that_is_only_in_memory(command, desktop, broker, notification
     login = ["login", "--push-endpoint", broker.url, "--project=shop", "--session-file=-"]
     result = command(*login, input=broker.session("alice"))
     assert (result.returncode, "only in memory" in result.stderr) == (0, True)
-    assert "only in memory" in command("doctor").stdout
+    assert "only until you log out" in command("doctor").stdout
 
 
 @pytest.fixture
@@ -275,7 +338,7 @@ def test_the_shell_has_a_proxy_and_the_daemon_has_none(command, app, broker, not
     app.subscribe(wait=False)
     app.wait_for_state("offline")
     result = command("doctor", env=proxy)
-    assert failures(result) == ["Proxy", app.id]
+    assert failures(result) == ["Proxy"]
     assert "the daemon uses none" in result.stdout
     assert "environment.d" in result.stdout
     assert not re.search("DNS|TCP|hunter2", result.stdout)
@@ -285,5 +348,5 @@ def test_the_daemon_has_a_proxy(command, stopped_daemon, broker, notifications, 
     app = stopped_daemon.start(env=proxy).app()
     app.sign_in(**behind_proxy(broker))
     app.subscribe()
-    assert "✓ Proxy: http://127.0.0.1:" in succeeds(command("doctor", env=proxy))
-    assert "! Proxy: The daemon uses http://127.0.0.1:" in succeeds(command("doctor"))
+    assert "reached  Proxy http://127.0.0.1:" in succeeds(command("doctor", env=proxy))
+    assert "The daemon uses http://127.0.0.1:" in succeeds(command("doctor"))

@@ -112,6 +112,6 @@ def test_mute_for_a_while(command, own):
     said = succeeds(command("mute", "--for", "90m"))
     end = own.status()["muted-until"]
     assert before <= end - 5400 <= time.time() + 1
-    assert "muted until" in said
-    assert said in succeeds(command("status"))
+    assert said.startswith("Muted until")
+    assert said.partition(".")[0] in succeeds(command("status"))
     assert succeeds(command("unmute")) == "Notifications are on.\n"

@@ -64,7 +64,7 @@ def test_a_target_that_cannot_be_made(command, login, own, broker, notifications
     result = login(broker, "--push-endpoint", broker.url, "--provider", PROVIDER)
     assert (result.returncode, "503" in result.stderr) == (0, True)
     assert "503" in succeeds(command("status"))
-    assert re.search(r"✗ .*target could not be made.*503", command("doctor").stdout)
+    assert re.search(r"✗ .*\n.*target could not be made.*503", command("doctor").stdout)
 
 
 def test_the_test_push_meets_the_phone_trap(command, desktop, own, broker, notifications):

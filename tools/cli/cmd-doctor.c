@@ -33,27 +33,11 @@ print_heading (Printer *self, const char *heading)
 static void
 print_finding (const DoctorFinding *finding, gpointer user_data)
 {
-  static const struct {
-    const char *mark;
-    const char *ascii;
-    CliStyle style;
-  } grades[] = {
-      [DOCTOR_OK] = {"✓ ", "+ ", CLI_STYLE_GOOD},
-      [DOCTOR_WARNING] = {"! ", "! ", CLI_STYLE_WARNING},
-      [DOCTOR_FAILURE] = {"✗ ", "x ", CLI_STYLE_BAD},
-  };
   Printer *self = user_data;
 
   if (finding->url != NULL || finding->app != NULL)
     print_heading (self, finding->url != NULL ? finding->url : "");
-  cli_write (stdout, grades[finding->grade].style,
-             g_get_charset (NULL) ? grades[finding->grade].mark : grades[finding->grade].ascii);
-  if (finding->sentence != NULL)
-    cli_say ("%s: %s", finding->step, finding->sentence);
-  else
-    cli_say ("%s", finding->step);
-  if (finding->cure != NULL)
-    cli_say ("  → %s", finding->cure);
+  cli_say_finding (finding, FALSE);
   /* The next check may be slow. */
   fflush (stdout);
   self->failed |= finding->grade == DOCTOR_FAILURE;

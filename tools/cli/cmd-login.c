@@ -9,7 +9,6 @@
 #include "output.h"
 #include "tools/doctor/advice.h"
 #include "tools/doctor/app-query.h"
-#include "tools/doctor/discovery.h"
 #include "tools/doctor/probe.h"
 #include "user-session.h"
 #include "util/json.h"
@@ -273,7 +272,8 @@ report (const Login *self, GError **error)
     say_hint (doctor_advise_self_hosted (push_relay_status_get_url (status)));
   }
   if (doctor_status_is_in_memory (status))
-    cli_warn ("%s %s", doctor_explain_memory (), doctor_advise_memory ());
+    cli_warn (_ ("The sign-in is only in memory, and will be lost when you log out unless the "
+                 "keyring is unlocked first."));
   if (self->options.provider != NULL && !report_target (self, error))
     return FALSE;
   if (self->options.provider == NULL && cli_account_has_push_target (&self->account))

@@ -5,7 +5,7 @@
 #include "duration.h"
 #include "output.h"
 #include "subcommand.h"
-#include "tools/doctor/app-query.h"
+#include "tools/doctor/advice.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -28,8 +28,12 @@ report (PushRelayClient *client, GError **error)
 
   if (status == NULL)
     return FALSE;
-  muting = doctor_status_describe_muting (status);
-  cli_say ("%s", muting != NULL ? muting : _ ("Notifications are on."));
+  muting = doctor_describe_muting (status, doctor_format_time);
+  if (muting != NULL)
+    /* Translators: %s is "Muted" or "Muted until" a time. */
+    cli_say (_ ("%s. Messages still arrive."), muting);
+  else
+    cli_say (_ ("Notifications are on."));
   return TRUE;
 }
 

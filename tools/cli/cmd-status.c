@@ -11,39 +11,16 @@
 
 /* For each app, unless it is the only one asked for. */
 #define TOPICS_SHOWN 5
+#define WAITING_DIGITS 6
 #define GAP 2
 
-typedef enum {
+/* The topics come last, as the only column whose characters can have any width. */
+enum {
   COLUMN_APP,
   COLUMN_STATE,
   COLUMN_WAITING,
-  COLUMN_TOPICS, /* last, as the only one whose characters can have any width */
-  N_COLUMNS,
-} Column;
-
-typedef struct {
-  char *cells[N_COLUMNS]; /* (owned) (nullable) */
-  CliStyle styles[N_COLUMNS];
-  char *note; /* (owned) (nullable): a line across all columns, in place of the cells */
-} Row;
-
-static void
-row_clear (gpointer data)
-{
-  Row *row = data;
-
-  for (Column column = 0; column < N_COLUMNS; column++)
-    g_free (row->cells[column]);
-  g_free (row->note);
-}
-
-/* Valid until the next is added. */
-static Row *
-add_row (GArray *rows)
-{
-  g_array_set_size (rows, rows->len + 1);
-  return &g_array_index (rows, Row, rows->len - 1);
-}
+  N_COLUMNS
+};
 
 static CliStyle
 style_of (PushRelayState state)
@@ -61,169 +38,110 @@ style_of (PushRelayState state)
 }
 
 static void
-set_topic (Row *row, PushRelayTopic *topic)
+print_cell (const char *text, CliStyle style, int width)
 {
-  const char *name = push_relay_topic_get_name (topic);
-
-  if (push_relay_topic_get_state (topic) == PUSH_RELAY_TOPIC_STATE_DENIED) {
-    row->cells[COLUMN_TOPICS] = g_strdup_printf (_ ("%s (denied)"), name);
-    row->styles[COLUMN_TOPICS] = CLI_STYLE_BAD;
-  } else if (!push_relay_options_get_notifications (push_relay_topic_get_options (topic))) {
-    row->cells[COLUMN_TOPICS] = g_strdup_printf (_ ("%s (silenced)"), name);
-  } else {
-    row->cells[COLUMN_TOPICS] = g_strdup (name);
-  }
+  cli_write (stdout, style, text);
+  printf ("%*s", MAX (width - (int) g_utf8_strlen (text, -1), 0), "");
 }
 
-/* One on each row, from the app's own row on. */
 static void
-add_topics (GArray *rows, PushRelayStatus *status, guint limit)
+print_topic (PushRelayTopic *topic)
 {
-  GListModel *topics = push_relay_status_get_subscriptions (status);
+  const char *name = push_relay_topic_get_name (topic);
+  gboolean denied = push_relay_topic_get_state (topic) == PUSH_RELAY_TOPIC_STATE_DENIED;
+  gboolean notifies = push_relay_options_get_notifications (push_relay_topic_get_options (topic));
+  g_autofree char *text =
+      g_strdup_printf (denied ? _ ("%s (denied)") : (notifies ? "%s" : _ ("%s (silenced)")), name);
+
+  cli_write (stdout, denied ? CLI_STYLE_BAD : CLI_STYLE_PLAIN, text);
+}
+
+/* One on each line, from the app's own line on. */
+static void
+print_topics (GListModel *topics, guint limit, int indent)
+{
   guint count = g_list_model_get_n_items (topics);
 
   for (guint i = 0; i < count && i <= limit; i++) {
-    Row *row = i == 0 ? &g_array_index (rows, Row, rows->len - 1) : add_row (rows);
     g_autoptr (PushRelayTopic) topic = g_list_model_get_item (topics, i);
+    g_autofree char *more = g_strdup_printf ("… (+%u)", count - i);
 
-    if (i == limit && count > limit + 1) {
-      row->cells[COLUMN_TOPICS] = g_strdup_printf ("… (+%u)", count - limit);
-      row->styles[COLUMN_TOPICS] = CLI_STYLE_FAINT;
-    } else {
-      set_topic (row, topic);
-    }
-  }
-}
-
-static void add_note (GArray *rows, const char *format, ...) G_GNUC_PRINTF (2, 3);
-
-static void
-add_note (GArray *rows, const char *format, ...)
-{
-  va_list args;
-
-  va_start (args, format);
-  add_row (rows)->note = g_strdup_vprintf (format, args);
-  va_end (args);
-}
-
-/* NULL for 0, which means never. */
-static char *
-format_time (gint64 microseconds)
-{
-  g_autoptr (GDateTime) time =
-      microseconds > 0 ? g_date_time_new_from_unix_local (microseconds / G_USEC_PER_SEC) : NULL;
-
-  return time != NULL ? g_date_time_format (time, "%F %T") : NULL;
-}
-
-static void
-add_account_notes (GArray *rows, PushRelayStatus *status)
-{
-  const char *name = doctor_status_get_text (status, "name");
-  const char *user = push_relay_status_get_user_id (status);
-  const char *url = push_relay_status_get_url (status);
-  g_autofree char *last = format_time (push_relay_status_get_last_received (status));
-
-  if (name != NULL)
-    add_note (rows, _ ("%s, signed in as %s at %s"), name, user, url);
-  else
-    add_note (rows, _ ("Signed in as %s at %s"), user, url);
-  if (last != NULL)
-    add_note (rows, _ ("Last message: %s"), last);
-}
-
-static void
-add_problem_notes (GArray *rows, PushRelayStatus *status)
-{
-  const char *reason = doctor_status_get_text (status, "reason");
-  const char *target_error = doctor_status_get_text (status, "target-error");
-  g_autofree char *muting = doctor_status_describe_muting (status);
-  g_autofree char *missed = format_time (push_relay_status_get_missed (status));
-  guint64 dropped = push_relay_status_get_dropped (status);
-
-  if (reason != NULL)
-    add_note (rows, "%s", reason);
-  if (target_error != NULL)
-    add_note (rows, _ ("A call to Appwrite’s API failed: %s"), target_error);
-  if (doctor_status_is_in_memory (status))
-    add_note (rows, "%s", doctor_explain_memory ());
-  if (push_relay_status_get_uninstalled (status))
-    add_note (rows, _ ("It is no longer installed, but its sign-in and messages are kept."));
-  if (muting != NULL)
-    add_note (rows, "%s", muting);
-  if (missed != NULL)
-    add_note (rows, _ ("Messages from before %s may be missing."), missed);
-  if (dropped > 0)
-    add_note (rows, _ ("Unread messages dropped from the inbox: %llu"),
-              (unsigned long long) dropped);
-}
-
-static void
-add_app (GArray *rows, PushRelayStatus *status, guint topic_limit)
-{
-  PushRelayState state = push_relay_status_get_state (status);
-  Row *row = add_row (rows);
-
-  row->cells[COLUMN_APP] = g_strdup (push_relay_status_get_app (status));
-  row->cells[COLUMN_STATE] = g_strdup (doctor_status_get_text (status, "state"));
-  row->styles[COLUMN_STATE] = style_of (state);
-  row->cells[COLUMN_WAITING] =
-      g_strdup_printf ("%" G_GUINT64_FORMAT, push_relay_status_get_pending (status));
-  add_topics (rows, status, topic_limit);
-  if (state != PUSH_RELAY_STATE_SIGNED_OUT)
-    add_account_notes (rows, status);
-  add_problem_notes (rows, status);
-}
-
-static int
-width_of (const char *cell)
-{
-  return cell != NULL ? (int) g_utf8_strlen (cell, -1) : 0;
-}
-
-static void
-print_row (const Row *row, const int widths[N_COLUMNS])
-{
-  int padding = 0;
-
-  for (Column column = 0; column < N_COLUMNS; column++) {
-    if (row->cells[column] != NULL) {
-      printf ("%*s", padding, "");
-      cli_write (stdout, row->styles[column], row->cells[column]);
-      padding = 0;
-    }
-    padding += widths[column] - width_of (row->cells[column]) + GAP;
-  }
-  if (row->note != NULL) {
-    printf ("%*s", GAP, "");
-    cli_write (stdout, CLI_STYLE_FAINT, row->note);
+    if (i > 0)
+      printf ("\n%*s", indent, "");
+    if (i == limit && count > limit + 1)
+      cli_write (stdout, CLI_STYLE_FAINT, more);
+    else
+      print_topic (topic);
   }
   putchar ('\n');
 }
 
 static void
+print_notes (PushRelayStatus *status)
+{
+  const char *name = doctor_status_get_text (status, "name");
+  const char *user = push_relay_status_get_user_id (status);
+  const char *url = push_relay_status_get_url (status);
+  gint64 last = push_relay_status_get_last_received (status);
+  g_autofree char *time = doctor_format_time (last / G_USEC_PER_SEC);
+  g_autoptr (GPtrArray) findings = doctor_describe_app (status, doctor_format_time);
+
+  if (name != NULL)
+    cli_say (_ ("  %s, signed in as %s at %s"), name, user, url);
+  else
+    cli_say (_ ("  Signed in as %s at %s"), user, url);
+  if (last > 0)
+    cli_say (_ ("  Last message: %s"), time);
+  for (guint i = 0; i < findings->len; i++) {
+    const DoctorFinding *finding = findings->pdata[i];
+
+    /* The first is the state, which the table has. */
+    if (finding->grade != DOCTOR_OK && !(i == 0 && finding->minor))
+      cli_say_finding (finding, TRUE);
+  }
+}
+
+static void
+print_app (PushRelayStatus *status, const int widths[N_COLUMNS], guint topic_limit)
+{
+  PushRelayState state = push_relay_status_get_state (status);
+  GListModel *topics = push_relay_status_get_subscriptions (status);
+
+  print_cell (push_relay_status_get_app (status), CLI_STYLE_PLAIN, widths[COLUMN_APP]);
+  print_cell (doctor_status_get_text (status, "state"), style_of (state), widths[COLUMN_STATE]);
+  printf ("%-*" G_GUINT64_FORMAT,
+          g_list_model_get_n_items (topics) > 0 ? widths[COLUMN_WAITING] : 0,
+          push_relay_status_get_pending (status));
+  print_topics (topics, topic_limit,
+                widths[COLUMN_APP] + widths[COLUMN_STATE] + widths[COLUMN_WAITING]);
+  if (state != PUSH_RELAY_STATE_SIGNED_OUT)
+    print_notes (status);
+}
+
+static void
+widen (int *width, const char *cell)
+{
+  *width = MAX (*width, (int) g_utf8_strlen (cell, -1) + GAP);
+}
+
+static void
 print_table (GPtrArray *apps, guint topic_limit)
 {
-  const char *headings[N_COLUMNS] = {_ ("APP"), _ ("STATE"), _ ("WAITING"), _ ("TOPICS")};
-  g_autoptr (GArray) rows = g_array_new (FALSE, TRUE, sizeof (Row));
-  Row *heading = add_row (rows);
-  int widths[N_COLUMNS] = {0};
+  const char *headings[N_COLUMNS] = {_ ("APP"), _ ("STATE"), _ ("WAITING")};
+  int widths[N_COLUMNS] = {[COLUMN_WAITING] = WAITING_DIGITS + GAP};
 
-  g_array_set_clear_func (rows, row_clear);
-  for (Column column = 0; column < N_COLUMNS; column++) {
-    heading->cells[column] = g_strdup (headings[column]);
-    heading->styles[column] = CLI_STYLE_STRONG;
+  for (guint i = 0; i < apps->len; i++) {
+    widen (&widths[COLUMN_APP], push_relay_status_get_app (apps->pdata[i]));
+    widen (&widths[COLUMN_STATE], doctor_status_get_text (apps->pdata[i], "state"));
   }
+  for (int column = 0; column < N_COLUMNS; column++) {
+    widen (&widths[column], headings[column]);
+    print_cell (headings[column], CLI_STYLE_STRONG, widths[column]);
+  }
+  cli_write (stdout, CLI_STYLE_STRONG, _ ("TOPICS"));
+  putchar ('\n');
   for (guint i = 0; i < apps->len; i++)
-    add_app (rows, apps->pdata[i], topic_limit);
-
-  for (guint i = 0; i < rows->len; i++) {
-    for (Column column = 0; column < N_COLUMNS; column++)
-      widths[column] = MAX (widths[column], width_of (g_array_index (rows, Row, i).cells[column]));
-  }
-  for (guint i = 0; i < rows->len; i++)
-    print_row (&g_array_index (rows, Row, i), widths);
+    print_app (apps->pdata[i], widths, topic_limit);
 }
 
 /* With the keys of GetStatus, so that a later daemon's new ones show too. */

@@ -63,11 +63,9 @@ parse_buttons (const ButtonOptions *options, GPtrArray *buttons, GError **error)
 static char *
 advise_joining (PushRelayStatus *status, gboolean joins)
 {
-  g_autofree char *login =
-      doctor_command_for (push_relay_status_get_app (status), "login --provider ID");
-
   if (push_relay_status_get_provider (status) == NULL)
-    return g_strdup_printf (_ ("To join, run “%s”, then subscribe with --join."), login);
+    return doctor_advise_command (_ ("To join, run “%s”, then subscribe with --join."),
+                                  push_relay_status_get_app (status), "login --provider ID");
   return joins ? NULL : g_strdup (_ ("To join, subscribe with --join."));
 }
 

@@ -16,7 +16,7 @@ _push_relay_topics() {
   [[ ${COMP_WORDS[*]} =~ $pattern ]] && app=${BASH_REMATCH[1]}
   LC_ALL=C "$1" status --app "$app" 2>/dev/null | awk '
     NR == 1 { column = index($0, "TOPICS") }
-    NR == 2 || /^   / { topic = substr($0, column); sub(/ \((denied|silenced)\)$/, "", topic); if (topic != "") print topic }'
+    NR == 2 || /^        / { topic = substr($0, column); sub(/ \((denied|silenced)\)$/, "", topic); if (topic != "") print topic }'
 }
 
 _push_relay() {
@@ -34,7 +34,7 @@ _push_relay() {
   help=$(LC_ALL=C "$program" "$subcommand" --help 2>/dev/null)
 
   if [[ $option == --app ]]; then
-    _push_relay_offer "$word" < <(LC_ALL=C "$program" status 2>/dev/null | grep -oE '^[^ ]+\.[^ ]+')
+    _push_relay_offer "$word" < <(LC_ALL=C "$program" status 2>/dev/null | awk '/^APP / { table = 1; next } table && /^[^ ]/ { print $1 }')
   elif [[ $option == --topic && $subcommand != send ]]; then
     _push_relay_offer "$word" < <(_push_relay_topics "$program")
   elif [[ $option == --factor ]]; then

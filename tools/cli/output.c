@@ -144,6 +144,37 @@ cli_note (const char *format, ...)
   va_end (args);
 }
 
+void
+cli_say_finding (const DoctorFinding *finding, gboolean table)
+{
+  static const struct {
+    const char *mark;
+    const char *ascii;
+    CliStyle style;
+  } grades[] = {
+      [DOCTOR_OK] = {"✓ ", "+ ", CLI_STYLE_GOOD},
+      [DOCTOR_WARNING] = {"! ", "! ", CLI_STYLE_WARNING},
+      [DOCTOR_FAILURE] = {"✗ ", "x ", CLI_STYLE_BAD},
+  };
+  const char *indent = table ? "  " : "";
+  g_autofree char *headline = table ? g_strdup (finding->sentence)
+                                    : g_strjoin (": ", finding->step, finding->sentence, NULL);
+
+  fputs (indent, stdout);
+  cli_write (stdout, grades[finding->grade].style,
+             g_get_charset (NULL) ? grades[finding->grade].mark : grades[finding->grade].ascii);
+  cli_write (stdout, CLI_STYLE_PLAIN, headline);
+  if (finding->detail != NULL) {
+    printf ("%s%s  ", finding->grade == DOCTOR_OK ? "" : "\n", indent);
+    cli_write (stdout, CLI_STYLE_FAINT, finding->detail);
+  }
+  putchar ('\n');
+  if (finding->cure != NULL)
+    cli_say ("%s  → %s", indent, finding->cure);
+  if (finding->hint != NULL)
+    cli_say ("%s  → %s", indent, finding->hint);
+}
+
 /* The second pass is also for U+001F, which json-glib leaves bare. */
 char *
 cli_json_to_string (JsonBuilder *builder)

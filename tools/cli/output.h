@@ -1,6 +1,8 @@
 /* Prints text that came from anywhere, so that a terminal shows it and does not obey it. */
 #pragma once
 
+#include "tools/doctor/finding.h"
+
 #include <json-glib/json-glib.h>
 #include <stdio.h>
 
@@ -33,6 +35,10 @@ void cli_warn (const char *format, ...) G_GNUC_PRINTF (1, 2);
 
 /* One escaped line on standard error that is no complaint. */
 void cli_note (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* A finding with its mark, and below it what to do. In a `table`, it is indented and has no step.
+ */
+void cli_say_finding (const DoctorFinding *finding, gboolean table);
 
 /* What `builder` holds, as one escaped line of UTF-8: returned, or on standard output. */
 char *cli_json_to_string (JsonBuilder *builder);

@@ -9,7 +9,6 @@
 #include "subcommand.h"
 #include "tools/doctor/advice.h"
 #include "tools/doctor/app-query.h"
-#include "tools/doctor/reporter.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -71,7 +70,7 @@ report_time (const RoundTrip *self, const char *step, gint64 time)
   g_autofree char *sentence = g_strdup_printf (
       _ ("After %ld ms."), (long) (MAX (time - self->started, 0) / G_TIME_SPAN_MILLISECOND));
 
-  doctor_report (&self->reporter, DOCTOR_OK, step, sentence, NULL);
+  DOCTOR_REPORT (&self->reporter, DOCTOR_OK, step, sentence, NULL);
 }
 
 static gboolean
@@ -140,11 +139,11 @@ check_arrival (RoundTrip *self)
   g_autofree char *cure = status != NULL ? explain_silence (status) : NULL;
 
   if (status == NULL)
-    doctor_report (&self->reporter, DOCTOR_FAILURE, step, error->message, NULL);
+    DOCTOR_REPORT (&self->reporter, DOCTOR_FAILURE, step, error->message, NULL);
   else if (self->arrived != 0)
     report_time (self, step, self->arrived);
   else
-    doctor_report (&self->reporter, DOCTOR_FAILURE, step, _ ("Not within 10 seconds."), cure);
+    DOCTOR_REPORT (&self->reporter, DOCTOR_FAILURE, step, _ ("Not within 10 seconds."), cure);
 }
 
 /* Returns whether it may have been sent. */
@@ -159,7 +158,7 @@ check_delivery (RoundTrip *self, const char *key)
       [CLI_DELIVERY_FAILED] = DOCTOR_FAILURE,
   };
 
-  doctor_report (&self->reporter, grades[delivery.state], step, delivery.reason, delivery.cure);
+  DOCTOR_REPORT (&self->reporter, grades[delivery.state], step, delivery.reason, delivery.cure);
   return delivery.state != CLI_DELIVERY_FAILED;
 }
 
@@ -172,11 +171,11 @@ cli_check_round_trip (const char *app, const char *endpoint, const char *key,
   g_autoptr (GError) error = NULL;
 
   if (!prepare (&self, app, endpoint, &error)) {
-    doctor_report (&self.reporter, DOCTOR_FAILURE, _ ("Not sent"), error->message, NULL);
+    DOCTOR_REPORT (&self.reporter, DOCTOR_FAILURE, _ ("Not sent"), error->message, NULL);
     return;
   }
   if (!post (&self, key, &error)) {
-    doctor_report (&self.reporter, DOCTOR_FAILURE, step, error->message, NULL);
+    DOCTOR_REPORT (&self.reporter, DOCTOR_FAILURE, step, error->message, NULL);
     return;
   }
   report_time (&self, step, g_get_real_time ());

@@ -3,7 +3,13 @@
 
 #include "tools/doctor/app-query.h"
 
-#include <glib/gi18n-lib.h>
+#include "util/app-name.h"
+
+gboolean
+doctor_app_is_command (const char *app)
+{
+  return relay_app_name_has_id (app, DOCTOR_COMMAND_APP);
+}
 
 GStrv
 doctor_list_apps (GCancellable *cancellable, GError **error)
@@ -76,18 +82,4 @@ doctor_status_dup_own_topic (PushRelayStatus *status)
       return g_steal_pointer (&topic);
   }
   return NULL;
-}
-
-char *
-doctor_status_describe_muting (PushRelayStatus *status)
-{
-  gint64 until = push_relay_status_get_muted_until (status);
-  g_autoptr (GDateTime) end = until > 0 ? g_date_time_new_from_unix_local (until) : NULL;
-  g_autofree char *time = end != NULL ? g_date_time_format (end, "%F %R") : NULL;
-
-  if (!push_relay_status_get_muted (status))
-    return NULL;
-  if (time == NULL)
-    return g_strdup (_ ("Notifications are muted. Messages still arrive."));
-  return g_strdup_printf (_ ("Notifications are muted until %s. Messages still arrive."), time);
 }

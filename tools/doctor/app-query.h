@@ -6,6 +6,9 @@
 /* The command's own app. */
 #define DOCTOR_COMMAND_APP "org.pushrelay.Command"
 
+/* Whether it is the command's own app, or a profile of that. */
+gboolean doctor_app_is_command (const char *app);
+
 /* The ids of the apps that are signed in. */
 GStrv doctor_list_apps (GCancellable *cancellable, GError **error);
 
@@ -23,6 +26,3 @@ PushRelayTopic *doctor_status_dup_own_topic (PushRelayStatus *status);
 
 /* A text from its status, or NULL if that is missing or empty. */
 const char *doctor_status_get_text (PushRelayStatus *status, const char *key);
-
-/* The sentence that says until when it is muted, or NULL if it is not. */
-char *doctor_status_describe_muting (PushRelayStatus *status);

@@ -1,19 +1,22 @@
-/* Checks the desktop's services that the daemon relies on. None of this raises a prompt. */
+/* Checks the desktop's services and settings that a notification depends on. None of this raises a
+ * prompt. The calls on `bus` block. */
 #pragma once
 
 #include "config/config-file.h"
-#include "tools/doctor/reporter.h"
-
-#include <gio/gio.h>
+#include "push-relay.h"
+#include "tools/doctor/finding.h"
 
 /* The notification server, and Do Not Disturb. */
-void doctor_check_notifications (const DoctorReporter *reporter, GDBusConnection *bus,
-                                 GCancellable *cancellable);
+void doctor_check_notifications (const DoctorReporter *to, GDBusConnection *bus);
 
-/* `blocks_apps`: some app cannot connect because its credential is in a locked keyring. */
-void doctor_check_keyring (const DoctorReporter *reporter, GDBusConnection *bus,
-                           RelayCredentialStore store, gboolean blocks_apps,
-                           GCancellable *cancellable);
+/* Whether a keyring is there, and whether the credentials of `apps` (PushRelayStatus) are in it. */
+void doctor_check_keyring (const DoctorReporter *to, GDBusConnection *bus,
+                           RelayCredentialStore store, GPtrArray *apps);
 
-/* The names that the bus can start, or NULL if it does not say. */
-GStrv doctor_list_activatable_names (GDBusConnection *bus, GCancellable *cancellable);
+/* Whether the app's messages can be shown, and whether the desktop can start it. */
+void doctor_check_presence (const DoctorReporter *to, GDBusConnection *bus,
+                            PushRelayStatus *status);
+
+/* NULL unless the app's notifications are switched off in GNOME's or Plasma's own settings, or in
+ * the portals' permissions. */
+DoctorFinding *doctor_check_desktop_switch (GDBusConnection *bus, const char *app);

@@ -1,5 +1,5 @@
-/* Finds how far a connection to a broker gets. These take a normalised push URL, send no
- * credential, and iterate the thread-default main context. */
+/* Finds where a broker may be, and how far a connection to it gets. A `url` is a normalised push
+ * URL. The probes send no credential, and iterate the thread-default main context. */
 #pragma once
 
 #include "net/transport.h"
@@ -26,3 +26,12 @@ DoctorStep doctor_probe_find_failure (RelayConnector *connector, const char *url
 
 /* The proxy that this process uses for `url`, without its password, or "" for none. */
 char *doctor_probe_find_proxy (const char *url);
+
+/* The normalised push URLs for an http or https API endpoint, most likely first: the one that the
+ * SDKs derive (not for an IP address), then those of a self-hosted server, which all use TLS.
+ * Appwrite Cloud has only the first. Empty if `endpoint` is no such URL. */
+GStrv doctor_list_broker_urls (const char *endpoint);
+
+/* Where a self-hosted Appwrite has its broker. NULL unless `url` is what the SDKs derive from the
+ * endpoint of such a server, which means that no push endpoint was given. */
+char *doctor_advise_self_hosted (const char *url);

@@ -1,5 +1,5 @@
 /* Where `login` looks for a broker. Nothing is dialled here. */
-#include "tools/doctor/discovery.h"
+#include "tools/doctor/probe.h"
 
 static void
 test_addresses (void)
