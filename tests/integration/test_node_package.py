@@ -10,7 +10,7 @@ import tarfile
 import pytest
 from gi.repository import GLib
 
-from support import node_package, older_daemon, paths
+from support import node_package, paths
 from support.app import NAME
 from support.bus import BUS, vardict
 from support.node_package import NodeApp, node, start_node  # noqa: F401
@@ -111,29 +111,6 @@ def test_losing_the_bus_fails_the_waiting_call(desktop, broker):
     desktop.bus_process.kill()
     assert node.eval("await status") == "Unavailable"
     node.run("push.close()")
-    node.finish()
-
-
-def test_an_older_daemon_is_named_as_the_cause(desktop, broker):
-    older_daemon.start(desktop)
-    node = NodeApp(desktop).make_push(broker)
-    assert node.eval("[await Push.isAvailable(), await Push.isAvailable(2)]") == [True, False]
-    for call in (
-        "subscribe('news', () => {}, { join: true })",
-        "subscribe(() => {}, { silentWithdraws: true })",
-        "setSubscriptions(['news'])",
-        "endSession()",
-        "setActions('', [])",
-        "setVisible({ tags: ['a'] })",
-        "withdraw({ tags: ['a'] })",
-        "setBadge(1)",
-        "muteFor(1)",
-        "signIn({ provider: 'desktop' })",
-    ):
-        with rejects("NotSupported", "Upgrade"):
-            node.run(f"await push.{call}")
-    status = node.eval("await push.getStatus()")
-    assert (status["missed"], status["badge"], status["target"]) == (None, 0, "")
     node.finish()
 
 

@@ -1,6 +1,6 @@
 // Works out the account from the app's options and its Appwrite client.
 
-import type { AccountOptions, AppwriteClient } from './types';
+import type { AccountOptions, AppwriteClient } from './types.js';
 
 type Credential = Pick<AccountOptions, 'jwt' | 'session' | 'username' | 'password'>;
 

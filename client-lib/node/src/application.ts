@@ -2,10 +2,10 @@
 
 import { Message, NameFlag, RequestNameReply } from '@jellybrick/dbus-next';
 
-import { type Bus, DBUS, type Target } from './bus';
-import { type Dictionary, toDictionary } from './dictionary';
-import { PushRelayError, asError } from './errors';
-import type { Activation } from './types';
+import { type Bus, DBUS, type Target } from './bus.js';
+import { type Dictionary, toDictionary } from './daemon.js';
+import { PushRelayError, asError } from './errors.js';
+import type { Activation } from './types.js';
 
 const SIGNATURES: Partial<Record<string, string>> = {
   Activate: 'a{sv}',

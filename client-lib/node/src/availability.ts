@@ -1,8 +1,8 @@
 // Apart from daemon.ts, so that an app's compiler never reads the D-Bus package's declarations,
 // which have errors.
 
-import { Bus } from './bus';
-import { getInterfaceVersion } from './daemon';
+import { Bus } from './bus.js';
+import { getInterfaceVersion } from './daemon.js';
 
 /**
  * Whether Push Relay can be used here, with at least that version of its interface. It starts the

@@ -6,7 +6,7 @@ import type { Duplex } from 'node:stream';
 
 import { Message, type MessageBus, MessageType, sessionBus } from '@jellybrick/dbus-next';
 
-import { PushRelayError, asError } from './errors';
+import { PushRelayError, asError } from './errors.js';
 
 export interface Target {
   destination: string;

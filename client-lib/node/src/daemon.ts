@@ -1,10 +1,11 @@
-// Calls to push-relayd on behalf of one app, with errors that say what to do.
+// Calls to push-relayd on behalf of one app: their dictionaries, the status, and errors that say
+// what to do.
 
-import { DBusError, type Message, type Variant } from '@jellybrick/dbus-next';
+import { DBusError, type Message, Variant } from '@jellybrick/dbus-next';
 
-import { Bus, type BusHandlers, type Call, type Target } from './bus';
-import { type Dictionary, toDictionary } from './dictionary';
-import { PushRelayError, asError, hasCode } from './errors';
+import { Bus, type BusHandlers, type Call, type Target } from './bus.js';
+import { PushRelayError, asError } from './errors.js';
+import type { Status, TopicStatus } from './types.js';
 
 const NAME = 'org.pushrelay.Relay1';
 const RELAY: Target = { destination: NAME, path: '/org/pushrelay/Relay1', interface: NAME };
@@ -37,7 +38,6 @@ const SIGNATURES = {
   Withdraw: 's',
   WithdrawMatching: 'a{sv}',
 };
-const VERSION_2_KEYS = ['provider', 'join', 'silent-withdraws'];
 
 export type Method = keyof typeof SIGNATURES;
 
@@ -58,11 +58,6 @@ export interface DaemonEvents {
   onMethodCall: BusHandlers['onMethodCall'];
 }
 
-function notSupported(feature: string): PushRelayError {
-  const text = `The installed Push Relay is too old for ${feature}. Upgrade it.`;
-  return new PushRelayError('NotSupported', text);
-}
-
 function translate(cause: unknown, method: string): PushRelayError {
   if (cause instanceof PushRelayError) return cause;
 
@@ -74,7 +69,10 @@ function translate(cause: unknown, method: string): PushRelayError {
   if (cause.type.startsWith(RELAY_ERROR)) {
     return new PushRelayError(cause.type.slice(RELAY_ERROR.length), message);
   }
-  if (cause.type === `${BUS_ERROR}UnknownMethod`) return notSupported(method);
+  if (cause.type === `${BUS_ERROR}UnknownMethod`) {
+    const text = `The installed Push Relay is too old for ${method}. Upgrade it.`;
+    return new PushRelayError('NotSupported', text);
+  }
 
   const advice = `Is it installed? A Flatpak needs --talk-name=${NAME}.`;
   const text = `The Push Relay daemon cannot be reached (${message}). ${advice}`;
@@ -136,11 +134,7 @@ export class Daemon {
     const options = Object(values.at(-1)) as Dictionary;
     const interruptible = method === 'Subscribe' && options.wait?.value !== false;
 
-    try {
-      return await this.#send(method, values, { timeout: CALL_TIMEOUT_MS, interruptible });
-    } catch (error) {
-      throw await this.#explain(error, options);
-    }
+    return this.#send(method, values, { timeout: CALL_TIMEOUT_MS, interruptible });
   }
 
   /** Reads the inbox. A `timeout` of -1 waits until there are entries, or `bus.disconnect()`. */
@@ -158,13 +152,79 @@ export class Daemon {
       ...how,
     });
   }
+}
 
-  /** To a version 1 daemon, a newer key is just an unknown one. */
-  async #explain(error: unknown, options: Dictionary): Promise<unknown> {
-    if (!hasCode(error, 'InvalidArgument')) return error;
-    const key = VERSION_2_KEYS.find((name) => name in options);
-    return key && (await getInterfaceVersion(this.bus)) < 2
-      ? notSupported(`the option "${key}"`)
-      : error;
+export type Dictionary = Record<string, Variant>;
+
+function signatureOf(key: string, value: unknown): string {
+  if (typeof value === 'boolean') return 'b';
+  if (typeof value === 'string') return 's';
+  if (Number.isInteger(value)) return 'x';
+  if (Array.isArray(value)) return 'as';
+  throw new PushRelayError('InvalidArgument', `The option "${key}" has the wrong type.`);
+}
+
+/** `pushEndpoint` becomes `push-endpoint`. Keys and types are the daemon's to check. */
+export function toDictionary(values: object): Dictionary {
+  const dictionary: Dictionary = {};
+
+  for (const [key, value] of Object.entries(values) as [string, unknown][]) {
+    if (value === undefined || value === null) continue;
+    const name = key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
+    dictionary[name] = new Variant(signatureOf(key, value), value);
   }
+  return dictionary;
+}
+
+const text = (values: Dictionary, key: string): string =>
+  (values[key]?.value as string | undefined) ?? '';
+const flag = (values: Dictionary, key: string): boolean => values[key]?.value === true;
+const count = (values: Dictionary, key: string): number => Number(values[key]?.value ?? 0);
+const date = (milliseconds: number): Date | null => (milliseconds ? new Date(milliseconds) : null);
+
+function toTopicStatus(values: Dictionary): TopicStatus {
+  return {
+    state: text(values, 'state'),
+    qos: count(values, 'qos'),
+    background: flag(values, 'notify'),
+    title: text(values, 'title'),
+    retry: flag(values, 'retry'),
+    inbox: flag(values, 'inbox'),
+    wake: flag(values, 'wake'),
+    join: flag(values, 'join'),
+    silentWithdraws: flag(values, 'silent-withdraws'),
+  };
+}
+
+export function toStatus(reply: unknown): Status {
+  const values = reply as Dictionary;
+  const topics = (values.subscriptions?.value ?? {}) as Record<string, Dictionary>;
+
+  return {
+    state: text(values, 'state'),
+    reason: text(values, 'reason'),
+    url: text(values, 'url'),
+    endpoint: text(values, 'endpoint'),
+    project: text(values, 'project'),
+    provider: text(values, 'provider'),
+    userId: text(values, 'user-id'),
+    clientId: text(values, 'client-id'),
+    credentialStore: text(values, 'credential-store'),
+    keyringLocked: flag(values, 'keyring-locked'),
+    expires: date(count(values, 'expires') * 1000),
+    pending: count(values, 'pending'),
+    dropped: count(values, 'dropped'),
+    missed: date(count(values, 'missed') / 1000),
+    lastReceived: date(count(values, 'last-received') / 1000),
+    muted: flag(values, 'muted'),
+    mutedUntil: date(count(values, 'muted-until') * 1000),
+    badge: count(values, 'badge'),
+    target: text(values, 'target'),
+    targetError: text(values, 'target-error'),
+    name: text(values, 'name'),
+    uninstalled: flag(values, 'uninstalled'),
+    subscriptions: Object.fromEntries(
+      Object.entries(topics).map(([topic, options]) => [topic, toTopicStatus(options)]),
+    ),
+  };
 }

@@ -1,4 +1,4 @@
-export { isAvailable } from './availability';
-export { PushRelayError } from './errors';
-export { Push } from './push';
-export type * from './types';
+export { isAvailable } from './availability.js';
+export { PushRelayError } from './errors.js';
+export { Push } from './push.js';
+export type * from './types.js';

@@ -1,14 +1,11 @@
 // The class that apps use: the `appwrite` package's Push first, then what Push Relay adds.
 
-import { isAvailable } from './availability';
-import { type Callback, callEach } from './callbacks';
-import type { Method } from './daemon';
-import { toDictionary } from './dictionary';
-import { kindOf, toOpened } from './entries';
-import { PushRelayError, hasCode, ignoreNotSignedIn } from './errors';
-import type { Listener } from './listeners';
-import { Session, closedError } from './session';
-import { toStatus } from './status';
+import { isAvailable } from './availability.js';
+import { type Method, toDictionary, toStatus } from './daemon.js';
+import { type Callback, PushRelayError, callEach, hasCode, ignoreNotSignedIn } from './errors.js';
+import { kindOf, toOpened } from './inbox.js';
+import { Session, closedError } from './session.js';
+import type { Listener } from './subscriptions.js';
 import type {
   AccountOptions,
   Activation,
@@ -25,7 +22,7 @@ import type {
   SetSubscriptionsOptions,
   Status,
   TopicName,
-} from './types';
+} from './types.js';
 
 const APP = /^[A-Za-z_-][\w-]*(\.[A-Za-z_-][\w-]*)+(\/[\w.-]+)?$/;
 

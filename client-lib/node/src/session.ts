@@ -1,17 +1,105 @@
 // What a Push keeps up while it listens: the inbox's reader, the status, and what the daemon must
 // be told again after a restart.
 
-import { Application } from './application';
-import { type Callback, callEach } from './callbacks';
-import { Daemon } from './daemon';
-import type { Dictionary } from './dictionary';
-import { PushRelayError, asError, hasCode, ignoreNotSignedIn } from './errors';
-import { Inbox } from './inbox';
-import { Monitor } from './monitor';
-import { Router } from './router';
-import { SignIn } from './sign-in';
-import { Subscriptions } from './subscriptions';
-import type { AccountOptions, AppwriteClient, State, Status } from './types';
+import { Application } from './application.js';
+import { Daemon, type Dictionary, toStatus } from './daemon.js';
+import {
+  type Callback,
+  PushRelayError,
+  type Report,
+  asError,
+  callEach,
+  hasCode,
+  ignoreNotSignedIn,
+} from './errors.js';
+import { Inbox, Router } from './inbox.js';
+import { SignIn } from './sign-in.js';
+import { Subscriptions } from './subscriptions.js';
+import type { AccountOptions, AppwriteClient, State, Status } from './types.js';
+
+/** How long before a JWT's end the daemon asks for the next. */
+const EXPIRY_NOTICE_MS = 60_000;
+
+export interface MonitorEvents {
+  /** Comes for every change of state, also one that is over before the status can be read. */
+  onState(state: State): void;
+  onStatus(status: Status): void;
+  onCredentialExpiring(expires: Date): void;
+}
+
+export class Monitor {
+  readonly #daemon: Daemon;
+  readonly #events: MonitorEvents;
+  readonly #report: Report;
+  #reading?: Promise<void>;
+  #outdated = false;
+  #expiryKnown = false;
+  /** The status and the signal may both tell of one JWT. */
+  #announced?: number;
+
+  constructor(daemon: Daemon, events: MonitorEvents, report: Report) {
+    this.#daemon = daemon;
+    this.#events = events;
+    this.#report = report;
+  }
+
+  onSignal(name: string, [value]: unknown[]): void {
+    if (name === 'CredentialExpiring') {
+      this.#expiryKnown = true;
+      this.#announce(new Date(Number(value) * 1000));
+    } else if (name !== 'MessagesAvailable') {
+      if (name === 'StateChanged') this.#events.onState(value as State);
+      void this.refresh();
+    }
+  }
+
+  /** An app that is started for its credential was not there to hear the signal. */
+  catchUpOnExpiry(): void {
+    this.#expiryKnown = false;
+    this.#announced = undefined;
+    void this.refresh();
+  }
+
+  /** Never rejects. Requests that come during a read share the next one. */
+  refresh(): Promise<void> {
+    this.#outdated = true;
+    return (this.#reading ??= this.#read());
+  }
+
+  async #read(): Promise<void> {
+    while (this.#outdated) {
+      this.#outdated = false;
+      try {
+        this.#apply(toStatus(await this.#daemon.call('GetStatus')));
+      } catch (error) {
+        // The daemon's return brings another refresh.
+        if (!hasCode(error, 'Unavailable')) this.#report(error);
+      }
+    }
+    this.#reading = undefined;
+  }
+
+  #apply(status: Status): void {
+    const { state, expires } = status;
+
+    // A signal that came with this reply is newer than it, and has asked for another read.
+    if (!this.#outdated) {
+      this.#events.onState(state);
+      this.#events.onStatus(status);
+    }
+    if (this.#expiryKnown) return;
+    this.#expiryKnown = true;
+    if (expires && (state === 'needs-credential' || +expires - Date.now() <= EXPIRY_NOTICE_MS)) {
+      this.#announce(expires);
+    }
+  }
+
+  #announce(expires: Date): void {
+    if (this.#announced === +expires) return;
+    this.#announced = +expires;
+    this.#events.onCredentialExpiring(expires);
+  }
+}
 
 export class Session {
   readonly daemon: Daemon;

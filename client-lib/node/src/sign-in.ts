@@ -1,11 +1,9 @@
 // Gives the daemon the app's credential, whenever that has changed.
 
-import { findAccount } from './account';
-import type { Daemon } from './daemon';
-import { toDictionary } from './dictionary';
-import { PushRelayError } from './errors';
-import { toStatus } from './status';
-import type { AccountOptions, AppwriteClient, Status } from './types';
+import { findAccount } from './account.js';
+import { type Daemon, toDictionary, toStatus } from './daemon.js';
+import { PushRelayError } from './errors.js';
+import type { AccountOptions, AppwriteClient, Status } from './types.js';
 
 const NO_CREDENTIAL = {
   jwt: undefined,

@@ -1,4 +1,4 @@
-"""The npm package's calls that need version 2 of the daemon's interface."""
+"""The npm package's calls beyond the SDK's: targets, buttons, matches and the status."""
 
 # ruff: noqa: F811
 import time
