@@ -3,7 +3,7 @@
 
 #include "port.h"
 #include "request.h"
-#include "rest-router.h"
+#include "rest-api.h"
 
 #include <string.h>
 
