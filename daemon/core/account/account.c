@@ -1,27 +1,597 @@
-/* An account's reconcile: read what the broker said, compare what the apps want with what the
- * connection has, let the apps complete their calls, and sleep until the next deadline. */
+/* An account keeps one connection in line with what its apps want.
+ *
+ * Nothing here is a script. A call only edits a member, and bytes from the broker are only
+ * buffered; both then queue reconcile(), and so does a deadline. Each run looks at the state as it
+ * is now, and goes through the same steps:
+ *
+ *   1. Read what the broker said. Messages are stored in one batch, and acknowledged once that is
+ *      on disk.
+ *   2. Take one step towards the connection that the apps need: open it, move it to a better
+ *      credential, or close it.
+ *   3. Send the difference between the topics that are wanted and those that the broker holds.
+ *   4. Let each app answer its waiting calls and send its signals.
+ *
+ * A step that has to wait names the time, and the account's one timer is set to the earliest. So no
+ * step needs to know what woke it, and a run with nothing to do is harmless.
+ *
+ * The user id in a credential is only a claim. An app gets messages once it has *proof*: the broker
+ * has accepted a credential of its own. The connection runs on the best credential of any app. A
+ * refusal would close it, so while other apps depend on it, a new credential is first tried on a
+ * short-lived connection of its own, which is also called a proof. */
 #include "core/account/account.h"
 
-#include "core/account/batch.h"
-#include "core/account/connection-policy.h"
-#include "core/account/credential-choice.h"
-#include "core/account/stale-topics.h"
+#include "core/account/connection.h"
+#include "core/account/routing.h"
+#include "core/limits.h"
+#include "push-relay-error.h"
+
+#define STORAGE_TRIAL_INTERVAL (2 * G_TIME_SPAN_SECOND)
+/* A connection that lasted this long starts the back-off over. */
+#define STEADY_TIME G_TIME_SPAN_MINUTE
+/* After this, a new connection tries the usual number of filters again. */
+#define LOWER_LIMIT_TIME G_TIME_SPAN_HOUR
+#define MAX_PROOFS 4
+
+/* How good a credential is for the connection to run on, worst first. */
+typedef enum {
+  RANK_UNUSABLE,
+  RANK_REFUSED, /* but due for another try */
+  RANK_UNPROVEN_APP,
+  RANK_PROVEN_APP,
+  RANK_EXPIRED, /* accepted although it looks expired */
+  RANK_ACCEPTED,
+} Rank;
+
+/* Who among the apps that need the connection holds a credential, and who does not. */
+typedef struct {
+  gboolean held;
+  gboolean awaited; /* by a waiting call of an app that holds it */
+  gboolean anyone_waits;
+  gboolean anyone_active;
+  gboolean others_depend; /* an app that does not hold it receives */
+} Interest;
+
+/* The messages read in one reconcile: one commit for them all, and only then their PUBACKs. */
+typedef struct {
+  GArray *packet_ids; /* (nullable): the PUBACKs owed; set while the transaction is open */
+  gint64 received;
+  gsize largest; /* payload */
+} Batch;
 
 struct RelayAccount {
   RelayAccountInfo info;
-  RelayConnectionPolicy *policy; /* (owned) */
-  RelayRouter *router;           /* (owned) */
-  RelayStaleTopics *stale;       /* (owned) */
-  GHashTable *replayed; /* (owned): as in RelayBatch. A replay that is cut short goes on counting */
   RelayAccountReconciled reconciled;
   gpointer user_data;
+
+  RelayConnection *connection;         /* (owned) (nullable): the one that subscribes */
+  RelayConnection *proofs[MAX_PROOFS]; /* (owned) (nullable) */
+  RelayRetryDelay delay;
+  char *last_error;  /* (nullable): why there is no connection */
+  guint max_filters; /* in one packet; lowered when the broker objects */
+  gint64 max_filters_until;
+  RelayStaleTopics *stale; /* (owned) */
+
+  RelayRouter *router; /* (owned) */
+  Batch batch;
+  /* topic (owned) → how many new messages its replay has brought, also on earlier connections */
+  GHashTable *replayed;
+
+  /* Set from a failed commit until there is room for as much again. */
+  GError *storage_failure;
+  gsize storage_needed;
+  gint64 next_storage_trial;
 };
+
+/* Choosing a credential */
+
+static Rank
+rank_member (const RelayMember *member)
+{
+  const RelaySchedule *schedule = member->account->schedule;
+  const RelayCredential *credential = member->credential;
+
+  if (credential == NULL || !relay_member_is_active (member))
+    return RANK_UNUSABLE;
+  if (credential->state == RELAY_AUTH_REFUSED)
+    return credential->ask_again_at <= schedule->now ? RANK_REFUSED : RANK_UNUSABLE;
+  if (credential->state == RELAY_AUTH_UNKNOWN)
+    return member->proven ? RANK_PROVEN_APP : RANK_UNPROVEN_APP;
+  return credential->expires <= schedule->date ? RANK_EXPIRED : RANK_ACCEPTED;
+}
+
+/* The best credential of `at_least` that rank, or NULL. Among equals, `present` (nullable) wins. */
+static RelayCredential *
+choose_credential (const RelayAccountInfo *account, Rank at_least, const RelayCredential *present)
+{
+  RelayCredential *best = NULL;
+  Rank best_rank = at_least;
+
+  for (guint i = 0; i < account->members->len; i++) {
+    const RelayMember *member = account->members->pdata[i];
+    Rank rank = rank_member (member);
+
+    if (rank > best_rank ||
+        (rank == best_rank && (best == NULL || member->credential == present))) {
+      best = member->credential;
+      best_rank = rank;
+    }
+  }
+  return best;
+}
+
+static Interest
+find_interest (const RelayAccountInfo *account, const RelayCredential *credential)
+{
+  Interest interest = {0};
+
+  for (guint i = 0; i < account->members->len; i++) {
+    const RelayMember *member = account->members->pdata[i];
+    gboolean holds = member->credential == credential;
+
+    if (!relay_member_is_active (member))
+      continue;
+    interest.anyone_active = TRUE;
+    interest.anyone_waits |= member->awaiting;
+    interest.held |= holds;
+    interest.awaited |= holds && member->awaiting;
+    interest.others_depend |= !holds && member->proven;
+  }
+  return interest;
+}
+
+/* Invalidates the accepted JWTs that have expired, since one would leave the connection open but
+ * silent. Schedules a reconcile for when a rank next changes. */
+static void
+age_credentials (const RelayAccountInfo *account)
+{
+  RelaySchedule *schedule = account->schedule;
+
+  for (guint i = 0; i < account->members->len; i++) {
+    RelayCredential *credential = ((const RelayMember *) account->members->pdata[i])->credential;
+
+    if (credential == NULL || credential->state == RELAY_AUTH_UNKNOWN)
+      continue;
+    relay_schedule_wake_at (schedule, credential->ask_again_at);
+    if (credential->state == RELAY_AUTH_REFUSED)
+      continue;
+    relay_schedule_wake_on_date (schedule, credential->expires);
+    if (credential->expires <= schedule->date && credential->ask_again_at <= schedule->now)
+      relay_credential_invalidate (credential);
+  }
+}
+
+/* Proofs */
+
+/* NULL finds a free slot. Returns MAX_PROOFS if there is none. */
+static guint
+find_slot (const RelayAccount *self, const RelayCredential *credential)
+{
+  guint i = 0;
+
+  while (i < MAX_PROOFS &&
+         (self->proofs[i] != NULL ? self->proofs[i]->credential : NULL) != credential)
+    i++;
+  return i;
+}
+
+static gboolean
+is_being_proven (const RelayAccount *self, const RelayCredential *credential)
+{
+  return find_slot (self, credential) < MAX_PROOFS;
+}
+
+/* Starts one for each credential that needs it, as far as slots and limits allow. */
+static void
+start_proofs (RelayAccount *self)
+{
+  const RelayAccountInfo *account = &self->info;
+
+  for (guint i = 0; i < account->members->len; i++) {
+    const RelayMember *member = account->members->pdata[i];
+    RelayCredential *credential = member->credential;
+    Rank rank = rank_member (member);
+    guint slot = find_slot (self, NULL);
+    gint64 time;
+
+    if (rank == RANK_UNUSABLE || rank >= RANK_EXPIRED || slot == MAX_PROOFS ||
+        is_being_proven (self, credential))
+      continue;
+
+    time = MAX (relay_rate_limits_get_connect_time (account->rate_limits),
+                relay_retry_delay_get_end (&credential->proof_delay,
+                                           find_interest (account, credential).awaited));
+    relay_schedule_wake_at (account->schedule, time);
+    if (time <= account->schedule->now) {
+      g_autofree char *client_id = g_strdup_printf ("%s-proof%u", account->client_id, slot);
+
+      self->proofs[slot] = relay_connection_new (account, credential, client_id);
+    }
+  }
+}
+
+/* Fails the waiting calls of the apps that hold `credential`, or of all apps for NULL. */
+static void
+report_unreachable (const RelayAccountInfo *account, const RelayCredential *credential,
+                    const char *reason)
+{
+  g_autoptr (GError) error =
+      g_error_new_literal (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_UNREACHABLE, reason);
+
+  for (guint i = 0; i < account->members->len; i++) {
+    const RelayMember *member = account->members->pdata[i];
+
+    if (credential == NULL || member->credential == credential)
+      member->events->unreachable (error, member->user_data);
+  }
+}
+
+/* Returns whether the proof is over. Its first event is its last. */
+static gboolean
+read_proof (RelayConnection *proof, const RelayAccountInfo *account)
+{
+  RelayCredential *credential = proof->credential;
+  MqttEvent event;
+
+  if (!relay_connection_next_event (proof, &event))
+    return credential->state == RELAY_AUTH_ACCEPTED || !find_interest (account, credential).held;
+
+  if (credential->state == RELAY_AUTH_UNKNOWN) {
+    g_autofree char *reason = relay_connection_describe_end (proof, &event);
+
+    relay_credential_fail_proof (credential, account->context->clock, reason);
+    report_unreachable (account, credential, reason);
+  }
+  return TRUE;
+}
+
+/* Ends those that have their answer, or that are of no more use. */
+static void
+read_proofs (RelayAccount *self)
+{
+  const RelayAccountInfo *account = &self->info;
+
+  for (guint i = 0; i < MAX_PROOFS; i++) {
+    if (self->proofs[i] != NULL && read_proof (self->proofs[i], account))
+      g_clear_pointer (&self->proofs[i], relay_connection_close);
+  }
+}
+
+static void
+close_proofs (RelayAccount *self)
+{
+  for (guint i = 0; i < MAX_PROOFS; i++)
+    g_clear_pointer (&self->proofs[i], relay_connection_close);
+}
+
+/* The connection */
+
+static void
+close_connection (RelayAccount *self)
+{
+  g_clear_pointer (&self->connection, relay_connection_close);
+}
+
+static void
+take_disconnect (RelayAccount *self, guint8 reason_code)
+{
+  const RelayConnection *connection = self->connection;
+  guint filters = relay_broker_subscriptions_get_untried_size (connection->subscriptions);
+
+  if (reason_code == MQTT_REASON_NOT_AUTHORIZED) {
+    /* It may be about the old credential or the new; only the next CONNACK can tell. */
+    if (connection->credential->state == RELAY_AUTH_ACCEPTED)
+      relay_credential_invalidate (connection->credential);
+    if (connection->next_credential != NULL &&
+        connection->next_credential != connection->credential)
+      relay_retry_delay_hurry (&self->delay);
+  } else if (reason_code == MQTT_REASON_QUOTA_EXCEEDED && filters > 1) {
+    /* An Appwrite plan can lower the number of filters in a packet, and nothing announces it. */
+    self->max_filters = filters / 2;
+    self->max_filters_until = self->info.schedule->now + LOWER_LIMIT_TIME;
+    relay_retry_delay_reset (&self->delay);
+  }
+}
+
+static void
+take_failure (RelayAccount *self, const MqttEvent *event)
+{
+  const RelayConnection *connection = self->connection;
+  char *reason = relay_connection_describe_end (connection, event);
+
+  /* Logged once, not at each retry. */
+  if (g_strcmp0 (self->last_error, reason) != 0)
+    g_message ("%s", reason);
+  g_free (self->last_error);
+  self->last_error = reason;
+
+  if (!connection->accepted)
+    report_unreachable (&self->info, NULL, reason);
+  else if (self->info.schedule->now - connection->accepted_at >= STEADY_TIME)
+    relay_retry_delay_reset (&self->delay);
+  relay_retry_delay_fail (&self->delay, self->info.context->clock);
+  if (event->type == MQTT_EVENT_DISCONNECTED && connection->accepted)
+    take_disconnect (self, event->reason_code);
+}
+
+/* Takes the connection's CONNACK, and the event that ends it. Ignores the others. */
+static void
+take_connection_event (RelayAccount *self, const MqttEvent *event)
+{
+  if (event->type == MQTT_EVENT_CONNECTED) {
+    g_debug ("Connected to %s", self->info.url);
+    g_clear_pointer (&self->last_error, g_free);
+  } else if (relay_event_refuses_credential (event)) {
+    /* The broker is there, so another app's credential is tried without delay. */
+    g_clear_pointer (&self->last_error, g_free);
+    close_connection (self);
+  } else if (event->type == MQTT_EVENT_REFUSED || event->type == MQTT_EVENT_DISCONNECTED ||
+             event->type == MQTT_EVENT_FAILED) {
+    take_failure (self, event);
+    close_connection (self);
+  }
+}
+
+/* Keeps the account off the broker until `bytes` can be stored. Takes the error. */
+static void
+wait_for_disk (RelayAccount *self, GError *error, gsize bytes)
+{
+  g_message ("Disconnecting from %s until messages can be stored: %s", self->info.url,
+             error->message);
+  close_connection (self);
+  close_proofs (self);
+  relay_retry_delay_fail (&self->delay, self->info.context->clock);
+  g_clear_error (&self->storage_failure);
+  self->storage_failure = error;
+  self->storage_needed = bytes + 64 * RELAY_KIB;
+  self->next_storage_trial = self->info.schedule->now + STORAGE_TRIAL_INTERVAL;
+}
+
+static void
+try_disk_when_due (RelayAccount *self)
+{
+  RelayStore *store = self->info.context->store;
+  RelaySchedule *schedule = self->info.schedule;
+
+  if (self->next_storage_trial <= schedule->now) {
+    relay_store_begin (store);
+    relay_store_try_writing (store, self->storage_needed);
+    if (relay_store_commit (store, NULL))
+      g_clear_error (&self->storage_failure);
+    self->next_storage_trial = schedule->now + STORAGE_TRIAL_INTERVAL;
+  }
+  relay_schedule_wake_at (schedule, self->next_storage_trial);
+}
+
+static void
+connect_when_due (RelayAccount *self)
+{
+  const RelayAccountInfo *account = &self->info;
+  RelayCredential *credential = choose_credential (account, RANK_REFUSED, NULL);
+  gint64 time;
+
+  if (credential == NULL)
+    return;
+  time = MAX (
+      relay_rate_limits_get_connect_time (account->rate_limits),
+      relay_retry_delay_get_end (&self->delay, find_interest (account, credential).anyone_waits));
+  relay_schedule_wake_at (account->schedule, time);
+  if (time <= account->schedule->now) {
+    if (self->max_filters_until <= account->schedule->now)
+      self->max_filters = account->kind->max_filters;
+    relay_retry_delay_begin_attempt (&self->delay, account->schedule->now);
+    self->connection = relay_connection_new (account, credential, NULL);
+  }
+}
+
+static gboolean
+should_move_to (const RelayAccount *self, const RelayCredential *best)
+{
+  if (best->state == RELAY_AUTH_ACCEPTED)
+    return best != self->connection->credential ||
+           relay_broker_subscriptions_need_auth (self->connection->subscriptions);
+  /* A refusal would cost the other apps their connection, so for them it needs a proof first. */
+  return !find_interest (&self->info, best).others_depend && !is_being_proven (self, best);
+}
+
+/* Puts the live connection on the best credential, and then proves the others. */
+static void
+authenticate (RelayAccount *self)
+{
+  const RelayAccountInfo *account = &self->info;
+  RelayCredential *best =
+      choose_credential (account, RANK_UNPROVEN_APP, self->connection->credential);
+  gint64 time = relay_rate_limits_get_connect_time (account->rate_limits);
+
+  if (best != NULL && !should_move_to (self, best))
+    start_proofs (self);
+  else if (best == NULL || !account->kind->can_reauthenticate)
+    close_connection (self);
+  else if (time <= account->schedule->now)
+    relay_connection_reauthenticate (self->connection, best);
+  else
+    relay_schedule_wake_at (account->schedule, time);
+}
+
+static void
+stop (RelayAccount *self)
+{
+  g_clear_pointer (&self->connection, relay_connection_close_for_good);
+  close_proofs (self);
+  /* Nothing is being retried: the next attempt is a new call's, of which there is one a second. */
+  if (self->last_error != NULL) {
+    relay_retry_delay_set_end (&self->delay, RELAY_NEVER);
+    relay_retry_delay_hurry (&self->delay);
+  }
+  g_clear_pointer (&self->last_error, g_free);
+}
+
+/* Takes the next step towards what the apps need: connect, prove, re-authenticate or close. */
+static void
+reconcile_connection (RelayAccount *self)
+{
+  const RelayAccountInfo *account = &self->info;
+
+  if (!find_interest (account, NULL).anyone_active) {
+    stop (self);
+    return;
+  }
+
+  age_credentials (account);
+  if (self->connection != NULL && !self->connection->accepted &&
+      !find_interest (account, self->connection->credential).held)
+    close_connection (self);
+  if (relay_account_is_connected (self) && self->connection->next_credential == NULL)
+    authenticate (self);
+  if (self->storage_failure != NULL)
+    try_disk_when_due (self);
+  if (self->connection == NULL && self->storage_failure == NULL)
+    connect_when_due (self);
+}
+
+/* Messages */
+
+static GVariant *
+pack_user_properties (const char *const *pairs)
+{
+  GVariantBuilder builder;
+
+  if (pairs == NULL || pairs[0] == NULL)
+    return NULL;
+  g_variant_builder_init (&builder, G_VARIANT_TYPE ("a(ss)"));
+  for (; pairs[0] != NULL; pairs += 2)
+    g_variant_builder_add (&builder, "(ss)", pairs[0], pairs[1]);
+  return g_variant_ref_sink (g_variant_builder_end (&builder));
+}
+
+/* Returns whether it was new to any app. */
+static gboolean
+deliver (RelayAccount *self, GArray *recipients, const MqttMessage *publish)
+{
+  g_autoptr (GVariant) user_properties = pack_user_properties (publish->user_properties);
+  g_autofree char *id = appwrite_envelope_read_id (publish->payload, publish->payload_length);
+  RelayMessage message = {
+      .topic = publish->topic,
+      .payload = publish->payload,
+      .payload_length = publish->payload_length,
+      .qos = publish->qos,
+      .received = self->batch.received,
+      .content_type = publish->content_type,
+      .user_properties = user_properties,
+  };
+  RelayArrival arrival = {&message, id};
+  gboolean was_new = FALSE;
+
+  for (guint i = 0; i < recipients->len; i++) {
+    const RelayRecipient *to = &g_array_index (recipients, RelayRecipient, i);
+
+    if (was_new)
+      relay_store_share_message (self->info.context->store, &message);
+    was_new |= to->member->events->deliver (&to->options, &arrival, to->member->user_data);
+  }
+  appwrite_envelope_clear (&arrival.envelope);
+  return was_new;
+}
+
+static void
+report_missed (GArray *recipients)
+{
+  for (guint i = 0; i < recipients->len; i++) {
+    const RelayMember *member = g_array_index (recipients, RelayRecipient, i).member;
+
+    member->events->missed (member->user_data);
+  }
+}
+
+/* Counts a replayed message that was new. Returns whether the replay is full, so that older ones
+ * may have been left out. */
+static gboolean
+count_replayed (RelayAccount *self, const char *topic)
+{
+  guint count = GPOINTER_TO_UINT (g_hash_table_lookup (self->replayed, topic)) + 1;
+
+  if (self->info.kind->replay_depth == 0)
+    return FALSE;
+  g_hash_table_insert (self->replayed, g_strdup (topic), GUINT_TO_POINTER (count));
+  return count >= self->info.kind->replay_depth;
+}
+
+/* Writes the message for each app that it is for. Returns whether the batch has room for more. */
+static gboolean
+add_to_batch (RelayAccount *self, const MqttEvent *event)
+{
+  const RelayAccountInfo *account = &self->info;
+  const MqttMessage *publish = &event->message;
+  RelayBrokerSubscriptions *subscriptions = self->connection->subscriptions;
+  GArray *recipients = relay_router_route (self->router, subscriptions, event);
+
+  if (self->batch.packet_ids == NULL) {
+    self->batch.packet_ids = g_array_new (FALSE, FALSE, sizeof (guint16));
+    self->batch.received = relay_date (account->context);
+    relay_store_begin_unflushed (account->context->store);
+  }
+  if (publish->qos > 0)
+    g_array_append_val (self->batch.packet_ids, event->packet_id);
+  self->batch.largest = MAX (self->batch.largest, publish->payload_length);
+
+  if (recipients->len == 0) {
+    /* The identifier shows that the session holds this very topic, perhaps for an app that signed
+     * out while offline. */
+    if (event->n_subscription_ids > 0 && event->subscription_ids[0] == RELAY_EXACT_SUBSCRIPTION_ID)
+      relay_broker_subscriptions_update (subscriptions, publish->topic, TRUE);
+  } else if (event->truncated) {
+    g_message ("Skipping a message from %s that is too large", account->url);
+    report_missed (recipients);
+  } else if (deliver (self, recipients, publish) && event->redelivered &&
+             count_replayed (self, publish->topic)) {
+    report_missed (recipients);
+  }
+  return !relay_store_should_commit (account->context->store);
+}
+
+/* On failure nothing is acknowledged. Does nothing for an empty batch. */
+static gboolean
+commit_batch (RelayAccount *self)
+{
+  const RelayAccountInfo *account = &self->info;
+  RelayDesktop *desktop = account->context->desktop;
+  g_autoptr (GArray) packet_ids = g_steal_pointer (&self->batch.packet_ids);
+  gsize largest = self->batch.largest;
+  GError *error = NULL;
+  gboolean stored;
+
+  if (packet_ids == NULL)
+    return TRUE;
+
+  self->batch.largest = 0;
+  desktop->write_batch (desktop);
+  stored = relay_store_commit (account->context->store, &error);
+  desktop->end_batch (desktop, stored);
+  for (guint i = 0; i < account->members->len; i++) {
+    const RelayMember *member = account->members->pdata[i];
+
+    member->events->end_batch (stored, member->user_data);
+  }
+
+  /* The apps have their replies by now. The broker is told only once the disk has the messages. */
+  if (!stored || !relay_store_flush (account->context->store, &error)) {
+    relay_router_reset (self->router);
+    wait_for_disk (self, error, largest);
+    return FALSE;
+  }
+  for (guint i = 0; i < packet_ids->len; i++)
+    mqtt_session_acknowledge (self->connection->session, g_array_index (packet_ids, guint16, i));
+  if (packet_ids->len > 0)
+    relay_broker_subscriptions_note_messages (self->connection->subscriptions);
+  return TRUE;
+}
+
+/* The reconcile */
 
 /* NULL while there is no accepted connection. */
 static RelayBrokerSubscriptions *
 get_subscriptions (const RelayAccount *self)
 {
-  return self->policy->connection != NULL ? self->policy->connection->subscriptions : NULL;
+  return self->connection != NULL ? self->connection->subscriptions : NULL;
 }
 
 static void
@@ -61,8 +631,7 @@ start_subscribing (RelayAccount *self, gboolean session_present)
   g_autofree const char **desired = relay_desired_topics_list (self->info.desired);
   g_auto (GStrv) stale = relay_stale_topics_list (self->stale);
 
-  relay_connection_start_subscribing (self->policy->connection, self->policy->max_filters, &events,
-                                      self);
+  relay_connection_start_subscribing (self->connection, self->max_filters, &events, self);
   for (GStrv topic = stale; *topic != NULL; topic++)
     relay_broker_subscriptions_update (get_subscriptions (self), *topic, session_present);
   for (const char **topic = desired; *topic != NULL; topic++) {
@@ -85,7 +654,7 @@ grant_proof (RelayAccount *self)
       relay_member_set_proven (member);
     } else {
       relay_credential_invalidate (member->credential);
-      relay_connection_policy_wait_for_disk (self->policy, error, 0);
+      wait_for_disk (self, error, 0);
     }
   }
 }
@@ -102,43 +671,31 @@ take_event (RelayAccount *self, const MqttEvent *event)
     if (relay_broker_subscriptions_get_deadline (get_subscriptions (self)) == RELAY_NEVER)
       g_hash_table_remove_all (self->replayed);
   }
-  relay_connection_policy_take_event (self->policy, event);
+  take_connection_event (self, event);
   /* Proof is stored before the next packet is read, which may be a message for these apps. */
   grant_proof (self);
-}
-
-static gboolean
-commit (RelayAccount *self, RelayBatch *batch)
-{
-  GError *error = NULL;
-
-  if (relay_batch_commit (batch, self->policy->connection, &error))
-    return TRUE;
-  relay_connection_policy_wait_for_disk (self->policy, error, batch->largest);
-  return FALSE;
 }
 
 static void
 read_connection (RelayAccount *self)
 {
-  RelayBatch batch = {&self->info, self->router, self->replayed};
   gboolean has_room = TRUE;
   MqttEvent event;
 
-  while (has_room && self->policy->connection != NULL &&
-         relay_connection_next_event (self->policy->connection, &event)) {
+  while (has_room && self->connection != NULL &&
+         relay_connection_next_event (self->connection, &event)) {
     if (event.type == MQTT_EVENT_MESSAGE)
-      has_room = relay_batch_add (&batch, self->policy->connection, &event);
-    else if (commit (self, &batch))
+      has_room = add_to_batch (self, &event);
+    else if (commit_batch (self))
       take_event (self, &event);
   }
-  commit (self, &batch);
+  commit_batch (self);
 
   /* The rest waits for the next turn of the main loop, and so does the socket. */
   if (!has_room)
     relay_schedule_queue (self->info.schedule);
-  if (self->policy->connection != NULL)
-    relay_connection_set_paused (self->policy->connection, !has_room);
+  if (self->connection != NULL)
+    relay_connection_set_paused (self->connection, !has_room);
 }
 
 static void
@@ -146,14 +703,19 @@ reconcile (gpointer user_data)
 {
   RelayAccount *self = user_data;
 
-  relay_connection_policy_read_proofs (self->policy);
+  read_proofs (self);
   grant_proof (self);
   read_connection (self);
-  relay_connection_policy_reconcile (self->policy);
+  reconcile_connection (self);
   /* During an AUTH, nobody could tell which credential an answer is about. */
-  if (get_subscriptions (self) != NULL && self->policy->connection->next_credential == NULL)
+  if (get_subscriptions (self) != NULL && self->connection->next_credential == NULL)
     relay_broker_subscriptions_reconcile (get_subscriptions (self));
-  relay_connection_policy_flush (self->policy);
+  if (self->connection != NULL)
+    relay_connection_flush (self->connection);
+  for (guint i = 0; i < MAX_PROOFS; i++) {
+    if (self->proofs[i] != NULL)
+      relay_connection_flush (self->proofs[i]);
+  }
 
   for (guint i = 0; i < self->info.members->len; i++) {
     const RelayMember *member = self->info.members->pdata[i];
@@ -169,7 +731,7 @@ relay_account_new (const RelayContext *context, const RelayAppRecord *record, co
                    RelayRateLimits *rate_limits, RelayAccountReconciled reconciled,
                    gpointer user_data)
 {
-  RelayAccount *self = g_new (RelayAccount, 1);
+  RelayAccount *self = g_new0 (RelayAccount, 1);
 
   self->info = (RelayAccountInfo){
       .context = context,
@@ -185,7 +747,6 @@ relay_account_new (const RelayContext *context, const RelayAppRecord *record, co
       .schedule = relay_schedule_new (context->clock, reconcile, self),
       .rate_limits = rate_limits,
   };
-  self->policy = relay_connection_policy_new (&self->info);
   self->router = relay_router_new (&self->info);
   self->stale = relay_stale_topics_new (&self->info);
   self->replayed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -200,7 +761,10 @@ relay_account_free (RelayAccount *self)
 {
   g_assert (self->info.members->len == 0);
 
-  relay_connection_policy_free (self->policy);
+  close_connection (self);
+  close_proofs (self);
+  g_free (self->last_error);
+  g_clear_error (&self->storage_failure);
   relay_router_free (self->router);
   relay_stale_topics_free (self->stale);
   g_hash_table_unref (self->replayed);
@@ -250,7 +814,7 @@ relay_account_forget_app (RelayAccount *self, const char *app)
 static RelayCredential *
 find_credential (RelayAccount *self, const RelayCredential *like)
 {
-  const RelayConnection *connection = self->policy->connection;
+  const RelayConnection *connection = self->connection;
 
   for (guint i = 0; i < self->info.members->len; i++) {
     const RelayMember *member = self->info.members->pdata[i];
@@ -286,7 +850,7 @@ relay_account_set_dial_url (RelayAccount *self, const char *url)
 void
 relay_account_hurry (RelayAccount *self)
 {
-  relay_connection_policy_hurry (self->policy);
+  relay_retry_delay_hurry (&self->delay);
   relay_schedule_queue (self->info.schedule);
 }
 
@@ -301,37 +865,54 @@ relay_account_retry_topic (RelayAccount *self, const char *topic, RelayRetry whe
 void
 relay_account_try_disk (RelayAccount *self)
 {
-  relay_connection_policy_try_disk (self->policy);
+  self->next_storage_trial = 0;
 }
 
 void
 relay_account_network_changed (RelayAccount *self, gboolean resumed)
 {
-  relay_connection_policy_network_changed (self->policy, resumed);
+  const RelayAccountInfo *account = &self->info;
+
+  /* Most changes leave a connection working, so it gets a ping. An attempt may be stuck on the old
+   * network or in a captive portal, so it starts again. */
+  if (relay_account_is_connected (self) && !resumed)
+    mqtt_session_ping (self->connection->session, relay_now (account->context));
+  else
+    close_connection (self);
+  close_proofs (self);
+
+  relay_retry_delay_reset (&self->delay);
+  for (guint i = 0; i < account->members->len; i++) {
+    const RelayMember *member = account->members->pdata[i];
+
+    if (member->credential != NULL)
+      relay_credential_reset_proof_delay (member->credential);
+  }
+  relay_schedule_queue (account->schedule);
 }
 
 gboolean
 relay_account_is_connected (const RelayAccount *self)
 {
-  return relay_connection_policy_is_connected (self->policy);
+  return self->connection != NULL && self->connection->accepted;
 }
 
 gboolean
 relay_account_can_connect (const RelayAccount *self)
 {
-  return relay_choose_credential (&self->info, RELAY_RANK_UNPROVEN_APP, NULL) != NULL;
+  return choose_credential (&self->info, RANK_UNPROVEN_APP, NULL) != NULL;
 }
 
 const char *
 relay_account_get_last_error (const RelayAccount *self)
 {
-  return self->policy->last_error;
+  return self->last_error;
 }
 
 const GError *
 relay_account_get_storage_failure (const RelayAccount *self)
 {
-  return self->policy->storage_failure;
+  return self->storage_failure;
 }
 
 RelayGrant

@@ -2,8 +2,6 @@
 #pragma once
 
 #include "core/account/broker-subscriptions.h"
-#include "core/account/member.h"
-#include "core/relay-types.h"
 
 typedef struct RelayAccount RelayAccount;
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "appwrite/credential.h"
-#include "core/retry-delay.h"
+#include "core/schedule.h"
 
 typedef enum {
   RELAY_AUTH_UNKNOWN,

@@ -1,7 +1,7 @@
-/* The subscriptions that one connection holds or has asked for. */
+/* The subscriptions that the broker holds for an account, or has been asked for. */
 #pragma once
 
-#include "core/account/account-info.h"
+#include "core/account/member.h"
 #include "core/relay-types.h"
 #include "mqtt/session.h"
 
@@ -61,3 +61,28 @@ RelayGrant relay_broker_subscriptions_get_grant (RelayBrokerSubscriptions *self,
 /* The broker's answer to a request for that QoS or more; pending until there is one. */
 RelayGrant relay_broker_subscriptions_get_answer (RelayBrokerSubscriptions *self, const char *topic,
                                                   guint qos);
+
+/* The Subscription Identifier tells which filter a copy of a message is for. All filters without a
+ * wildcard share this one, as no two of them overlap. */
+#define RELAY_EXACT_SUBSCRIPTION_ID 1
+
+guint32 relay_subscription_id_for_filter (const char *filter);
+
+/* The topics that no app wants any more, but that a broker's lasting session may still hold. They
+ * are stored until the broker confirms that they are gone, since their messages would fill the
+ * session's queue. For a broker without lasting sessions, every call does nothing. */
+typedef struct RelayStaleTopics RelayStaleTopics;
+
+RelayStaleTopics *relay_stale_topics_new (const RelayAccountInfo *account);
+void relay_stale_topics_free (RelayStaleTopics *self);
+
+/* `app` is the last that wanted it. */
+void relay_stale_topics_add (RelayStaleTopics *self, const char *topic, const char *app);
+void relay_stale_topics_remove (RelayStaleTopics *self, const char *topic);
+/* The app has signed out, so its topics are kept in memory only. */
+void relay_stale_topics_forget_app (RelayStaleTopics *self, const char *app);
+
+/* Stores the changes. After a failure, the next call tries again. */
+void relay_stale_topics_save (RelayStaleTopics *self);
+/* A topic may be listed twice. */
+GStrv relay_stale_topics_list (RelayStaleTopics *self);

@@ -3,7 +3,6 @@
  * something to read. */
 #pragma once
 
-#include "core/account/auth-state.h"
 #include "core/account/broker-subscriptions.h"
 
 typedef struct {

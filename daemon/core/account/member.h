@@ -1,9 +1,46 @@
-/* An app as its account sees it: a credential, proof, and the topics that it wants. Each setter
- * queues the account's reconcile. */
+/* What an account and its apps know of each other. To its account, an app is a member: a
+ * credential, proof, and the topics that it wants. Each setter queues the account's reconcile. */
 #pragma once
 
-#include "core/account/account-info.h"
 #include "core/account/auth-state.h"
+#include "core/account/broker-kind.h"
+#include "core/account/rate-limits.h"
+#include "core/relay-context.h"
+
+/* The topics of all members, counted so that one change costs one look-up. */
+typedef struct RelayDesiredTopics RelayDesiredTopics;
+
+#define RELAY_NO_QOS (-1)
+
+/* `app` has changed the topic's QoS, or whether it is awaited. */
+typedef void (*RelayDesiredTopicChanged) (const char *topic, const char *app, gpointer user_data);
+
+RelayDesiredTopics *relay_desired_topics_new (RelayDesiredTopicChanged changed, gpointer user_data);
+void relay_desired_topics_free (RelayDesiredTopics *self);
+/* The QoS to ask the broker for, or RELAY_NO_QOS. */
+int relay_desired_topics_get_qos (RelayDesiredTopics *self, const char *topic);
+gboolean relay_desired_topics_is_awaited (RelayDesiredTopics *self, const char *topic);
+/* Includes the topics that are wanted later. The list borrows its strings. */
+const char **relay_desired_topics_list (RelayDesiredTopics *self);
+
+/* Only account.c writes it. */
+typedef struct {
+  const RelayContext *context;
+  /* A broker that accepts a password for a name has not said that its holder is the Appwrite user
+   * of that id, so the kind is part of the account's identity. */
+  const RelayBrokerKind *kind;
+  char *url;
+  char *project;
+  char *user_id;
+  char *client_id;
+
+  char *dial_url;               /* `url` as the latest SignIn wrote it */
+  char *own_topic;              /* users/<id>; a topic like any other on a standard broker */
+  GPtrArray *members;           /* RelayMember (unowned) */
+  RelayDesiredTopics *desired;  /* (owned) */
+  RelaySchedule *schedule;      /* (owned) */
+  RelayRateLimits *rate_limits; /* (unowned): shared with the user's other accounts */
+} RelayAccountInfo;
 
 /* Called during the account's reconcile, with the member's `user_data`. None may free a member. */
 typedef struct {
@@ -43,6 +80,7 @@ typedef struct {
   GHashTable *patterns; /* the set of those topics that match others too (unowned) */
 } RelayMember;
 
+/* For account.c. Apps use relay_account_add_member(). */
 RelayMember *relay_member_new (const RelayAccountInfo *account, const char *app,
                                const RelayMemberEvents *events, gpointer user_data);
 void relay_member_free (RelayMember *self);
@@ -74,3 +112,11 @@ relay_topic_options_widen (RelayTopicOptions *options, const RelayTopicOptions *
   if (options->title == NULL)
     options->title = more->title;
 }
+
+/* Whether the account has room for the member's topics and the set `more` (nullable); with
+ * `exclusive`, for `more` alone. The member may still belong to another account. */
+gboolean relay_topic_quota_check (const RelayAccountInfo *account, const RelayMember *member,
+                                  GHashTable *more, gboolean exclusive, GError **error);
+
+/* For a call that names too many, before all of them are looked at. */
+gboolean relay_topic_quota_check_count (guint topics, GError **error);

@@ -1,4 +1,16 @@
-/* Token buckets, and a sliding window over the last minute's SUBSCRIBEs. */
+/* Paces CONNECTs and SUBSCRIBEs, as Appwrite ends a connection that sends too many.
+ *
+ * CONNECTs are simple: a token bucket allows a burst, and then a steady rate.
+ *
+ * SUBSCRIBEs are scarce. There are 32 a minute, and 2,000 topics take 20 of them on each new
+ * connection. Spent in the order of asking, they could be gone just when a dropped connection needs
+ * the user's own topic back. So we remember when the last 32 were sent, and give each packet a
+ * class by its urgency. A class may use only so many of the minute's packets, and leaves the rest
+ * to those above it. Its last few are spaced out, so that a busy minute has no long silence at its
+ * end.
+ *
+ * Packets with few topics also have a bucket of their own. While they wait for it, topics from
+ * several calls gather in one packet. */
 #include "core/account/rate-limits.h"
 
 #include "appwrite/broker-limits.h"

@@ -5,7 +5,6 @@
  * only: copies follow each other, with the same content and different identifiers. */
 #include "core/account/routing.h"
 
-#include "core/account/subscription-id.h"
 #include "mqtt/topic.h"
 
 #define MAX_COPIES 256

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/account/broker-subscriptions.h"
-#include "core/account/member.h"
 
 typedef struct RelayRouter RelayRouter;
 
