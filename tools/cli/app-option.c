@@ -89,3 +89,20 @@ cli_app_wait_for_status (PushRelayClient *client, CliStatusFunc is_awaited, gpoi
     g_usleep (POLL_INTERVAL);
   }
 }
+
+gboolean
+cli_inbox_read (PushRelayClient *client, guint64 after, CliEntryFunc func, gpointer user_data,
+                GError **error)
+{
+  for (;;) {
+    g_autoptr (GPtrArray) page = push_relay_client_peek_sync (client, after, 0, NULL, error);
+
+    if (page == NULL || page->len == 0)
+      return page != NULL;
+    for (guint i = 0; i < page->len; i++) {
+      if (!func (page->pdata[i], user_data, error))
+        return FALSE;
+      after = push_relay_message_get_entry_id (page->pdata[i]);
+    }
+  }
+}

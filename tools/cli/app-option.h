@@ -26,3 +26,9 @@ typedef gboolean (*CliStatusFunc) (PushRelayStatus *status, gpointer user_data);
 /* The first status for which `is_awaited` holds, or the last one when the time is up. */
 PushRelayStatus *cli_app_wait_for_status (PushRelayClient *client, CliStatusFunc is_awaited,
                                           gpointer user_data, GTimeSpan timeout, GError **error);
+
+typedef gboolean (*CliEntryFunc) (PushRelayMessage *message, gpointer user_data, GError **error);
+
+/* Calls `func` for each entry whose id is above `after`, until it fails. */
+gboolean cli_inbox_read (PushRelayClient *client, guint64 after, CliEntryFunc func,
+                         gpointer user_data, GError **error);

@@ -1,22 +1,303 @@
-/* push-relay listen: takes messages from the inbox, one at a time. */
+/* push-relay listen and inbox: take the messages that wait for an app, or only look at them.
+ *
+ * `listen` holds every entry, and acknowledges it only once a stream or a program has taken it. */
 #include "config.h"
 
 #include "app-option.h"
-#include "duration.h"
-#include "format.h"
-#include "inbox-reader.h"
 #include "mqtt/topic.h"
 #include "output.h"
-#include "sink.h"
+#include "push-relay.h"
 #include "subcommand.h"
 #include "tools/doctor/advice.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib-unix.h>
 #include <glib/gi18n-lib.h>
+#include <limits.h>
+#include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define UNLIMITED (-1)
+
+/* Strips the values of --topic, which may be NULL. One that is no topic filter is a usage error. */
+static gboolean
+topics_check (GStrv filters, GError **error)
+{
+  for (; filters != NULL && *filters != NULL; filters++) {
+    if (!mqtt_topic_filter_is_valid (g_strstrip (*filters)))
+      return cli_usage_error (error, _ ("“%s” is not a topic."), *filters);
+  }
+  return TRUE;
+}
+
+/* Whether the message came on one of these topics, which may have wildcards. NULL is all. */
+static gboolean
+topics_select (GStrv filters, PushRelayMessage *message)
+{
+  if (filters == NULL)
+    return TRUE;
+  for (; *filters != NULL; filters++) {
+    if (mqtt_topic_matches (*filters, push_relay_message_get_topic (message)))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static void
+append (GString *line, const char *text, CliStyle style, gboolean colour)
+{
+  g_autofree char *styled = NULL;
+
+  if (text == NULL || *text == '\0')
+    return;
+  styled = cli_styled (text, colour ? style : CLI_STYLE_PLAIN);
+  g_string_append_printf (line, "%s%s", line->len > 0 ? "  " : "", styled);
+}
+
+/* Tabs and line breaks in JSON text are only layout, never part of a string. */
+static char *
+dup_data_on_one_line (PushRelayMessage *message)
+{
+  char *data = g_strdup (push_relay_message_get_data_json (message));
+
+  return data != NULL ? g_strdelimit (data, "\t\n\r", ' ') : NULL;
+}
+
+/* NULL unless the entry stands for a button. */
+static char *
+describe_press (PushRelayMessage *message)
+{
+  const char *button = push_relay_message_get_button (message);
+  const char *reply = push_relay_message_get_reply (message);
+
+  if (button == NULL)
+    return NULL;
+  if (reply == NULL)
+    return g_strdup_printf (_ ("(pressed %s)"), button);
+  return g_strdup_printf (_ ("(pressed %s: “%s”)"), button, reply);
+}
+
+/* For a person: time, topic, title, body and data. */
+static char *
+format_text (PushRelayMessage *message, gboolean colour)
+{
+  const char *title = push_relay_message_get_title (message);
+  const char *body = push_relay_message_get_body (message);
+  const char *text = push_relay_message_get_text (message);
+  g_autofree char *data = dup_data_on_one_line (message);
+  g_autoptr (GDateTime) local = g_date_time_to_local (push_relay_message_get_time (message));
+  g_autofree char *time = g_date_time_format (local, "%F %T");
+  g_autofree char *press = describe_press (message);
+  GString *line = g_string_new (NULL);
+
+  append (line, time, CLI_STYLE_FAINT, colour);
+  append (line, push_relay_message_get_topic (message), CLI_STYLE_GOOD, colour);
+  if (push_relay_message_is_opened (message))
+    append (line, _ ("(clicked)"), CLI_STYLE_WARNING, colour);
+  append (line, press, CLI_STYLE_WARNING, colour);
+
+  if (text == NULL) {
+    g_autofree char *size =
+        g_format_size (g_bytes_get_size (push_relay_message_get_payload (message)));
+    g_autofree char *note = g_strdup_printf (_ ("(binary, %s)"), size);
+
+    append (line, note, CLI_STYLE_FAINT, colour);
+  } else if (title == NULL && body == NULL && data == NULL) {
+    append (line, text, CLI_STYLE_PLAIN, colour);
+  } else {
+    append (line, title, CLI_STYLE_STRONG, colour);
+    append (line, body, CLI_STYLE_PLAIN, colour);
+    append (line, g_strcmp0 (data, "{}") != 0 ? data : NULL, CLI_STYLE_FAINT, colour);
+  }
+  return g_string_free (g_string_append_c (line, '\n'), FALSE);
+}
+
+static char *
+encode_all_but_data (PushRelayMessage *message)
+{
+  g_autoptr (JsonBuilder) builder = json_builder_new ();
+  g_autoptr (GDateTime) utc = g_date_time_to_utc (push_relay_message_get_time (message));
+  g_autofree char *time = g_date_time_format (utc, "%FT%T.%fZ");
+  const char *text = push_relay_message_get_text (message);
+  gsize size;
+  const guint8 *bytes = g_bytes_get_data (push_relay_message_get_payload (message), &size);
+  g_autofree char *base64 = text == NULL ? g_base64_encode (bytes, size) : NULL;
+
+  json_builder_begin_object (builder);
+  cli_json_add_int (builder, "id", (gint64) push_relay_message_get_entry_id (message));
+  cli_json_add_string (builder, "time", time);
+  cli_json_add_string (builder, "topic", push_relay_message_get_topic (message));
+  cli_json_add_int (builder, "qos", push_relay_message_get_qos (message));
+  cli_json_add_boolean (builder, "opened", push_relay_message_is_opened (message));
+  if (push_relay_message_get_button (message) != NULL) {
+    cli_json_add_string (builder, "button", push_relay_message_get_button (message));
+    cli_json_add_string (builder, "reply", push_relay_message_get_reply (message));
+  }
+  cli_json_add_string (builder, "payload", text);
+  cli_json_add_string (builder, "payloadBase64", base64);
+  cli_json_add_string (builder, "messageId", push_relay_message_get_message_id (message));
+  cli_json_add_string (builder, "title", push_relay_message_get_title (message));
+  cli_json_add_string (builder, "body", push_relay_message_get_body (message));
+  json_builder_end_object (builder);
+  return cli_json_to_string (builder);
+}
+
+/* For a program: a JSON object. */
+static char *
+format_json (PushRelayMessage *message)
+{
+  g_autofree char *object = encode_all_but_data (message);
+  g_autofree char *data = dup_data_on_one_line (message);
+  g_autofree char *escaped = cli_escape_for_terminal (data != NULL ? data : "null");
+
+  /* Put in as text, since json-glib would change its numbers. */
+  object[strlen (object) - 1] = '\0';
+  return g_strconcat (object, ",\"data\":", escaped, "}\n", NULL);
+}
+
+/* A broken stream counts as writable: the write tells how it is broken. */
+static gboolean
+wait_until_writable (int fd, int stop_fd, GError **error)
+{
+  struct pollfd fds[] = {{fd, POLLOUT}, {stop_fd, POLLIN}};
+
+  if (TEMP_FAILURE_RETRY (poll (fds, G_N_ELEMENTS (fds), -1)) < 0)
+    return cli_fail_to_write (errno, error);
+  if (fds[0].revents != 0)
+    return TRUE;
+  g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_CANCELLED, g_strerror (EINTR));
+  return FALSE;
+}
+
+/* A write to a pipe succeeds although nobody may ever read it: `head -1` would take one message and
+ * lose all that fit into the pipe. So the pipe is cut to one buffer, which makes it writable only
+ * when it is empty, and a line counts when it has left the pipe. */
+/* Writes `line` to `fd`; to a pipe, it then waits until the reader has read it. Fails with
+ * G_FILE_ERROR_PIPE if the reader left, and G_IO_ERROR_CANCELLED if `stop_fd` became readable. */
+static gboolean
+sink_write_line (int fd, const char *line, int stop_fd, GError **error)
+{
+  gboolean is_pipe = fcntl (fd, F_GETPIPE_SZ) > 0;
+  gsize left = strlen (line);
+  int unread = 0;
+
+  /* Fails while it holds too much of another writer's, and is then a plain stream. */
+  is_pipe = is_pipe && fcntl (fd, F_SETPIPE_SZ, PIPE_BUF) > 0;
+  while (left > 0) {
+    gssize written;
+
+    if (!wait_until_writable (fd, stop_fd, error))
+      return FALSE;
+    /* No more than a writable pipe takes without blocking. */
+    written = write (fd, line, MIN (left, PIPE_BUF));
+    if (written < 0 && errno != EINTR && errno != EAGAIN)
+      return cli_fail_to_write (errno, error);
+    line += MAX (written, 0);
+    left -= MAX (written, 0);
+  }
+
+  if (!is_pipe)
+    return TRUE;
+  if (!wait_until_writable (fd, stop_fd, error))
+    return FALSE;
+  if (poll (&(struct pollfd){fd}, 1, 0) > 0 && ioctl (fd, FIONREAD, &unread) == 0 && unread > 0)
+    return cli_fail_to_write (EPIPE, error);
+  return TRUE;
+}
+
+/* A file and not a pipe, so that a program may read it late or not at all. */
+static int
+open_payload (GBytes *payload, GError **error)
+{
+  int fd = memfd_create ("payload", MFD_CLOEXEC);
+  gsize size;
+  const void *data = g_bytes_get_data (payload, &size);
+
+  if (fd >= 0 && pwrite (fd, size > 0 ? data : "", size, 0) == (gssize) size)
+    return fd;
+  cli_fail_to_write (errno, error);
+  if (fd >= 0)
+    close (fd);
+  return -1;
+}
+
+static gboolean
+stop_program (int fd, GIOCondition condition, gpointer process)
+{
+  g_subprocess_send_signal (process, SIGTERM);
+  return G_SOURCE_REMOVE;
+}
+
+static void
+on_exited (GObject *process, GAsyncResult *result, gpointer exited)
+{
+  *(gboolean *) exited = TRUE;
+}
+
+/* In a context of its own, where no next message can overtake this one. */
+static void
+wait_for_exit (GSubprocess *process, int stop_fd)
+{
+  g_autoptr (GMainContext) context = g_main_context_new ();
+  g_autoptr (GSource) stop = g_unix_fd_source_new (stop_fd, G_IO_IN);
+  gboolean exited = FALSE;
+
+  g_source_set_callback (stop, G_SOURCE_FUNC (stop_program), process, NULL);
+  g_source_attach (stop, context);
+  g_main_context_push_thread_default (context);
+  g_subprocess_wait_async (process, NULL, on_exited, &exited);
+  while (!exited)
+    g_main_context_iteration (context, TRUE);
+  g_main_context_pop_thread_default (context);
+  g_source_destroy (stop);
+}
+
+/* NULL unsets it, so that the program never sees a value that the command has inherited. */
+static void
+set_variable (GSubprocessLauncher *launcher, const char *name, const char *value)
+{
+  if (value != NULL)
+    g_subprocess_launcher_setenv (launcher, name, value, TRUE);
+  else
+    g_subprocess_launcher_unsetenv (launcher, name);
+}
+
+/* Runs `argv` with the payload as its standard input and the rest of the message in its
+ * environment. It waits for the program, but passes on a SIGTERM when `stop_fd` becomes readable.
+ * If it ran and failed, the error is a G_SPAWN_EXIT_ERROR. */
+static gboolean
+sink_run_program (const char *const *argv, PushRelayMessage *message, int stop_fd, GError **error)
+{
+  g_autoptr (GSubprocessLauncher) launcher = g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_NONE);
+  g_autoptr (GSubprocess) process = NULL;
+  int input = open_payload (push_relay_message_get_payload (message), error);
+
+  if (input < 0)
+    return FALSE;
+  g_subprocess_launcher_take_stdin_fd (launcher, input);
+  set_variable (launcher, "PUSH_RELAY_TOPIC", push_relay_message_get_topic (message));
+  set_variable (launcher, "PUSH_RELAY_OPENED", push_relay_message_is_opened (message) ? "1" : NULL);
+  set_variable (launcher, "PUSH_RELAY_BUTTON", push_relay_message_get_button (message));
+  set_variable (launcher, "PUSH_RELAY_REPLY", push_relay_message_get_reply (message));
+  process = g_subprocess_launcher_spawnv (launcher, argv, error);
+  if (process == NULL)
+    return FALSE;
+
+  wait_for_exit (process, stop_fd);
+  if (g_subprocess_get_successful (process))
+    return TRUE;
+  /* A signal is reported as 128 + its number, as in a shell, so that callers test one domain. */
+  g_set_error_literal (error, G_SPAWN_EXIT_ERROR,
+                       g_subprocess_get_if_exited (process)
+                           ? g_subprocess_get_exit_status (process)
+                           : 128 + g_subprocess_get_term_sig (process),
+                       argv[0]);
+  return FALSE;
+}
 
 typedef struct {
   PushRelayClient *client; /* (owned) */
@@ -118,9 +399,9 @@ static gboolean
 print (Listener *self, PushRelayMessage *message, GError **error)
 {
   g_autofree char *line =
-      self->json ? cli_format_json (message) : cli_format_text (message, cli_has_colour (stdout));
+      self->json ? format_json (message) : format_text (message, cli_has_colour (stdout));
 
-  if (!cli_sink_write_line (STDOUT_FILENO, line, stop_fd, error))
+  if (!sink_write_line (STDOUT_FILENO, line, stop_fd, error))
     return FALSE;
   push_relay_client_acknowledge (self->client, message);
   return TRUE;
@@ -134,7 +415,7 @@ execute (Listener *self, PushRelayMessage *message, GError **error)
   const char *topic = push_relay_message_get_topic (message);
   g_autoptr (GError) cause = NULL;
 
-  if (cli_sink_run_program ((const char *const *) self->program, message, stop_fd, &cause)) {
+  if (sink_run_program ((const char *const *) self->program, message, stop_fd, &cause)) {
     push_relay_client_acknowledge (self->client, message);
     /* Programs can be slow, so not only at the end of the batch. What fails here is sent again. */
     push_relay_client_flush_sync (self->client, NULL, NULL);
@@ -156,7 +437,7 @@ on_message (PushRelayClient *client, PushRelayMessage *message, Listener *self)
   gboolean handled;
 
   push_relay_message_hold (message);
-  if (!cli_topics_select (self->topics, message))
+  if (!topics_select (self->topics, message))
     return;
   handled = !signalled && (self->program != NULL ? execute : print) (self, message, &self->error);
   if (handled && self->remaining != UNLIMITED)
@@ -266,7 +547,7 @@ parse_program (Listener *self, const char *command, GError **error)
   /* Now, and not hours later with the first message. */
   path = g_find_program_in_path (self->program[0]);
   return path != NULL ||
-         cli_fail (error, _ ("%s is not a program that can be run."), self->program[0]);
+         cli_fail (error, _ ("%s is not a program that can be run_listen."), self->program[0]);
 }
 
 static gboolean
@@ -305,7 +586,7 @@ parse (Listener *self, const CliSubcommand *subcommand, GStrv args, char **app, 
     if (has_wildcard (*topic))
       return cli_usage_error (error, _ ("With --visible, a topic can have no wildcard."));
   }
-  return cli_topics_check (self->topics, error) &&
+  return topics_check (self->topics, error) &&
          (timeout == NULL ||
           cli_parse_duration ("--timeout", timeout, TRUE, &self->timeout, error)) &&
          (command == NULL || parse_program (self, command, error));
@@ -347,7 +628,7 @@ suppress_notifications (const Listener *self, GError **error)
 }
 
 static gboolean
-run (const CliSubcommand *subcommand, GStrv args, GError **error)
+run_listen (const CliSubcommand *subcommand, GStrv args, GError **error)
 {
   g_auto (Listener) self = {.remaining = UNLIMITED};
   g_autofree char *app = NULL;
@@ -371,11 +652,65 @@ run (const CliSubcommand *subcommand, GStrv args, GError **error)
 
 const CliSubcommand cli_subcommand_listen = {
     .name = "listen",
-    .summary = N_ ("Print messages as they come, or run a program for each"),
+    .summary = N_ ("Print messages as they come, or run_listen a program for each"),
     .details = N_ ("This takes the messages: the app will not get them again.\nTo look without "
                    "taking, use “push-relay inbox”."),
     .examples = "  push-relay listen\n"
                 "  push-relay listen --json --count 1 | jq -r .data.orderId\n"
                 "  push-relay listen --topic builds --exec './on-push --verbose'\n",
-    .run = run,
+    .run = run_listen,
+};
+
+typedef struct {
+  GStrv topics; /* (nullable) */
+  gboolean json;
+  gboolean printed_any;
+} Listing;
+
+static gboolean
+print_entry (PushRelayMessage *message, gpointer user_data, GError **error)
+{
+  Listing *self = user_data;
+  g_autofree char *line = NULL;
+
+  if (!topics_select (self->topics, message))
+    return TRUE;
+  line = self->json ? format_json (message) : format_text (message, cli_has_colour (stdout));
+  self->printed_any = TRUE;
+  fputs (line, stdout);
+  return cli_flush (error);
+}
+
+static gboolean
+run_inbox (const CliSubcommand *subcommand, GStrv args, GError **error)
+{
+  g_autofree char *app = NULL;
+  g_auto (GStrv) topics = NULL;
+  Listing listing = {0};
+  const GOptionEntry entries[] = {
+      {"topic", 0, 0, G_OPTION_ARG_STRING_ARRAY, &topics, N_ ("Only this topic (repeatable)"),
+       "TOPIC"},
+      {"json", 0, 0, G_OPTION_ARG_NONE, &listing.json, N_ ("Print JSON")},
+      CLI_APP_OPTION (&app),
+      {NULL},
+  };
+  g_autoptr (PushRelayClient) client = NULL;
+
+  if (!cli_parse (subcommand, args, NULL, error, entries, NULL) || !topics_check (topics, error) ||
+      (client = cli_app_new_signed_in (app, NULL, error)) == NULL)
+    return FALSE;
+  listing.topics = topics;
+  if (!cli_inbox_read (client, 0, print_entry, &listing, error))
+    return FALSE;
+  if (!listing.printed_any && !listing.json && isatty (STDOUT_FILENO))
+    cli_say (_ ("No messages are waiting."));
+  return TRUE;
+}
+
+const CliSubcommand cli_subcommand_inbox = {
+    .name = "inbox",
+    .summary = N_ ("List the waiting messages, without taking them"),
+    .examples = "  push-relay inbox\n"
+                "  push-relay inbox --app org.example.Shop --json\n",
+    .run = run_inbox,
 };

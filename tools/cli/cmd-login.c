@@ -1,12 +1,12 @@
-/* push-relay login: finds the broker, gets a credential and hands it to the daemon. */
+/* push-relay login and logout: get a credential for the daemon, and take it back. */
 #include "config.h"
 
 #include "app-option.h"
 #include "appwrite/endpoint.h"
+#include "appwrite/rest.h"
 #include "input.h"
-#include "login-options.h"
-#include "oauth.h"
 #include "output.h"
+#include "subcommand.h"
 #include "tools/doctor/advice.h"
 #include "tools/doctor/app-query.h"
 #include "tools/doctor/probe.h"
@@ -14,13 +14,197 @@
 #include "util/json.h"
 
 #include <glib/gi18n-lib.h>
+#include <unistd.h>
 
 /* The daemon stores the credential and makes the target after it has answered. */
 #define KEYRING_TIMEOUT (3 * G_TIME_SPAN_SECOND)
 #define TARGET_TIMEOUT (10 * G_TIME_SPAN_SECOND)
 
+typedef enum {
+  METHOD_PASSWORD,
+  METHOD_CODE,
+  METHOD_OAUTH,
+  METHOD_TOKEN,
+  METHOD_SESSION,
+  METHOD_JWT,
+  METHOD_USERNAME, /* to a standard broker */
+} Method;
+
+/* Each string is (owned) (nullable). */
 typedef struct {
-  CliLoginOptions options;
+  Method method;
+  char *app;
+  char *endpoint;
+  char *push_endpoint;
+  char *project;
+  char *provider;
+  char *client_id;
+  char *email;
+  char *username;
+  char *user;
+  char *oauth;
+  char *factor;
+  char *password_file;
+  char *session_file;
+  char *jwt_file;
+  char *token_file;
+} Options;
+
+static void
+options_clear (Options *self)
+{
+  char *strings[] = {self->app,          self->endpoint,  self->push_endpoint, self->project,
+                     self->provider,     self->client_id, self->email,         self->username,
+                     self->user,         self->oauth,     self->factor,        self->password_file,
+                     self->session_file, self->jwt_file,  self->token_file};
+
+  for (gsize i = 0; i < G_N_ELEMENTS (strings); i++)
+    g_free (strings[i]);
+}
+
+static gboolean
+refuse_together (const char *one, const char *other, GError **error)
+{
+  g_autofree char *both = g_strjoin (", ", one, other, NULL);
+
+  return cli_usage_error (error, _ ("Give only one of %s."), both);
+}
+
+static gboolean
+choose_method (Options *self, gboolean code, GError **error)
+{
+  const struct {
+    gboolean given;
+    Method method;
+    const char *option;
+  } methods[] = {
+      {self->email != NULL && !code, METHOD_PASSWORD, "--email"},
+      {code, METHOD_CODE, "--code"},
+      {self->oauth != NULL, METHOD_OAUTH, "--oauth"},
+      {self->token_file != NULL, METHOD_TOKEN, "--token-file"},
+      {self->session_file != NULL, METHOD_SESSION, "--session-file"},
+      {self->jwt_file != NULL, METHOD_JWT, "--jwt-file"},
+      {self->username != NULL, METHOD_USERNAME, "--username"},
+  };
+  const char *chosen = NULL;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (methods); i++) {
+    if (!methods[i].given)
+      continue;
+    if (chosen != NULL)
+      return refuse_together (chosen, methods[i].option, error);
+    chosen = methods[i].option;
+    self->method = methods[i].method;
+  }
+  if (self->password_file != NULL && self->method != METHOD_PASSWORD &&
+      self->method != METHOD_USERNAME)
+    return refuse_together ("--password-file", chosen, error);
+  if (self->provider != NULL && self->method == METHOD_USERNAME)
+    return refuse_together ("--provider", chosen, error);
+  if (self->user != NULL && self->method != METHOD_TOKEN)
+    return cli_usage_error (error, _ ("%s goes with %s."), "--user", "--token-file");
+  return TRUE;
+}
+
+static gboolean
+check_values (Options *self, GError **error)
+{
+  if (self->provider != NULL && !appwrite_id_is_valid (g_strstrip (self->provider)))
+    return cli_usage_error (error, _ ("--provider takes the provider’s id, not its name."));
+  if (self->factor != NULL && !cli_factor_is_known (g_strstrip (self->factor)))
+    return cli_usage_error (error, _ ("--factor is totp, email, phone or recovery-code."));
+  /* The Console shows "GitHub", and the API takes "github". */
+  for (char *p = self->oauth; p != NULL && *p != '\0'; p++)
+    *p = g_ascii_tolower (*p);
+  return (self->oauth == NULL || cli_require ("--oauth", g_strstrip (self->oauth), error)) &&
+         (self->user == NULL || cli_require ("--user", g_strstrip (self->user), error));
+}
+
+static gboolean
+options_parse (Options *self, const CliSubcommand *subcommand, GStrv args, GError **error)
+{
+  gboolean code = FALSE;
+  const GOptionEntry entries[] = {
+      {"endpoint", 0, 0, G_OPTION_ARG_STRING, &self->endpoint, N_ ("Appwrite’s API endpoint"),
+       "URL"},
+      {"project", 0, 0, G_OPTION_ARG_STRING, &self->project, N_ ("The project’s id"), "ID"},
+      {"provider", 0, 0, G_OPTION_ARG_STRING, &self->provider,
+       N_ ("Keep a push target on this Appwrite provider"), "ID"},
+      {"push-endpoint", 0, 0, G_OPTION_ARG_STRING, &self->push_endpoint,
+       N_ ("The broker (default: try the usual addresses)"), "URL"},
+      {"email", 0, 0, G_OPTION_ARG_STRING, &self->email,
+       N_ ("Sign in with this address and a password"), "ADDRESS"},
+      {"password-file", 0, 0, G_OPTION_ARG_FILENAME, &self->password_file,
+       N_ ("Read the password from this file"), "FILE"},
+      {"code", 0, 0, G_OPTION_ARG_NONE, &code,
+       N_ ("Get a code by e-mail; an unknown address is signed up")},
+      {"oauth", 0, 0, G_OPTION_ARG_STRING, &self->oauth,
+       N_ ("Sign in with the browser and a provider such as github"), "PROVIDER"},
+      {"token-file", 0, 0, G_OPTION_ARG_FILENAME, &self->token_file,
+       N_ ("Sign in with a custom token; - is standard input"), "FILE"},
+      {"user", 0, 0, G_OPTION_ARG_STRING, &self->user,
+       N_ ("Whose token it is, unless the file says so"), "ID"},
+      {"session-file", 0, 0, G_OPTION_ARG_FILENAME, &self->session_file,
+       N_ ("Sign in with a session; - is standard input"), "FILE"},
+      {"jwt-file", 0, 0, G_OPTION_ARG_FILENAME, &self->jwt_file,
+       N_ ("Sign in with a JWT; - is standard input"), "FILE"},
+      {"factor", 0, 0, G_OPTION_ARG_STRING, &self->factor,
+       N_ ("The second factor: totp, email, phone or recovery-code"), "KIND"},
+      {"username", 0, 0, G_OPTION_ARG_STRING, &self->username,
+       N_ ("Sign in to a standard MQTT 5 broker"), "NAME"},
+      {"client-id", 0, 0, G_OPTION_ARG_STRING, &self->client_id, N_ ("Use this MQTT client id"),
+       "ID"},
+      CLI_APP_OPTION (&self->app),
+      {NULL},
+  };
+
+  return cli_parse (subcommand, args, NULL, error, entries, NULL) &&
+         choose_method (self, code, error) && check_values (self, error);
+}
+
+/* A person is asked for what is missing; a script gets an error. */
+static gboolean
+need (const char *option, char **value, const char *prompt, GError **error)
+{
+  if (*value == NULL && isatty (STDIN_FILENO) && (*value = cli_ask (prompt, error)) == NULL)
+    return FALSE;
+  return cli_require (option, cli_unwrap (*value), error);
+}
+
+/* The daemon checks them too, but only after the password has been typed and used. */
+static gboolean
+check_urls (const Options *self, GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+
+  if (self->push_endpoint != NULL)
+    g_free (appwrite_push_url_normalize (self->push_endpoint, &cause));
+  if (cause == NULL && self->endpoint != NULL && self->method != METHOD_USERNAME)
+    g_free (appwrite_endpoint_normalize (self->endpoint, &cause));
+  return cause == NULL || cli_usage_error (error, "%s", cause->message);
+}
+
+/* Checks that the method has all that it needs. On a terminal, it asks for what is missing. */
+static gboolean
+options_complete (Options *self, GError **error)
+{
+  gboolean has_credential = self->method == METHOD_SESSION || self->method == METHOD_JWT;
+  gboolean needs_api = !has_credential || self->push_endpoint == NULL || self->provider != NULL;
+
+  if (self->method == METHOD_USERNAME)
+    return cli_require ("--push-endpoint", self->push_endpoint, error) && check_urls (self, error);
+
+  if ((needs_api && !need ("--endpoint", &self->endpoint, _ ("API endpoint:"), error)) ||
+      !check_urls (self, error) || !need ("--project", &self->project, _ ("Project id:"), error))
+    return FALSE;
+  if (self->method == METHOD_CODE)
+    cli_note (_ ("If the project does not know the address, Appwrite signs up a new user."));
+  return (self->method != METHOD_PASSWORD && self->method != METHOD_CODE) ||
+         need ("--email", &self->email, _ ("E-mail:"), error);
+}
+
+typedef struct {
+  Options options;
   PushRelayClient *client; /* (owned) */
   CliServer server;        /* its connector is (owned) */
   char *found_url;         /* (owned) (nullable): a broker that is not at the derived URL */
@@ -36,7 +220,7 @@ login_clear (Login *self)
   g_free (self->found_url);
   g_clear_pointer (&self->server.connector, relay_net_connector_free);
   g_clear_object (&self->client);
-  cli_login_options_clear (&self->options);
+  options_clear (&self->options);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Login, login_clear)
@@ -80,7 +264,7 @@ find_broker (Login *self, GError **error)
 static gboolean
 sign_in (Login *self, AppwriteCredentialKind kind, const char *secret, GError **error)
 {
-  const CliLoginOptions *options = &self->options;
+  const Options *options = &self->options;
   g_autoptr (PushRelayAccount) account =
       push_relay_account_new (options->endpoint, options->project);
 
@@ -143,15 +327,15 @@ create_session_from_token_file (const Login *self, GError **error)
 static RelaySecret *
 create_session (const Login *self, GError **error)
 {
-  const CliLoginOptions *options = &self->options;
+  const Options *options = &self->options;
   g_autoptr (RelaySecret) password = NULL;
 
   switch (options->method) {
-  case CLI_LOGIN_CODE:
+  case METHOD_CODE:
     return cli_session_from_email_code (&self->server, options->email, error);
-  case CLI_LOGIN_OAUTH:
+  case METHOD_OAUTH:
     return cli_session_from_oauth (&self->server, options->oauth, error);
-  case CLI_LOGIN_TOKEN:
+  case METHOD_TOKEN:
     return create_session_from_token_file (self, error);
   default:
     password = cli_read_secret (options->password_file, _ ("Password:"), error);
@@ -176,7 +360,7 @@ sign_in_with_new_session (Login *self, GError **error)
 }
 
 static RelaySecret *
-read_session (const CliLoginOptions *options, GError **error)
+read_session (const Options *options, GError **error)
 {
   g_autoptr (RelaySecret) text =
       cli_unwrap (cli_read_secret (options->session_file, _ ("Session:"), error));
@@ -187,7 +371,7 @@ read_session (const CliLoginOptions *options, GError **error)
 static gboolean
 sign_in_with_given_credential (Login *self, GError **error)
 {
-  gboolean is_jwt = self->options.method == CLI_LOGIN_JWT;
+  gboolean is_jwt = self->options.method == METHOD_JWT;
   AppwriteCredentialKind kind = is_jwt ? APPWRITE_CREDENTIAL_JWT : APPWRITE_CREDENTIAL_SESSION;
   g_autoptr (RelaySecret) text =
       is_jwt ? cli_unwrap (cli_read_secret (self->options.jwt_file, _ ("JWT:"), error))
@@ -204,11 +388,11 @@ sign_in_by_method (Login *self, GError **error)
   g_autoptr (RelaySecret) password = NULL;
 
   switch (self->options.method) {
-  case CLI_LOGIN_USERNAME:
+  case METHOD_USERNAME:
     password = cli_read_secret (self->options.password_file, _ ("Password:"), error);
     return password != NULL && sign_in (self, APPWRITE_CREDENTIAL_PASSWORD, password, error);
-  case CLI_LOGIN_SESSION:
-  case CLI_LOGIN_JWT:
+  case METHOD_SESSION:
+  case METHOD_JWT:
     return sign_in_with_given_credential (self, error);
   default:
     return sign_in_with_new_session (self, error);
@@ -279,7 +463,7 @@ report (const Login *self, GError **error)
   if (self->options.provider == NULL && cli_account_has_push_target (&self->account))
     cli_warn (_ ("%s has a push target, such as a phone, so Appwrite may send nothing here. %s"),
               user, doctor_advise_provider (NULL));
-  if (self->options.method == CLI_LOGIN_JWT)
+  if (self->options.method == METHOD_JWT)
     cli_say (_ ("A JWT expires within an hour. For lasting delivery, sign in with a password or a "
                 "session."));
   if (push_relay_status_get_state (status) == PUSH_RELAY_STATE_IDLE)
@@ -288,15 +472,15 @@ report (const Login *self, GError **error)
 }
 
 static gboolean
-run (const CliSubcommand *subcommand, GStrv args, GError **error)
+run_login (const CliSubcommand *subcommand, GStrv args, GError **error)
 {
   g_auto (Login) self = {0};
-  CliLoginOptions *options = &self.options;
+  Options *options = &self.options;
   g_autofree char *version = NULL;
 
-  if (!cli_login_options_parse (options, subcommand, args, error) ||
+  if (!options_parse (options, subcommand, args, error) ||
       (self.client = cli_app_new (options->app, error)) == NULL ||
-      !cli_login_options_complete (options, error))
+      !options_complete (options, error))
     return FALSE;
   self.server = (CliServer){options->endpoint, options->project, cli_connector_new (NULL, error)};
   if (self.server.connector == NULL)
@@ -318,5 +502,60 @@ const CliSubcommand cli_subcommand_login = {
         "  push-relay login --endpoint https://example.org/v1 --project shop --oauth github\n"
         "  push-relay login --push-endpoint wss://example.org:8084 --project shop \\\n"
         "      --session-file session.txt\n",
-    .run = run,
+    .run = run_login,
+};
+
+static gboolean
+end_session_and_sign_out (PushRelayClient *client)
+{
+  g_autoptr (GError) cause = NULL;
+
+  if (push_relay_client_end_session_sync (client, NULL, &cause))
+    return TRUE;
+  cli_warn ("%s", cause->message);
+  cli_warn (_ ("The app is still signed in. Without --end-session, it is signed out only here."));
+  return FALSE;
+}
+
+static gboolean
+run_logout (const CliSubcommand *subcommand, GStrv args, GError **error)
+{
+  g_autofree char *app = NULL;
+  gboolean end_session = FALSE;
+  const GOptionEntry entries[] = {
+      {"end-session", 0, 0, G_OPTION_ARG_NONE, &end_session,
+       N_ ("Also end the session on the server")},
+      CLI_APP_OPTION (&app),
+      {NULL},
+  };
+  g_autoptr (PushRelayClient) client = NULL;
+  g_autoptr (PushRelayStatus) before = NULL;
+
+  if (!cli_parse (subcommand, args, NULL, error, entries, NULL) ||
+      (client = cli_app_new (app, error)) == NULL ||
+      (before = push_relay_client_query_status_sync (client, NULL, error)) == NULL)
+    return FALSE;
+  if (push_relay_status_get_state (before) == PUSH_RELAY_STATE_SIGNED_OUT) {
+    cli_say (_ ("Not signed in."));
+    cli_app_suggest_known (app);
+    return TRUE;
+  }
+  if (end_session ? !end_session_and_sign_out (client)
+                  : !push_relay_client_sign_out_sync (client, NULL, error))
+    return FALSE;
+
+  cli_say (_ ("Signed out. The credential, subscriptions and waiting messages are erased."));
+  if (end_session)
+    cli_say (_ ("The session has ended on the server too."));
+  else if (doctor_status_is_appwrite (before))
+    cli_say (_ ("Appwrite lists the session until it expires or is deleted there."));
+  return TRUE;
+}
+
+const CliSubcommand cli_subcommand_logout = {
+    .name = "logout",
+    .summary = N_ ("Erase the credential, subscriptions and waiting messages"),
+    .examples = "  push-relay logout --end-session\n"
+                "  push-relay logout --app org.example.Shop\n",
+    .run = run_logout,
 };

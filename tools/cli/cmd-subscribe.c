@@ -1,4 +1,4 @@
-/* push-relay subscribe: adds topics, or changes how they are treated. */
+/* push-relay subscribe and unsubscribe: add topics, change how they are treated, and drop them. */
 #include "config.h"
 
 #include "app-option.h"
@@ -64,7 +64,7 @@ static char *
 advise_joining (PushRelayStatus *status, gboolean joins)
 {
   if (push_relay_status_get_provider (status) == NULL)
-    return doctor_advise_command (_ ("To join, run “%s”, then subscribe with --join."),
+    return doctor_advise_command (_ ("To join, run_subscribe “%s”, then subscribe with --join."),
                                   push_relay_status_get_app (status), "login --provider ID");
   return joins ? NULL : g_strdup (_ ("To join, subscribe with --join."));
 }
@@ -115,7 +115,7 @@ set_if_given (PushRelayOptions *options, void (*set) (PushRelayOptions *, gboole
 }
 
 static gboolean
-run (const CliSubcommand *subcommand, GStrv args, GError **error)
+run_subscribe (const CliSubcommand *subcommand, GStrv args, GError **error)
 {
   g_autofree char *app = NULL;
   g_autofree char *title = NULL;
@@ -194,5 +194,52 @@ const CliSubcommand cli_subcommand_subscribe = {
                 "  push-relay subscribe --join --title Shop offers orders\n"
                 "  push-relay subscribe --reply-button reply=Reply --button 'read=Mark as read'\n"
                 "  push-relay subscribe --no-notify builds\n",
-    .run = run,
+    .run = run_subscribe,
+};
+
+/* The daemon takes a topic that is not held in silence, which would hide a typing mistake. */
+static void
+report_dropped (PushRelayStatus *before, PushRelayStatus *after, GStrv asked)
+{
+  g_auto (GStrv) held = push_relay_status_dup_topics (before);
+  g_auto (GStrv) left = push_relay_status_dup_topics (after);
+  g_autofree char *own = g_strconcat ("users/", push_relay_status_get_user_id (before), NULL);
+
+  for (GStrv topic = held; *topic != NULL; topic++) {
+    if (!g_strv_contains ((const char *const *) left, *topic))
+      cli_say (_ ("Unsubscribed from %s."), *topic);
+  }
+  for (GStrv topic = *asked != NULL ? asked : (char *[]){own, NULL}; *topic != NULL; topic++) {
+    if (!g_strv_contains ((const char *const *) held, *topic) &&
+        !g_strv_contains ((const char *const *) held, g_strstrip (*topic)))
+      cli_warn (_ ("There was no subscription to %s."), *topic);
+  }
+}
+
+static gboolean
+run_unsubscribe (const CliSubcommand *subcommand, GStrv args, GError **error)
+{
+  g_autofree char *app = NULL;
+  const GOptionEntry entries[] = {CLI_APP_OPTION (&app), {NULL}};
+  g_auto (GStrv) topics = NULL;
+  g_autoptr (PushRelayClient) client = NULL;
+  g_autoptr (PushRelayStatus) before = NULL;
+  g_autoptr (PushRelayStatus) after = NULL;
+
+  if (!cli_parse (subcommand, args, &topics, error, entries, NULL) ||
+      (client = cli_app_new_signed_in (app, &before, error)) == NULL ||
+      !push_relay_client_unsubscribe_sync (client, (const char *const *) topics, NULL, error) ||
+      (after = push_relay_client_query_status_sync (client, NULL, error)) == NULL)
+    return FALSE;
+  report_dropped (before, after, topics);
+  return TRUE;
+}
+
+const CliSubcommand cli_subcommand_unsubscribe = {
+    .name = "unsubscribe",
+    .operands = "[TOPIC…]",
+    .summary = N_ ("Stop getting the messages sent to you, or to the given topics"),
+    .examples = "  push-relay unsubscribe\n"
+                "  push-relay unsubscribe offers orders\n",
+    .run = run_unsubscribe,
 };

@@ -5,7 +5,7 @@
 
 #include "input.h"
 #include "subcommand.h"
-#include "tools/publisher/tokens.h"
+#include "tools/publisher/publisher.h"
 #include "util/json.h"
 
 #include <glib/gi18n-lib.h>

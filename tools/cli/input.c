@@ -5,7 +5,7 @@
 
 #include "output.h"
 #include "subcommand.h"
-#include "tools/publisher/tokens.h"
+#include "tools/publisher/publisher.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -52,3 +52,8 @@ gboolean cli_parse_number (const char *option, char *text, guint32 largest, guin
 
 /* Sets an error that is not one of usage, and returns FALSE. */
 gboolean cli_fail (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* Takes "45s", "90m", "1h30m", "1.5 hours" or "2d", up to a year. A number alone counts as seconds
+ * if `unit_optional`. Anything else, or no time at all, is a usage error that names `option`. */
+gboolean cli_parse_duration (const char *option, const char *text, gboolean unit_optional,
+                             GTimeSpan *duration, GError **error);

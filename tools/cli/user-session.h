@@ -27,3 +27,6 @@ gboolean cli_account_has_push_target (const CliResponse *account);
 
 /* Ends a session if it can. */
 void cli_session_delete (const CliServer *server, const char *secret);
+
+/* Returns the secret of a new session. `provider` is Appwrite's name for it, such as "github". */
+RelaySecret *cli_session_from_oauth (const CliServer *server, const char *provider, GError **error);

@@ -1,18 +1,298 @@
-/* Checks and queues tokens, and decides when they get a connection. */
+/* Sends one payload to device tokens.
+ *
+ * A token is checked, waits in the job's queue, and is then sent once and never again. A connection
+ * signs in and keeps a window of PUBLISH packets under way. When it ends, its unanswered tokens
+ * fail, and the waiting ones get a new connection only if the old one did some work. */
 #include "config.h"
 
 #include "tools/publisher/publisher.h"
 
+#include "appwrite/credential.h"
 #include "appwrite/endpoint.h"
-#include "tools/publisher/publisher-connection.h"
+#include "mqtt/session.h"
+#include "net/transport.h"
+#include "tools/publisher/envelope-writer.h"
+#include "util/hs256.h"
 
 #include <glib/gi18n-lib.h>
 
+#define MAX_WINDOW 256U
+#define TOPIC_PREFIX "appwrite/push/"
+#define KEEP_ALIVE_SECONDS 30
+#define JWT_SECONDS 60
+#define TIMEOUT (15 * G_TIME_SPAN_SECOND) /* for the CONNACK, and from one PUBACK to the next */
+#define MAX_INCOMING_SIZE (256 * 1024)
+#define WINDOW_BYTES (4 * 1024 * 1024) /* well below what a transport will hold unwritten */
+
+/* What outlasts a connection. */
+typedef struct {
+  PublisherOptions options;
+  PublisherResultFunc report;
+  gpointer user_data;
+  GQueue waiting; /* (owned) tokens that are not sent yet */
+} Job;
+
+typedef struct Connection Connection;
+
+typedef struct {
+  guint16 packet_id;
+  char *token; /* (owned) */
+} Sent;
+
+struct Connection {
+  Job *job;
+  RelayTransport *transport; /* (owned) */
+  MqttSession *session;      /* (owned) (nullable): until the transport opens */
+  char *loss;                /* (owned) (nullable): the transport's last word */
+
+  MqttMessage message; /* all but its topic */
+  GQueue sent;         /* (owned) Sent, oldest first */
+  guint window;        /* 0 until the CONNACK */
+
+  gint64 now; /* as of the last step */
+  gint64 waiting_since;
+  gboolean may_reconnect;
+};
+
+static char *
+sign_password (const char *client_id, const char *key)
+{
+  gint64 issued = g_get_real_time () / G_USEC_PER_SEC;
+  g_autofree char *claims =
+      g_strdup_printf ("{\"iss\":\"appwrite\",\"sub\":\"%s\",\"scope\":\"server\","
+                       "\"iat\":%" G_GINT64_FORMAT ",\"exp\":%" G_GINT64_FORMAT "}",
+                       client_id, issued, issued + JWT_SECONDS);
+
+  return relay_hs256_sign (claims, (const guint8 *) key, strlen (key));
+}
+
+static void
+on_opened (gpointer user_data)
+{
+  Connection *self = user_data;
+  g_autofree char *client_id = publisher_make_id ();
+  char *password = sign_password (client_id, self->job->options.key);
+  MqttConnectOptions options = {
+      .client_id = client_id,
+      .clean_start = TRUE,
+      .keep_alive = KEEP_ALIVE_SECONDS,
+      .max_incoming = MAX_INCOMING_SIZE,
+      .username = "server",
+      .password = password,
+  };
+
+  self->session = mqtt_session_new (&options, self->now);
+  relay_secret_free (password);
+}
+
+static void
+on_received (const guint8 *data, gsize length, gpointer user_data)
+{
+  Connection *self = user_data;
+
+  mqtt_session_feed (self->session, data, length, self->now);
+}
+
+static void
+on_lost (const char *reason, gpointer user_data)
+{
+  Connection *self = user_data;
+
+  self->loss = g_strdup (reason);
+}
+
+static Connection *
+connection_new (Job *job, RelayConnector *connector, gint64 now)
+{
+  static const RelayTransportEvents events = {on_opened, on_received, on_lost};
+  Connection *self = g_new0 (Connection, 1);
+
+  self->job = job;
+  self->message = (MqttMessage){
+      .payload = (const guint8 *) job->options.payload,
+      .payload_length = strlen (job->options.payload),
+      .qos = 1,
+      .content_type = "application/json",
+      .expiry = job->options.expiry,
+  };
+  self->now = self->waiting_since = now;
+  self->transport = connector->connect (connector, job->options.url, &events, self);
+  return self;
+}
+
+static void
+write_output (Connection *self)
+{
+  g_autoptr (GBytes) output = mqtt_session_take_output (self->session, self->now);
+
+  if (output != NULL)
+    self->transport->send (self->transport, output);
+}
+
+static void
+settle (Connection *self, GList *link, gboolean accepted, const char *reason)
+{
+  g_autofree Sent *sent = link->data;
+
+  g_queue_delete_link (&self->sent, link);
+  self->job->report (sent->token, accepted, reason, self->job->user_data);
+  g_free (sent->token);
+}
+
+/* Fails the tokens that the broker has not answered, for this reason, and frees it. */
+static void
+connection_close (Connection *self, const char *reason)
+{
+  /* Translators: %s is a sentence that says why. */
+  g_autofree char *doubt = g_strdup_printf (_ ("Sent, but not confirmed. %s"), reason);
+
+  while (self->sent.head != NULL)
+    settle (self, self->sent.head, FALSE, doubt);
+
+  if (self->session != NULL) {
+    mqtt_session_disconnect (self->session, MQTT_REASON_SUCCESS, FALSE);
+    write_output (self);
+    mqtt_session_free (self->session);
+  }
+  self->transport->close (self->transport);
+  g_free (self->loss);
+  g_free (self);
+}
+
+static void
+handle_connack (Connection *self)
+{
+  gsize by_size = WINDOW_BYTES / (self->message.payload_length + PUBLISHER_MAX_TOKEN_LENGTH);
+
+  self->window =
+      MIN (mqtt_session_get_receive_maximum (self->session), CLAMP (by_size, 1, MAX_WINDOW));
+}
+
+static void
+handle_puback (Connection *self, const MqttEvent *event)
+{
+  GList *link = self->sent.head;
+
+  /* The session lets only the ids of our packets through. */
+  while (((Sent *) link->data)->packet_id != event->packet_id)
+    link = link->next;
+
+  settle (self, link, !mqtt_reason_is_failure (event->reason_code),
+          event->reason_code != MQTT_REASON_SUCCESS ? event->reason : NULL);
+  self->waiting_since = self->now;
+  self->may_reconnect = TRUE;
+}
+
+static gboolean
+means_slow_down (guint8 code)
+{
+  return code == MQTT_REASON_SERVER_BUSY || code == MQTT_REASON_MESSAGE_RATE_TOO_HIGH ||
+         code == MQTT_REASON_QUOTA_EXCEEDED;
+}
+
+static char *
+read_answers (Connection *self)
+{
+  MqttEvent event;
+
+  while (mqtt_session_next_event (self->session, self->now, &event)) {
+    switch (event.type) {
+    case MQTT_EVENT_CONNECTED:
+      handle_connack (self);
+      break;
+    case MQTT_EVENT_PUBLISHED:
+      handle_puback (self, &event);
+      break;
+    case MQTT_EVENT_REFUSED:
+      return g_strdup_printf (_ ("The broker refused the connection: %s"), event.reason);
+    case MQTT_EVENT_DISCONNECTED:
+      self->may_reconnect &= !means_slow_down (event.reason_code);
+      return g_strdup_printf (_ ("The broker ended the connection: %s"), event.reason);
+    case MQTT_EVENT_FAILED:
+      return g_strdup (event.reason);
+    default:
+      break;
+    }
+  }
+  return NULL;
+}
+
+static void
+send_token (Connection *self, char *token)
+{
+  g_autofree char *topic = g_strconcat (TOPIC_PREFIX, token, NULL);
+  MqttMessage message = self->message;
+  Sent sent = {.token = token};
+  guint8 code;
+
+  message.topic = topic;
+  code = mqtt_session_publish (self->session, &message, &sent.packet_id);
+  g_queue_push_tail (&self->sent, g_memdup2 (&sent, sizeof sent));
+  if (code != MQTT_REASON_SUCCESS) {
+    g_autofree char *reason = mqtt_reason_describe (code, NULL);
+
+    settle (self, self->sent.tail, FALSE, reason);
+  }
+}
+
+static gint64
+get_answer_deadline (Connection *self)
+{
+  return self->window == 0 || self->sent.length > 0 ? self->waiting_since + TIMEOUT : G_MAXINT64;
+}
+
+/* Reports the answers that have come, and sends waiting tokens. Returns why the connection is over,
+ * or NULL while it is not. */
+static char *
+connection_step (Connection *self, gint64 now)
+{
+  char *end;
+
+  self->now = now;
+  /* What came before a loss counts. */
+  if (self->session != NULL && (end = read_answers (self)) != NULL)
+    return end;
+  if (self->loss != NULL)
+    return g_strdup (self->loss);
+  if (now >= get_answer_deadline (self))
+    return g_strdup (_ ("The broker did not answer in time."));
+
+  if (self->window > 0 && self->sent.length == 0)
+    self->waiting_since = now;
+  while (self->sent.length < self->window && self->job->waiting.length > 0)
+    send_token (self, g_queue_pop_head (&self->job->waiting));
+  if (self->session != NULL)
+    write_output (self);
+  return NULL;
+}
+
+static gint64
+connection_get_deadline (Connection *self)
+{
+  gint64 answer = get_answer_deadline (self);
+  gint64 session = self->session != NULL ? mqtt_session_get_deadline (self->session) : G_MAXINT64;
+
+  return MIN (answer, session);
+}
+
+static gboolean
+connection_is_idle (Connection *self)
+{
+  return self->sent.length == 0;
+}
+
+/* Whether it got some work done, and the broker has not asked us to slow down. */
+static gboolean
+connection_may_reconnect (Connection *self)
+{
+  return self->may_reconnect;
+}
+
 struct Publisher {
-  PublisherJob job;
+  Job job;
   RelayConnector *connector;
-  PublisherConnection *connection; /* (owned) (nullable) */
-  char *failure;                   /* (owned) (nullable): why no more is sent */
+  Connection *connection; /* (owned) (nullable) */
+  char *failure;          /* (owned) (nullable): why no more is sent */
 };
 
 char *
@@ -30,7 +310,7 @@ publisher_new (const PublisherOptions *options, RelayConnector *connector, Publi
 {
   Publisher *self = g_new0 (Publisher, 1);
 
-  self->job = (PublisherJob){*options, func, user_data, G_QUEUE_INIT};
+  self->job = (Job){*options, func, user_data, G_QUEUE_INIT};
   self->connector = connector;
   return self;
 }
@@ -41,7 +321,7 @@ publisher_free (Publisher *self)
   g_warn_if_fail (publisher_is_idle (self));
 
   if (self->connection != NULL)
-    publisher_connection_close (self->connection, "");
+    connection_close (self->connection, "");
   g_free (self->failure);
   g_free (self);
 }
@@ -126,21 +406,21 @@ publisher_add_line (Publisher *self, const char *line, gsize length)
 gboolean
 publisher_wants_tokens (Publisher *self)
 {
-  return self->job.waiting.length < PUBLISHER_MAX_WINDOW;
+  return self->job.waiting.length < MAX_WINDOW;
 }
 
 gboolean
 publisher_is_idle (Publisher *self)
 {
   return self->job.waiting.length == 0 &&
-         (self->connection == NULL || publisher_connection_is_idle (self->connection));
+         (self->connection == NULL || connection_is_idle (self->connection));
 }
 
 void
 publisher_give_up (Publisher *self, const char *reason)
 {
   if (self->connection != NULL)
-    publisher_connection_close (g_steal_pointer (&self->connection), reason);
+    connection_close (g_steal_pointer (&self->connection), reason);
   if (self->failure == NULL)
     /* Translators: %s is a sentence that says why. */
     self->failure = g_strdup_printf (_ ("Not sent. %s"), reason);
@@ -156,16 +436,78 @@ gint64
 publisher_step (Publisher *self, gint64 now)
 {
   if (self->connection != NULL) {
-    g_autofree char *end = publisher_connection_step (self->connection, now);
+    g_autofree char *end = connection_step (self->connection, now);
 
-    if (end != NULL && publisher_connection_may_reconnect (self->connection))
-      publisher_connection_close (g_steal_pointer (&self->connection), end);
+    if (end != NULL && connection_may_reconnect (self->connection))
+      connection_close (g_steal_pointer (&self->connection), end);
     else if (end != NULL)
       publisher_give_up (self, end);
   }
 
   if (self->connection == NULL && self->job.waiting.length > 0)
-    self->connection = publisher_connection_new (&self->job, self->connector, now);
-  return self->connection != NULL ? publisher_connection_get_deadline (self->connection)
-                                  : G_MAXINT64;
+    self->connection = connection_new (&self->job, self->connector, now);
+  return self->connection != NULL ? connection_get_deadline (self->connection) : G_MAXINT64;
+}
+
+static gboolean
+is_invisible (const char *character)
+{
+  gunichar c = g_utf8_get_char (character);
+
+  return g_unichar_isspace (c) || g_unichar_type (c) == G_UNICODE_FORMAT;
+}
+
+const char *
+publisher_trim (const char *text, gsize *length)
+{
+  const char *end = text + *length;
+
+  if (!g_utf8_validate_len (text, *length, NULL))
+    return text;
+
+  while (text < end && is_invisible (text))
+    text = g_utf8_next_char (text);
+  while (text < end && is_invisible (g_utf8_prev_char (end)))
+    end = g_utf8_prev_char (end);
+  *length = (gsize) (end - text);
+  return text;
+}
+
+static guint
+end_line (PublisherTokenReader *self, Publisher *publisher)
+{
+  gsize length = self->length;
+  const char *token = publisher_trim (self->line, &length);
+
+  self->length = 0;
+  if (length == 0)
+    return 0;
+  publisher_add_line (publisher, token, length);
+  return 1;
+}
+
+guint
+publisher_token_reader_feed (PublisherTokenReader *self, const char *data, gsize length,
+                             Publisher *publisher)
+{
+  guint count = 0;
+
+  if (length == 0)
+    return end_line (self, publisher);
+
+  for (gsize i = 0; i < length; i++) {
+    if (data[i] == '\n' || data[i] == '\r') {
+      count += end_line (self, publisher);
+      self->cut = FALSE;
+    } else if (self->length == sizeof self->line) {
+      /* It fails now, since its end may never come. Trimmed, a part could pass for a token. */
+      publisher_add_line (publisher, self->line, self->length);
+      count++;
+      self->length = 0;
+      self->cut = TRUE;
+    } else if (!self->cut) {
+      self->line[self->length++] = data[i];
+    }
+  }
+  return count;
 }

@@ -6,7 +6,21 @@
 #pragma once
 
 #include "net/transport.h"
-#include "tools/publisher/publisher-job.h"
+
+#define PUBLISHER_MAX_TOKEN_LENGTH 4096 /* bytes */
+
+/* The strings must outlive the publisher. */
+typedef struct {
+  const char *url; /* from publisher_parse_endpoint() */
+  const char *key; /* shared with the broker */
+  const char *payload;
+  guint32 expiry; /* seconds; 0 for never */
+} PublisherOptions;
+
+/* Called exactly once for each token, which is made valid UTF-8 if it was not. `reason` is NULL
+ * for a plain success. It must not call the publisher. */
+typedef void (*PublisherResultFunc) (const char *token, gboolean accepted, const char *reason,
+                                     gpointer user_data);
 
 typedef struct Publisher Publisher;
 
@@ -37,3 +51,20 @@ gint64 publisher_step (Publisher *self, gint64 now);
 void publisher_give_up (Publisher *self, const char *reason);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Publisher, publisher_free)
+
+/* A zeroed one is ready. */
+typedef struct {
+  /* Twice the limit, so that a line which is cut here is plainly too long. */
+  char line[2 * PUBLISHER_MAX_TOKEN_LENGTH];
+  gsize length;
+  gboolean cut;
+} PublisherTokenReader;
+
+/* Adds each whole line that is not blank to the publisher, and returns how many that was. A
+ * `length` of 0 is the end of the file. */
+guint publisher_token_reader_feed (PublisherTokenReader *self, const char *data, gsize length,
+                                   Publisher *publisher);
+
+/* Drops what cannot be seen around a text: spaces of any kind, and marks such as a BOM. Returns
+ * where the rest starts, and changes `length`. */
+const char *publisher_trim (const char *text, gsize *length);

@@ -1,5 +1,5 @@
 /* Lengths of time as people write them. */
-#include "tools/cli/duration.h"
+#include "tools/cli/subcommand.h"
 
 /* In milliseconds, or -1 for a usage error. */
 static gint64

@@ -1,7 +1,7 @@
 /* The publisher against a scripted broker, in virtual time. */
 #include "fake-broker.h"
 
-#include "tools/publisher/tokens.h"
+#include "tools/publisher/publisher.h"
 
 #define SECOND G_TIME_SPAN_SECOND
 #define ACCEPT "20 03 00 00 00"
