@@ -3,6 +3,8 @@
 
 #include "state-folder.h"
 
+#include "util/same-file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <gio/gio.h>
@@ -12,8 +14,6 @@
 #include <unistd.h>
 
 #define INSTALL_ID_LENGTH 12
-#define LOCK_TIMEOUT (3 * G_TIME_SPAN_SECOND)
-#define LOCK_RETRY (20 * G_TIME_SPAN_MILLISECOND)
 
 struct RelayStateFolder {
   char *path;       /* (owned) */
@@ -67,30 +67,60 @@ repair_modes (const char *folder, GError **error)
   return TRUE;
 }
 
+/* What the lock file says of its holder. On a full disk it says nothing. */
+static void
+sign_lock (int lock)
+{
+  const char *names[] = {"XDG_SESSION_ID", "XDG_CURRENT_DESKTOP", "WAYLAND_DISPLAY", "DISPLAY"};
+  g_autoptr (GString) holder = g_string_new (NULL);
+
+  g_string_printf (holder, "%s, PID %d", g_get_host_name (), (int) getpid ());
+  for (guint i = 0; i < G_N_ELEMENTS (names); i++) {
+    if (g_getenv (names[i]) != NULL)
+      g_string_append_printf (holder, ", %s=%s", names[i], g_getenv (names[i]));
+  }
+  if (ftruncate (lock, 0) != 0 || write (lock, holder->str, holder->len) < 0)
+    g_debug ("Could not write to the lock file: %s", g_strerror (errno));
+}
+
 /* The lock is on a file, not on the folder, so that it also holds between machines over NFS. */
 static gboolean
 take_lock (RelayStateFolder *self, GError **error)
 {
   g_autofree char *path = g_build_filename (self->path, "lock", NULL);
-  gint64 deadline = g_get_monotonic_time () + LOCK_TIMEOUT;
+  g_autofree char *name = g_filename_display_name (self->path);
+  g_autofree char *holder = NULL;
 
   self->lock = open (path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
   if (self->lock < 0)
     return fail_with_errno (path, error);
-
-  while (flock (self->lock, LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK)
-      return fail_with_errno (path, error);
-    if (g_get_monotonic_time () > deadline) {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_BUSY,
-                   _ ("Another session of this user is running Push Relay on “%s”, and only one "
-                      "can at a time. Use that session, or log out of it."),
-                   self->path);
-      return FALSE;
-    }
-    g_usleep (LOCK_RETRY);
+  if (flock (self->lock, LOCK_EX | LOCK_NB) == 0) {
+    sign_lock (self->lock);
+    return TRUE;
   }
-  return TRUE;
+
+  if (errno != EWOULDBLOCK) {
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+                 _ ("The file system of “%s” cannot lock files (%s). Turn on its locking, or make "
+                    "that folder a link to one on a local disk."),
+                 name, g_strerror (errno));
+    return FALSE;
+  }
+  g_file_get_contents (path, &holder, NULL, NULL);
+  g_set_error (
+      error, G_IO_ERROR, G_IO_ERROR_BUSY,
+      _ ("Another session of this user (%s) is running Push Relay on “%s”, and only one "
+         "can at a time. Use that session, or log out of it."),
+      holder != NULL && *holder != '\0' && g_utf8_validate (holder, -1, NULL) ? holder : "?", name);
+  return FALSE;
+}
+
+static gboolean
+save (const char *path, const char *text, gssize length, GError **error)
+{
+  return g_file_set_contents_full (path, text, length,
+                                   G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
+                                   0600, error);
 }
 
 /* The seed tells apart machines that were cloned with their machine id. It has a file of its own
@@ -105,11 +135,47 @@ load_seed (const char *folder, GError **error)
     return g_file_get_contents (path, &seed, NULL, error) ? g_steal_pointer (&seed) : NULL;
 
   seed = g_uuid_string_random ();
-  if (!g_file_set_contents_full (path, seed, -1,
-                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600,
-                                 error))
-    return NULL;
-  return g_steal_pointer (&seed);
+  return save (path, seed, -1, error) ? g_steal_pointer (&seed) : NULL;
+}
+
+/* Whether `other` is a second folder with the same seed. */
+static gboolean
+is_twin (const char *folder, const char *other, const char *seed)
+{
+  g_autofree char *path = g_build_filename (other, "install-seed", NULL);
+  g_autofree char *other_seed = NULL;
+
+  return g_file_get_contents (path, &other_seed, NULL, NULL) && g_str_equal (seed, other_seed) &&
+         !relay_is_same_file (folder, other);
+}
+
+/* A folder's name is the path at which it was first opened. The file `origin` has that name, a NUL,
+ * and where the folder was last. If a folder with our seed is still there, we are a copy of it. */
+static char *
+load_name (const char *folder, const char *seed)
+{
+  g_autofree char *path = g_build_filename (folder, "origin", NULL);
+  g_autofree char *place = realpath (folder, NULL);
+  g_autofree char *old = NULL;
+  g_autoptr (GString) new = g_string_new (folder);
+  g_autoptr (GError) error = NULL;
+  gsize length = 0;
+
+  if (g_file_get_contents (path, &old, &length, NULL) && strlen (old) < length) {
+    const char *old_place = old + strlen (old) + 1;
+
+    if (g_strcmp0 (old_place, place) == 0)
+      return g_steal_pointer (&old);
+    /* A copy may lie where its original began, so its path alone would not do. */
+    if (is_twin (folder, old_place, seed))
+      g_string_append_printf (new, "\n%s", old);
+    else
+      g_string_assign (new, old);
+  }
+  g_string_append (g_string_append_c (new, '\0'), place != NULL ? place : folder);
+  if (!save (path, new->str, (gssize) new->len, &error))
+    g_message ("Could not note where the state folder is: %s", error->message);
+  return g_strdup (new->str);
 }
 
 static char *
@@ -133,12 +199,14 @@ derive_install_id (RelayStateFolder *self, GError **error)
 {
   g_autofree char *seed = load_seed (self->path, error);
   g_autofree char *machine = load_machine_id ();
+  g_autofree char *name = NULL;
   g_autofree char *subject = NULL;
 
   if (seed == NULL)
     return FALSE;
 
-  subject = g_strjoin ("\n", "push-relay", seed, self->path, NULL);
+  name = load_name (self->path, seed);
+  subject = g_strjoin ("\n", "push-relay", seed, name, NULL);
   self->install_id = g_compute_hmac_for_string (G_CHECKSUM_SHA256, (const guchar *) machine,
                                                 strlen (machine), subject, -1);
   self->install_id[INSTALL_ID_LENGTH] = '\0';

@@ -25,6 +25,7 @@ read_credential_store (RelayConfig *config, const char *value, GError **error)
       return TRUE;
     }
   }
+  config->credential_store = RELAY_CREDENTIAL_STORE_UNKNOWN;
   g_set_error (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
                _ ("credential-store must be auto, keyring or file, not “%s”."), value);
   return FALSE;
@@ -83,7 +84,9 @@ read_ca_file (RelayConfig *config, const char *value, GError **error)
     config->ca_file = g_build_filename (g_get_home_dir (), value + 2, NULL);
   else
     config->ca_file = g_canonicalize_filename (value, folder);
-  return relay_config_check_ca_file (config->ca_file, error);
+  if (!relay_config_check_ca_file (config->ca_file, error))
+    g_clear_pointer (&config->ca_file, g_free);
+  return config->ca_file != NULL;
 }
 
 /* Takes `text`. */
@@ -121,8 +124,8 @@ read_key (RelayConfig *config, const char *key, const char *value, GStrvBuilder 
   return TRUE;
 }
 
-static gboolean
-read_groups (RelayConfig *config, GKeyFile *file, GStrvBuilder *warnings, GError **error)
+static void
+read_groups (RelayConfig *config, GKeyFile *file, GStrvBuilder *warnings, GString *errors)
 {
   g_auto (GStrv) groups = g_key_file_get_groups (file, NULL);
 
@@ -135,18 +138,17 @@ read_groups (RelayConfig *config, GKeyFile *file, GStrvBuilder *warnings, GError
     }
     for (char **key = keys; *key != NULL; key++) {
       g_autofree char *value = g_key_file_get_value (file, *group, *key, NULL);
+      g_autoptr (GError) error = NULL;
 
-      if (!read_key (config, *key, g_strstrip (value), warnings, error))
-        return FALSE;
+      if (!read_key (config, *key, g_strstrip (value), warnings, &error))
+        g_string_append_printf (errors, " %s", error->message);
     }
   }
-  return TRUE;
 }
 
 static gboolean
-read_file (RelayConfig *config, const char *path, GStrvBuilder *warnings, GError **error)
+parse_file (GKeyFile *file, const char *path, GError **error)
 {
-  g_autoptr (GKeyFile) file = g_key_file_new ();
   g_autofree char *contents = NULL;
   gsize length = 0;
   gsize start = 0;
@@ -165,8 +167,7 @@ read_file (RelayConfig *config, const char *path, GStrvBuilder *warnings, GError
 
   /* Without this flag, GKeyFile would drop "key[xx]" lines in silence. */
   return g_key_file_load_from_data (file, contents + start, length - start,
-                                    G_KEY_FILE_KEEP_TRANSLATIONS, error) &&
-         read_groups (config, file, warnings, error);
+                                    G_KEY_FILE_KEEP_TRANSLATIONS, error);
 }
 
 gboolean
@@ -175,6 +176,8 @@ relay_config_load (RelayConfig *config, GError **error)
   g_autofree char *path = relay_config_get_path ();
   g_autofree char *name = g_filename_display_name (path);
   g_autoptr (GStrvBuilder) warnings = g_strv_builder_new ();
+  g_autoptr (GString) errors = g_string_new (NULL);
+  g_autoptr (GKeyFile) file = g_key_file_new ();
   g_autoptr (GError) cause = NULL;
 
   *config = (RelayConfig){
@@ -183,14 +186,19 @@ relay_config_load (RelayConfig *config, GError **error)
   };
   /* A dangling link is a file that the person meant to be read. */
   if (!g_file_test (path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK) ||
-      read_file (config, path, warnings, &cause)) {
-    config->warnings = g_strv_builder_end (warnings);
-    return TRUE;
+      parse_file (file, path, &cause)) {
+    read_groups (config, file, warnings, errors);
+  } else {
+    config->credential_store = RELAY_CREDENTIAL_STORE_UNKNOWN;
+    g_string_printf (errors, " %s %s",
+                     _ ("credential-store, ca-file and keep-alive cannot be read."),
+                     cause->message);
   }
-
-  relay_config_clear (config);
-  g_propagate_prefixed_error (error, g_steal_pointer (&cause), "%s: ", name);
-  return FALSE;
+  config->warnings = g_strv_builder_end (warnings);
+  if (errors->len > 0)
+    g_set_error (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE, "%s:%s", name,
+                 errors->str);
+  return errors->len == 0;
 }
 
 void

@@ -10,6 +10,7 @@ typedef enum {
   RELAY_CREDENTIAL_STORE_AUTO,
   RELAY_CREDENTIAL_STORE_KEYRING,
   RELAY_CREDENTIAL_STORE_FILE,
+  RELAY_CREDENTIAL_STORE_UNKNOWN, /* a bad value: the keyring or else memory, but never a file */
 } RelayCredentialStore;
 
 typedef struct {
@@ -21,8 +22,8 @@ typedef struct {
 
 char *relay_config_get_path (void);
 
-/* A missing file gives the defaults. An error names the file and the cause, and leaves nothing to
- * clear. */
+/* Always fills `config`. A missing file gives the defaults, and so does each bad value for its key.
+ * The error then names the file, and each such key with its cause. */
 gboolean relay_config_load (RelayConfig *config, GError **error);
 void relay_config_clear (RelayConfig *config);
 

@@ -4,35 +4,41 @@
 
 struct RelayLiveConfig {
   RelayConfig config;
-  char *error; /* (owned) (nullable): why `config` is not what the file says now */
+  char *error; /* (owned) (nullable): of the last read */
+  RelayConfigErrorFunc report;
+  gpointer user_data;
+  guint idle;
 };
 
-/* Takes what `config` owns. */
 static void
-adopt (RelayLiveConfig *self, const RelayConfig *config)
+report_error (gpointer data)
 {
-  for (char **warning = config->warnings; *warning != NULL; warning++) {
-    if (self->config.warnings == NULL ||
-        !g_strv_contains ((const char *const *) self->config.warnings, *warning))
-      g_warning ("%s", *warning);
-  }
-  relay_config_clear (&self->config);
-  g_clear_pointer (&self->error, g_free);
-  self->config = *config;
+  RelayLiveConfig *self = data;
+  g_autofree char *error = g_strdup (self->error);
+
+  self->idle = 0;
+  if (error != NULL && self->report != NULL)
+    self->report (error, self->user_data);
 }
 
 const RelayConfig *
 relay_live_config_read (RelayLiveConfig *self)
 {
+  g_auto (RelayConfig) former = self->config;
+  g_autofree char *former_error = g_steal_pointer (&self->error);
   g_autoptr (GError) error = NULL;
-  RelayConfig config;
 
-  if (relay_config_load (&config, &error)) {
-    adopt (self, &config);
-  } else if (g_strcmp0 (self->error, error->message) != 0) {
-    g_warning ("Keeping the earlier settings: %s", error->message);
-    g_free (self->error);
+  if (!relay_config_load (&self->config, &error))
     self->error = g_strdup (error->message);
+  if (self->error != NULL && g_strcmp0 (self->error, former_error) != 0) {
+    g_warning ("Ignoring a setting: %s", self->error);
+    g_clear_handle_id (&self->idle, g_source_remove);
+    self->idle = g_idle_add_once (report_error, self);
+  }
+  for (char **warning = self->config.warnings; *warning != NULL; warning++) {
+    if (former.warnings == NULL ||
+        !g_strv_contains ((const char *const *) former.warnings, *warning))
+      g_warning ("%s", *warning);
   }
   return &self->config;
 }
@@ -44,21 +50,20 @@ relay_live_config_get_problem (RelayLiveConfig *self)
 }
 
 RelayLiveConfig *
-relay_live_config_new (GError **error)
+relay_live_config_open (RelayConfigErrorFunc report, gpointer user_data)
 {
-  RelayLiveConfig *self = NULL;
-  RelayConfig config;
+  RelayLiveConfig *self = g_new0 (RelayLiveConfig, 1);
 
-  if (!relay_config_load (&config, error))
-    return NULL;
-  self = g_new0 (RelayLiveConfig, 1);
-  adopt (self, &config);
+  self->report = report;
+  self->user_data = user_data;
+  relay_live_config_read (self);
   return self;
 }
 
 void
 relay_live_config_free (RelayLiveConfig *self)
 {
+  g_clear_handle_id (&self->idle, g_source_remove);
   relay_config_clear (&self->config);
   g_free (self->error);
   g_free (self);

@@ -115,7 +115,7 @@ def test_what_format_2_added_is_whole(shop, stopped_daemon, broker, notification
 
 
 def read_files(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != "lock"}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name not in ("lock", "origin")}
 
 
 @pytest.mark.parametrize("obstacle", ["a table in the way", "no room"])

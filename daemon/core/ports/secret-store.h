@@ -25,10 +25,19 @@ struct RelaySecretStore {
   gboolean (*put) (RelaySecretStore *self, const char *key, const char *app, const char *secret,
                    GError **error);
   void (*remove) (RelaySecretStore *self, const char *key);
-  /* "file", "keyring", or "memory" while a locked keyring cannot take the secret yet. */
+  /* "file"; "keyring"; "memory" while the keyring cannot take it; "none" once it is known lost. */
   const char *(*locate) (RelaySecretStore *self, const char *key);
   /* The person has signed in or clicked: a keyring whose prompt was dismissed may prompt again. */
   void (*ask_again) (RelaySecretStore *self);
+
+  /* The rest are NULL in a store that can lose nothing. */
+
+  /* Before open(), for each of its keys: whose it is. */
+  void (*claim) (RelaySecretStore *self, const char *key, const char *app);
+  /* The key's secret was given again: stores it if it has gone missing. It never prompts. */
+  void (*mend) (RelaySecretStore *self, const char *key, const char *secret);
+  /* Erases the secrets that a lost database left behind before this date. */
+  void (*expire) (RelaySecretStore *self, gint64 date);
 };
 
 /* The keys of one credential's successive secrets have the same stem, which ends here. */

@@ -41,13 +41,14 @@ assert_refused (const char *cause)
 {
   g_autofree char *path = config_path ();
   g_autoptr (GError) error = NULL;
-  RelayConfig config;
+  g_auto (RelayConfig) config = {0};
 
   g_assert_false (relay_config_load (&config, &error));
   g_test_message ("%s", error->message);
   g_assert_true (g_str_has_prefix (error->message, path));
   g_assert_nonnull (strstr (error->message, cause));
   g_assert_null (config.ca_file);
+  g_assert_cmpuint (config.keep_alive, ==, 60);
 }
 
 static void
@@ -110,6 +111,35 @@ test_mistakes (void)
 }
 
 static void
+test_a_mistake_costs_only_its_key (void)
+{
+  static const struct {
+    const char *text;
+    RelayCredentialStore store;
+    guint keep_alive;
+    const char *error;
+  } cases[] = {
+      {"[daemon]\nkeep-alive=30s\nca-file=gone\ncredential-store=file", RELAY_CREDENTIAL_STORE_FILE,
+       60, "*keep-alive*ca-file*"},
+      {"[daemon]\ncredential-store=keyrng\nkeep-alive=7", RELAY_CREDENTIAL_STORE_UNKNOWN, 7,
+       "*credential-store*"},
+      {"[daemon]\ncredential-store=file\nkeep-alive=7\noops", RELAY_CREDENTIAL_STORE_UNKNOWN, 60,
+       "*credential-store*ca-file*keep-alive*oops*"},
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_auto (RelayConfig) config = {0};
+    g_autoptr (GError) error = NULL;
+
+    save (cases[i].text, -1);
+    g_assert_false (relay_config_load (&config, &error));
+    g_assert_true (g_pattern_match_simple (cases[i].error, error->message));
+    g_assert_cmpint (config.credential_store, ==, cases[i].store);
+    g_assert_cmpuint (config.keep_alive, ==, cases[i].keep_alive);
+  }
+}
+
+static void
 test_unknown_names_are_warnings (void)
 {
   static const char *const cases[][2] = {
@@ -157,6 +187,7 @@ main (int argc, char **argv)
   add_test ("/config/defaults", test_defaults);
   add_test ("/config/as-people-save-it", test_as_people_save_it);
   add_test ("/config/mistakes", test_mistakes);
+  add_test ("/config/a-mistake-costs-only-its-key", test_a_mistake_costs_only_its_key);
   add_test ("/config/unknown-names-are-warnings", test_unknown_names_are_warnings);
   add_test ("/config/utf-16", test_utf16);
   add_test ("/config/unreadable", test_unreadable);
