@@ -1,12 +1,7 @@
-/* The inside of a client, for the files that make it up. */
+/* The inside of a client, for its calls. */
 #pragma once
 
 #include "receiver.h"
-#include "watch.h"
-
-typedef struct _PushRelayClient PushRelayClient;
-typedef struct _PushRelayOptions PushRelayOptions;
-typedef struct _PushRelaySubscription PushRelaySubscription;
 
 struct _PushRelayClient {
   GObject parent_instance;
@@ -14,18 +9,27 @@ struct _PushRelayClient {
   ClientContext context;
   ClientPendingAcks *acks;  /* (owned) */
   ClientReceiver *receiver; /* (owned) */
-  ClientWatch *watch;       /* (owned) */
   gboolean initialised;
-  gboolean focused;
+  gboolean started;
+
+  PushRelayState state;
+  char *reason;            /* (owned) (nullable) */
+  PushRelayStatus *status; /* (owned) (nullable) */
+  GListStore *topics;      /* (owned) made when first asked for */
+  gboolean expiry_known;   /* no CredentialExpiring from before the client's time can matter */
+
+  gboolean status_wanted;
+  gboolean status_asked;
+  gboolean may_start;
+  GSource *idle; /* (owned) (nullable) */
+
+  gboolean focused;      /* as the app last said, on any thread */
+  gboolean focus_wanted; /* the same, once the main context has heard of it */
+  GVariant *visible;     /* (owned) (nullable) */
 };
 
-void client_install_signals (GType type);
-
-/* The result of `task` is the reply. */
-void client_subscribe (PushRelayClient *self, const char *const *topics, PushRelayOptions *options,
-                       GTask *task);
-void client_unsubscribe (PushRelayClient *self, const char *const *topics, GTask *task);
-
-/* `asked` is what the app gave, and `resolved` what the daemon made of it. */
-PushRelaySubscription *client_subscription_new (PushRelayClient *client, const char *const *asked,
-                                                const char *const *resolved);
+/* These two are ClientFuncs. */
+void client_forget_account (gpointer client, gpointer data);
+/* Keeps an a{sv} that the caller sends, or NULL, to send it again whenever the daemon may have lost
+ * it. */
+void client_remember_visible (gpointer client, gpointer match);

@@ -1,13 +1,93 @@
-/* The properties of an object that stands for an a{sv}. A property's nick is its key. */
+/* Dictionaries and properties. The nick of a property that stands for a key is that key. */
 #include "keys.h"
-
-#include <gio/gio.h>
 
 #include "daemon-call.h"
 
-#define FLAGS (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS)
-/* The GParamSpec tells the properties apart. */
-#define PROPERTY_ID 1
+/* The GParamSpec tells the properties apart, so all have one id, which no class uses itself. */
+#define PROPERTY_ID 1000
+
+static GParamSpec *
+make_spec (const char *name, const char *nick, GType type, gboolean on, GParamFlags flags)
+{
+  flags |= G_PARAM_STATIC_STRINGS;
+  switch (G_TYPE_FUNDAMENTAL (type)) {
+  case G_TYPE_BOOLEAN:
+    return g_param_spec_boolean (name, nick, NULL, on, flags);
+  case G_TYPE_INT:
+    return g_param_spec_int (name, nick, NULL, G_MININT, G_MAXINT, 0, flags);
+  case G_TYPE_UINT:
+    return g_param_spec_uint (name, nick, NULL, 0, G_MAXUINT, 0, flags);
+  case G_TYPE_INT64:
+    return g_param_spec_int64 (name, nick, NULL, G_MININT64, G_MAXINT64, 0, flags);
+  case G_TYPE_UINT64:
+    return g_param_spec_uint64 (name, nick, NULL, 0, G_MAXUINT64, 0, flags);
+  case G_TYPE_ENUM:
+    return g_param_spec_enum (name, nick, NULL, type, 0, flags);
+  case G_TYPE_STRING:
+    return g_param_spec_string (name, nick, NULL, NULL, flags);
+  case G_TYPE_VARIANT:
+    return g_param_spec_variant (name, nick, NULL, G_VARIANT_TYPE_ANY, NULL, flags);
+  case G_TYPE_BOXED:
+    return g_param_spec_boxed (name, nick, NULL, type, flags);
+  default:
+    return g_param_spec_object (name, nick, NULL, type, flags);
+  }
+}
+
+static GQuark
+getter_quark (void)
+{
+  return g_quark_from_static_string ("push-relay-getter");
+}
+
+void
+client_install_getter (GObjectClass *class, const char *name, GType type, GCallback getter)
+{
+  GParamSpec *spec = make_spec (name, NULL, type, FALSE, G_PARAM_READABLE);
+
+  g_param_spec_set_qdata (spec, getter_quark (), (gpointer) getter);
+  g_object_class_install_property (class, PROPERTY_ID, spec);
+}
+
+void
+client_get_property_by_getter (GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+  GCallback getter = (GCallback) g_param_spec_get_qdata (spec, getter_quark ());
+
+#define GET(type) ((type (*) (GObject *)) getter) (object)
+  switch (G_TYPE_FUNDAMENTAL (spec->value_type)) {
+  case G_TYPE_BOOLEAN:
+    g_value_set_boolean (value, GET (gboolean));
+    break;
+  case G_TYPE_INT:
+    g_value_set_int (value, GET (int));
+    break;
+  case G_TYPE_UINT:
+    g_value_set_uint (value, GET (guint));
+    break;
+  case G_TYPE_INT64:
+    g_value_set_int64 (value, GET (gint64));
+    break;
+  case G_TYPE_UINT64:
+    g_value_set_uint64 (value, GET (guint64));
+    break;
+  case G_TYPE_ENUM:
+    g_value_set_enum (value, GET (int));
+    break;
+  case G_TYPE_STRING:
+    g_value_set_string (value, GET (const char *));
+    break;
+  case G_TYPE_VARIANT:
+    g_value_set_variant (value, GET (GVariant *));
+    break;
+  case G_TYPE_BOXED:
+    g_value_set_boxed (value, GET (gpointer));
+    break;
+  default:
+    g_value_set_object (value, GET (gpointer));
+  }
+#undef GET
+}
 
 static GQuark
 values_quark (void)
@@ -72,37 +152,17 @@ client_keys_class_init (GObjectClass *class)
 }
 
 void
-client_keys_install_text (GObjectClass *class, const char *name)
+client_keys_install (GObjectClass *class, const char *name, GType type, const char *key,
+                     gboolean default_value)
 {
   g_object_class_install_property (class, PROPERTY_ID,
-                                   g_param_spec_string (name, name, NULL, NULL, FLAGS));
-}
-
-void
-client_keys_install_list (GObjectClass *class, const char *name)
-{
-  g_object_class_install_property (class, PROPERTY_ID,
-                                   g_param_spec_boxed (name, name, NULL, G_TYPE_STRV, FLAGS));
-}
-
-void
-client_keys_install_flag (GObjectClass *class, const char *name, const char *key,
-                          gboolean default_value)
-{
-  g_object_class_install_property (class, PROPERTY_ID,
-                                   g_param_spec_boolean (name, key, NULL, default_value, FLAGS));
+                                   make_spec (name, key, type, default_value, G_PARAM_READWRITE));
 }
 
 const GValue *
 client_keys_peek (gpointer object, const char *name)
 {
   return get_value (object, find_spec (object, name));
-}
-
-gboolean
-client_keys_is_set (gpointer object, const char *name)
-{
-  return object && g_hash_table_contains (ensure_values (object), find_spec (object, name));
 }
 
 static GVariant *
@@ -157,4 +217,105 @@ client_keys_load (gpointer object, GVariant *keys)
     if (G_VALUE_TYPE (&value) == specs[i]->value_type)
       g_object_set_property (object, specs[i]->name, &value);
   }
+}
+
+int
+client_lookup_state (GVariant *keys, GType type)
+{
+  g_autoptr (GEnumClass) states = g_type_class_ref (type);
+  const char *name = "";
+
+  g_variant_lookup (keys, "state", "&s", &name);
+  const GEnumValue *state = g_enum_get_value_by_nick (states, name);
+  return state ? state->value : 0;
+}
+
+gboolean
+client_lookup_flag (GVariant *keys, const char *key)
+{
+  gboolean flag = FALSE;
+
+  g_variant_lookup (keys, key, "b", &flag);
+  return flag;
+}
+
+gint64
+client_lookup_number (GVariant *keys, const char *key)
+{
+  gint64 number = 0;
+  guint32 small = 0;
+
+  if (g_variant_lookup (keys, key, "u", &small))
+    return small;
+  if (!g_variant_lookup (keys, key, "x", &number))
+    g_variant_lookup (keys, key, "t", &number);
+  return number;
+}
+
+const char *
+client_lookup_text (GVariant *keys, const char *key)
+{
+  const char *text = NULL;
+
+  return g_variant_lookup (keys, key, "&s", &text) && *text ? text : NULL;
+}
+
+/**
+ * push_relay_account_new:
+ * @endpoint: (nullable): the URL of the Appwrite API
+ * @project: (nullable): the project's id
+ *
+ * Makes an account that has no credential yet.
+ *
+ * Returns: (transfer full): the account
+ */
+PushRelayAccount *
+push_relay_account_new (const char *endpoint, const char *project)
+{
+  return g_object_new (PUSH_RELAY_TYPE_ACCOUNT, "endpoint", endpoint, "project", project, NULL);
+}
+
+/**
+ * push_relay_options_new:
+ *
+ * Makes options of which none is set.
+ *
+ * Returns: (transfer full): the options
+ */
+PushRelayOptions *
+push_relay_options_new (void)
+{
+  return g_object_new (PUSH_RELAY_TYPE_OPTIONS, NULL);
+}
+
+/**
+ * push_relay_button_new:
+ * @id: the id
+ * @label: the text on it
+ *
+ * Makes a button.
+ *
+ * Returns: (transfer full): the button
+ *
+ * Since: 0.2
+ */
+PushRelayButton *
+push_relay_button_new (const char *id, const char *label)
+{
+  return g_object_new (PUSH_RELAY_TYPE_BUTTON, "id", id, "label", label, NULL);
+}
+
+/**
+ * push_relay_match_new:
+ *
+ * Makes a match that fits nothing yet.
+ *
+ * Returns: (transfer full): the match
+ *
+ * Since: 0.2
+ */
+PushRelayMatch *
+push_relay_match_new (void)
+{
+  return g_object_new (PUSH_RELAY_TYPE_MATCH, NULL);
 }

@@ -8,61 +8,31 @@ version_header = configure_file(
     'MICRO': version_numbers[2],
   },
 )
-client_lib_headers = error_header + [version_header] + files(
-  'push-relay-account.h',
-  'push-relay-app-list.h',
-  'push-relay-button.h',
-  'push-relay-client.h',
-  'push-relay-match.h',
-  'push-relay-message.h',
-  'push-relay-options.h',
-  'push-relay-status.h',
-  'push-relay-subscription.h',
-  'push-relay-topic.h',
+generated = custom_target(
+  input: ['push-relay-calls.c', '../dbus/keys.ini', 'message.ini'],
+  output: ['push-relay-accessors.h', 'push-relay-generated.c'],
+  command: [find_program('generate'), '@OUTPUT@', '@INPUT@'],
+  install: true,
+  install_dir: [get_option('includedir') / 'push-relay-1', false],
 )
+client_lib_headers = error_header + [version_header] + files('push-relay.h')
 client_lib_sources = files(
-  'account-calls.c',
-  'bus-permission.c',
-  'button-calls.c',
-  'client-context.c',
-  'client-signals.c',
   'daemon-call.c',
-  'exit-flush.c',
-  'getter-properties.c',
-  'inbox-calls.c',
   'keys.c',
-  'message-envelope.c',
-  'message-properties.c',
-  'notification-calls.c',
   'pending-acks.c',
-  'poll-connection.c',
-  'push-relay-account.c',
   'push-relay-app-list.c',
-  'push-relay-button.c',
+  'push-relay-calls.c',
   'push-relay-client.c',
-  'push-relay-match.c',
   'push-relay-message.c',
-  'push-relay-options.c',
   'push-relay-status.c',
-  'push-relay-subscription.c',
-  'push-relay-topic.c',
-  'push-relay-version.c',
   'receiver.c',
-  'retry.c',
-  'status-calls.c',
-  'status-getters.c',
-  'status-properties.c',
-  'subscription-calls.c',
-  'variant-lookup.c',
-  'wait.c',
-  'watch.c',
 )
 client_lib_includes = include_directories('.', '../dbus')
 
-install_headers(client_lib_headers, 'push-relay.h', subdir: 'push-relay-1')
+install_headers(client_lib_headers, subdir: 'push-relay-1')
 client_lib_enums = gnome.mkenums_simple(
   'push-relay-enum-types',
-  sources: [error_header, 'push-relay-status.h', 'push-relay-topic.h'],
+  sources: [error_header, 'push-relay.h'],
   identifier_prefix: 'PushRelay',
   symbol_prefix: 'push_relay',
   install_header: true,
@@ -75,16 +45,18 @@ client_lib = shared_library(
   'push-relay',
   client_lib_sources,
   client_lib_enums,
+  generated,
   dependencies: [appwrite_dep, error_dep, gio_dep],
   c_args: ['-UG_LOG_DOMAIN', '-DG_LOG_DOMAIN="libpush-relay"'],
   link_args: '-Wl,--version-script=' + symbol_map,
   link_depends: symbol_map,
   # The first number is the soname's, and stays; the second goes up with each addition.
-  version: '1.1.0',
+  version: '1.2.0',
   install: true,
 )
+client_lib_generated_headers = [client_lib_enums[1], generated[0]]
 client_lib_dep = declare_dependency(
-  sources: client_lib_enums[1],
+  sources: client_lib_generated_headers,
   link_with: client_lib,
   include_directories: client_lib_includes,
   dependencies: gio_dep,
@@ -113,7 +85,7 @@ can_introspect = gir_scanner.found() and gir_dep.found() and get_option('b_sanit
 if get_option('introspection').require(can_introspect, error_message: 'not with a sanitizer').allowed()
   client_lib_gir = gnome.generate_gir(
     client_lib,
-    sources: [client_lib_headers, client_lib_sources, client_lib_enums, error_sources],
+    sources: [client_lib_headers, client_lib_sources, client_lib_enums, generated, error_sources],
     namespace: 'PushRelay',
     nsversion: '1.0',
     identifier_prefix: 'PushRelay',

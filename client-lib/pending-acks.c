@@ -2,9 +2,8 @@
  * given twice and no acknowledgement is lost. */
 #include "pending-acks.h"
 
-#include "exit-flush.h"
-#include "push-relay-error.h"
-#include "retry.h"
+#include <stdlib.h>
+#include <unistd.h>
 
 typedef struct {
   guint64 id;      /* first, as it is the key */
@@ -24,6 +23,12 @@ typedef struct {
   ClientPendingAcks *owner;
   GArray *ids; /* (owned) */
 } Batch;
+
+/* What exit() looks after, under one lock. */
+G_LOCK_DEFINE_STATIC (buses);
+static GSList *buses;     /* of GWeakRef */
+static GSList *instances; /* of ClientPendingAcks */
+static pid_t process;
 
 static GArray *
 new_ids (void)
@@ -103,6 +108,57 @@ on_exit_send (gpointer data, gpointer user_data)
   g_main_context_release (self->context->main_context);
 }
 
+static void
+flush_buses (void)
+{
+  /* A forked child has no thread that would do the writing. */
+  if (getpid () != process)
+    return;
+
+  G_LOCK (buses);
+  g_slist_foreach (instances, on_exit_send, NULL);
+  for (GSList *each = buses; each; each = each->next) {
+    g_autoptr (GDBusConnection) bus = g_weak_ref_get (each->data);
+
+    if (bus)
+      g_dbus_connection_flush_sync (bus, NULL, NULL);
+  }
+  G_UNLOCK (buses);
+}
+
+/* Returns the reference that holds `bus`, or else one that is empty. */
+static GWeakRef *
+find_slot (GDBusConnection *bus)
+{
+  GWeakRef *empty = NULL;
+
+  for (GSList *each = buses; each; each = each->next) {
+    g_autoptr (GDBusConnection) known = g_weak_ref_get (each->data);
+
+    if (known == bus)
+      return each->data;
+    if (!known)
+      empty = each->data;
+  }
+  if (!empty) {
+    empty = g_new0 (GWeakRef, 1);
+    buses = g_slist_prepend (buses, empty);
+  }
+  return empty;
+}
+
+void
+client_flush_at_exit (GDBusConnection *bus)
+{
+  G_LOCK (buses);
+  if (!buses) {
+    process = getpid ();
+    atexit (flush_buses);
+  }
+  g_weak_ref_set (find_slot (bus), bus);
+  G_UNLOCK (buses);
+}
+
 ClientPendingAcks *
 client_pending_acks_new (const ClientContext *context)
 {
@@ -112,7 +168,9 @@ client_pending_acks_new (const ClientContext *context)
   self->acks = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
   self->due = new_ids ();
   self->retry = (ClientRetry){.context = context, .again = on_retry, .user_data = self};
-  client_add_exit_hook (on_exit_send, self);
+  G_LOCK (buses);
+  instances = g_slist_prepend (instances, self);
+  G_UNLOCK (buses);
   return self;
 }
 
@@ -129,7 +187,9 @@ client_pending_acks_stop (ClientPendingAcks *self)
 void
 client_pending_acks_free (ClientPendingAcks *self)
 {
-  client_remove_exit_hook (self);
+  G_LOCK (buses);
+  instances = g_slist_remove (instances, self);
+  G_UNLOCK (buses);
   g_hash_table_unref (self->acks);
   g_array_unref (self->due);
   g_free (self);

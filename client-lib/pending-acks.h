@@ -3,7 +3,6 @@
 #pragma once
 
 #include "daemon-call.h"
-#include "push-relay-message.h"
 
 typedef struct ClientPendingAcks ClientPendingAcks;
 
@@ -27,3 +26,7 @@ void client_pending_acks_resume (ClientPendingAcks *self);
 
 /* The result of `task` is a reply, once all that is queued is off the daemon's disk. */
 void client_pending_acks_flush (ClientPendingAcks *self, GTask *task);
+
+/* GDBus writes on another thread, and an app may exit right after a handler. This has exit() wait
+ * until what was sent on `bus` has left the process, so that nothing else need wait for that. */
+void client_flush_at_exit (GDBusConnection *bus);

@@ -1,8 +1,6 @@
 /* All apps that are signed in, kept up to date. */
-#include "push-relay-app-list.h"
 #include "daemon-call.h"
-#include "getter-properties.h"
-#include "push-relay-client.h"
+#include "keys.h"
 
 /**
  * PushRelayAppList:

@@ -1,10 +1,9 @@
-/* A message from an app's inbox. The getters for the parts of its payload are in
- * message-envelope.c. */
+/* A message from an app's inbox. Its plain properties are in message.ini. */
 #include <string.h>
 
+#include "keys.h"
 #include "message-private.h"
-#include "push-relay-message.h"
-#include "variant-lookup.h"
+#include "util/json.h"
 
 /**
  * PushRelayMessage:
@@ -18,21 +17,19 @@
 struct _PushRelayMessage {
   GObject parent_instance;
 
-  GVariant *entry; /* (owned) serialised; `topic` and `text` point into it */
-  GVariant *extra; /* (owned) */
-  guint64 id;
-  const char *topic;
-  const char *text;
-  guint32 qos;
-  gint64 received;
+  ClientEntry entry;
+  GVariant *topic, *text, *extra; /* (owned) the strings of `entry` point into these */
+  GVariant *user_properties;      /* (owned) (nullable) */
+  gboolean opened;
   gboolean held;
   gboolean peeked;
 
   /* (owned) made when first asked for */
   GBytes *payload;
   GDateTime *time;
-  GVariant *user_properties;
-  ClientEnvelope *envelope;
+  AppwriteEnvelope *envelope;
+  ClientDetails *details;
+  JsonObject *json; /* the strings of `details` point into it */
 };
 
 G_DEFINE_FINAL_TYPE (PushRelayMessage, push_relay_message, G_TYPE_OBJECT)
@@ -42,20 +39,70 @@ finalize (GObject *object)
 {
   PushRelayMessage *self = PUSH_RELAY_MESSAGE (object);
 
-  g_clear_pointer (&self->entry, g_variant_unref);
+  g_clear_pointer (&self->topic, g_variant_unref);
+  g_clear_pointer (&self->text, g_variant_unref);
   g_clear_pointer (&self->extra, g_variant_unref);
+  g_clear_pointer (&self->user_properties, g_variant_unref);
   g_clear_pointer (&self->payload, g_bytes_unref);
   g_clear_pointer (&self->time, g_date_time_unref);
-  g_clear_pointer (&self->user_properties, g_variant_unref);
-  g_clear_pointer (&self->envelope, client_envelope_free);
+  g_clear_pointer (&self->json, json_object_unref);
+  if (self->envelope)
+    appwrite_envelope_clear (self->envelope);
+  g_free (self->envelope);
+  if (self->details)
+    g_free (self->details->data_json);
+  g_free (self->details);
   G_OBJECT_CLASS (push_relay_message_parent_class)->finalize (object);
 }
 
 static void
 push_relay_message_class_init (PushRelayMessageClass *class)
 {
-  G_OBJECT_CLASS (class)->finalize = finalize;
-  client_message_install_properties (G_OBJECT_CLASS (class));
+  GObjectClass *object_class = G_OBJECT_CLASS (class);
+
+  object_class->finalize = finalize;
+  object_class->get_property = client_get_property_by_getter;
+  client_message_install_keys (object_class);
+
+  /**
+   * PushRelayMessage:payload:
+   *
+   * The payload, exactly as it was sent.
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "payload", G_TYPE_BYTES,
+                         G_CALLBACK (push_relay_message_get_payload));
+
+  /**
+   * PushRelayMessage:time:
+   *
+   * When the daemon received it.
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "time", G_TYPE_DATE_TIME,
+                         G_CALLBACK (push_relay_message_get_time));
+
+  /**
+   * PushRelayMessage:opened:
+   *
+   * Whether it reports a click.
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "opened", G_TYPE_BOOLEAN,
+                         G_CALLBACK (push_relay_message_is_opened));
+
+  /**
+   * PushRelayMessage:user-properties:
+   *
+   * The MQTT User Properties, as `a(ss)`.
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "user-properties", G_TYPE_VARIANT,
+                         G_CALLBACK (push_relay_message_get_user_properties));
 }
 
 static void
@@ -63,23 +110,105 @@ push_relay_message_init (PushRelayMessage *self)
 {
 }
 
-PushRelayMessage *
-client_message_new (GVariant *entry)
+static void
+read_extra (PushRelayMessage *self)
 {
-  PushRelayMessage *self = g_object_new (PUSH_RELAY_TYPE_MESSAGE, NULL);
-
-  self->entry = g_variant_ref_sink (entry);
-  g_variant_get_data (entry);
-  g_variant_get (entry, "(t&s&sux@a{sv})", &self->id, &self->topic, &self->text, &self->qos,
-                 &self->received, &self->extra);
+  /* Serialising a variant frees its parts, so do it before any string is lent out. */
+  g_variant_get_data (self->extra);
+  self->entry.button = client_lookup_text (self->extra, "action");
+  self->entry.reply = client_lookup_text (self->extra, "reply");
+  self->entry.content_type = client_lookup_text (self->extra, "content-type");
+  self->opened = client_lookup_flag (self->extra, "opened");
+  g_variant_lookup (self->extra, "user-properties", "@a(ss)", &self->user_properties);
 
   g_autoptr (GVariant) binary =
       g_variant_lookup_value (self->extra, "payload", G_VARIANT_TYPE_BYTESTRING);
   if (binary) {
     self->payload = g_variant_get_data_as_bytes (binary);
-    self->text = NULL;
+    self->entry.text = NULL;
   }
+}
+
+/* Field by field, since g_variant_get() would take much of a burst's time over its format. */
+PushRelayMessage *
+client_message_new (GVariant *entry)
+{
+  PushRelayMessage *self = g_object_new (PUSH_RELAY_TYPE_MESSAGE, NULL);
+  g_autoptr (GVariant) fields = g_variant_ref_sink (entry);
+  g_autoptr (GVariant) id = g_variant_get_child_value (fields, 0);
+  g_autoptr (GVariant) qos = g_variant_get_child_value (fields, 3);
+  g_autoptr (GVariant) received = g_variant_get_child_value (fields, 4);
+
+  self->topic = g_variant_get_child_value (fields, 1);
+  self->text = g_variant_get_child_value (fields, 2);
+  self->extra = g_variant_get_child_value (fields, 5);
+  self->entry = (ClientEntry){
+      .entry_id = g_variant_get_uint64 (id),
+      .topic = g_variant_get_string (self->topic, NULL),
+      .text = g_variant_get_string (self->text, NULL),
+      .qos = g_variant_get_uint32 (qos),
+      .received = g_variant_get_int64 (received),
+  };
+  if (g_variant_n_children (self->extra) > 0)
+    read_extra (self);
   return self;
+}
+
+const ClientEntry *
+client_message_get_entry (PushRelayMessage *self)
+{
+  return &self->entry;
+}
+
+const AppwriteEnvelope *
+client_message_get_envelope (PushRelayMessage *self)
+{
+  const char *text = self->entry.text ?: "";
+
+  if (!self->envelope) {
+    self->envelope = g_new0 (AppwriteEnvelope, 1);
+    appwrite_envelope_parse ((const guint8 *) text, strlen (text), self->envelope);
+  }
+  return self->envelope;
+}
+
+static int
+read_badge (JsonObject *notification)
+{
+  JsonNode *node = notification ? json_object_get_member (notification, "badge") : NULL;
+
+  if (!node || json_node_get_value_type (node) != G_TYPE_INT64)
+    return -1;
+  return (int) CLAMP (json_node_get_int (node), -1, G_MAXINT);
+}
+
+const ClientDetails *
+client_message_get_details (PushRelayMessage *self)
+{
+  const char *text = self->entry.text ?: "";
+
+  if (self->details)
+    return self->details;
+
+  self->json = relay_json_parse_object (text, strlen (text));
+  JsonObject *notification = relay_json_get_object (self->json, "notification");
+  self->details = g_new (ClientDetails, 1);
+  *self->details = (ClientDetails){
+      .data_json = relay_json_slice_member (text, strlen (text), "data"),
+      .priority = relay_json_get_string (self->json, "priority"),
+      .action = relay_json_get_string (notification, "action"),
+      .image = relay_json_get_string (notification, "image"),
+      .icon = relay_json_get_string (notification, "icon"),
+      .sound = relay_json_get_string (notification, "sound"),
+      .color = relay_json_get_string (notification, "color"),
+      .channel_id = relay_json_get_string (notification, "channelId"),
+      .badge = read_badge (notification),
+      .content_available = relay_json_get_boolean (notification, "contentAvailable"),
+  };
+  /* That is how PHP writes an empty object. */
+  if (g_strcmp0 (self->details->data_json, "[]") == 0)
+    g_strlcpy (self->details->data_json, "{}", sizeof "{}");
+  return self->details;
 }
 
 gboolean
@@ -100,44 +229,6 @@ client_message_is_peeked (PushRelayMessage *self)
   return self->peeked;
 }
 
-ClientEnvelope *
-client_message_ensure_envelope (PushRelayMessage *self)
-{
-  if (!self->envelope)
-    self->envelope = client_envelope_new (self->text);
-  return self->envelope;
-}
-
-/**
- * push_relay_message_get_entry_id:
- * @self: a message
- *
- * Gets the number of the inbox entry, which is the same each time that the entry is delivered.
- *
- * Returns: the id
- */
-guint64
-push_relay_message_get_entry_id (PushRelayMessage *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), 0);
-  return self->id;
-}
-
-/**
- * push_relay_message_get_topic:
- * @self: a message
- *
- * Gets the topic that the message came on.
- *
- * Returns: the topic
- */
-const char *
-push_relay_message_get_topic (PushRelayMessage *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
-  return self->topic;
-}
-
 /**
  * push_relay_message_get_payload:
  * @self: a message
@@ -152,38 +243,8 @@ push_relay_message_get_payload (PushRelayMessage *self)
   g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
 
   if (!self->payload)
-    self->payload = g_bytes_new (self->text, strlen (self->text));
+    self->payload = g_bytes_new (self->entry.text, strlen (self->entry.text));
   return self->payload;
-}
-
-/**
- * push_relay_message_get_text:
- * @self: a message
- *
- * Gets the payload as text.
- *
- * Returns: (nullable): the text, or `NULL` if it is not UTF-8 or has a NUL
- */
-const char *
-push_relay_message_get_text (PushRelayMessage *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
-  return self->text;
-}
-
-/**
- * push_relay_message_get_qos:
- * @self: a message
- *
- * Gets the MQTT quality of service that the message came with.
- *
- * Returns: 0 or 1
- */
-guint
-push_relay_message_get_qos (PushRelayMessage *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), 0);
-  return self->qos;
 }
 
 /**
@@ -202,7 +263,7 @@ push_relay_message_get_time (PushRelayMessage *self)
   if (!self->time) {
     g_autoptr (GDateTime) epoch = g_date_time_new_from_unix_utc (0);
 
-    self->time = g_date_time_add (epoch, self->received);
+    self->time = g_date_time_add (epoch, self->entry.received);
   }
   return self->time;
 }
@@ -220,22 +281,7 @@ gboolean
 push_relay_message_is_opened (PushRelayMessage *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), FALSE);
-  return client_lookup_flag (self->extra, "opened");
-}
-
-/**
- * push_relay_message_get_content_type:
- * @self: a message
- *
- * Gets the MQTT Content Type, which Appwrite's broker does not send.
- *
- * Returns: (nullable): the type, if there is one
- */
-const char *
-push_relay_message_get_content_type (PushRelayMessage *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
-  return client_lookup_text (self->extra, "content-type");
+  return self->opened;
 }
 
 /**
@@ -250,10 +296,28 @@ GVariant *
 push_relay_message_get_user_properties (PushRelayMessage *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
-
-  if (!self->user_properties)
-    g_variant_lookup (self->extra, "user-properties", "@a(ss)", &self->user_properties);
   return self->user_properties;
+}
+
+/**
+ * push_relay_message_dup_data_value:
+ * @self: a message
+ * @key: the member's name
+ *
+ * Gets one member of the envelope's `data`: the text of a string, and the JSON as sent of anything
+ * else. Both `"42"` and `42` give `42`.
+ *
+ * Returns: (transfer full) (nullable): the value, unless it is missing or `null`
+ */
+char *
+push_relay_message_dup_data_value (PushRelayMessage *self, const char *key)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
+  g_return_val_if_fail (key != NULL, NULL);
+
+  const char *data = push_relay_message_get_data_json (self);
+  g_autofree char *value = data ? relay_json_slice_member (data, strlen (data), key) : NULL;
+  return value ? relay_json_unquote (value) : NULL;
 }
 
 /**
@@ -271,55 +335,4 @@ push_relay_message_hold (PushRelayMessage *self)
 {
   g_return_if_fail (PUSH_RELAY_IS_MESSAGE (self));
   self->held = TRUE;
-}
-
-/**
- * push_relay_message_get_received:
- * @self: a message
- *
- * Gets when the daemon received the message, to compare with [property@Status:missed].
- *
- * Returns: microseconds since 1970
- *
- * Since: 0.2
- */
-gint64
-push_relay_message_get_received (PushRelayMessage *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), 0);
-  return self->received;
-}
-
-/**
- * push_relay_message_get_button:
- * @self: a message
- *
- * Gets the [property@Button:id] of the button that was pressed, in [signal@Client::pressed].
- *
- * Returns: (nullable): the id, or `NULL` if this is no press
- *
- * Since: 0.2
- */
-const char *
-push_relay_message_get_button (PushRelayMessage *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
-  return client_lookup_text (self->extra, "action");
-}
-
-/**
- * push_relay_message_get_reply:
- * @self: a message
- *
- * Gets what the user typed into the notification, for a button with [property@Button:reply].
- *
- * Returns: (nullable): the text, or `NULL` if the desktop could not ask for any
- *
- * Since: 0.2
- */
-const char *
-push_relay_message_get_reply (PushRelayMessage *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_MESSAGE (self), NULL);
-  return client_lookup_text (self->extra, "reply");
 }

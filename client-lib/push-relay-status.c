@@ -1,15 +1,12 @@
-/* What the daemon knew of an app at one moment. */
-#include "push-relay-status.h"
-#include "push-relay-enum-types.h"
-#include "push-relay-topic.h"
+/* What the daemon knew of an app and its topics at one moment. See dbus/keys.ini for most keys. */
+#include "keys.h"
 #include "status-private.h"
-#include "variant-lookup.h"
 
 /**
  * PushRelayStatus:
  *
  * What the daemon knew of an app at one moment, from [method@Client.query_status] or
- * [property@Client:status]. It never changes. What an older daemon does not report is 0 or `NULL`.
+ * [property@Client:status]. It never changes. What the daemon does not report is 0 or `NULL`.
  */
 struct _PushRelayStatus {
   GObject parent_instance;
@@ -35,8 +32,41 @@ finalize (GObject *object)
 static void
 push_relay_status_class_init (PushRelayStatusClass *class)
 {
-  G_OBJECT_CLASS (class)->finalize = finalize;
-  client_status_install_properties (G_OBJECT_CLASS (class));
+  GObjectClass *object_class = G_OBJECT_CLASS (class);
+
+  object_class->finalize = finalize;
+  object_class->get_property = client_get_property_by_getter;
+  client_status_install_keys (object_class);
+
+  /**
+   * PushRelayStatus:app:
+   *
+   * The app's id.
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "app", G_TYPE_STRING,
+                         G_CALLBACK (push_relay_status_get_app));
+
+  /**
+   * PushRelayStatus:state:
+   *
+   * Whether the app was getting its messages.
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "state", PUSH_RELAY_TYPE_STATE,
+                         G_CALLBACK (push_relay_status_get_state));
+
+  /**
+   * PushRelayStatus:subscriptions:
+   *
+   * A [class@Topic] for each subscription, sorted by name.
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "subscriptions", G_TYPE_LIST_MODEL,
+                         G_CALLBACK (push_relay_status_get_subscriptions));
 }
 
 static void
@@ -69,126 +99,6 @@ push_relay_status_get_state (PushRelayStatus *self)
 {
   g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), PUSH_RELAY_STATE_UNKNOWN);
   return client_lookup_state (self->keys, PUSH_RELAY_TYPE_STATE);
-}
-
-/**
- * push_relay_status_get_reason:
- * @self: a status
- *
- * Gets why the app was in its state, for a person to read.
- *
- * Returns: (nullable): the reason, if there is one
- */
-const char *
-push_relay_status_get_reason (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), NULL);
-  return client_lookup_text (self->keys, "reason");
-}
-
-/**
- * push_relay_status_get_url:
- * @self: a status
- *
- * Gets the broker's URL.
- *
- * Returns: (nullable): the URL, if signed in
- */
-const char *
-push_relay_status_get_url (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), NULL);
-  return client_lookup_text (self->keys, "url");
-}
-
-/**
- * push_relay_status_get_project:
- * @self: a status
- *
- * Gets the Appwrite project's id.
- *
- * Returns: (nullable): the project, if there is one
- */
-const char *
-push_relay_status_get_project (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), NULL);
-  return client_lookup_text (self->keys, "project");
-}
-
-/**
- * push_relay_status_get_user_id:
- * @self: a status
- *
- * Gets the user id that the credential names, or the user name.
- *
- * Returns: (nullable): the user, if signed in
- */
-const char *
-push_relay_status_get_user_id (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), NULL);
-  return client_lookup_text (self->keys, "user-id");
-}
-
-/**
- * push_relay_status_get_expires:
- * @self: a status
- *
- * Gets when the credential expires.
- *
- * Returns: seconds since 1970, or 0 if that is not known
- */
-gint64
-push_relay_status_get_expires (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), 0);
-  return client_lookup_number (self->keys, "expires");
-}
-
-/**
- * push_relay_status_get_pending:
- * @self: a status
- *
- * Counts the messages in the inbox.
- *
- * Returns: how many are not acknowledged
- */
-guint64
-push_relay_status_get_pending (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), 0);
-  return (guint64) client_lookup_number (self->keys, "pending");
-}
-
-/**
- * push_relay_status_get_dropped:
- * @self: a status
- *
- * Counts the messages that were deleted unread, as the inbox was full or they were too old.
- *
- * Returns: how many were lost
- */
-guint64
-push_relay_status_get_dropped (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), 0);
-  return (guint64) client_lookup_number (self->keys, "dropped");
-}
-
-/**
- * push_relay_status_get_muted:
- * @self: a status
- *
- * Tells whether the app is muted, by [method@Client.set_muted] or [method@Client.mute_for].
- *
- * Returns: whether notifications are off
- */
-gboolean
-push_relay_status_get_muted (PushRelayStatus *self)
-{
-  g_return_val_if_fail (PUSH_RELAY_IS_STATUS (self), FALSE);
-  return client_lookup_flag (self->keys, "muted");
 }
 
 /**
@@ -267,4 +177,215 @@ push_relay_status_get_subscriptions (PushRelayStatus *self)
     client_topics_update (self->subscriptions, self->keys);
   }
   return G_LIST_MODEL (self->subscriptions);
+}
+
+/**
+ * PushRelayTopic:
+ *
+ * One topic that an app subscribes to, with its options and state: an item of
+ * [property@Client:subscriptions] or [property@Status:subscriptions].
+ *
+ * Since: 0.2
+ */
+struct _PushRelayTopic {
+  GObject parent_instance;
+
+  char *name;                /* (owned) */
+  GVariant *keys;            /* (owned) */
+  PushRelayOptions *options; /* (owned) made when first asked for */
+};
+
+G_DEFINE_FINAL_TYPE (PushRelayTopic, push_relay_topic, G_TYPE_OBJECT)
+
+static void
+finalize_topic (GObject *object)
+{
+  PushRelayTopic *self = PUSH_RELAY_TOPIC (object);
+
+  g_free (self->name);
+  g_clear_pointer (&self->keys, g_variant_unref);
+  g_clear_object (&self->options);
+  G_OBJECT_CLASS (push_relay_topic_parent_class)->finalize (object);
+}
+
+static void
+push_relay_topic_class_init (PushRelayTopicClass *class)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (class);
+
+  object_class->finalize = finalize_topic;
+  object_class->get_property = client_get_property_by_getter;
+
+  /**
+   * PushRelayTopic:name:
+   *
+   * The topic, with the own topic as `users/<user id>`.
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "name", G_TYPE_STRING,
+                         G_CALLBACK (push_relay_topic_get_name));
+
+  /**
+   * PushRelayTopic:state:
+   *
+   * Whether the broker has granted it.
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "state", PUSH_RELAY_TYPE_TOPIC_STATE,
+                         G_CALLBACK (push_relay_topic_get_state));
+
+  /**
+   * PushRelayTopic:qos:
+   *
+   * The QoS that the broker granted.
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "qos", G_TYPE_UINT, G_CALLBACK (push_relay_topic_get_qos));
+
+  /**
+   * PushRelayTopic:options:
+   *
+   * The options that it has. To change them, pass new ones to [method@Client.subscribe].
+   *
+   * Since: 0.2
+   */
+  client_install_getter (object_class, "options", PUSH_RELAY_TYPE_OPTIONS,
+                         G_CALLBACK (push_relay_topic_get_options));
+}
+
+static void
+push_relay_topic_init (PushRelayTopic *self)
+{
+  self->keys = g_variant_ref_sink (g_variant_new ("a{sv}", NULL));
+}
+
+static void
+update (PushRelayTopic *self, GVariant *keys)
+{
+  if (g_variant_equal (self->keys, keys))
+    return;
+  g_variant_unref (self->keys);
+  self->keys = g_variant_ref (keys);
+  g_clear_object (&self->options);
+  g_object_notify (G_OBJECT (self), "state");
+  g_object_notify (G_OBJECT (self), "qos");
+  g_object_notify (G_OBJECT (self), "options");
+}
+
+static int
+compare_topics (gconstpointer a, gconstpointer b, gpointer user_data)
+{
+  return strcmp (((const PushRelayTopic *) a)->name, ((const PushRelayTopic *) b)->name);
+}
+
+void
+client_topics_update (GListStore *topics, GVariant *status)
+{
+  g_autoptr (GHashTable) unlisted =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_variant_unref);
+  g_autoptr (GVariantIter) subscriptions = NULL;
+  GHashTableIter iter;
+  char *name;
+  GVariant *keys;
+
+  if (g_variant_lookup (status, "subscriptions", "a{sa{sv}}", &subscriptions)) {
+    while (g_variant_iter_next (subscriptions, "{s@a{sv}}", &name, &keys))
+      g_hash_table_insert (unlisted, name, keys);
+  }
+
+  for (guint i = g_list_model_get_n_items (G_LIST_MODEL (topics)); i > 0; i--) {
+    g_autoptr (PushRelayTopic) topic = g_list_model_get_item (G_LIST_MODEL (topics), i - 1);
+
+    keys = g_hash_table_lookup (unlisted, topic->name);
+    if (keys)
+      update (topic, keys);
+    else
+      g_list_store_remove (topics, i - 1);
+    g_hash_table_remove (unlisted, topic->name);
+  }
+
+  g_hash_table_iter_init (&iter, unlisted);
+  while (g_hash_table_iter_next (&iter, (gpointer *) &name, (gpointer *) &keys)) {
+    g_autoptr (PushRelayTopic) topic = g_object_new (PUSH_RELAY_TYPE_TOPIC, NULL);
+
+    topic->name = g_strdup (name);
+    update (topic, keys);
+    g_list_store_insert_sorted (topics, topic, compare_topics, NULL);
+  }
+}
+
+/**
+ * push_relay_topic_get_name:
+ * @self: a topic
+ *
+ * Gets [property@Topic:name].
+ *
+ * Returns: the topic
+ *
+ * Since: 0.2
+ */
+const char *
+push_relay_topic_get_name (PushRelayTopic *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_TOPIC (self), NULL);
+  return self->name;
+}
+
+/**
+ * push_relay_topic_get_state:
+ * @self: a topic
+ *
+ * Gets [property@Topic:state].
+ *
+ * Returns: the state
+ *
+ * Since: 0.2
+ */
+PushRelayTopicState
+push_relay_topic_get_state (PushRelayTopic *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_TOPIC (self), PUSH_RELAY_TOPIC_STATE_UNKNOWN);
+  return client_lookup_state (self->keys, PUSH_RELAY_TYPE_TOPIC_STATE);
+}
+
+/**
+ * push_relay_topic_get_qos:
+ * @self: a topic
+ *
+ * Gets [property@Topic:qos].
+ *
+ * Returns: 0 or 1
+ *
+ * Since: 0.2
+ */
+guint
+push_relay_topic_get_qos (PushRelayTopic *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_TOPIC (self), 0);
+  return (guint) client_lookup_number (self->keys, "qos");
+}
+
+/**
+ * push_relay_topic_get_options:
+ * @self: a topic
+ *
+ * Gets [property@Topic:options].
+ *
+ * Returns: (transfer none): the options
+ *
+ * Since: 0.2
+ */
+PushRelayOptions *
+push_relay_topic_get_options (PushRelayTopic *self)
+{
+  g_return_val_if_fail (PUSH_RELAY_IS_TOPIC (self), NULL);
+
+  if (!self->options) {
+    self->options = push_relay_options_new ();
+    client_keys_load (self->options, self->keys);
+  }
+  return self->options;
 }

@@ -2,9 +2,6 @@
 #include "receiver.h"
 
 #include "message-private.h"
-#include "poll-connection.h"
-#include "push-relay-error.h"
-#include "retry.h"
 
 /* How long handlers run before their messages are acknowledged and the main loop gets a turn. */
 #define SLICE (8 * G_TIME_SPAN_MILLISECOND)
@@ -38,7 +35,8 @@ struct ClientReceiver {
    * with SignIn and Acknowledge. Only then does `poll` wait for newer entries. */
   Read peek;
   Read poll;
-  ClientPollConnection poll_connection;
+  GCancellable *opening; /* (owned) (nullable) */
+  GDBusConnection *bus;  /* (owned) (nullable) the second connection */
 
   GSource *idle; /* (owned) */
   ClientRetry retry;
@@ -51,6 +49,68 @@ schedule (ClientReceiver *self)
 {
   if (self->receiving && !self->idle)
     self->idle = client_attach_source (self->context, g_idle_source_new (), on_idle, self);
+}
+
+static void
+on_opened (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GDBusConnection) bus = g_dbus_connection_new_for_address_finish (result, &error);
+
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+    return;
+
+  ClientReceiver *self = user_data;
+  GDBusConnection *shared = self->context->bus;
+  gboolean is_same_bus =
+      bus && g_strcmp0 (g_dbus_connection_get_guid (bus), g_dbus_connection_get_guid (shared)) == 0;
+
+  if (!is_same_bus)
+    g_debug ("Receiving on the shared connection: %s",
+             error ? error->message : "it is not to the session bus");
+  self->bus = g_object_ref (is_same_bus ? bus : shared);
+  g_clear_object (&self->opening);
+  schedule (self);
+}
+
+/* Returns NULL while it is being opened. Where no second connection can be had, as to a bus that is
+ * not the session's, this is the context's own. */
+static GDBusConnection *
+ensure_connection (ClientReceiver *self)
+{
+  if (self->bus && self->bus != self->context->bus && g_dbus_connection_is_closed (self->bus))
+    g_clear_object (&self->bus);
+  if (self->bus || self->opening)
+    return self->bus;
+
+  g_autofree char *address = g_dbus_address_get_for_bus_sync (G_BUS_TYPE_SESSION, NULL, NULL);
+  if (!address) {
+    self->bus = g_object_ref (self->context->bus);
+    return self->bus;
+  }
+
+  self->opening = g_cancellable_new ();
+  g_main_context_push_thread_default (self->context->main_context);
+  g_dbus_connection_new_for_address (address,
+                                     G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT |
+                                         G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION,
+                                     NULL, self->opening, on_opened, self);
+  g_main_context_pop_thread_default (self->context->main_context);
+  return NULL;
+}
+
+/* Does not block. A call that was waiting fails soon, unless it is on the context's connection. */
+static void
+close_connection (ClientReceiver *self)
+{
+  g_cancellable_cancel (self->opening);
+  g_clear_object (&self->opening);
+  if (self->bus && self->bus != self->context->bus) {
+    g_main_context_push_thread_default (self->context->main_context);
+    g_dbus_connection_close (self->bus, NULL, NULL, NULL);
+    g_main_context_pop_thread_default (self->context->main_context);
+  }
+  g_clear_object (&self->bus);
 }
 
 /* Pending acks are looked at now: by the time of dispatch, one may have been cleared by the
@@ -130,8 +190,7 @@ read_more (ClientReceiver *self)
     return;
   }
 
-  GDBusConnection *bus =
-      self->poll.busy ? NULL : client_poll_connection_ensure (&self->poll_connection);
+  GDBusConnection *bus = self->poll.busy ? NULL : ensure_connection (self);
   if (bus)
     start_read (self, &self->poll, bus, bus == self->context->bus ? SHARED_POLL_TIMEOUT_MS : -1);
 }
@@ -211,12 +270,6 @@ on_retry (gpointer user_data)
   schedule (self);
 }
 
-static void
-on_opened (gpointer user_data)
-{
-  schedule (user_data);
-}
-
 ClientReceiver *
 client_receiver_new (const ClientContext *context, ClientPendingAcks *acks)
 {
@@ -224,8 +277,6 @@ client_receiver_new (const ClientContext *context, ClientPendingAcks *acks)
 
   self->context = context;
   self->acks = acks;
-  self->poll_connection =
-      (ClientPollConnection){.context = context, .opened = on_opened, .user_data = self};
   self->retry = (ClientRetry){.context = context, .again = on_retry, .user_data = self};
   return self;
 }
@@ -250,7 +301,7 @@ client_receiver_stop (ClientReceiver *self)
 {
   self->receiving = FALSE;
   self->peek.stopped = self->poll.stopped = TRUE;
-  client_poll_connection_close (&self->poll_connection);
+  close_connection (self);
   client_receiver_rewind (self);
   /* The source must not outlive a client that is dropped, but it removes itself if it is running.
    */

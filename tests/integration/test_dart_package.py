@@ -3,7 +3,7 @@
 # ruff: noqa: F811
 import signal
 
-from support import dart_package, older_daemon, paths
+from support import dart_package, paths
 from support.dart_package import DartApp, dart, needs_dart, start_dart  # noqa: F401
 from support.scripted import rejects
 from support.waiting import until
@@ -62,27 +62,6 @@ def test_without_the_library_the_check_is_false(desktop, daemon):
     with rejects("notInstalled", "libpush-relay"):
         dart.open(app=SHOP)
     dart.finish()
-
-
-def test_an_older_daemon_is_named_as_the_cause(desktop, broker):
-    older_daemon.start(desktop)
-    dart = DartApp(desktop)
-    assert (dart.isAvailable(), dart.isAvailable(version=2)) == (True, False)
-    dart.open(app=SHOP)
-    for name, values in (
-        ("signIn", broker.rest_account("alice")),
-        ("subscribe", {"topics": ["news"], "join": True}),
-        ("setSubscriptions", {"topics": []}),
-        ("endSession", {}),
-        ("setButtons", {"buttons": []}),
-        ("setVisible", {"tags": ["a"]}),
-        ("withdrawMatching", {"tags": ["a"]}),
-        ("setBadge", {"count": 1}),
-        ("muteFor", {"seconds": 1}),
-    ):
-        with rejects("notSupported"):
-            dart.begin(name, **values)()
-    assert dart.status()["missed"] is None
 
 
 def test_the_isolate_runs_on_while_the_bus_the_daemon_or_the_broker_hangs(desktop, daemon, broker):

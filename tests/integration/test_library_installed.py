@@ -87,10 +87,7 @@ def test_exactly_the_declared_functions_are_exported(prefix, run):
     declared = set(re.findall(r"\b(push_relay_\w+) \(", headers))
     exported = set(run("nm", "--dynamic", "--defined-only", "--just-symbols", library).split())
 
-    assert {name.partition("@@")[0] for name in exported} - {
-        "PUSH_RELAY_1.0",
-        "PUSH_RELAY_1.1",
-    } == declared
+    assert {name.partition("@@")[0] for name in exported if name[0].islower()} == declared
     assert "[libpush-relay.so.1]" in run("readelf", "--dynamic", library)
 
 

@@ -4,7 +4,6 @@ import time
 
 import pytest
 
-from support import older_daemon
 from support.library import LibraryApp
 from support.waiting import until
 
@@ -48,7 +47,7 @@ def test_a_provider_a_join_and_the_end_of_the_session(desktop, daemon, broker):
 
 
 def test_an_invalid_argument_is_not_blamed_on_the_version(client):
-    assert client.do("interface-version") == "2"
+    assert client.do("interface-version") == "3"
     answer = client.ask("subscribe", "news", join=True)
     assert answer.startswith("invalid-argument: ")
     assert "provider" in answer
@@ -117,29 +116,3 @@ def test_badge_and_timed_mute_show_in_the_live_status(client):
 
 def test_the_daemon_names_its_proxy(client, broker):
     assert client.do("proxy", broker.url) == ""
-
-
-def test_an_older_daemon_is_named_as_the_cause(desktop):
-    older_daemon.start(desktop)
-    client = LibraryApp(desktop)
-    assert client.do("interface-version") == "1"
-    for name, words in {
-        "provider": ["sign-in", "provider=p"],
-        "join": ["subscribe", "join=True"],
-        "silent-withdraws": ["subscribe", "silent-withdraws=True"],
-        "muted": ["subscribe", "muted=True"],
-        "SetSubscriptions": ["set-subscriptions"],
-        "EndSession": ["end-session"],
-        "SetActions": ["actions", ""],
-        "SetVisible": ["visible"],
-        "WithdrawMatching": ["withdraw-matching"],
-        "SetBadge": ["badge", 1],
-        "MuteFor": ["mute-for", 1],
-        "GetProxy": ["proxy", "ws://127.0.0.1"],
-    }.items():
-        assert client.ask(*words) == (
-            f"not-supported: The running Push Relay daemon is too old for “{name}”. "
-            "Upgrade the push-relay package to 0.2 or later."
-        )
-    assert client.ask("sign-in").startswith("invalid-argument: ")
-    client.wait_for_answer("0", "live", "badge")

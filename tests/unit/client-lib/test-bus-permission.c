@@ -1,5 +1,5 @@
 /* Which Flatpaks are told that they lack the permission to talk to the daemon. */
-#include "client-lib/bus-permission.h"
+#include "client-lib/daemon-call.h"
 
 #include <glib/gstdio.h>
 
