@@ -4,18 +4,36 @@
 #include "bus/service.h"
 
 #include "bus/callers.h"
-#include "bus/methods.h"
-#include "bus/values.h"
-#include "notifications/notifier.h"
+#include "bus/options.h"
+#include "core/limits.h"
+#include "push-relay-error.h"
 #include "relay-interface.h"
+#include "secrets/secrets.h"
+#include "util/app-name.h"
+
+#include <glib/gi18n-lib.h>
 
 #define INTERFACE_VERSION 3
 
+/* It is a GRcBox, as a call may outlast relay_service_free(). */
 struct RelayService {
   GDBusConnection *bus;
-  RelayBackend *backend;
   guint registration;
+  Relay *relay; /* (nullable): NULL once the daemon is stopping */
+  RelaySecretStore *secrets;
+  RelayDesktop *desktop;
+  RelayCallers *callers;
+  guint open_calls;
 };
+
+/* One method call, from its arrival to its one reply. */
+typedef struct {
+  RelayService *service;             /* (owned) */
+  GDBusMethodInvocation *invocation; /* (owned) */
+  GVariant *parameters;
+  const char *sender;
+  const char *app; /* NULL for ListApps */
+} Call;
 
 static void
 emit (RelayService *self, const char *name, GVariant *parameters)
@@ -67,13 +85,442 @@ on_connections_changed (guint connections, gpointer user_data)
                                  NULL);
 }
 
+static Call *
+call_new (RelayService *service, GDBusMethodInvocation *invocation)
+{
+  Call *self = g_new0 (Call, 1);
+
+  self->service = g_rc_box_acquire (service);
+  self->invocation = invocation;
+  self->parameters = g_dbus_method_invocation_get_parameters (invocation);
+  self->sender = g_dbus_method_invocation_get_sender (invocation);
+  if (g_variant_n_children (self->parameters) > 0)
+    g_variant_get_child (self->parameters, 0, "&s", &self->app);
+  service->open_calls++;
+  return self;
+}
+
 static void
-on_identified (const char *sandbox_id, const GError *error, gpointer data)
+free_call (Call *self)
+{
+  self->service->open_calls--;
+  g_rc_box_release (self->service);
+  g_free (self);
+}
+
+/* This and the next two reply, and free the call. */
+static void
+call_return (Call *self, GVariant *value)
+{
+  g_dbus_method_invocation_return_value (self->invocation, g_variant_new_tuple (&value, 1));
+  free_call (self);
+}
+
+/* For when the daemon is stopping. It reads as a crash does, so that callers have one way to ride
+ * out both. */
+static void
+call_abandon (Call *self)
+{
+  g_dbus_method_invocation_return_error_literal (
+      self->invocation, G_DBUS_ERROR, G_DBUS_ERROR_NO_REPLY, _ ("Push Relay is stopping."));
+  free_call (self);
+}
+
+/* An empty reply when there is no error. */
+static void
+call_finish (Call *self, const GError *error)
+{
+  if (error != NULL && self->service->relay == NULL) {
+    call_abandon (self);
+    return;
+  }
+
+  if (error == NULL) {
+    g_dbus_method_invocation_return_value (self->invocation, NULL);
+  } else {
+    /* It may hold a file name. */
+    g_autofree char *message = g_utf8_make_valid (error->message, -1);
+
+    g_dbus_method_invocation_return_error_literal (self->invocation, error->domain, error->code,
+                                                   message);
+  }
+  free_call (self);
+}
+
+static gboolean
+may_act_for (const char *sandbox_id, const char *app)
+{
+  return sandbox_id == NULL || relay_app_name_has_id (app, sandbox_id);
+}
+
+/* The methods of the core. Each returns whether it has taken the call; if not, the reply is empty,
+ * or `error`. */
+
+static gboolean
+get_status (Relay *relay, Call *call, GError **error)
+{
+  g_auto (RelayStatus) status = {0};
+
+  relay_get_status (relay, call->app, &status);
+  call_return (call, relay_status_to_variant (&status));
+  return TRUE;
+}
+
+/* Ties a Flatpak's sign-in to its data folder, so that deleting the data signs it out. Without the
+ * marker it still works, and the next call tries again. */
+static void
+mark_data_folder (Relay *relay, Call *call)
+{
+  const char *folder = relay_callers_get_data_folder (call->service->callers, call->sender);
+  g_autofree char *marker = NULL;
+
+  if (folder != NULL && relay_needs_data_marker (relay, call->app))
+    marker = relay_flatpak_mark_data_folder (folder);
+  if (marker != NULL)
+    relay_set_data_marker (relay, call->app, marker, NULL);
+}
+
+static void
+on_credential_stored (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  Call *call = user_data;
+  g_autoptr (GError) error = NULL;
+
+  if (call->service->relay == NULL)
+    call_abandon (call);
+  else if (relay_secret_store_flush_finish (call->service->secrets, result, &error))
+    get_status (call->service->relay, call, NULL);
+  else
+    call_finish (call, error);
+}
+
+static gboolean
+sign_in (Relay *relay, Call *call, GError **error)
+{
+  g_autoptr (GVariant) dictionary = g_variant_get_child_value (call->parameters, 1);
+  RelaySignInOptions options;
+
+  if (!relay_parse_sign_in_options (dictionary, &options, error) ||
+      !relay_sign_in (relay, call->app, &options, error))
+    return FALSE;
+  mark_data_folder (relay, call);
+  relay_secret_store_flush_async (call->service->secrets, on_credential_stored, call);
+  return TRUE;
+}
+
+/* What can fail in a flush is a write, which is another call's concern. */
+static void
+on_credential_erased (GObject *source, GAsyncResult *result, gpointer call)
+{
+  call_finish (call, NULL);
+}
+
+static void
+on_data_erased (const GError *error, gpointer user_data)
+{
+  Call *call = user_data;
+
+  if (error != NULL)
+    call_finish (call, error);
+  else
+    relay_secret_store_flush_async (call->service->secrets, on_credential_erased, call);
+}
+
+static gboolean
+sign_out (Relay *relay, Call *call, GError **error)
+{
+  if (!relay_sign_out (relay, call->app, error))
+    return FALSE;
+  relay_await_erasure (relay, on_data_erased, call);
+  return TRUE;
+}
+
+static void
+on_session_ended (const GError *error, gpointer user_data)
+{
+  Call *call = user_data;
+  g_autoptr (GError) sign_out_error = NULL;
+
+  if (error != NULL || !sign_out (call->service->relay, call, &sign_out_error))
+    call_finish (call, error != NULL ? error : sign_out_error);
+}
+
+static gboolean
+end_session (Relay *relay, Call *call, GError **error)
+{
+  relay_end_session (relay, call->app, on_session_ended, call);
+  return TRUE;
+}
+
+static void
+on_subscribed (const char *const *topics, const GError *error, gpointer call)
 {
   if (error != NULL)
-    relay_call_finish (data, error);
+    call_finish (call, error);
   else
-    relay_methods_dispatch (data, sandbox_id);
+    call_return (call, g_variant_new_strv (topics, -1));
+}
+
+static gboolean
+change_subscriptions (Relay *relay, Call *call, gboolean exclusive, GError **error)
+{
+  g_autofree const char **topics = NULL;
+  g_autoptr (GVariant) dictionary = g_variant_get_child_value (call->parameters, 2);
+  RelaySubscribeOptions options;
+
+  if (!relay_parse_subscribe_options (dictionary, &options, error))
+    return FALSE;
+  options.exclusive = exclusive;
+  g_variant_get_child (call->parameters, 1, "^a&s", &topics);
+  relay_subscribe (relay, call->app, topics, &options, on_subscribed, call);
+  return TRUE;
+}
+
+static gboolean
+subscribe (Relay *relay, Call *call, GError **error)
+{
+  return change_subscriptions (relay, call, FALSE, error);
+}
+
+static gboolean
+set_subscriptions (Relay *relay, Call *call, GError **error)
+{
+  return change_subscriptions (relay, call, TRUE, error);
+}
+
+static gboolean
+unsubscribe (Relay *relay, Call *call, GError **error)
+{
+  g_autofree const char **topics = NULL;
+
+  g_variant_get_child (call->parameters, 1, "^a&s", &topics);
+  relay_unsubscribe (relay, call->app, topics, error);
+  return FALSE;
+}
+
+static void
+on_received (GPtrArray *entries, const GError *error, gpointer call)
+{
+  if (error != NULL)
+    call_finish (call, error);
+  else
+    call_return (call, relay_entries_to_variant (entries));
+}
+
+static gboolean
+receive (Relay *relay, Call *call, GError **error)
+{
+  g_autoptr (GVariant) dictionary = g_variant_get_child_value (call->parameters, 1);
+  RelayReadOptions options;
+
+  if (!relay_parse_read_options (dictionary, &options, error))
+    return FALSE;
+  relay_receive (relay, call->app, call->sender, &options, on_received, call);
+  return TRUE;
+}
+
+static void
+on_acknowledged (const GError *error, gpointer call)
+{
+  call_finish (call, error);
+}
+
+static gboolean
+acknowledge (Relay *relay, Call *call, GError **error)
+{
+  g_autoptr (GVariant) array = g_variant_get_child_value (call->parameters, 1);
+  gsize count;
+  const guint64 *ids = g_variant_get_fixed_array (array, &count, sizeof (guint64));
+
+  relay_acknowledge (relay, call->app, ids, count, on_acknowledged, call);
+  return TRUE;
+}
+
+static void
+list_apps (Relay *relay, Call *call, const char *sandbox_id)
+{
+  g_autoptr (GPtrArray) apps = relay_list_apps (relay);
+  GVariantBuilder names;
+
+  g_variant_builder_init (&names, G_VARIANT_TYPE_STRING_ARRAY);
+  for (guint i = 0; i < apps->len; i++) {
+    if (may_act_for (sandbox_id, apps->pdata[i]))
+      g_variant_builder_add (&names, "s", apps->pdata[i]);
+  }
+  call_return (call, g_variant_builder_end (&names));
+}
+
+/* The methods about notifications. None replies: the reply is empty, or `error`. */
+
+static gboolean
+set_muted (RelayDesktop *desktop, const Call *call, GError **error)
+{
+  gboolean muted;
+
+  g_variant_get_child (call->parameters, 1, "b", &muted);
+  return relay_desktop_set_muted (desktop, call->app, muted, 0, error);
+}
+
+static gboolean
+mute_for (RelayDesktop *desktop, const Call *call, GError **error)
+{
+  guint32 seconds;
+
+  g_variant_get_child (call->parameters, 1, "u", &seconds);
+  return relay_desktop_set_muted (desktop, call->app, seconds > 0, seconds, error);
+}
+
+static gboolean
+set_badge (RelayDesktop *desktop, const Call *call, GError **error)
+{
+  guint32 count;
+
+  g_variant_get_child (call->parameters, 1, "u", &count);
+  return relay_desktop_set_badge (desktop, call->app, count, error);
+}
+
+static gboolean
+set_focused (RelayDesktop *desktop, const Call *call, GError **error)
+{
+  gboolean focused;
+
+  g_variant_get_child (call->parameters, 1, "b", &focused);
+  relay_desktop_set_focused (desktop, call->app, call->sender, focused);
+  return TRUE;
+}
+
+static gboolean
+withdraw (RelayDesktop *desktop, const Call *call, GError **error)
+{
+  g_autoptr (RelayMatch) match = relay_match_new ();
+  const char *tag;
+
+  g_variant_get_child (call->parameters, 1, "&s", &tag);
+  relay_match_add (match, RELAY_MATCH_TAG, tag);
+  relay_desktop_withdraw (desktop, call->app, *tag != '\0' ? match : NULL);
+  return TRUE;
+}
+
+static gboolean
+set_visible (RelayDesktop *desktop, const Call *call, GError **error)
+{
+  g_autoptr (GVariant) dictionary = g_variant_get_child_value (call->parameters, 1);
+  RelayMatch *match = relay_parse_match (dictionary, error);
+
+  if (match == NULL)
+    return FALSE;
+  relay_desktop_set_visible (desktop, call->app, call->sender, match);
+  return TRUE;
+}
+
+static gboolean
+withdraw_matching (RelayDesktop *desktop, const Call *call, GError **error)
+{
+  g_autoptr (GVariant) dictionary = g_variant_get_child_value (call->parameters, 1);
+  g_autoptr (RelayMatch) match = relay_parse_match (dictionary, error);
+
+  if (match != NULL)
+    relay_desktop_withdraw (desktop, call->app, match);
+  return match != NULL;
+}
+
+static gboolean
+set_actions (RelayDesktop *desktop, const Call *call, GError **error)
+{
+  g_autoptr (GVariant) list = g_variant_get_child_value (call->parameters, 2);
+  RelayButton buttons[RELAY_MAX_BUTTONS];
+  const char *category;
+
+  g_variant_get_child (call->parameters, 1, "&s", &category);
+  if (strlen (category) > RELAY_MAX_TEXT_LENGTH) {
+    g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
+                 _ ("A category can have at most %d bytes."), RELAY_MAX_TEXT_LENGTH);
+    return FALSE;
+  }
+  return relay_parse_buttons (list, buttons, error) &&
+         relay_desktop_set_buttons (desktop, call->app, category, buttons,
+                                    g_variant_n_children (list), error);
+}
+
+/* Each has one of the two functions. The second kind needs an app that is signed in. */
+typedef struct {
+  const char *name;
+  gboolean (*on_relay) (Relay *relay, Call *call, GError **error);
+  gboolean (*on_desktop) (RelayDesktop *desktop, const Call *call, GError **error);
+} Method;
+
+/* GDBus has checked the name and the arguments against the interface. */
+static const Method *
+find_method (const char *name)
+{
+  static const Method methods[] = {
+      {"Receive", receive},
+      {"Acknowledge", acknowledge},
+      {"GetStatus", get_status},
+      {"SignIn", sign_in},
+      {"SignOut", sign_out},
+      {"EndSession", end_session},
+      {"Subscribe", subscribe},
+      {"SetSubscriptions", set_subscriptions},
+      {"Unsubscribe", unsubscribe},
+      {"MuteFor", NULL, mute_for},
+      {"SetActions", NULL, set_actions},
+      {"SetBadge", NULL, set_badge},
+      {"SetFocused", NULL, set_focused},
+      {"SetMuted", NULL, set_muted},
+      {"SetVisible", NULL, set_visible},
+      {"Withdraw", NULL, withdraw},
+      {"WithdrawMatching", NULL, withdraw_matching},
+  };
+  const Method *method = methods;
+
+  while (!g_str_equal (method->name, name))
+    method++;
+  return method;
+}
+
+static gboolean
+check_access (const char *sandbox_id, const char *app, GError **error)
+{
+  if (may_act_for (sandbox_id, app))
+    return TRUE;
+  g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_ACCESS_DENIED,
+               _ ("A sandboxed app may act only as itself, %s."), sandbox_id);
+  return FALSE;
+}
+
+/* Returns whether the call has been taken. */
+static gboolean
+dispatch (Call *call, const char *sandbox_id, GError **error)
+{
+  Relay *relay = call->service->relay;
+  const Method *method;
+
+  if (call->app == NULL) {
+    relay_sign_out_orphans (relay, NULL, NULL);
+    list_apps (relay, call, sandbox_id);
+    return TRUE;
+  }
+  if (!relay_check_app_name (call->app, error) || !check_access (sandbox_id, call->app, error) ||
+      !relay_sign_out_orphans (relay, call->app, error))
+    return FALSE;
+
+  mark_data_folder (relay, call);
+  method = find_method (g_dbus_method_invocation_get_method_name (call->invocation));
+  if (method->on_relay != NULL)
+    return method->on_relay (relay, call, error);
+  if (relay_check_signed_in (relay, call->app, error))
+    method->on_desktop (call->service->desktop, call, error);
+  return FALSE;
+}
+
+static void
+on_identified (const char *sandbox_id, const GError *denial, gpointer call)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (denial != NULL || !dispatch (call, sandbox_id, &error))
+    call_finish (call, denial != NULL ? denial : error);
 }
 
 static void
@@ -83,8 +530,7 @@ on_method_call (GDBusConnection *bus, const char *sender, const char *path, cons
 {
   RelayService *self = user_data;
 
-  relay_callers_identify (self->backend->callers, sender, on_identified,
-                          relay_call_new (self->backend, invocation));
+  relay_callers_identify (self->callers, sender, on_identified, call_new (self, invocation));
 }
 
 static GVariant *
@@ -97,7 +543,7 @@ on_get_property (GDBusConnection *bus, const char *sender, const char *path, con
     return g_variant_new_string (PACKAGE_VERSION);
   if (g_str_equal (name, "InterfaceVersion"))
     return g_variant_new_uint32 (INTERFACE_VERSION);
-  return g_variant_new_uint32 (relay_count_connections (self->backend->relay));
+  return g_variant_new_uint32 (relay_count_connections (self->relay));
 }
 
 static void
@@ -105,8 +551,8 @@ on_caller_left (const char *sender, gpointer user_data)
 {
   RelayService *self = user_data;
 
-  relay_caller_left (self->backend->relay, sender);
-  relay_desktop_caller_left (self->backend->desktop, sender);
+  relay_caller_left (self->relay, sender);
+  relay_desktop_caller_left (self->desktop, sender);
 }
 
 RelayService *
@@ -117,15 +563,14 @@ relay_service_new (GDBusConnection *bus, const RelayContext *context, GError **e
       on_state_changed,      on_status_changed,      on_subscriptions_changed,
       on_messages_available, on_credential_expiring, on_connections_changed,
   };
-  g_autoptr (RelayService) self = g_new0 (RelayService, 1);
+  g_autoptr (RelayService) self = g_rc_box_new0 (RelayService);
 
   self->bus = g_object_ref (bus);
-  self->backend = g_rc_box_new0 (RelayBackend);
-  self->backend->secrets = context->secrets;
-  self->backend->callers = relay_callers_new (bus, on_caller_left, self);
-  self->backend->desktop = context->desktop;
-  self->backend->relay = relay_new (context, &listener, self, error);
-  if (self->backend->relay == NULL)
+  self->secrets = context->secrets;
+  self->callers = relay_callers_new (bus, on_caller_left, self);
+  self->desktop = context->desktop;
+  self->relay = relay_new (context, &listener, self, error);
+  if (self->relay == NULL)
     return NULL;
 
   self->registration = g_dbus_connection_register_object (
@@ -139,21 +584,20 @@ relay_service_free (RelayService *self)
 {
   if (self->registration != 0)
     g_dbus_connection_unregister_object (self->bus, self->registration);
-  g_clear_pointer (&self->backend->relay, relay_free);
-  relay_callers_free (self->backend->callers);
-  g_rc_box_release (self->backend);
+  g_clear_pointer (&self->relay, relay_free);
+  relay_callers_free (self->callers);
   g_object_unref (self->bus);
-  g_free (self);
+  g_rc_box_release (self);
 }
 
 Relay *
 relay_service_get_relay (RelayService *self)
 {
-  return self->backend->relay;
+  return self->relay;
 }
 
 gboolean
 relay_service_is_busy (RelayService *self)
 {
-  return self->backend->open_calls > 0;
+  return self->open_calls > 0;
 }

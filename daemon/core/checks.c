@@ -5,24 +5,8 @@
 
 #include "core/limits.h"
 #include "push-relay-error.h"
-#include "util/app-name.h"
 
 #include <glib/gi18n-lib.h>
-
-gboolean
-relay_check_app_name (const char *name, GError **error)
-{
-  g_autofree char *shown = NULL;
-
-  if (relay_app_name_is_valid (name))
-    return TRUE;
-
-  shown = g_utf8_substring (name, 0, MIN (g_utf8_strlen (name, -1), RELAY_MAX_APP_NAME_PART));
-  g_set_error (
-      error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-      _ ("“%s” is not an app id. Give one like org.example.Shop or org.example.Shop/work."), shown);
-  return FALSE;
-}
 
 gboolean
 relay_check_length (const char *what, const char *text, gsize longest, GError **error)

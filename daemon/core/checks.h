@@ -3,9 +3,6 @@
 
 #include <glib.h>
 
-/* `ID` or `ID/profile`. */
-gboolean relay_check_app_name (const char *name, GError **error);
-
 /* `what` names the value in the error, which never quotes it. */
 gboolean relay_check_length (const char *what, const char *text, gsize longest, GError **error);
 

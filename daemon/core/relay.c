@@ -1,14 +1,38 @@
-/* The relay's life, the apps that come and go, and what happens around it. */
+/* The table of apps: loads them, passes each call on to its app, and tells all of them what happens
+ * around the daemon. */
 #include "config.h"
 
 #include "core/relay.h"
 
-#include "core/checks.h"
+#include "core/app/app.h"
 #include "core/limits.h"
-#include "core/relay-private.h"
+#include "core/upkeep.h"
 #include "push-relay-error.h"
+#include "util/app-name.h"
 
 #include <glib/gi18n-lib.h>
+
+struct Relay {
+  RelayAppEnvironment environment;
+  GHashTable *apps; /* name → RelayApp (owned) */
+  RelayUpkeep *upkeep;
+  guint announced_connections;
+};
+
+gboolean
+relay_check_app_name (const char *name, GError **error)
+{
+  g_autofree char *shown = NULL;
+
+  if (relay_app_name_is_valid (name))
+    return TRUE;
+
+  shown = g_utf8_substring (name, 0, MIN (g_utf8_strlen (name, -1), RELAY_MAX_APP_NAME_PART));
+  g_set_error (
+      error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
+      _ ("“%s” is not an app id. Give one like org.example.Shop or org.example.Shop/work."), shown);
+  return FALSE;
+}
 
 static void
 for_each_app (Relay *self, void (*func) (RelayApp *app))
@@ -36,7 +60,7 @@ on_focus_changed (const char *name, gpointer user_data)
   RelayApp *app = g_hash_table_lookup (((Relay *) user_data)->apps, name);
 
   if (app != NULL)
-    relay_registration_queue_reconcile (app->registration);
+    relay_app_queue_reconcile (app);
 }
 
 static gboolean
@@ -76,17 +100,12 @@ check_orphans (gpointer self)
 }
 
 static void
-load_app (const RelayAppRecord *stored, gint64 inbox, gpointer user_data)
+load_app (const RelayAppRecord *record, gint64 inbox, gpointer user_data)
 {
   Relay *self = user_data;
-  RelayApp *app = relay_app_new (&self->environment, stored->name);
-  g_autofree char *suffix = relay_accounts_choose_suffix (self->accounts, stored, NULL);
-  RelayAppRecord record = *stored;
+  RelayApp *app = relay_app_load (&self->environment, record, inbox);
 
-  if (*record.client_id_suffix == '\0')
-    record.client_id_suffix = suffix;
-  relay_app_load (app, &record, inbox, relay_accounts_ensure (self->accounts, &record));
-  g_hash_table_insert (self->apps, app->registration->name, app);
+  g_hash_table_insert (self->apps, (gpointer) relay_app_get_record (app)->name, app);
 }
 
 static void
@@ -96,16 +115,7 @@ load_subscription (const char *name, const char *topic, const RelayTopicOptions 
   RelayApp *app = g_hash_table_lookup (((Relay *) user_data)->apps, name);
 
   if (app != NULL)
-    relay_subscriptions_load (app->subscriptions, topic, options);
-}
-
-/* In format 1, two accounts could have one client id. The later one has been given a suffix, which
- * it must keep when the other goes. Should this fail, the next start works out the same. */
-static void
-store_suffix (RelayApp *app)
-{
-  if (*app->registration->record.client_id_suffix != '\0')
-    relay_registration_save (app->registration);
+    relay_subscriptions_load (relay_app_get_subscriptions (app), topic, options);
 }
 
 static void
@@ -118,7 +128,7 @@ open_secrets (Relay *self)
 
   g_hash_table_iter_init (&iter, self->apps);
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &app))
-    g_ptr_array_add (keys, (gpointer) app->registration->record.credential_key);
+    g_ptr_array_add (keys, (gpointer) relay_app_get_record (app)->credential_key);
   secrets->open (secrets, (const char *const *) keys->pdata);
 }
 
@@ -130,12 +140,12 @@ relay_new (const RelayContext *context, const RelayListener *listener, gpointer 
                                                         on_entry_added, on_unlock_requested};
   g_autoptr (Relay) self = g_new0 (Relay, 1);
 
-  self->environment =
-      (RelayAppEnvironment){*context, listener, user_data, g_ptr_array_new (),
-                            relay_schedule_new (context->clock, check_orphans, self)};
+  self->environment = (RelayAppEnvironment){
+      *context, listener,           user_data,
+      NULL,     g_ptr_array_new (), relay_schedule_new (context->clock, check_orphans, self)};
   context = &self->environment.context;
   self->apps = g_hash_table_new (g_str_hash, g_str_equal);
-  self->accounts = relay_accounts_new (context, on_reconciled, self);
+  self->environment.accounts = relay_accounts_new (context, on_reconciled, self);
   self->upkeep = relay_upkeep_new (context, on_status_changed, self);
 
   relay_store_begin (context->store);
@@ -143,7 +153,7 @@ relay_new (const RelayContext *context, const RelayListener *listener, gpointer 
   relay_store_load_subscriptions (context->store, load_subscription, self);
   if (!relay_store_commit (context->store, error))
     return NULL;
-  for_each_app (self, store_suffix);
+  for_each_app (self, relay_app_store_suffix);
 
   context->desktop->set_listener (context->desktop, &desktop_listener, self);
   open_secrets (self);
@@ -165,17 +175,10 @@ relay_free (Relay *self)
   for (GList *app = apps; app != NULL; app = app->next)
     relay_app_free (app->data, error);
   relay_upkeep_free (self->upkeep, error);
-  relay_accounts_free (self->accounts);
+  relay_accounts_free (self->environment.accounts);
   relay_schedule_free (self->environment.orphan_check);
   g_ptr_array_unref (self->environment.subscriber_rows);
   g_free (self);
-}
-
-/* An account dials as its latest SignIn wrote the URL, also after a restart. */
-static void
-store_dial_url (RelayApp *app)
-{
-  relay_registration_adopt_dial_url (app->registration);
 }
 
 gboolean
@@ -191,11 +194,11 @@ relay_sign_in (Relay *self, const char *name, const RelaySignInOptions *options,
     return FALSE;
   }
 
-  app = relay_app_sign_in (&self->environment, self->accounts, app, name, options, error);
+  app = relay_app_sign_in (&self->environment, app, name, options, error);
   if (app == NULL)
     return FALSE;
-  g_hash_table_insert (self->apps, app->registration->name, app);
-  for_each_app (self, store_dial_url);
+  g_hash_table_insert (self->apps, (gpointer) relay_app_get_record (app)->name, app);
+  for_each_app (self, relay_app_adopt_dial_url);
   on_unlock_requested (self);
   return TRUE;
 }
@@ -216,15 +219,15 @@ relay_sign_out (Relay *self, const char *name, GError **error)
   relay_store_erase_app (context->store, name);
   if (!relay_store_commit (context->store, error))
     return FALSE;
-  context->secrets->remove (context->secrets, app->registration->record.credential_key);
+  context->secrets->remove (context->secrets, relay_app_get_record (app)->credential_key);
   context->desktop->signed_out (context->desktop, name);
 
-  had_subscriptions = g_hash_table_size (app->subscriptions->stored) > 0;
+  had_subscriptions = !relay_subscriptions_are_empty (relay_app_get_subscriptions (app));
   cancelled = g_error_new_literal (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_CANCELLED,
                                    _ ("The app signed out meanwhile."));
   g_hash_table_remove (self->apps, name);
   relay_app_free (app, cancelled);
-  relay_accounts_forget_app (self->accounts, name);
+  relay_accounts_forget_app (self->environment.accounts, name);
 
   if (had_subscriptions)
     environment->listener->subscriptions_changed (name, environment->user_data);
@@ -237,9 +240,9 @@ sign_out_if_orphaned (Relay *self, const RelayApp *app, GError **error)
 {
   g_autofree char *name = NULL;
 
-  if (app == NULL || !relay_registration_is_orphaned (app->registration))
+  if (app == NULL || !relay_app_is_orphaned (app))
     return TRUE;
-  name = g_strdup (app->registration->name);
+  name = g_strdup (relay_app_get_record (app)->name);
   g_message ("Signing out %s, as its data folder has been deleted", name);
   return relay_sign_out (self, name, error);
 }
@@ -271,9 +274,9 @@ relay_caller_left (Relay *self, const char *caller)
 
   g_hash_table_iter_init (&iter, self->apps);
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &app)) {
-    if (relay_pending_receives_are_waiting (app->receives))
-      relay_registration_queue_reconcile (app->registration);
-    relay_pending_receives_fail (app->receives, caller, error);
+    if (relay_inbox_calls_are_waiting (relay_app_get_inbox_calls (app)))
+      relay_app_queue_reconcile (app);
+    relay_inbox_calls_fail (relay_app_get_inbox_calls (app), caller, error);
   }
 }
 
@@ -283,17 +286,11 @@ relay_secrets_changed (Relay *self)
   for_each_app (self, relay_app_fetch_credential);
 }
 
-static void
-retry_rest_calls (RelayApp *app)
-{
-  relay_push_target_network_changed (app->target);
-}
-
 void
 relay_network_changed (Relay *self)
 {
-  relay_accounts_network_changed (self->accounts, FALSE);
-  for_each_app (self, retry_rest_calls);
+  relay_accounts_network_changed (self->environment.accounts, FALSE);
+  for_each_app (self, relay_app_network_changed);
 }
 
 void
@@ -301,8 +298,156 @@ relay_resumed (Relay *self)
 {
   RelayDesktop *desktop = self->environment.context.desktop;
 
-  relay_accounts_network_changed (self->accounts, TRUE);
-  for_each_app (self, retry_rest_calls);
+  relay_accounts_network_changed (self->environment.accounts, TRUE);
+  for_each_app (self, relay_app_network_changed);
   relay_upkeep_resumed (self->upkeep);
   desktop->resumed (desktop);
+}
+
+static RelayApp *
+find_app (Relay *self, const char *name, GError **error)
+{
+  RelayApp *app = g_hash_table_lookup (self->apps, name);
+
+  if (app == NULL && relay_check_app_name (name, error))
+    g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_NOT_SIGNED_IN,
+                 _ ("%s is not signed in. Sign in first."), name);
+  return app;
+}
+
+gboolean
+relay_check_signed_in (Relay *self, const char *name, GError **error)
+{
+  return find_app (self, name, error) != NULL;
+}
+
+void
+relay_await_erasure (Relay *self, RelayDoneFunc done, gpointer user_data)
+{
+  relay_upkeep_await_erasure (self->upkeep, done, user_data);
+}
+
+void
+relay_end_session (Relay *self, const char *name, RelayDoneFunc done, gpointer user_data)
+{
+  g_autoptr (GError) error = NULL;
+  RelayApp *app = find_app (self, name, &error);
+
+  if (app != NULL)
+    relay_app_end_session (app, done, user_data);
+  else
+    done (error, user_data);
+}
+
+static int
+compare_names (gconstpointer a, gconstpointer b)
+{
+  return strcmp (*(const char *const *) a, *(const char *const *) b);
+}
+
+GPtrArray *
+relay_list_apps (Relay *self)
+{
+  GPtrArray *names = g_ptr_array_new ();
+  GHashTableIter iter;
+  gpointer name;
+
+  g_hash_table_iter_init (&iter, self->apps);
+  while (g_hash_table_iter_next (&iter, &name, NULL))
+    g_ptr_array_add (names, name);
+  g_ptr_array_sort (names, compare_names);
+  return names;
+}
+
+gboolean
+relay_needs_data_marker (Relay *self, const char *name)
+{
+  const RelayApp *app = g_hash_table_lookup (self->apps, name);
+
+  return app != NULL && *relay_app_get_record (app)->data_marker == '\0';
+}
+
+gboolean
+relay_set_data_marker (Relay *self, const char *name, const char *marker, GError **error)
+{
+  RelayApp *app = find_app (self, name, error);
+
+  return app != NULL && relay_app_set_data_marker (app, marker, error);
+}
+
+void
+relay_subscribe (Relay *self, const char *name, const char *const *topics,
+                 const RelaySubscribeOptions *options, RelaySubscribeFunc done, gpointer user_data)
+{
+  g_autoptr (GError) error = NULL;
+  RelayApp *app = find_app (self, name, &error);
+
+  if (app != NULL)
+    relay_app_subscribe (app, topics, options, done, user_data);
+  else
+    done (NULL, error, user_data);
+}
+
+gboolean
+relay_unsubscribe (Relay *self, const char *name, const char *const *topics, GError **error)
+{
+  RelayApp *app = find_app (self, name, error);
+
+  return app != NULL &&
+         relay_subscriptions_unsubscribe (relay_app_get_subscriptions (app), topics, error);
+}
+
+void
+relay_receive (Relay *self, const char *name, const char *caller, const RelayReadOptions *options,
+               RelayReceiveFunc done, gpointer user_data)
+{
+  g_autoptr (GError) error = NULL;
+  RelayApp *app = find_app (self, name, &error);
+
+  if (app != NULL)
+    relay_app_receive (app, caller, options, done, user_data);
+  else
+    done (NULL, error, user_data);
+}
+
+void
+relay_acknowledge (Relay *self, const char *name, const guint64 *ids, gsize count,
+                   RelayDoneFunc done, gpointer user_data)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (find_app (self, name, &error) != NULL)
+    relay_upkeep_acknowledge (self->upkeep, name, ids, count, done, user_data);
+  else
+    done (error, user_data);
+}
+
+void
+relay_get_status (Relay *self, const char *name, RelayStatus *status)
+{
+  const RelayApp *app = g_hash_table_lookup (self->apps, name);
+
+  if (app != NULL)
+    relay_app_get_status (app, status);
+  else
+    *status = (RelayStatus){RELAY_STATE_SIGNED_OUT};
+}
+
+guint
+relay_count_connections (Relay *self)
+{
+  return relay_accounts_count_connections (self->environment.accounts);
+}
+
+static gboolean
+is_busy (gpointer name, gpointer app, gpointer user_data)
+{
+  return relay_app_is_busy (app);
+}
+
+gboolean
+relay_is_idle (Relay *self)
+{
+  return g_hash_table_find (self->apps, is_busy, NULL) == NULL &&
+         !relay_store_needs_maintenance (self->environment.context.store);
 }

@@ -3,7 +3,7 @@
  * No callback may call back into the core, unless it says so. */
 #pragma once
 
-#include "core/app/sign-in-options.h"
+#include "core/app/sign-in.h"
 #include "core/relay-context.h"
 #include "core/relay-types.h"
 
@@ -27,6 +27,8 @@ void relay_await_erasure (Relay *self, RelayDoneFunc done, gpointer user_data);
 void relay_end_session (Relay *self, const char *name, RelayDoneFunc done, gpointer user_data);
 /* Sorted, with borrowed names. */
 GPtrArray *relay_list_apps (Relay *self);
+/* `ID` or `ID/profile`. */
+gboolean relay_check_app_name (const char *name, GError **error);
 gboolean relay_check_signed_in (Relay *self, const char *name, GError **error);
 
 /* Flatpaks. A marker is a file in an app's data folder. */

@@ -147,7 +147,7 @@ def test_an_empty_password_is_a_password(app):
 
 
 def test_a_bad_app_id_is_refused(daemon):
-    bad = ["", "shop", "org..Shop", "org.example.Shop/", "/work", "a.b/c/d", "a.b/c d", "a.b/ü"]
+    bad = ["", ".shop", "-shop", "a b", "org.example.Shop/", "/work", "a.b/c/d", "a.b/c d", "a.b/ü"]
     for app in map(daemon.app, bad):
         with fails("InvalidArgument"):
             app.sign_in(**ACCOUNT)

@@ -1,13 +1,28 @@
-/* Joins an app's parts, and takes what its account and push target report. */
+/* A signed-in app.
+ *
+ * Its record is what the store has of its sign-in, and its member is its place in the record's
+ * account. Calls edit those and queue the account's reconcile, which ends in on_reconcile() here:
+ * that answers the calls that wait, asks for a new credential, starts the app and sends the
+ * signals. The state and the status are not kept, but worked out when they are needed. */
 #include "config.h"
 
 #include "core/app/app.h"
 
-#include "core/app/status-report.h"
+#include "core/account/rest-call.h"
+#include "core/account/topic-quota.h"
+#include "core/checks.h"
 #include "push-relay-error.h"
+#include "util/backoff.h"
 
 #include <glib/gi18n-lib.h>
 
+#define USUAL_RECORD_SIZE 256
+#define WAKE_INTERVAL (10 * G_TIME_SPAN_SECOND)
+#define EXPIRY_WARNING G_TIME_SPAN_MINUTE
+/* For a JWT that looks expired when it is new: well within Appwrite's default of 15 minutes. */
+#define BLIND_RENEWAL (10 * G_TIME_SPAN_MINUTE)
+/* How long an app has to renew a refused credential before the person is asked. */
+#define GRACE_PERIOD (15 * G_TIME_SPAN_SECOND)
 /* Appwrite replays for this long, and a standard broker is asked to keep the session as long. */
 #define REPLAY_TIME (7 * G_TIME_SPAN_DAY)
 #define LAST_CONNECTED_INTERVAL G_TIME_SPAN_HOUR
@@ -20,22 +35,498 @@ enum {
   BATCH_MISSED = 1 << 4,
 };
 
+enum {
+  WAKE_FOR_MESSAGE = 1 << 0,
+  WAKE_FOR_CREDENTIAL = 1 << 1,
+};
+
+typedef struct {
+  RelayDoneFunc done;
+  gpointer user_data;
+} Call;
+
+struct RelayApp {
+  const RelayAppEnvironment *environment;
+  const RelayContext *context;
+  char *name;
+
+  RelayAppRecord record; /* its strings are in `strings` */
+  GStringChunk *strings;
+  gint64 inbox;
+  RelayAccount *account; /* (unowned) */
+  RelayMember *member;
+  RelaySecretState secret_state;
+
+  RelayPushTarget *target;
+  RelaySubscriptions *subscriptions;
+  RelayInboxCalls *inbox_calls;
+  GSList *end_calls;          /* Call (owned): those of EndSession, which share one request */
+  RelayRestCall *end_request; /* (nullable) */
+
+  guint wake_causes;
+  gint64 next_wake;
+  gboolean woken_for_refusal;
+  gint64 next_expiry_signal;
+  gint64 expiry_signal_spacing;
+  gint64 alert_at; /* 0 while the person is not needed */
+
+  guint batch_news;      /* what the open batch has done for it */
+  gint64 last_connected; /* as stored */
+  RelayState announced_state;
+  gboolean status_changed;
+};
+
+/* The record */
+
+/* `record` may borrow from the present one. */
+static void
+copy_record (RelayApp *self, RelayAppRecord record)
+{
+  GStringChunk *strings = g_string_chunk_new (USUAL_RECORD_SIZE);
+  const char **fields[] = {
+      &record.url,         &record.project,        &record.user_id,
+      &record.client_id,   &record.credential_key, &record.endpoint,
+      &record.provider,    &record.dial_url,       &record.client_id_suffix,
+      &record.data_marker,
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (fields); i++)
+    *fields[i] = g_string_chunk_insert (strings, *fields[i]);
+  record.name = self->name;
+  g_clear_pointer (&self->strings, g_string_chunk_free);
+  self->strings = strings;
+  self->record = record;
+}
+
+static gboolean
+store_flag (RelayApp *self, RelayAppFlags flag, GError **error)
+{
+  RelayStore *store = self->context->store;
+
+  relay_store_begin (store);
+  relay_store_set_app_flags (store, self->name, self->record.flags | flag);
+  return relay_store_commit (store, error);
+}
+
+static gboolean
+store_record (RelayApp *self, const RelayAppRecord *record, GError **error)
+{
+  relay_store_begin (self->context->store);
+  relay_store_save_app (self->context->store, record);
+  if (!relay_store_commit (self->context->store, error))
+    return FALSE;
+  copy_record (self, *record);
+  return TRUE;
+}
+
+gboolean
+relay_app_set_data_marker (RelayApp *self, const char *marker, GError **error)
+{
+  RelayAppRecord record = self->record;
+
+  record.data_marker = marker;
+  return store_record (self, &record, error);
+}
+
+void
+relay_app_store_suffix (RelayApp *self)
+{
+  if (*self->record.client_id_suffix != '\0')
+    store_record (self, &self->record, NULL);
+}
+
+void
+relay_app_adopt_dial_url (RelayApp *self)
+{
+  RelayAppRecord record = self->record;
+
+  record.dial_url = self->member->account->dial_url;
+  if (*self->record.dial_url != '\0' && !g_str_equal (self->record.dial_url, record.dial_url))
+    store_record (self, &record, NULL);
+}
+
+gboolean
+relay_app_is_orphaned (const RelayApp *self)
+{
+  return *self->record.data_marker != '\0' &&
+         self->context->is_data_deleted (self->record.data_marker);
+}
+
+void
+relay_app_queue_reconcile (const RelayApp *self)
+{
+  relay_schedule_queue (self->member->account->schedule);
+}
+
+const RelayAppRecord *
+relay_app_get_record (const RelayApp *self)
+{
+  return &self->record;
+}
+
+RelaySubscriptions *
+relay_app_get_subscriptions (RelayApp *self)
+{
+  return self->subscriptions;
+}
+
+RelayInboxCalls *
+relay_app_get_inbox_calls (RelayApp *self)
+{
+  return self->inbox_calls;
+}
+
+/* The state and the status */
+
+/* Why the state is needs-credential, or NULL when it is not. */
+static const char *
+explain_credential (const RelayApp *self)
+{
+  const RelayCredential *credential = self->member->credential;
+
+  if (credential != NULL)
+    return credential->state == RELAY_AUTH_REFUSED ? credential->last_error : NULL;
+
+  switch (self->secret_state) {
+  case RELAY_SECRET_LOCKED:
+    return _ ("The credential is in a locked keyring. Unlock the keyring.");
+  case RELAY_SECRET_NO_KEYRING:
+    return _ (
+        "The credential is in the keyring, which is not running. Start it, or sign in again.");
+  case RELAY_SECRET_MISSING:
+    return _ ("The stored credential is gone. Sign in again.");
+  default:
+    return NULL;
+  }
+}
+
+static gboolean
+secret_is (const RelayApp *self, RelaySecretState state)
+{
+  return (self->member->credential != NULL ? RELAY_SECRET_FOUND : self->secret_state) == state;
+}
+
+/* `reason` may be set to NULL. */
+static RelayState
+get_state (const RelayApp *self, const char **reason)
+{
+  const GError *storage_failure = relay_account_get_storage_failure (self->account);
+
+  *reason = explain_credential (self);
+  if (*reason != NULL)
+    return RELAY_STATE_NEEDS_CREDENTIAL;
+  if (!relay_member_is_active (self->member))
+    return RELAY_STATE_IDLE;
+
+  if (storage_failure != NULL)
+    *reason = storage_failure->message;
+  else if (!relay_account_is_connected (self->account))
+    *reason = relay_account_get_last_error (self->account);
+  else if (self->member->proven)
+    return RELAY_STATE_CONNECTED;
+  else if (self->member->credential != NULL)
+    *reason = self->member->credential->last_error;
+  return *reason != NULL ? RELAY_STATE_OFFLINE : RELAY_STATE_CONNECTING;
+}
+
+/* All zero while it has no proof. */
+static RelayCounters
+get_counters (const RelayApp *self)
+{
+  RelayCounters counters = {0};
+
+  if (self->record.flags & RELAY_APP_PROVEN) {
+    relay_store_begin (self->context->store);
+    counters = relay_store_get_counters (self->context->store, self->inbox);
+    relay_store_commit (self->context->store, NULL);
+  }
+  return counters;
+}
+
+void
+relay_app_get_status (const RelayApp *self, RelayStatus *status)
+{
+  const RelayContext *context = self->context;
+  const char *reason;
+  RelayState state = get_state (self, &reason);
+
+  *status = (RelayStatus){
+      .state = state,
+      .reason = reason != NULL ? reason : "",
+      .url = self->record.url,
+      .endpoint = self->record.endpoint,
+      .provider = self->record.provider,
+      .project = self->record.project,
+      .user_id = self->record.user_id,
+      .client_id = self->member->account->client_id,
+      .credential_store = context->secrets->locate (context->secrets, self->record.credential_key),
+      .keyring_locked = secret_is (self, RELAY_SECRET_LOCKED),
+      .expires = self->record.expires,
+      .target = relay_push_target_get_id (self->target),
+      .target_error = relay_push_target_get_last_error (self->target),
+      .counters = get_counters (self),
+      .subscriptions = relay_subscriptions_list (self->subscriptions),
+  };
+  context->desktop->read_status (context->desktop, self->name, &status->desktop);
+}
+
 void
 relay_app_note_status_change (RelayApp *self)
 {
   self->status_changed = TRUE;
-  relay_registration_queue_reconcile (self->registration);
+  relay_app_queue_reconcile (self);
 }
+
+gboolean
+relay_app_is_busy (const RelayApp *self)
+{
+  return relay_member_is_active (self->member) ||
+         relay_inbox_calls_are_waiting (self->inbox_calls) ||
+         relay_push_target_is_busy (self->target);
+}
+
+static void
+announce (RelayApp *self)
+{
+  const RelayAppEnvironment *environment = self->environment;
+  const char *reason;
+  RelayState state = get_state (self, &reason);
+
+  if (relay_subscriptions_take_change (self->subscriptions))
+    environment->listener->subscriptions_changed (self->name, environment->user_data);
+  if (state != self->announced_state)
+    environment->listener->state_changed (self->name, state, environment->user_data);
+  if (self->status_changed)
+    environment->listener->status_changed (self->name, environment->user_data);
+  self->announced_state = state;
+  self->status_changed = FALSE;
+}
+
+/* Starting the app, and asking for a new credential: first the app, then the person */
+
+static void
+reconcile_wake (RelayApp *self)
+{
+  RelaySchedule *schedule = self->member->account->schedule;
+
+  if (self->wake_causes == 0)
+    return;
+  /* One that comes too soon is put off, not dropped: the app may have quit since the last. */
+  relay_schedule_wake_at (schedule, self->next_wake);
+  if (self->next_wake <= schedule->now) {
+    self->wake_causes = 0;
+    self->next_wake = schedule->now + WAKE_INTERVAL;
+    self->context->desktop->wake (self->context->desktop, self->name);
+  }
+}
+
+static void
+wake_for_credential (RelayApp *self)
+{
+  if (self->record.flags & RELAY_APP_WAKE_FOR_CREDENTIAL)
+    self->wake_causes |= WAKE_FOR_CREDENTIAL;
+}
+
+static gint64
+get_renewal_date (const RelayAppRecord *record)
+{
+  gint64 expires = record->expires * G_USEC_PER_SEC;
+
+  if (record->expires == 0 || (record->flags & RELAY_APP_EXPIRY_TOLD))
+    return RELAY_NEVER;
+  if (expires <= record->signed_in)
+    return record->signed_in + BLIND_RENEWAL;
+  return MAX (expires - EXPIRY_WARNING, record->signed_in + (expires - record->signed_in) / 2);
+}
+
+static void
+announce_expiry (RelayApp *self)
+{
+  RelaySchedule *schedule = self->member->account->schedule;
+  gint64 date = get_renewal_date (&self->record);
+  gboolean soon_again;
+
+  if (date > schedule->date) {
+    relay_schedule_wake_on_date (schedule, date);
+    return;
+  }
+  if (self->next_expiry_signal > schedule->now) {
+    relay_schedule_wake_at (schedule, self->next_expiry_signal);
+    return;
+  }
+
+  /* With a clock that is ahead, each new JWT looks about to expire; that must not become a loop. */
+  soon_again =
+      self->next_expiry_signal != 0 && schedule->now - self->next_expiry_signal < EXPIRY_WARNING;
+  self->expiry_signal_spacing =
+      soon_again
+          ? relay_backoff_double (self->expiry_signal_spacing, G_TIME_SPAN_SECOND, EXPIRY_WARNING)
+          : 0;
+  self->next_expiry_signal = schedule->now + self->expiry_signal_spacing;
+
+  /* If this cannot be stored, the worst is a second signal after a restart. */
+  store_flag (self, RELAY_APP_EXPIRY_TOLD, NULL);
+  self->record.flags |= RELAY_APP_EXPIRY_TOLD;
+  self->environment->listener->credential_expiring (self->name, self->record.expires,
+                                                    self->environment->user_data);
+  wake_for_credential (self);
+}
+
+static void
+reconcile_credential (RelayApp *self)
+{
+  RelaySchedule *schedule = self->member->account->schedule;
+  RelayDesktop *desktop = self->context->desktop;
+  gboolean is_locked = secret_is (self, RELAY_SECRET_LOCKED);
+  gboolean needs_credential = explain_credential (self) != NULL;
+  gboolean has_stopped = needs_credential && !relay_subscriptions_are_empty (self->subscriptions) &&
+                         !(self->member->proven && relay_account_can_connect (self->account));
+
+  announce_expiry (self);
+  desktop->set_alert (desktop, self->name, RELAY_ALERT_KEYRING_LOCKED, has_stopped && is_locked);
+
+  if (relay_credential_is (self->member->credential, RELAY_AUTH_ACCEPTED)) {
+    self->woken_for_refusal = FALSE;
+    desktop->set_alert (desktop, self->name, RELAY_ALERT_SIGN_IN, FALSE);
+  } else if (!self->woken_for_refusal &&
+             (relay_credential_is (self->member->credential, RELAY_AUTH_REFUSED) ||
+              secret_is (self, RELAY_SECRET_MISSING))) {
+    self->woken_for_refusal = TRUE;
+    wake_for_credential (self);
+  }
+
+  /* An app that runs can deal with a refusal itself. */
+  if (!has_stopped || is_locked || relay_inbox_calls_are_waiting (self->inbox_calls) ||
+      desktop->is_focused (desktop, self->name)) {
+    self->alert_at = 0;
+    return;
+  }
+  if (self->alert_at == 0)
+    self->alert_at = schedule->now + GRACE_PERIOD;
+  relay_schedule_wake_at (schedule, self->alert_at);
+  if (self->alert_at <= schedule->now)
+    desktop->set_alert (desktop, self->name, RELAY_ALERT_SIGN_IN, TRUE);
+}
+
+/* EndSession */
+
+/* `self` may be gone afterwards. */
+static void
+answer_end_calls (RelayApp *self, const GError *error)
+{
+  GSList *calls = g_steal_pointer (&self->end_calls);
+
+  g_clear_pointer (&self->end_request, relay_rest_call_cancel);
+  for (GSList *item = calls; item != NULL; item = item->next) {
+    const Call *call = item->data;
+
+    call->done (error, call->user_data);
+  }
+  g_slist_free_full (calls, g_free);
+}
+
+/* With a JWT, "current" names no session. */
+static const char *
+get_session_id (const RelayCredential *credential)
+{
+  return credential->kind == APPWRITE_CREDENTIAL_JWT &&
+                 appwrite_id_is_valid (credential->session_id)
+             ? credential->session_id
+             : NULL;
+}
+
+static void
+on_end_result (const RelayRestResult *result, gpointer user_data)
+{
+  RelayApp *self = user_data;
+  AppwriteOutcome outcome = result->reply.outcome;
+  const RelayCredential *credential = self->member->credential;
+  gboolean has_expired = credential->expires <= relay_date (self->context);
+  gboolean is_named =
+      credential->kind == APPWRITE_CREDENTIAL_SESSION || get_session_id (credential) != NULL;
+  g_autoptr (GError) error = NULL;
+
+  self->end_request = NULL;
+  if (has_expired && outcome != APPWRITE_OUTCOME_DONE && outcome != APPWRITE_OUTCOME_FAILED)
+    error =
+        g_error_new_literal (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_NOT_AUTHORIZED,
+                             _ ("The JWT has expired, so it cannot end its session. Sign in with a "
+                                "new one, or only sign out."));
+  else if (outcome != APPWRITE_OUTCOME_DONE &&
+           !(is_named && outcome == APPWRITE_OUTCOME_NO_SESSION))
+    error = g_error_copy (result->error);
+  answer_end_calls (self, error);
+}
+
+static gboolean
+check_has_session (const RelayApp *self, GError **error)
+{
+  if (self->record.kind == APPWRITE_CREDENTIAL_PASSWORD)
+    g_set_error_literal (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
+                         _ ("A sign-in with a password has no session to end. Sign out instead."));
+  else if (*self->record.endpoint == '\0')
+    g_set_error_literal (
+        error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
+        _ ("The session cannot be ended, as the sign-in gave no “endpoint” that is an "
+           "http or https URL. Sign in with one, or only sign out."));
+  else
+    return TRUE;
+  return FALSE;
+}
+
+static void
+send_end_request (RelayApp *self)
+{
+  const RelayCredential *credential = self->member->credential;
+
+  self->end_request = relay_rest_call_start (
+      &(RelayRestCaller){self->context, self->record.endpoint, self->record.project, credential},
+      appwrite_request_delete_session (get_session_id (credential)), on_end_result, self);
+}
+
+static void
+reconcile_end_session (RelayApp *self)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (self->end_calls == NULL || self->end_request != NULL)
+    return;
+
+  if (self->member->credential != NULL)
+    send_end_request (self);
+  else if (!secret_is (self, RELAY_SECRET_LOADING))
+    error = g_error_new_literal (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_NOT_AUTHORIZED,
+                                 explain_credential (self));
+  if (error != NULL)
+    answer_end_calls (self, error);
+}
+
+void
+relay_app_end_session (RelayApp *self, RelayDoneFunc done, gpointer user_data)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (!check_has_session (self, &error) ||
+      !relay_check_waiting_calls ("EndSession", g_slist_length (self->end_calls), &error)) {
+    done (error, user_data);
+    return;
+  }
+  self->end_calls =
+      g_slist_append (self->end_calls, g_memdup2 (&(Call){done, user_data}, sizeof (Call)));
+  reconcile_end_session (self);
+}
+
+/* What the account and the push target report */
 
 gboolean
 relay_app_note_entries (RelayApp *self)
 {
-  const RelayAppEnvironment *environment = self->registration->environment;
-  gboolean is_awaited = relay_pending_receives_are_waiting (self->receives);
+  const RelayAppEnvironment *environment = self->environment;
+  gboolean is_awaited = relay_inbox_calls_are_waiting (self->inbox_calls);
 
-  relay_pending_receives_note_entries (self->receives);
+  relay_inbox_calls_note_entries (self->inbox_calls);
   if (!is_awaited)
-    environment->listener->messages_available (self->registration->name, environment->user_data);
+    environment->listener->messages_available (self->name, environment->user_data);
   return is_awaited;
 }
 
@@ -44,11 +535,12 @@ on_store_proof (gpointer user_data, GError **error)
 {
   RelayApp *self = user_data;
 
-  if (!relay_registration_store_proof (self->registration, error))
+  if (!store_flag (self, RELAY_APP_PROVEN, error))
     return FALSE;
-  relay_pending_receives_note_entries (self->receives);
+  self->record.flags |= RELAY_APP_PROVEN;
+  relay_inbox_calls_note_entries (self->inbox_calls);
   relay_subscriptions_note_answer (self->subscriptions, NULL);
-  self->status_changed |= relay_app_get_counters (self->registration).missed != 0;
+  self->status_changed |= get_counters (self).missed != 0;
   return TRUE;
 }
 
@@ -64,33 +556,32 @@ on_unreachable (const GError *error, gpointer user_data)
   RelayApp *self = user_data;
 
   /* The calls of an app that needs a credential are about to fail with that. */
-  if (relay_registration_explain_credential (self->registration) == NULL)
-    relay_pending_subscribes_fail (self->subscribes, error);
+  if (explain_credential (self) == NULL)
+    relay_subscriptions_fail (self->subscriptions, error);
 }
 
 static gboolean
 on_deliver (const RelayTopicOptions *options, RelayArrival *arrival, gpointer user_data)
 {
   RelayApp *self = user_data;
-  const RelayRegistration *app = self->registration;
-  RelayStore *store = app->context->store;
+  RelayStore *store = self->context->store;
 
   if (!(self->batch_news & BATCH_CHECKED))
-    self->batch_news |= BATCH_CHECKED | (relay_registration_is_orphaned (app) ? BATCH_ORPHANED : 0);
+    self->batch_news |= BATCH_CHECKED | (relay_app_is_orphaned (self) ? BATCH_ORPHANED : 0);
   if ((self->batch_news & BATCH_ORPHANED) ||
       (arrival->id != NULL &&
-       !relay_store_note_message (store, app->inbox, arrival->id, arrival->message)))
+       !relay_store_note_message (store, self->inbox, arrival->id, arrival->message)))
     return FALSE;
 
   if (options->flags & RELAY_TOPIC_WAKE)
     self->batch_news |= BATCH_WAKE;
   if (options->flags & RELAY_TOPIC_INBOX) {
-    relay_store_add_entry (store, app->inbox, arrival->message, NULL);
+    relay_store_add_entry (store, self->inbox, arrival->message, NULL);
     self->batch_news |= BATCH_ENTRIES;
   } else {
-    relay_store_set_last_received (store, app->inbox, arrival->message->received);
+    relay_store_set_last_received (store, self->inbox, arrival->message->received);
   }
-  app->context->desktop->offer (app->context->desktop, app->name, app->inbox, options, arrival);
+  self->context->desktop->offer (self->context->desktop, self->name, self->inbox, options, arrival);
   return TRUE;
 }
 
@@ -98,9 +589,8 @@ static void
 on_missed (gpointer user_data)
 {
   RelayApp *self = user_data;
-  const RelayRegistration *app = self->registration;
 
-  relay_store_set_missed (app->context->store, app->inbox, relay_date (app->context));
+  relay_store_set_missed (self->context->store, self->inbox, relay_date (self->context));
   self->batch_news |= BATCH_MISSED;
 }
 
@@ -112,32 +602,31 @@ on_end_batch (gboolean stored, gpointer user_data)
 
   self->batch_news = 0;
   self->status_changed |= (news & BATCH_MISSED) != 0;
-  if ((news & BATCH_WAKE) && !relay_pending_receives_are_waiting (self->receives))
-    relay_wake_up_add_cause (&self->wake_up, RELAY_WAKE_FOR_MESSAGE);
+  if ((news & BATCH_WAKE) && !relay_inbox_calls_are_waiting (self->inbox_calls))
+    self->wake_causes |= WAKE_FOR_MESSAGE;
   if ((news & BATCH_ENTRIES) && relay_app_note_entries (self))
-    relay_pending_receives_complete (self->receives);
+    relay_inbox_calls_reconcile (self->inbox_calls);
 }
 
 /* Records now and then that the app is connected, and notices when it was away for too long. */
 static void
 track_absence (RelayApp *self)
 {
-  const RelayRegistration *app = self->registration;
-  RelayStore *store = app->context->store;
-  gint64 date = app->member->account->schedule->date;
+  RelayStore *store = self->context->store;
+  gint64 date = self->member->account->schedule->date;
   gboolean has_missed;
 
-  if (date - self->last_connected < LAST_CONNECTED_INTERVAL || !app->member->proven ||
-      !relay_member_is_active (app->member) || !relay_account_is_connected (app->account))
+  if (date - self->last_connected < LAST_CONNECTED_INTERVAL || !self->member->proven ||
+      !relay_member_is_active (self->member) || !relay_account_is_connected (self->account))
     return;
 
   /* Losing this to a power cut only has it worked out again. */
   relay_store_begin_unflushed (store);
-  self->last_connected = relay_store_get_counters (store, app->inbox).last_connected;
+  self->last_connected = relay_store_get_counters (store, self->inbox).last_connected;
   has_missed = self->last_connected != 0 && date - self->last_connected > REPLAY_TIME;
   if (has_missed)
-    relay_store_set_missed (store, app->inbox, date);
-  relay_store_set_last_connected (store, app->inbox, date);
+    relay_store_set_missed (store, self->inbox, date);
+  relay_store_set_last_connected (store, self->inbox, date);
   if (relay_store_commit (store, NULL)) {
     self->last_connected = date;
     self->status_changed |= has_missed;
@@ -145,44 +634,22 @@ track_absence (RelayApp *self)
 }
 
 static void
-announce (RelayApp *self)
-{
-  const RelayRegistration *app = self->registration;
-  const RelayAppEnvironment *environment = app->environment;
-  const char *reason;
-  RelayState state = relay_app_get_state (app, &reason);
-
-  relay_subscriptions_announce (self->subscriptions);
-  if (state != self->announced_state)
-    environment->listener->state_changed (app->name, state, environment->user_data);
-  if (self->status_changed)
-    environment->listener->status_changed (app->name, environment->user_data);
-  self->announced_state = state;
-  self->status_changed = FALSE;
-}
-
-static void
 on_reconcile (gpointer user_data)
 {
   RelayApp *self = user_data;
-  RelayRegistration *app = self->registration;
-  RelayDesktop *desktop = app->context->desktop;
-  gboolean is_orphaned = relay_registration_is_orphaned (app);
+  gboolean is_orphaned = relay_app_is_orphaned (self);
 
   track_absence (self);
-  relay_pending_subscribes_complete (self->subscribes);
-  relay_pending_receives_complete (self->receives);
-  relay_end_session_reconcile (self->end_session);
+  relay_subscriptions_reconcile (self->subscriptions, explain_credential (self));
+  relay_inbox_calls_reconcile (self->inbox_calls);
+  reconcile_end_session (self);
   if (!is_orphaned) {
-    relay_credential_expiry_reconcile (&self->expiry, app, &self->wake_up,
-                                       g_hash_table_size (self->subscriptions->stored) > 0,
-                                       relay_pending_receives_are_waiting (self->receives) ||
-                                           desktop->is_focused (desktop, app->name));
-    relay_wake_up_reconcile (&self->wake_up, app);
+    reconcile_credential (self);
+    reconcile_wake (self);
   }
   announce (self);
   if (is_orphaned)
-    relay_schedule_queue (app->environment->orphan_check);
+    relay_schedule_queue (self->environment->orphan_check);
 }
 
 static void
@@ -197,109 +664,132 @@ on_row_answered (const char *topic, gboolean is_new, gpointer user_data)
   RelayApp *self = user_data;
 
   relay_subscriptions_note_answer (self->subscriptions, topic);
-  relay_account_retry_topic (self->registration->account, topic,
+  relay_account_retry_topic (self->account, topic,
                              is_new ? RELAY_RETRY_ALWAYS : RELAY_RETRY_ANY_DENIAL);
 }
 
 static void
 on_target_failed (const GError *error, gpointer user_data)
 {
-  relay_pending_subscribes_fail_joining (((RelayApp *) user_data)->subscribes, error);
+  relay_subscriptions_fail_joining (((RelayApp *) user_data)->subscriptions, error);
 }
 
-RelayApp *
-relay_app_new (const RelayAppEnvironment *environment, const char *name)
-{
-  static const RelayMemberEvents member_events = {
-      on_store_proof, on_topic_answered, on_unreachable, on_deliver,
-      on_missed,      on_end_batch,      on_reconcile,
-  };
-  static const RelayPushTargetEvents target_events = {on_target_status_changed, on_row_answered,
-                                                      on_target_failed};
-  RelayApp *self = g_new0 (RelayApp, 1);
-  RelayRegistration *app = relay_registration_new (environment, name, &member_events, self);
+/* Its life */
 
-  self->registration = app;
-  self->target = relay_push_target_new (app->context, app->name, environment->subscriber_rows,
-                                        &target_events, self);
-  self->subscriptions = relay_subscriptions_new (app, self->target);
-  self->subscribes = relay_pending_subscribes_new (self->subscriptions);
-  self->receives = relay_pending_receives_new (app);
-  self->end_session = relay_end_session_new (app);
+/* It needs a record before any other call. */
+static RelayApp *
+app_new (const RelayAppEnvironment *environment, const char *name)
+{
+  static const RelayPushTargetEvents events = {on_target_status_changed, on_row_answered,
+                                               on_target_failed};
+  RelayApp *self = g_new0 (RelayApp, 1);
+
+  self->environment = environment;
+  self->context = &environment->context;
+  self->name = g_strdup (name);
+  self->target = relay_push_target_new (self->context, self->name, environment->subscriber_rows,
+                                        &events, self);
+  self->subscriptions = relay_subscriptions_new (&self->record, self->target);
+  self->inbox_calls = relay_inbox_calls_new ();
   return self;
 }
 
 void
 relay_app_free (RelayApp *self, const GError *error)
 {
-  relay_pending_subscribes_fail (self->subscribes, error);
-  relay_pending_receives_fail (self->receives, NULL, error);
-  relay_end_session_fail (self->end_session, error);
+  relay_subscriptions_fail (self->subscriptions, error);
+  relay_inbox_calls_fail (self->inbox_calls, NULL, error);
+  answer_end_calls (self, error);
 
-  relay_end_session_free (self->end_session);
-  relay_pending_receives_free (self->receives);
-  relay_pending_subscribes_free (self->subscribes);
+  relay_inbox_calls_free (self->inbox_calls);
   relay_subscriptions_free (self->subscriptions);
   relay_push_target_free (self->target);
-  relay_registration_free (self->registration);
+  relay_account_remove_member (self->account, self->member);
+  g_string_chunk_free (self->strings);
+  g_free (self->name);
   g_free (self);
+}
+
+/* Takes on what was stored. In a new account it has a new member, without topics. */
+static void
+set_record (RelayApp *self, const RelayAppRecord *record, gint64 inbox, RelayAccount *account)
+{
+  static const RelayMemberEvents events = {
+      on_store_proof, on_topic_answered, on_unreachable, on_deliver,
+      on_missed,      on_end_batch,      on_reconcile,
+  };
+
+  copy_record (self, *record);
+  self->inbox = inbox;
+  if (self->account != account) {
+    if (self->account != NULL)
+      relay_account_remove_member (self->account, self->member);
+    self->account = account;
+    self->member = relay_account_add_member (account, self->name, &events, self);
+    self->last_connected = 0;
+    relay_subscriptions_set_member (self->subscriptions, account, self->member);
+  }
+  relay_inbox_calls_set_inbox (self->inbox_calls, self->member, inbox);
+
+  if (*self->record.dial_url != '\0')
+    relay_account_set_dial_url (account, self->record.dial_url);
+  if (self->record.flags & RELAY_APP_PROVEN)
+    relay_member_set_proven (self->member);
 }
 
 static void
 update_target (RelayApp *self)
 {
-  relay_push_target_set_sign_in (self->target, &self->registration->record,
-                                 self->registration->member->credential);
+  relay_push_target_set_sign_in (self->target, &self->record, self->member->credential);
 }
 
-void
-relay_app_load (RelayApp *self, const RelayAppRecord *record, gint64 inbox, RelayAccount *account)
+RelayApp *
+relay_app_load (const RelayAppEnvironment *environment, const RelayAppRecord *stored, gint64 inbox)
 {
-  relay_registration_set_record (self->registration, record, inbox, account, NULL);
+  RelayApp *self = app_new (environment, stored->name);
+  g_autofree char *suffix = relay_accounts_choose_suffix (environment->accounts, stored, NULL);
+  RelayAppRecord record = *stored;
+
+  if (*record.client_id_suffix == '\0')
+    record.client_id_suffix = suffix;
+  set_record (self, &record, inbox, relay_accounts_ensure (environment->accounts, &record));
   relay_push_target_load (self->target);
   update_target (self);
-}
-
-void
-relay_app_apply_sign_in (RelayApp *self, const RelayAppRecord *record, gint64 inbox,
-                         RelayAccount *account, RelayCredential *credential,
-                         const RelayUserChange *user_change)
-{
-  RelayRegistration *app = self->registration;
-  gboolean is_new = app->account == NULL;
-  gboolean moves = !is_new && app->account != account;
-  gboolean renews = is_new || app->member->credential != credential;
-  gboolean was_awaiting = !is_new && app->member->awaiting;
-  gint64 missed = relay_app_get_counters (app).missed;
-
-  relay_registration_set_record (app, record, inbox, account, credential);
-  relay_member_set_awaiting (app->member, was_awaiting);
-  relay_subscriptions_apply_user_change (self->subscriptions, user_change, moves);
-  update_target (self);
-  relay_pending_receives_note_entries (self->receives);
-  self->status_changed |= relay_app_get_counters (app).missed != missed;
-  if (moves)
-    self->last_connected = 0;
-
-  if (renews) {
-    g_autoptr (GError) error = g_error_new_literal (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_CANCELLED,
-                                                    _ ("The app signed in again meanwhile."));
-
-    relay_end_session_fail (self->end_session, error);
-    relay_credential_expiry_note_new_credential (&self->expiry, &self->wake_up);
-  }
-  if (relay_member_is_active (app->member) && (renews || credential->state == RELAY_AUTH_REFUSED))
-    relay_account_hurry (account);
-  if (credential->state == RELAY_AUTH_REFUSED)
-    relay_credential_invalidate (credential);
-  app->context->desktop->signed_in (app->context->desktop, app->name, moves);
+  return self;
 }
 
 void
 relay_app_fetch_credential (RelayApp *self)
 {
-  relay_registration_fetch_credential (self->registration);
+  RelaySecretStore *secrets = self->context->secrets;
+  const char *secret = NULL;
+
+  if (self->member->credential != NULL)
+    return;
+  self->secret_state = secrets->get (secrets, self->record.credential_key, &secret);
+  if (self->secret_state == RELAY_SECRET_FOUND) {
+    g_autoptr (RelayCredential) credential =
+        relay_account_share_credential (self->account, self->record.kind, secret);
+
+    relay_member_set_credential (self->member, credential);
+  }
   update_target (self);
+  relay_app_queue_reconcile (self);
+}
+
+void
+relay_app_network_changed (RelayApp *self)
+{
+  relay_push_target_network_changed (self->target);
+}
+
+void
+relay_app_subscribe (RelayApp *self, const char *const *topics,
+                     const RelaySubscribeOptions *options, RelaySubscribeFunc done,
+                     gpointer user_data)
+{
+  relay_subscriptions_add (self->subscriptions, topics, options, explain_credential (self), done,
+                           user_data);
 }
 
 void
@@ -308,16 +798,173 @@ relay_app_receive (RelayApp *self, const char *caller, const RelayReadOptions *o
 {
   /* A call that neither waits nor takes may be somebody else's look at the inbox. */
   if (options->timeout != 0 || options->acknowledge) {
-    relay_wake_up_remove_cause (&self->wake_up, RELAY_WAKE_FOR_MESSAGE);
-    relay_credential_expiry_note_call (&self->expiry);
+    self->wake_causes &= ~(guint) WAKE_FOR_MESSAGE;
+    self->alert_at = 0;
   }
-  relay_pending_receives_add (self->receives, caller, options, done, user_data);
+  relay_inbox_calls_receive (self->inbox_calls, caller, options, done, user_data);
 }
 
-gboolean
-relay_app_is_busy (const RelayApp *self)
+/* SignIn works out all that changes, stores it, and only then applies it */
+
+typedef struct {
+  const RelayContext *context;
+  const RelayApp *old; /* (nullable) */
+  RelayAppRecord record;
+  RelayAccount *account;
+  RelayCredential *credential;
+  gboolean same_credential;
+  RelayUserChange user_change;
+} Change;
+
+static void
+carry_over (Change *change)
 {
-  return relay_member_is_active (self->registration->member) ||
-         relay_pending_receives_are_waiting (self->receives) ||
-         relay_push_target_is_busy (self->target);
+  const RelayApp *old = change->old;
+  const RelayAccountInfo *from = old->member->account;
+  const RelayAccountInfo *to = relay_account_get_info (change->account);
+  gboolean same_user = g_str_equal (from->user_id, to->user_id);
+
+  change->same_credential = old->member->credential == change->credential;
+  if (from == to)
+    change->record.flags |= old->record.flags & RELAY_APP_PROVEN;
+  if (change->same_credential) {
+    change->record.flags |= old->record.flags & RELAY_APP_EXPIRY_TOLD;
+    change->record.credential_key = old->record.credential_key;
+    change->record.signed_in = old->record.signed_in;
+  }
+  change->record.data_marker = old->record.data_marker;
+
+  change->user_change.clears_join =
+      *old->record.provider != '\0' &&
+      (*change->record.provider == '\0' || !same_user || !g_str_equal (from->project, to->project));
+  if (!same_user && (from->kind->has_own_topic || to->kind->has_own_topic)) {
+    change->user_change.old_own_topic = from->own_topic;
+    change->user_change.new_own_topic = to->own_topic;
+  }
+}
+
+/* The key of a secret that would still do if the new one never reached the keyring. */
+static const char *
+get_predecessor (const Change *change)
+{
+  const RelayApp *old = change->old;
+
+  return old != NULL && old->account == change->account && old->record.kind == change->record.kind
+             ? old->record.credential_key
+             : NULL;
+}
+
+/* The new credential is kept under a key of its own, so that a failure or a crash at any point
+ * leaves the database with one that is there. */
+static gboolean
+store_change (const Change *change, gint64 *inbox, GError **error)
+{
+  const RelayAppRecord *record = &change->record;
+  RelayStore *store = change->context->store;
+  RelaySecretStore *secrets = change->context->secrets;
+  gboolean stored;
+
+  if (!change->same_credential && !secrets->put (secrets, record->credential_key, record->name,
+                                                 change->credential->secret, error))
+    return FALSE;
+
+  relay_store_begin (store);
+  if (change->old != NULL)
+    relay_subscriptions_write_user_change (change->old->subscriptions, &change->user_change);
+  *inbox = relay_store_save_app (store, record);
+  stored = relay_store_commit (store, error);
+
+  if (!change->same_credential && !stored)
+    secrets->remove (secrets, record->credential_key);
+  else if (!change->same_credential && change->old != NULL)
+    secrets->remove (secrets, change->old->record.credential_key);
+  return stored;
+}
+
+static gboolean
+check_quota (const Change *change, GError **error)
+{
+  return change->old == NULL || change->old->account == change->account ||
+         relay_topic_quota_check (relay_account_get_info (change->account), change->old->member,
+                                  NULL, FALSE, error);
+}
+
+static void
+apply_change (RelayApp *self, const Change *change, gint64 inbox)
+{
+  RelayCredential *credential = change->credential;
+  gboolean moves = self->account != NULL && self->account != change->account;
+  gint64 missed = get_counters (self).missed;
+
+  set_record (self, &change->record, inbox, change->account);
+  relay_member_set_credential (self->member, credential);
+  relay_subscriptions_apply_user_change (self->subscriptions, &change->user_change, moves);
+  update_target (self);
+  self->status_changed |= get_counters (self).missed != missed;
+
+  if (!change->same_credential) {
+    g_autoptr (GError) error = g_error_new_literal (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_CANCELLED,
+                                                    _ ("The app signed in again meanwhile."));
+
+    answer_end_calls (self, error);
+    self->woken_for_refusal = FALSE;
+    self->wake_causes &= ~(guint) WAKE_FOR_CREDENTIAL;
+  }
+  if (relay_member_is_active (self->member) &&
+      (!change->same_credential || credential->state == RELAY_AUTH_REFUSED))
+    relay_account_hurry (self->account);
+  if (credential->state == RELAY_AUTH_REFUSED)
+    relay_credential_invalidate (credential);
+  self->context->desktop->signed_in (self->context->desktop, self->name, moves);
+}
+
+RelayApp *
+relay_app_sign_in (const RelayAppEnvironment *environment, RelayApp *app, const char *name,
+                   const RelaySignInOptions *options, GError **error)
+{
+  g_auto (RelaySignIn) sign_in = {0};
+  g_autoptr (RelayCredential) credential = NULL;
+  g_autofree char *key = NULL;
+  g_autofree char *suffix = NULL;
+  Change change = {&environment->context, app};
+  gint64 inbox;
+
+  if (!relay_sign_in_parse (options, &sign_in, error))
+    return NULL;
+
+  change.record = (RelayAppRecord){
+      .name = name,
+      .url = sign_in.url,
+      .project = sign_in.project,
+      .user_id = sign_in.credential.user_id,
+      .client_id = sign_in.client_id,
+      .kind = sign_in.kind,
+      .expires = sign_in.credential.expires,
+      .signed_in = relay_date (change.context),
+      .flags = options->wake_for_credential ? RELAY_APP_WAKE_FOR_CREDENTIAL : 0,
+      .endpoint = sign_in.endpoint,
+      .provider = sign_in.provider,
+      .dial_url = sign_in.dial_url,
+      .data_marker = "",
+  };
+  suffix = relay_accounts_choose_suffix (environment->accounts, &change.record,
+                                         app != NULL ? change.old->member : NULL);
+  change.record.client_id_suffix = suffix;
+  change.account = relay_accounts_ensure (environment->accounts, &change.record);
+  key = relay_secret_key_new (get_predecessor (&change));
+  change.record.credential_key = key;
+  credential =
+      relay_account_share_credential (change.account, sign_in.kind, sign_in.credential.secret);
+  change.credential = credential;
+  if (credential->state == RELAY_AUTH_ACCEPTED)
+    change.record.flags |= RELAY_APP_PROVEN;
+  if (app != NULL)
+    carry_over (&change);
+
+  if (!check_quota (&change, error) || !store_change (&change, &inbox, error))
+    return NULL;
+  if (app == NULL)
+    app = app_new (environment, name);
+  apply_change (app, &change, inbox);
+  return app;
 }

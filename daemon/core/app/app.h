@@ -1,48 +1,63 @@
-/* A signed-in app: its parts, and how they answer to its account. */
+/* A signed-in app. */
 #pragma once
 
-#include "core/app/credential-expiry.h"
-#include "core/app/end-session.h"
-#include "core/app/pending-receives.h"
-#include "core/app/pending-subscribes.h"
+#include "core/account/accounts.h"
+#include "core/app/inbox-calls.h"
+#include "core/app/sign-in.h"
+#include "core/app/subscriptions.h"
 
-/* All its pointers are owned. */
+typedef struct RelayApp RelayApp;
+
+/* What all apps share. */
 typedef struct {
-  RelayRegistration *registration;
-  RelayPushTarget *target;
-  RelaySubscriptions *subscriptions;
-  RelayPendingSubscribes *subscribes;
-  RelayPendingReceives *receives;
-  RelayEndSession *end_session;
-  RelayWakeUp wake_up;
-  RelayCredentialExpiry expiry;
+  RelayContext context;
+  const RelayListener *listener;
+  gpointer user_data;
+  RelayAccounts *accounts;
+  GPtrArray *subscriber_rows;  /* of every app, for their push targets */
+  RelaySchedule *orphan_check; /* signs out the Flatpaks whose data is gone */
+} RelayAppEnvironment;
 
-  guint batch_news;      /* what the open batch has done for it */
-  gint64 last_connected; /* as stored */
-  RelayState announced_state;
-  gboolean status_changed;
-} RelayApp;
-
-/* It needs a record before any other call. */
-RelayApp *relay_app_new (const RelayAppEnvironment *environment, const char *name);
+/* Inside the transaction that loads the store. */
+RelayApp *relay_app_load (const RelayAppEnvironment *environment, const RelayAppRecord *stored,
+                          gint64 inbox);
+/* `app` is NULL for one that is not signed in. Returns it, or the new app, or NULL on failure. */
+RelayApp *relay_app_sign_in (const RelayAppEnvironment *environment, RelayApp *app,
+                             const char *name, const RelaySignInOptions *options, GError **error);
 /* Its waiting calls fail with `error`. */
 void relay_app_free (RelayApp *self, const GError *error);
 
-/* Inside the transaction that loads the store. */
-void relay_app_load (RelayApp *self, const RelayAppRecord *record, gint64 inbox,
-                     RelayAccount *account);
-/* After the commit of a SignIn. */
-void relay_app_apply_sign_in (RelayApp *self, const RelayAppRecord *record, gint64 inbox,
-                              RelayAccount *account, RelayCredential *credential,
-                              const RelayUserChange *user_change);
-void relay_app_fetch_credential (RelayApp *self);
+/* The record's name lasts as long as the app, and its other strings until the next call. */
+const RelayAppRecord *relay_app_get_record (const RelayApp *self);
+RelaySubscriptions *relay_app_get_subscriptions (RelayApp *self);
+RelayInboxCalls *relay_app_get_inbox_calls (RelayApp *self);
+void relay_app_get_status (const RelayApp *self, RelayStatus *status);
+/* Whether it has something that the daemon must stay for. */
+gboolean relay_app_is_busy (const RelayApp *self);
+/* Whether it is a Flatpak whose data folder has been deleted. */
+gboolean relay_app_is_orphaned (const RelayApp *self);
 
+gboolean relay_app_set_data_marker (RelayApp *self, const char *marker, GError **error);
+/* In format 1, two accounts could have one client id. The later one is given a suffix as it is
+ * loaded, which it must keep when the other goes. Should this fail, the next start works out the
+ * same. */
+void relay_app_store_suffix (RelayApp *self);
+/* Stores the URL that its account dials, if another app's SignIn has changed that. */
+void relay_app_adopt_dial_url (RelayApp *self);
+
+void relay_app_subscribe (RelayApp *self, const char *const *topics,
+                          const RelaySubscribeOptions *options, RelaySubscribeFunc done,
+                          gpointer user_data);
 void relay_app_receive (RelayApp *self, const char *caller, const RelayReadOptions *options,
                         RelayReceiveFunc done, gpointer user_data);
+/* Without an error, `done` comes from the main loop and may free the app. */
+void relay_app_end_session (RelayApp *self, RelayDoneFunc done, gpointer user_data);
+
+/* Asks the secret store, unless it has its credential. */
+void relay_app_fetch_credential (RelayApp *self);
+void relay_app_network_changed (RelayApp *self);
+void relay_app_queue_reconcile (const RelayApp *self);
 /* Entries were committed to its inbox. Returns whether a Receive was waiting. */
 gboolean relay_app_note_entries (RelayApp *self);
 /* Has StatusChanged sent soon. */
 void relay_app_note_status_change (RelayApp *self);
-
-/* Whether it has something that the daemon must stay for. */
-gboolean relay_app_is_busy (const RelayApp *self);

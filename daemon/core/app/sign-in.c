@@ -1,144 +1,164 @@
-/* Works out all that a SignIn changes, stores it, and only then applies it. */
+/* Checks and normalises what SignIn is given. */
+#include "config.h"
+
 #include "core/app/sign-in.h"
 
-#include "core/account/topic-quota.h"
+#include "appwrite/endpoint.h"
+#include "appwrite/rest.h"
+#include "core/checks.h"
+#include "core/limits.h"
+#include "push-relay-error.h"
 
-typedef struct {
-  const RelayContext *context;
-  const RelayRegistration *old;      /* (nullable) */
-  RelaySubscriptions *subscriptions; /* (nullable) */
-  RelayAppRecord record;
-  RelayAccount *account;
-  RelayCredential *credential;
-  gboolean same_credential;
-  RelayUserChange user_change;
-} Change;
+#include <glib/gi18n-lib.h>
 
-static void
-carry_over (Change *change)
-{
-  const RelayRegistration *old = change->old;
-  const RelayAccountInfo *from = old->member->account;
-  const RelayAccountInfo *to = relay_account_get_info (change->account);
-  gboolean same_user = g_str_equal (from->user_id, to->user_id);
-
-  change->same_credential = old->member->credential == change->credential;
-  if (from == to)
-    change->record.flags |= old->record.flags & RELAY_APP_PROVEN;
-  if (change->same_credential) {
-    change->record.flags |= old->record.flags & RELAY_APP_EXPIRY_TOLD;
-    change->record.credential_key = old->record.credential_key;
-    change->record.signed_in = old->record.signed_in;
-  }
-  change->record.data_marker = old->record.data_marker;
-
-  change->user_change.clears_join =
-      *old->record.provider != '\0' &&
-      (*change->record.provider == '\0' || !same_user || !g_str_equal (from->project, to->project));
-  if (!same_user && (from->kind->has_own_topic || to->kind->has_own_topic)) {
-    change->user_change.old_own_topic = from->own_topic;
-    change->user_change.new_own_topic = to->own_topic;
-  }
-}
-
-/* The key of a secret that would still do if the new one never reached the keyring. */
-static const char *
-get_predecessor (const Change *change)
-{
-  const RelayRegistration *old = change->old;
-
-  return old != NULL && old->account == change->account && old->record.kind == change->record.kind
-             ? old->record.credential_key
-             : NULL;
-}
-
-/* The new credential is kept under a key of its own, so that a failure or a crash at any point
- * leaves the database with one that is there. */
 static gboolean
-store_change (const Change *change, gint64 *inbox, GError **error)
+is_given (const char *value)
 {
-  const RelayAppRecord *record = &change->record;
-  RelayStore *store = change->context->store;
-  RelaySecretStore *secrets = change->context->secrets;
-  gboolean stored;
+  return value != NULL && value[strspn (value, " \t\n\v\f\r")] != '\0';
+}
 
-  if (!change->same_credential && !secrets->put (secrets, record->credential_key, record->name,
-                                                 change->credential->secret, error))
+static gboolean
+refuse (GError **error, const char *message)
+{
+  g_set_error_literal (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT, message);
+  return FALSE;
+}
+
+static gboolean
+parse_name (const char *key, const char *value, char **name, GError **error)
+{
+  *name = g_strstrip (g_strdup (value != NULL ? value : ""));
+  return relay_check_wire_text (key, *name, error);
+}
+
+static gboolean
+parse_url (const RelaySignInOptions *options, RelaySignIn *sign_in, GError **error)
+{
+  gboolean is_derived = !is_given (options->push_endpoint);
+  const char *text = is_derived ? options->endpoint : options->push_endpoint;
+
+  if (!is_given (text))
+    return refuse (
+        error,
+        _ ("Give “endpoint” (the Appwrite API endpoint) or “push-endpoint” (the broker’s URL)."));
+  if (!relay_check_length (is_derived ? "endpoint" : "push-endpoint", text, RELAY_MAX_TEXT_LENGTH,
+                           error))
     return FALSE;
 
-  relay_store_begin (store);
-  if (change->subscriptions != NULL)
-    relay_subscriptions_write_user_change (change->subscriptions, &change->user_change);
-  *inbox = relay_store_save_app (store, record);
-  stored = relay_store_commit (store, error);
+  sign_in->dial_url =
+      (is_derived ? appwrite_push_url_from_endpoint : appwrite_push_url_keep_slash) (text, error);
+  if (sign_in->dial_url != NULL)
+    sign_in->url = appwrite_push_url_normalize (sign_in->dial_url, error);
+  return sign_in->url != NULL;
+}
 
-  if (!change->same_credential && !stored)
-    secrets->remove (secrets, record->credential_key);
-  else if (!change->same_credential && change->old != NULL)
-    secrets->remove (secrets, change->old->record.credential_key);
-  return stored;
+/* Beside “push-endpoint”, a bad “endpoint” is an error only where it is needed. */
+static gboolean
+parse_endpoint (const RelaySignInOptions *options, RelaySignIn *sign_in, GError **error)
+{
+  gboolean is_needed = *sign_in->provider != '\0';
+
+  if (is_given (options->endpoint))
+    sign_in->endpoint = appwrite_endpoint_normalize (options->endpoint, is_needed ? error : NULL);
+  else if (is_needed)
+    refuse (error, _ ("“provider” needs “endpoint”, the Appwrite API endpoint. Give both."));
+  if (sign_in->endpoint == NULL && !is_needed)
+    sign_in->endpoint = g_strdup ("");
+  return sign_in->endpoint != NULL;
 }
 
 static gboolean
-check_quota (const Change *change, GError **error)
+parse_provider (const RelaySignInOptions *options, RelaySignIn *sign_in, GError **error)
 {
-  return change->old == NULL || change->old->account == change->account ||
-         relay_topic_quota_check (relay_account_get_info (change->account), change->old->member,
-                                  NULL, FALSE, error);
+  if (!parse_name ("provider", options->provider, &sign_in->provider, error))
+    return FALSE;
+  if (*sign_in->provider == '\0')
+    return TRUE;
+  if (sign_in->kind == APPWRITE_CREDENTIAL_PASSWORD)
+    return refuse (
+        error, _ ("“provider” needs “session” or “jwt”. A standard broker has no push targets."));
+  if (!appwrite_id_is_valid (sign_in->provider))
+    return refuse (error,
+                   _ ("“provider” is not an Appwrite id. Give the provider’s id, not its name."));
+  return TRUE;
 }
 
-RelayApp *
-relay_app_sign_in (const RelayAppEnvironment *environment, RelayAccounts *accounts, RelayApp *app,
-                   const char *name, const RelaySignInOptions *options, GError **error)
+static gboolean
+parse_password (const RelaySignInOptions *options, RelaySignIn *sign_in, GError **error)
 {
-  g_auto (RelaySignIn) sign_in = {0};
-  g_autoptr (RelayCredential) credential = NULL;
-  g_autofree char *key = NULL;
-  g_autofree char *suffix = NULL;
-  Change change = {&environment->context};
-  gint64 inbox;
+  if (!is_given (options->username) || options->password == NULL)
+    return refuse (error, _ ("“username” and “password” go together. Give both."));
+  if (!relay_check_length ("password", options->password, RELAY_MAX_CREDENTIAL_LENGTH, error))
+    return FALSE;
 
-  if (!relay_sign_in_parse (options, &sign_in, error))
-    return NULL;
-  if (app != NULL) {
-    change.old = app->registration;
-    change.subscriptions = app->subscriptions;
+  sign_in->kind = APPWRITE_CREDENTIAL_PASSWORD;
+  sign_in->credential.secret = g_strdup (options->password);
+  return parse_name ("username", options->username, &sign_in->credential.user_id, error);
+}
+
+static gboolean
+parse_token (AppwriteCredentialKind kind, const char *key, const char *text, RelaySignIn *sign_in,
+             GError **error)
+{
+  g_autoptr (RelaySecret) secret = NULL;
+
+  if (*sign_in->project == '\0')
+    return refuse (error, _ ("Give “project”, the id of the Appwrite project."));
+
+  sign_in->kind = kind;
+  if (!relay_check_length (key, text, RELAY_MAX_CREDENTIAL_LENGTH, error))
+    return FALSE;
+  secret = kind == APPWRITE_CREDENTIAL_SESSION
+               ? appwrite_session_from_cookies (text, sign_in->project, error)
+               : g_strdup (text);
+  return secret != NULL && appwrite_credential_parse (kind, secret, &sign_in->credential, error) &&
+         relay_check_wire_text ("user-id", sign_in->credential.user_id, error);
+}
+
+static gboolean
+parse_credential (const RelaySignInOptions *options, RelaySignIn *sign_in, GError **error)
+{
+  gboolean has_password =
+      is_given (options->username) || (options->password != NULL && *options->password != '\0');
+
+  if (!is_given (options->jwt) && !is_given (options->session) && !has_password) {
+    g_set_error (
+        error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
+        _ ("Give a credential: “session”, “jwt”, or “username” with “password”. The SDKs leave "
+           "session.secret empty: the session is the cookie a_session_%s, which is also in the "
+           "header X-Fallback-Cookies and in localStorage.cookieFallback."),
+        *sign_in->project != '\0' ? sign_in->project : "PROJECT");
+    return FALSE;
   }
+  if (is_given (options->jwt) + is_given (options->session) + has_password != 1)
+    return refuse (
+        error, _ ("Give exactly one credential: “jwt”, “session”, or “username” with “password”."));
+  if (is_given (options->jwt))
+    return parse_token (APPWRITE_CREDENTIAL_JWT, "jwt", options->jwt, sign_in, error);
+  if (is_given (options->session))
+    return parse_token (APPWRITE_CREDENTIAL_SESSION, "session", options->session, sign_in, error);
+  return parse_password (options, sign_in, error);
+}
 
-  change.record = (RelayAppRecord){
-      .name = name,
-      .url = sign_in.url,
-      .project = sign_in.project,
-      .user_id = sign_in.credential.user_id,
-      .client_id = sign_in.client_id,
-      .kind = sign_in.kind,
-      .expires = sign_in.credential.expires,
-      .signed_in = relay_date (change.context),
-      .flags = options->wake_for_credential ? RELAY_APP_WAKE_FOR_CREDENTIAL : 0,
-      .endpoint = sign_in.endpoint,
-      .provider = sign_in.provider,
-      .dial_url = sign_in.dial_url,
-      .data_marker = "",
-  };
-  suffix = relay_accounts_choose_suffix (accounts, &change.record,
-                                         app != NULL ? change.old->member : NULL);
-  change.record.client_id_suffix = suffix;
-  change.account = relay_accounts_ensure (accounts, &change.record);
-  key = relay_secret_key_new (get_predecessor (&change));
-  change.record.credential_key = key;
-  credential =
-      relay_account_share_credential (change.account, sign_in.kind, sign_in.credential.secret);
-  change.credential = credential;
-  if (credential->state == RELAY_AUTH_ACCEPTED)
-    change.record.flags |= RELAY_APP_PROVEN;
-  if (app != NULL)
-    carry_over (&change);
+gboolean
+relay_sign_in_parse (const RelaySignInOptions *options, RelaySignIn *sign_in, GError **error)
+{
+  *sign_in = (RelaySignIn){0};
+  return parse_url (options, sign_in, error) &&
+         parse_name ("project", options->project, &sign_in->project, error) &&
+         parse_name ("client-id", options->client_id, &sign_in->client_id, error) &&
+         parse_credential (options, sign_in, error) && parse_provider (options, sign_in, error) &&
+         parse_endpoint (options, sign_in, error);
+}
 
-  if (!check_quota (&change, error) || !store_change (&change, &inbox, error))
-    return NULL;
-  if (app == NULL)
-    app = relay_app_new (environment, name);
-  relay_app_apply_sign_in (app, &change.record, inbox, change.account, credential,
-                           &change.user_change);
-  return app;
+void
+relay_sign_in_clear (RelaySignIn *sign_in)
+{
+  g_clear_pointer (&sign_in->url, g_free);
+  g_clear_pointer (&sign_in->dial_url, g_free);
+  g_clear_pointer (&sign_in->endpoint, g_free);
+  g_clear_pointer (&sign_in->provider, g_free);
+  g_clear_pointer (&sign_in->project, g_free);
+  g_clear_pointer (&sign_in->client_id, g_free);
+  appwrite_credential_clear (&sign_in->credential);
 }

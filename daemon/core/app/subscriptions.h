@@ -1,20 +1,11 @@
-/* An app's stored subscriptions, with the requests of its waiting calls laid over them. A request
- * is stored only when it succeeds, so a failure has nothing to undo. The sum of both is kept in the
- * app's member and push target. */
+/* An app's subscriptions: Subscribe, SetSubscriptions and Unsubscribe. Wherever it appears,
+ * `refusal` says why the app needs a credential, or is NULL. */
 #pragma once
 
+#include "core/account/account.h"
 #include "core/account/push-target.h"
-#include "core/app/registration.h"
-#include "core/app/topic-request.h"
 
-typedef struct {
-  const RelayRegistration *app;
-  RelayPushTarget *target;
-  GHashTable *stored;   /* topic (owned) → RelayTopicOptions (owned) */
-  GPtrArray *requests;  /* RelayTopicRequest (unowned), oldest first */
-  GHashTable *released; /* the set of topics (owned) of the requests that were just removed */
-  gboolean changed;     /* since SubscriptionsChanged was last sent */
-} RelaySubscriptions;
+typedef struct RelaySubscriptions RelaySubscriptions;
 
 /* What a SignIn does to the subscriptions. */
 typedef struct {
@@ -23,37 +14,40 @@ typedef struct {
   gboolean clears_join;
 } RelayUserChange;
 
-RelaySubscriptions *relay_subscriptions_new (const RelayRegistration *app, RelayPushTarget *target);
+/* Both are borrowed. It needs a member before any other call. */
+RelaySubscriptions *relay_subscriptions_new (const RelayAppRecord *record, RelayPushTarget *target);
+/* Its calls must have ended. */
 void relay_subscriptions_free (RelaySubscriptions *self);
+void relay_subscriptions_set_member (RelaySubscriptions *self, RelayAccount *account,
+                                     RelayMember *member);
 /* For one that the store has. */
 void relay_subscriptions_load (RelaySubscriptions *self, const char *topic,
                                const RelayTopicOptions *options);
 
-void relay_subscriptions_add_request (RelaySubscriptions *self, RelayTopicRequest *request);
-void relay_subscriptions_end_joining (RelaySubscriptions *self, RelayTopicRequest *request);
-/* The request stays until it is removed. */
-gboolean relay_subscriptions_store_request (RelaySubscriptions *self,
-                                            const RelayTopicRequest *request, GError **error);
-/* Its topics are still wanted until end_removals(), which looks at each of them once. */
-void relay_subscriptions_remove_request (RelaySubscriptions *self, RelayTopicRequest *request);
-void relay_subscriptions_end_removals (RelaySubscriptions *self);
+void relay_subscriptions_add (RelaySubscriptions *self, const char *const *topics,
+                              const RelaySubscribeOptions *options, const char *refusal,
+                              RelaySubscribeFunc done, gpointer user_data);
+gboolean relay_subscriptions_unsubscribe (RelaySubscriptions *self, const char *const *topics,
+                                          GError **error);
+/* Answers the calls whose outcome is known. */
+void relay_subscriptions_reconcile (RelaySubscriptions *self, const char *refusal);
+void relay_subscriptions_fail (RelaySubscriptions *self, const GError *error);
+/* Only the calls that wait for subscriber rows. */
+void relay_subscriptions_fail_joining (RelaySubscriptions *self, const GError *error);
 
-/* Skips the topics that the app does not have. */
-gboolean relay_subscriptions_drop (RelaySubscriptions *self, GPtrArray *topics, GError **error);
-
-/* The first belongs in the SignIn's transaction. The second follows once the registration has the
- * new record; `new_member` is for a change of account. */
+/* The first belongs in the SignIn's transaction, and the second follows it. `new_member` is for a
+ * change of account. */
 void relay_subscriptions_write_user_change (RelaySubscriptions *self,
                                             const RelayUserChange *change);
 void relay_subscriptions_apply_user_change (RelaySubscriptions *self, const RelayUserChange *change,
                                             gboolean new_member);
 
-/* Whether the topic needs a subscriber row. */
-gboolean relay_subscriptions_is_joined (const RelaySubscriptions *self, const char *topic);
-/* Returns RelaySubscriptionStatus items, sorted by topic. */
+/* These two leave out what calls are still waiting for. The list holds RelaySubscriptionStatus
+ * items, sorted by topic. */
+gboolean relay_subscriptions_are_empty (const RelaySubscriptions *self);
 GArray *relay_subscriptions_list (const RelaySubscriptions *self);
 
 /* The grant of a topic has changed, or that of all for NULL. */
 void relay_subscriptions_note_answer (RelaySubscriptions *self, const char *topic);
-/* Sends SubscriptionsChanged if it is due. */
-void relay_subscriptions_announce (RelaySubscriptions *self);
+/* Whether SubscriptionsChanged has become due since the last call. */
+gboolean relay_subscriptions_take_change (RelaySubscriptions *self);

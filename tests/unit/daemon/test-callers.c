@@ -1,7 +1,6 @@
 /* The order of answers about callers, and callers that leave or end too early. */
 #include "bus/callers.h"
 
-#include "bus/flatpak.h"
 #include "push-relay-error.h"
 
 #include <gio/gunixfdlist.h>

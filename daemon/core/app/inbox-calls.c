@@ -1,5 +1,5 @@
 /* Hands inbox entries to Receive calls. */
-#include "core/app/pending-receives.h"
+#include "core/app/inbox-calls.h"
 
 #include "core/checks.h"
 #include "core/limits.h"
@@ -13,23 +13,32 @@ typedef struct {
   GPtrArray *entries; /* (owned) (nullable): its answer */
 } Call;
 
-struct RelayPendingReceives {
-  const RelayRegistration *app;
+struct RelayInboxCalls {
+  const RelayMember *member;
+  gint64 inbox;
   GPtrArray *calls; /* Call (owned), oldest first */
   gboolean has_news;
 };
 
-RelayPendingReceives *
-relay_pending_receives_new (const RelayRegistration *app)
+RelayInboxCalls *
+relay_inbox_calls_new (void)
 {
-  RelayPendingReceives *self = g_new (RelayPendingReceives, 1);
+  RelayInboxCalls *self = g_new0 (RelayInboxCalls, 1);
 
-  *self = (RelayPendingReceives){app, g_ptr_array_new ()};
+  self->calls = g_ptr_array_new ();
   return self;
 }
 
 void
-relay_pending_receives_free (RelayPendingReceives *self)
+relay_inbox_calls_set_inbox (RelayInboxCalls *self, const RelayMember *member, gint64 inbox)
+{
+  self->member = member;
+  self->inbox = inbox;
+  self->has_news = TRUE;
+}
+
+void
+relay_inbox_calls_free (RelayInboxCalls *self)
 {
   g_assert (self->calls->len == 0);
   g_ptr_array_unref (self->calls);
@@ -61,10 +70,9 @@ keep_half_a_reply (GPtrArray *entries)
 /* Answers the calls from `first` on that have entries or are out of time. All read before any
  * acknowledges, so that each of them gets an entry that they were waiting for. */
 static void
-serve (RelayPendingReceives *self, guint first, gint64 now)
+serve (RelayInboxCalls *self, guint first, gint64 now)
 {
-  const RelayRegistration *app = self->app;
-  RelayStore *store = app->context->store;
+  RelayStore *store = self->member->account->context->store;
   g_autoptr (GPtrArray) answered = g_ptr_array_new ();
   g_autoptr (GError) error = NULL;
   gboolean acknowledges = FALSE;
@@ -76,8 +84,8 @@ serve (RelayPendingReceives *self, guint first, gint64 now)
   for (guint i = first; i < self->calls->len;) {
     Call *call = self->calls->pdata[i];
 
-    call->entries = relay_store_read (store, app->inbox, call->options.after,
-                                      app->member->proven ? call->options.limit : 0);
+    call->entries = relay_store_read (store, self->inbox, call->options.after,
+                                      self->member->proven ? call->options.limit : 0);
     if (call->options.acknowledge)
       keep_half_a_reply (call->entries);
     if (call->entries->len > 0 || call->deadline <= now) {
@@ -91,22 +99,22 @@ serve (RelayPendingReceives *self, guint first, gint64 now)
     const Call *call = answered->pdata[i];
 
     if (call->options.acknowledge)
-      relay_store_consume (store, app->inbox, call->entries);
+      relay_store_consume (store, self->inbox, call->entries);
   }
   relay_store_commit (store, &error);
 
   for (guint i = 0; i < answered->len; i++)
     answer (answered->pdata[i], error);
   if (error != NULL)
-    relay_pending_receives_fail (self, NULL, error);
+    relay_inbox_calls_fail (self, NULL, error);
 }
 
 void
-relay_pending_receives_add (RelayPendingReceives *self, const char *caller,
-                            const RelayReadOptions *options, RelayReceiveFunc done,
-                            gpointer user_data)
+relay_inbox_calls_receive (RelayInboxCalls *self, const char *caller,
+                           const RelayReadOptions *options, RelayReceiveFunc done,
+                           gpointer user_data)
 {
-  gint64 now = relay_now (self->app->context);
+  gint64 now = relay_now (self->member->account->context);
   g_autoptr (GError) error = NULL;
   Call *call;
 
@@ -122,25 +130,25 @@ relay_pending_receives_add (RelayPendingReceives *self, const char *caller,
   /* Earlier calls that have not seen the news go first, or this one could take their entry. */
   serve (self, self->has_news ? 0 : self->calls->len - 1, now);
   self->has_news = FALSE;
-  relay_registration_queue_reconcile (self->app);
+  relay_schedule_queue (self->member->account->schedule);
 }
 
 gboolean
-relay_pending_receives_are_waiting (const RelayPendingReceives *self)
+relay_inbox_calls_are_waiting (const RelayInboxCalls *self)
 {
   return self->calls->len > 0;
 }
 
 void
-relay_pending_receives_note_entries (RelayPendingReceives *self)
+relay_inbox_calls_note_entries (RelayInboxCalls *self)
 {
   self->has_news = TRUE;
 }
 
 void
-relay_pending_receives_complete (RelayPendingReceives *self)
+relay_inbox_calls_reconcile (RelayInboxCalls *self)
 {
-  RelaySchedule *schedule = self->app->member->account->schedule;
+  RelaySchedule *schedule = self->member->account->schedule;
   gboolean is_due = self->has_news;
 
   self->has_news = FALSE;
@@ -153,7 +161,7 @@ relay_pending_receives_complete (RelayPendingReceives *self)
 }
 
 void
-relay_pending_receives_fail (RelayPendingReceives *self, const char *caller, const GError *error)
+relay_inbox_calls_fail (RelayInboxCalls *self, const char *caller, const GError *error)
 {
   for (guint i = 0; i < self->calls->len;) {
     const Call *call = self->calls->pdata[i];
