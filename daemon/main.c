@@ -4,8 +4,8 @@
 #include "bus/flatpak.h"
 #include "bus/service.h"
 #include "config/live-config.h"
-#include "diagnostics.h"
 #include "heap.h"
+#include "install.h"
 #include "lifetime.h"
 #include "monitors.h"
 #include "net/connector.h"
@@ -14,19 +14,20 @@
 #include "state-folder.h"
 #include "store/open.h"
 #include "system-clock.h"
+#include "util/log.h"
 
 #include <glib/gi18n.h>
 #include <locale.h>
 #include <signal.h>
-#include <unistd.h>
 
 #define EXIT_USAGE 2
-#define DEFAULT_IDLE_SECONDS 60
 #define MAX_IDLE_SECONDS 86400
 
 typedef struct {
   gboolean verbose;
   gboolean version;
+  gboolean install;
+  gboolean uninstall;
   int idle_seconds;
 } Options;
 
@@ -37,7 +38,6 @@ typedef struct {
   RelayContext context;
   RelayService *service;
   RelayMonitors *monitors;
-  guint diagnostics;
   guint trimmer;
 } Daemon;
 
@@ -79,34 +79,16 @@ get_work (gpointer user_data)
 }
 
 static gboolean
-connect_to_bus (Daemon *self, GError **error)
+start (gpointer user_data, GError **error)
 {
-  g_autoptr (GError) cause = NULL;
-
-  self->bus = g_bus_get_sync (G_BUS_TYPE_SESSION, NULL, &cause);
-  if (self->bus == NULL) {
-    g_set_error (error, cause->domain, cause->code, _ ("The session bus cannot be reached: %s"),
-                 cause->message);
-    return FALSE;
-  }
-  g_dbus_connection_set_exit_on_close (self->bus, FALSE);
-  return relay_lifetime_check_name (self->bus, RELAY_BUS_NAME, error);
-}
-
-static gboolean
-start (Daemon *self, GError **error)
-{
+  Daemon *self = user_data;
   RelayContext *context = &self->context;
   const char *folder;
 
-  if (!connect_to_bus (self, error))
-    return FALSE;
-  self->config = relay_live_config_new (error);
-  if (self->config == NULL)
-    return FALSE;
   self->state = relay_state_folder_open (error);
   if (self->state == NULL)
     return FALSE;
+  self->config = relay_live_config_open (NULL, self);
   folder = relay_state_folder_get_path (self->state);
   context->store = relay_store_open (folder, error);
   if (context->store == NULL)
@@ -126,15 +108,12 @@ start (Daemon *self, GError **error)
   self->monitors =
       relay_monitors_new (on_network_changed, on_resumed, relay_service_get_relay (self->service));
   self->trimmer = relay_heap_add_trimmer (release_caches, context->store);
-  self->diagnostics = relay_diagnostics_export (self->bus, error);
-  return self->diagnostics != 0;
+  return TRUE;
 }
 
 static void
 stop (Daemon *self)
 {
-  if (self->diagnostics != 0)
-    g_dbus_connection_unregister_object (self->bus, self->diagnostics);
   g_clear_handle_id (&self->trimmer, g_source_remove);
   g_clear_pointer (&self->monitors, relay_monitors_free);
   g_clear_pointer (&self->service, relay_service_free);
@@ -143,48 +122,32 @@ stop (Daemon *self)
   g_clear_pointer (&self->context.store, relay_store_free);
   g_clear_pointer (&self->context.connector, relay_net_connector_free);
   g_clear_pointer (&self->state, relay_state_folder_free);
-  if (self->bus != NULL)
-    g_dbus_connection_flush_sync (self->bus, NULL, NULL);
-  g_clear_object (&self->bus);
+  g_dbus_connection_flush_sync (self->bus, NULL, NULL);
   g_clear_pointer (&self->config, relay_live_config_free);
 }
 
-/* The bus and the login may both start a daemon, and the later one has not failed. */
-static gboolean
-is_redundant (Daemon *self, const Options *options, const GError *error)
-{
-  return options->idle_seconds != RELAY_NEVER_IDLE && self->bus != NULL &&
-         g_error_matches (error, G_IO_ERROR, G_IO_ERROR_BUSY) &&
-         !relay_lifetime_check_name (self->bus, RELAY_BUS_NAME, NULL);
-}
-
-/* Until the main loop runs there is nothing to finish. */
-static void
-on_early_sigterm (int number)
-{
-  _exit (EXIT_SUCCESS);
-}
-
 static int
-run (const Options *options)
+run (const Options *options, char **argv, GError **error)
 {
-  g_autoptr (GError) error = NULL;
-  Daemon self = {0};
-  int status = EXIT_SUCCESS;
+  g_autoptr (GDBusConnection) bus = g_bus_get_sync (G_BUS_TYPE_SESSION, NULL, error);
+  Daemon self = {.bus = bus};
+  int status;
 
-  (void) signal (SIGTERM, on_early_sigterm);
-  /* A write past the file size limit then fails like one to a full disk. */
-  (void) signal (SIGXFSZ, SIG_IGN);
-
-  if (start (&self, &error))
-    relay_lifetime_run (self.bus, RELAY_BUS_NAME, options->idle_seconds, get_work, &self, &error);
-  if (error != NULL && !is_redundant (&self, options, error)) {
-    g_printerr ("%s: %s\n", g_get_prgname (), error->message);
-    status = EXIT_FAILURE;
-    /* The bus gives this option, and may be holding calls for us. */
-    if (options->idle_seconds != RELAY_NEVER_IDLE && self.bus != NULL)
-      relay_lifetime_refuse (self.bus, RELAY_BUS_NAME, error);
+  if (options->uninstall) {
+    g_clear_error (error);
+    return relay_uninstall (bus, error) ? EXIT_SUCCESS : EXIT_FAILURE;
   }
+  if (bus == NULL) {
+    g_prefix_error (error, _ ("The session bus cannot be reached: %s"), "");
+    return EXIT_FAILURE;
+  }
+  g_dbus_connection_set_exit_on_close (bus, FALSE);
+  if (options->install)
+    return relay_install (bus, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+
+  relay_install_yield_to_system (bus, argv);
+  status = relay_lifetime_run (bus, RELAY_BUS_NAME, options->idle_seconds, start, get_work, &self,
+                               error);
   stop (&self);
   return status;
 }
@@ -192,44 +155,50 @@ run (const Options *options)
 static gboolean
 read_idle_seconds (const char *option, const char *value, gpointer options, GError **error)
 {
-  guint64 seconds = DEFAULT_IDLE_SECONDS;
+  guint64 seconds = 0;
 
   if (value != NULL &&
       !g_ascii_string_to_unsigned (value, 10, 0, MAX_IDLE_SECONDS, &seconds, error)) {
     g_prefix_error (error, "%s: ", option);
     return FALSE;
   }
-  ((Options *) options)->idle_seconds = (int) seconds;
+  ((Options *) options)->idle_seconds = value != NULL ? (int) seconds : RELAY_DEFAULT_IDLE;
   return TRUE;
 }
 
 static gboolean
-read_options (Options *options, int argc, char **argv, GError **error)
+read_options (Options *options, char **argv, GError **error)
 {
   /* clang-format off */
   const GOptionEntry entries[] = {
       {"exit-when-idle", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, read_idle_seconds,
        N_("Exit after this long with nothing to do (default: 60)"), N_("SECONDS")},
+      {"install", 0, 0, G_OPTION_ARG_NONE, &options->install,
+       N_("Install and start this daemon for the user, unless one as new is there"), NULL},
+      {"uninstall", 0, 0, G_OPTION_ARG_NONE, &options->uninstall,
+       N_("Remove what --install wrote, and stop the daemon"), NULL},
       {"verbose", 'v', 0, G_OPTION_ARG_NONE, &options->verbose,
-       N_("Log each connection and change of state"), NULL},
+       N_("Log each connection, change of state and message’s fate"), NULL},
       {"version", 0, 0, G_OPTION_ARG_NONE, &options->version,
        N_("Print the version and exit"), NULL},
       {NULL},
   };
   /* clang-format on */
   g_autoptr (GOptionContext) context = g_option_context_new (NULL);
+  g_auto (GStrv) rest = g_strdupv (argv);
 
   g_option_context_set_summary (
       context,
       _ ("Keeps the push connections of this desktop’s apps, and shows their notifications."));
   g_option_context_set_main_group (context, g_option_group_new (NULL, NULL, NULL, options, NULL));
   g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
-  if (!g_option_context_parse (context, &argc, &argv, error))
+  if (!g_option_context_parse_strv (context, &rest, error))
     return FALSE;
-  if (argc > 1)
-    g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, _ ("Unexpected argument “%s”"),
-                 argv[1]);
-  return argc <= 1;
+  if (rest[1] == NULL && !(options->install && options->uninstall))
+    return TRUE;
+  g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, _ ("Unexpected argument “%s”"),
+               rest[1] != NULL ? rest[1] : "--uninstall");
+  return FALSE;
 }
 
 int
@@ -237,23 +206,29 @@ main (int argc, char **argv)
 {
   Options options = {.idle_seconds = RELAY_NEVER_IDLE};
   g_autoptr (GError) error = NULL;
+  int status = EXIT_SUCCESS;
 
   relay_heap_setup ();
+  /* In a snap's terminal, libnotify would post through the portal. */
+  g_setenv ("NOTIFY_IGNORE_PORTAL", "1", TRUE);
+  /* A write past the file size limit then fails like one to a full disk. */
+  (void) signal (SIGXFSZ, SIG_IGN);
   (void) setlocale (LC_ALL, "");
   bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
   textdomain (GETTEXT_PACKAGE);
 
-  if (!read_options (&options, argc, argv, &error)) {
-    g_printerr ("%s: %s\n", g_get_prgname (), error->message);
-    return EXIT_USAGE;
-  }
-  if (options.version) {
+  if (!read_options (&options, argv, &error)) {
+    status = EXIT_USAGE;
+  } else if (options.version) {
     g_print ("push-relayd %s\n", PACKAGE_VERSION);
-    return EXIT_SUCCESS;
+  } else {
+    relay_log_setup (options.verbose);
+    status = run (&options, argv, &error);
   }
-
-  g_log_writer_default_set_use_stderr (TRUE);
-  g_log_set_debug_enabled (options.verbose);
-  return run (&options);
+  if (error != NULL) {
+    g_dbus_error_strip_remote_error (error);
+    g_printerr ("%s: %s\n", g_get_prgname (), error->message);
+  }
+  return status;
 }

@@ -1,6 +1,5 @@
 prefix = get_option('prefix')
-daemon_path = prefix / get_option('bindir') / 'push-relayd'
-starters = {'DAEMON': daemon_path.contains(' ') ? '"@0@"'.format(daemon_path) : daemon_path}
+starters = {'DAEMON': prefix / get_option('bindir') / 'push-relayd'}
 
 # Elsewhere, systemd finds the unit only where the bus finds the service file: in a data folder.
 unit_dir = (prefix in ['/usr', '/usr/local'] ? 'lib' : get_option('datadir')) / 'systemd/user'

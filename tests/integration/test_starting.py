@@ -50,7 +50,7 @@ def test_only_verbose_tells_each_step_and_neither_tells_a_secret(stopped_daemon,
         app.take()
         stopped_daemon.stop()
         logs.append(process.log)
-    assert ["DEBUG" in log for log in logs] == [False, True]
+    assert ["Connected to" in log for log in logs] == [False, True]
     assert not re.search(f"marmalade|{re.escape(account['session'])}", stopped_daemon.log)
 
 
@@ -68,11 +68,11 @@ def test_it_ends_with_the_bus(desktop):
     assert process.wait() == 0
 
 
-def test_a_bad_setting_stops_it_with_the_file_and_the_cause(desktop, stopped_daemon):
-    stopped_daemon.configure(keep_alive=0)
+def test_a_state_folder_that_cannot_be_made_stops_it_with_the_cause(desktop, stopped_daemon):
+    stopped_daemon.state.write_text("not a folder")
     result = desktop.run(paths.DAEMON)
     assert result.returncode == 1
-    assert result.stderr.startswith(f"push-relayd: {stopped_daemon.config}: keep-alive must")
+    assert result.stderr.startswith(f"push-relayd: {stopped_daemon.state}: ")
 
 
 @pytest.mark.parametrize("spelling", ["~/my ca.pem", "../../my ca.pem"])
@@ -87,26 +87,17 @@ def test_settings_as_people_write_them(desktop, stopped_daemon, make_broker, spe
     assert broker.received("connect")[0].keep_alive == 41
 
 
-def test_a_second_daemon_on_the_state_folder_is_refused(daemon, app):
-    app.sign_in(**ACCOUNT)
-    with Desktop() as other:
-        result = other.run(paths.DAEMON, env={"XDG_STATE_HOME": str(daemon.state.parent)})
-    assert result.returncode == 1
-    assert str(daemon.state) in result.stderr
-    assert app.status()["state"] == "idle"
-
-
-def test_a_caller_learns_of_a_bad_setting_and_gets_through_once_it_is_fixed(
+def test_a_caller_learns_of_a_failed_start_and_gets_through_once_it_is_fixed(
     desktop, stopped_daemon
 ):
     desktop.add_service(NAME, paths.DAEMON, "--exit-when-idle")
-    stopped_daemon.configure(credential_store="wallet")
+    stopped_daemon.state.write_text("not a folder")
     app = stopped_daemon.app()
     for _ in range(2):
-        with fails("Unavailable", str(stopped_daemon.config), "wallet"):
+        with fails("Unavailable", str(stopped_daemon.state)):
             app.status()
         until(lambda: not desktop.bus.has_owner(NAME))
-    stopped_daemon.configure(credential_store="file")
+    stopped_daemon.state.unlink()
     assert app.status() == {"state": "signed-out"}
 
 
@@ -119,15 +110,37 @@ def test_a_caller_learns_of_a_newer_store(desktop, daemon, app):
         app.status()
 
 
-def test_a_caller_in_a_second_session_learns_of_the_first(daemon):
+def test_a_second_session_learns_of_the_first_and_takes_over_when_that_ends(daemon, app, broker):
+    app.sign_in(**broker.account("alice"))
+    app.subscribe()
     with Desktop() as other:
         state = f"XDG_STATE_HOME={daemon.state.parent}"
         other.add_service(NAME, "/usr/bin/env", state, paths.DAEMON, "--exit-when-idle")
+        second = App(other.bus, "org.example.Shop")
         with fails("Unavailable", "Another session", str(daemon.state)):
-            App(other.bus, "org.example.Shop").status()
+            second.status()
         result = other.run(paths.COMMAND, "status")
-    assert result.returncode != 0
-    assert "Another session" in result.stderr
+        assert result.returncode != 0
+        assert "Another session" in result.stderr
+        assert app.status()["state"] == "connected"
+
+        daemon.stop()
+        broker.wait_received("connect", 2)
+        until(lambda: other.run(paths.COMMAND, "status").returncode == 0)
+        second.wait_for_state("connected")
+
+
+def test_a_daemon_that_waits_for_the_state_folder_can_be_stopped(daemon):
+    with Desktop() as other:
+        process = other.spawn(paths.DAEMON, env={"XDG_STATE_HOME": str(daemon.state.parent)})
+        process.wait_for_log("Another session")
+        process.terminate()
+        assert process.wait() == 0
+
+
+def test_a_start_that_nobody_uses_ends_soon(desktop):
+    # The usual idle time would be longer than this.
+    assert desktop.run(paths.DAEMON, "--exit-when-idle", timeout=59).returncode == 0
 
 
 def test_an_unknown_key_is_a_warning_once(stopped_daemon, broker):

@@ -62,6 +62,12 @@ count_successors (GDBusConnection *bus, GDBusMessage *message, gboolean incoming
   return message;
 }
 
+static gboolean
+start (gpointer data, GError **error)
+{
+  return TRUE;
+}
+
 static void
 run_with_straggler (Fixture *f)
 {
@@ -71,7 +77,7 @@ run_with_straggler (Fixture *f)
   g_test_dbus_up (private_bus);
   f->bus = g_bus_get_sync (G_BUS_TYPE_SESSION, NULL, NULL);
   g_dbus_connection_add_filter (f->bus, count_successors, f, NULL);
-  relay_lifetime_run (f->bus, NAME, 0, work_with_straggler, f, &error);
+  relay_lifetime_run (f->bus, NAME, 0, start, work_with_straggler, f, &error);
   g_assert_no_error (error);
   g_assert_false (owns_name (f));
   while (g_main_context_iteration (NULL, FALSE))
