@@ -1,6 +1,8 @@
 /* Listens to GNetworkMonitor, to the kernel and to logind. */
 #include "monitors.h"
 
+#include "util/log.h"
+
 #include <gio/gio.h>
 #include <glib-unix.h>
 #include <ifaddrs.h>
@@ -20,6 +22,7 @@ struct RelayMonitors {
 
   GNetworkMonitor *network; /* (owned) */
   char *situation;          /* (owned): the last describe_network() */
+  gboolean has_been_available;
   guint settle_timer;
   int netlink;
   guint netlink_watch; /* 0 without that socket */
@@ -76,14 +79,19 @@ append_routes (GString *text, const char *table, guint counter_columns)
 /* GNetworkMonitor also signals as it starts, and each time that a router repeats its routes. A
  * change is real when this text changes. */
 static char *
-describe_network (GNetworkMonitor *network)
+describe_network (RelayMonitors *self)
 {
   GString *text = g_string_new (NULL);
+  gboolean available = g_network_monitor_get_network_available (self->network);
+  GNetworkConnectivity connectivity = g_network_monitor_get_connectivity (self->network);
   struct ifaddrs *entries = NULL;
 
-  g_string_printf (text, "%d %d %d", g_network_monitor_get_network_available (network),
-                   g_network_monitor_get_network_metered (network),
-                   (int) g_network_monitor_get_connectivity (network));
+  /* In GLib 2.90 it starts as offline, and takes a moment to find the routes that were there all
+   * along. Until then only the kernel's tables count. */
+  self->has_been_available |= available;
+  g_string_printf (text, "%d %d %d", available || !self->has_been_available,
+                   g_network_monitor_get_network_metered (self->network),
+                   (int) (self->has_been_available ? connectivity : G_NETWORK_CONNECTIVITY_FULL));
   if (getifaddrs (&entries) == 0) {
     for (const struct ifaddrs *entry = entries; entry; entry = entry->ifa_next)
       append_address (text, entry);
@@ -108,7 +116,7 @@ on_network_signal (RelayMonitors *self)
 {
   g_autofree char *before = self->situation;
 
-  self->situation = describe_network (self->network);
+  self->situation = describe_network (self);
   if (self->settle_timer == 0 && !g_str_equal (before, self->situation))
     self->settle_timer = g_timeout_add_once (SETTLE_MS, on_settled, self);
 }
@@ -162,7 +170,7 @@ on_system_bus (GObject *source, GAsyncResult *result, gpointer user_data)
   GDBusConnection *bus = g_bus_get_finish (result, &error);
 
   if (!bus) {
-    g_debug ("Not watching for resume from suspend: %s", error->message);
+    relay_debug ("no-system-bus", NULL, "Not watching for resume from suspend: %s", error->message);
     return;
   }
 
@@ -188,7 +196,7 @@ relay_monitors_new (void (*network_changed) (gpointer user_data),
 
   self->network = g_object_ref (g_network_monitor_get_default ());
   watch_netlink (self);
-  self->situation = describe_network (self->network);
+  self->situation = describe_network (self);
   g_signal_connect_swapped (self->network, "network-changed", G_CALLBACK (on_network_signal), self);
   /* The end of a captive portal changes only a property. */
   g_signal_connect_swapped (self->network, "notify", G_CALLBACK (on_network_signal), self);

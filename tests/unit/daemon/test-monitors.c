@@ -144,6 +144,26 @@ test_end_of_a_captive_portal (void)
   g_assert_cmpint (changes, ==, 1);
 }
 
+/* As GLib 2.90 does without NetworkManager. */
+static void
+test_monitor_that_starts_as_offline (void)
+{
+  g_autoptr (RelayMonitors) monitors = NULL;
+
+  network_is_up = FALSE;
+  connectivity = G_NETWORK_CONNECTIVITY_LOCAL;
+  monitors = start_monitors (NULL);
+  connectivity = G_NETWORK_CONNECTIVITY_FULL;
+  signal_network (TRUE);
+  outwait_the_monitors ();
+  g_assert_cmpint (changes, ==, 0);
+
+  signal_network (FALSE);
+  signal_network (TRUE);
+  outwait_the_monitors ();
+  g_assert_cmpint (changes, ==, 1);
+}
+
 static void
 test_flapping_does_not_put_it_off (void)
 {
@@ -154,6 +174,7 @@ test_flapping_does_not_put_it_off (void)
     g_main_context_iteration (NULL, FALSE);
     g_usleep (20 * G_TIME_SPAN_MILLISECOND);
   }
+  network_is_up = TRUE;
   g_assert_cmpint (changes, ==, 1);
 }
 
@@ -249,6 +270,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/monitors/network", test_network);
   g_test_add_func ("/monitors/end-of-a-captive-portal", test_end_of_a_captive_portal);
+  g_test_add_func ("/monitors/starts-as-offline", test_monitor_that_starts_as_offline);
   g_test_add_func ("/monitors/flapping", test_flapping_does_not_put_it_off);
   g_test_add_func ("/monitors/sleep", test_sleep);
   return g_test_run ();
