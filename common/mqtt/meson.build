@@ -8,7 +8,6 @@ mqtt_dep = declare_dependency(
     'packet.c',
     'property.c',
     'reason.c',
-    'session-output.c',
     'session.c',
     'topic.c',
     'wire.c',

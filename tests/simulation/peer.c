@@ -344,7 +344,7 @@ take_packet (Peer *self, const MqttPacket *packet)
     break;
   default:
     REQUIRE (packet->type == MQTT_PACKET_DISCONNECT, "a packet that no client sends");
-    REQUIRE (packet->reason_code == 0 || packet->reason_code == MQTT_REASON_KEEP_ALIVE_TIMEOUT,
+    REQUIRE (packet->reason_code == 0 || packet->reason_code == MQTT_REASON_UNSPECIFIED_ERROR,
              "the client objected to good bytes");
   }
 }

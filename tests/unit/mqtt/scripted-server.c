@@ -59,7 +59,9 @@ void
 expect_failure (MqttSession *session, guint8 code, const char *words)
 {
   MqttEvent event = expect (session, MQTT_EVENT_FAILED);
-  g_autofree char *disconnect = g_strdup_printf ("E0 01 %02X", code == 0x84 ? 0x82 : code);
+  /* Only a server may send these three. */
+  guint8 sent = code == 0x84 || code == 0x9B ? 0x82 : code;
+  g_autofree char *disconnect = g_strdup_printf ("E0 01 %02X", code == 0x8D ? 0x80 : sent);
 
   g_assert_cmphex (event.reason_code, ==, code);
   g_assert_nonnull (strstr (event.reason, words));
