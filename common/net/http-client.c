@@ -1,22 +1,31 @@
-/* Makes one HTTP request with libsoup, in a session of its own so that nothing outlives it. */
+/* Makes HTTP requests with libsoup.
+ *
+ * Connections and the trust store take megabytes, so nothing holds them but the requests
+ * themselves. A request that shares its session stays for a moment after its reply. So a run of
+ * requests uses the same few connections, and all is given back a second after the last. */
 #include "config.h"
 
 #include "net/http-client.h"
 
 #include "net/failure.h"
-#include "net/proxy.h"
 #include "util/wipe.h"
 
 #include <glib/gi18n-lib.h>
 
 #define READ_SIZE ((gsize) 64 * 1024)
+#define LINGER_TIME G_TIME_SPAN_SECOND
+/* Enough that no request spends its time waiting for a connection. Callers set the real limit. */
+#define MAX_CONNECTIONS 256
 
-/* Counted: the caller holds one reference until the end, and each operation under way another. */
+/* Counted: the timer holds one reference, and each operation under way another. */
 typedef struct {
   RelayHttpCall call;
   RelayHttpCallback callback; /* (nullable): NULL once it has ended */
   gpointer user_data;
   gsize max_body_size;
+  gboolean shares_session;
+  RelayScope reach;
+  gboolean out_of_reach;     /* an address was left out for that */
   GCancellable *cancellable; /* (owned) */
   GSource *timer;            /* (owned) */
   GError *error;             /* (owned) (nullable): why the request did not get through */
@@ -24,7 +33,7 @@ typedef struct {
 
   GSocketConnectable *address; /* (owned) (nullable) */
   RelayVerifier *verifier;     /* (owned) */
-  SoupSession *session;        /* (owned) (nullable) */
+  SoupSession *session;        /* (owned) */
   SoupMessage *message;        /* (owned) (nullable) */
   GInputStream *stream;        /* (owned) (nullable) */
   GString *body;               /* (owned) */
@@ -38,7 +47,9 @@ clear (gpointer data)
   /* Cancelled by now, or closing would read all that is left of an endless reply. */
   if (self->stream)
     g_input_stream_close (self->stream, self->cancellable, NULL);
-  if (self->session)
+  if (self->message)
+    g_signal_handlers_disconnect_by_data (self->message, self);
+  if (!self->shares_session)
     soup_session_abort (self->session);
   g_clear_object (&self->stream);
   g_clear_object (&self->message);
@@ -65,14 +76,17 @@ static void
 finish (Exchange *self, const RelayHttpReply *reply)
 {
   RelayHttpCallback callback = g_steal_pointer (&self->callback);
+  gboolean lingers = self->shares_session && reply && reply->status != 0;
 
   if (!callback)
     return;
-  g_source_destroy (self->timer);
   g_cancellable_cancel (self->cancellable);
   if (reply)
     callback (reply, self->user_data);
-  exchange_unref (self);
+  if (lingers)
+    g_source_set_ready_time (self->timer, g_get_monotonic_time () + LINGER_TIME);
+  else
+    g_source_destroy (self->timer);
 }
 
 static void
@@ -97,8 +111,9 @@ add_header (const char *name, const char *value, gpointer headers)
 }
 
 static void
-succeed (Exchange *self)
+on_closed (GObject *stream, GAsyncResult *result, gpointer user_data)
 {
+  g_autoptr (Exchange) self = user_data;
   g_autoptr (GPtrArray) headers =
       g_ptr_array_new_null_terminated (1, (GDestroyNotify) relay_secret_free, TRUE);
 
@@ -149,7 +164,9 @@ on_read (GObject *stream, GAsyncResult *result, gpointer user_data)
     /* libsoup takes a connection that closes early for the end of the body. */
     fail (self, relay_reason_for_loss (error));
   } else {
-    succeed (self);
+    /* This frees the connection for the next request. */
+    g_input_stream_close_async (self->stream, G_PRIORITY_DEFAULT, self->cancellable, on_closed,
+                                g_rc_box_acquire (self));
   }
 }
 
@@ -182,16 +199,55 @@ on_response (GObject *session, GAsyncResult *result, gpointer user_data)
     read_more (self);
   else if (relay_verifier_get_refusal (self->verifier))
     fail (self, g_strdup (relay_verifier_get_refusal (self->verifier)));
+  else if (self->out_of_reach)
+    fail (self,
+          g_strdup (_ ("The server is at a more private address than the account’s broker.")));
   else if (is_cut_off (self->error))
     fail (self, relay_reason_for_loss (self->error));
   else
     relay_proxy_look_up_async (self->address, on_proxy_known, g_rc_box_acquire (self));
 }
 
+/* Each address of the host comes here just before it is dialled, so a name that resolves to
+ * something else the second time gains nothing. */
+static void
+on_network_event (SoupMessage *message, GSocketClientEvent event, GIOStream *stream,
+                  gpointer user_data)
+{
+  Exchange *self = user_data;
+  g_autoptr (GSocketAddress) peer = NULL;
+
+  if (event != G_SOCKET_CLIENT_CONNECTING)
+    return;
+  peer = g_socket_connection_get_remote_address (G_SOCKET_CONNECTION (stream), NULL);
+  if (G_IS_PROXY_ADDRESS (peer) ||
+      (peer && relay_address_get_scope (g_inet_socket_address_get_address (
+                   G_INET_SOCKET_ADDRESS (peer))) >= self->reach))
+    return;
+  self->out_of_reach = TRUE;
+  g_socket_close (g_socket_connection_get_socket (G_SOCKET_CONNECTION (stream)), NULL);
+}
+
+static SoupSession *
+get_session (SoupSession **shared)
+{
+  SoupSession *session;
+
+  if (shared && *shared)
+    return g_object_ref (*shared);
+  session =
+      soup_session_new_with_options ("user-agent", "push-relay/" PACKAGE_VERSION, "max-conns",
+                                     MAX_CONNECTIONS, "max-conns-per-host", MAX_CONNECTIONS, NULL);
+  if (shared)
+    g_set_weak_pointer (shared, session);
+  return session;
+}
+
 static void
 send_message (Exchange *self)
 {
-  self->session = soup_session_new_with_options ("user-agent", "push-relay/" PACKAGE_VERSION, NULL);
+  if (self->reach > RELAY_SCOPE_LOOPBACK)
+    g_signal_connect (self->message, "network-event", G_CALLBACK (on_network_event), self);
   soup_session_send_async (self->session, self->message, G_PRIORITY_DEFAULT, self->cancellable,
                            on_response, g_rc_box_acquire (self));
 }
@@ -246,6 +302,8 @@ build_message (const RelayHttpRequest *request, char **failure)
   }
   /* A redirect would take a secret along, to any host and without TLS too. */
   soup_message_add_flags (message, SOUP_MESSAGE_NO_REDIRECT);
+  if (request->repeatable)
+    soup_message_add_flags (message, SOUP_MESSAGE_IDEMPOTENT);
   /* It would answer a challenge with the user and password of the URL. */
   soup_message_disable_feature (message, SOUP_TYPE_AUTH_MANAGER);
   /* The size must be the one announced. */
@@ -270,7 +328,7 @@ build_message (const RelayHttpRequest *request, char **failure)
 }
 
 RelayHttpCall *
-relay_http_client_send (const RelayHttpRequest *request, RelayVerifier *verifier,
+relay_http_client_send (const RelayHttpRequest *request, const RelayHttpOptions *options,
                         RelayHttpCallback callback, gpointer user_data)
 {
   Exchange *self = g_rc_box_new0 (Exchange);
@@ -284,17 +342,20 @@ relay_http_client_send (const RelayHttpRequest *request, RelayVerifier *verifier
       request->max_body_size ? request->max_body_size : RELAY_HTTP_DEFAULT_MAX_BODY_SIZE;
   self->cancellable = g_cancellable_new ();
   self->body = g_string_new (NULL);
-  self->verifier = relay_verifier_ref (verifier);
+  self->verifier = relay_verifier_ref (options->verifier);
+  self->reach = options->reach;
+  self->shares_session = options->shared != NULL;
+  self->session = get_session (options->shared);
   self->address = relay_proxy_address_for_url (request->url);
   self->message = build_message (request, &self->failure);
   /* libsoup's own time-out starts again with each byte. */
   self->timer = g_timeout_source_new (self->message ? seconds * 1000 : 0);
-  g_source_set_callback (self->timer, on_timer, self, NULL);
+  g_source_set_callback (self->timer, on_timer, self, (GDestroyNotify) exchange_unref);
   g_source_attach (self->timer, g_main_context_get_thread_default ());
 
   if (self->message &&
       g_str_equal (g_uri_get_scheme (soup_message_get_uri (self->message)), "https"))
-    relay_verifier_prepare_message_async (verifier, self->message, on_prepared,
+    relay_verifier_prepare_message_async (self->verifier, self->message, on_prepared,
                                           g_rc_box_acquire (self));
   else if (self->message)
     send_message (self);

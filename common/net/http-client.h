@@ -1,8 +1,17 @@
-/* The real network behind net/http.h. */
+/* The real network behind RelayConnector's request(). */
 #pragma once
 
-#include "net/http.h"
+#include "net/proxy.h"
+#include "net/transport.h"
 #include "net/verifier.h"
 
-RelayHttpCall *relay_http_client_send (const RelayHttpRequest *request, RelayVerifier *verifier,
-                                       RelayHttpCallback callback, gpointer user_data);
+typedef struct {
+  RelayVerifier *verifier;
+  SoupSession *
+      *shared;      /* (nullable): a weak pointer to the session to use, which it sets if NULL */
+  RelayScope reach; /* no address that is more private is dialled */
+} RelayHttpOptions;
+
+RelayHttpCall *relay_http_client_send (const RelayHttpRequest *request,
+                                       const RelayHttpOptions *options, RelayHttpCallback callback,
+                                       gpointer user_data);

@@ -4,8 +4,6 @@ net_dep = declare_dependency(
     'net',
     'connector.c',
     'failure.c',
-    'frame-splitter.c',
-    'handshake.c',
     'http-client.c',
     'proxy.c',
     'socket.c',

@@ -1,4 +1,4 @@
-/* The proxy that this process would use. */
+/* Where a connection really goes: through which proxy, and to how private an address. */
 #pragma once
 
 #include <gio/gio.h>
@@ -11,3 +11,13 @@ GSocketConnectable *relay_proxy_address_for_url (const char *url);
 void relay_proxy_look_up_async (GSocketConnectable *address, GAsyncReadyCallback callback,
                                 gpointer user_data);
 char *relay_proxy_look_up_finish (GAsyncResult *result);
+
+/* From the most private. */
+typedef enum {
+  RELAY_SCOPE_LOOPBACK,
+  RELAY_SCOPE_LINK_LOCAL,
+  RELAY_SCOPE_PRIVATE, /* RFC 1918, 100.64/10 and fc00::/7 */
+  RELAY_SCOPE_PUBLIC,
+} RelayScope;
+
+RelayScope relay_address_get_scope (GInetAddress *address);

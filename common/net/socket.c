@@ -20,19 +20,24 @@ typedef struct {
   RelayTransportEvents events;
   gpointer user_data;
   GHashTable *lingering;       /* (owned) */
+  GHashTable *scopes;          /* (owned) */
   GCancellable *cancellable;   /* (owned) */
   GMainContext *context;       /* (owned) */
   GSocketConnectable *address; /* (owned) */
   RelayVerifier *verifier;     /* (owned) (nullable) */
   GError *error;               /* (owned) (nullable): why it could not connect */
 
-  GIOStream *stream;   /* (owned): from opening until it is lost */
-  GSocket *socket;     /* (owned): the one under the stream */
-  GSource *reader;     /* (owned) (nullable) */
-  GSource *writer;     /* (owned) (nullable) */
-  GSource *linger;     /* (owned) (nullable) */
-  GByteArray *backlog; /* (owned) (nullable): what is not written yet, from `written` on */
-  gsize written;
+  GIOStream *stream; /* (owned): from opening until it is lost */
+  GSocket *socket;   /* (owned): the one under the stream */
+  GSource *reader;   /* (owned) (nullable) */
+  GSource *writer;   /* (owned) (nullable) */
+  GSource *linger;   /* (owned) (nullable) */
+  /* GBytes (owned). A TLS write that would block must be tried again from the same buffer, so they
+   * are never moved or joined. */
+  GQueue backlog;
+  gsize backlog_size;
+  gsize written; /* of the first */
+  gboolean proxied;
   gboolean overflowed;
   gboolean closed;
 } Socket;
@@ -43,6 +48,7 @@ clear (gpointer data)
   Socket *self = data;
 
   g_hash_table_unref (self->lingering);
+  g_hash_table_unref (self->scopes);
   g_object_unref (self->cancellable);
   g_main_context_unref (self->context);
   g_object_unref (self->address);
@@ -78,8 +84,8 @@ static void
 stop_writing (Socket *self)
 {
   stop_source (&self->writer);
-  g_clear_pointer (&self->backlog, g_byte_array_unref);
-  self->written = 0;
+  g_queue_clear_full (&self->backlog, (GDestroyNotify) g_bytes_unref);
+  self->backlog_size = self->written = 0;
 }
 
 static void
@@ -185,82 +191,70 @@ get_output (Socket *self)
   return G_POLLABLE_OUTPUT_STREAM (g_io_stream_get_output_stream (self->stream));
 }
 
-/* Returns how much is dealt with. After an error that is all of it: the reader reports the loss,
+/* Returns whether all is dealt with. That is so after an error too: the reader reports the loss,
  * after it has read what the broker sent. */
-static gsize
-write_some (Socket *self, const guint8 *data, gsize length)
+static gboolean
+write_backlog (Socket *self)
 {
-  gsize done = 0;
-
-  while (done < length) {
+  while (self->backlog.length > 0) {
     g_autoptr (GError) error = NULL;
-    gssize count = g_pollable_output_stream_write_nonblocking (get_output (self), data + done,
-                                                               length - done, NULL, &error);
+    gsize length = 0;
+    const guint8 *data = g_bytes_get_data (self->backlog.head->data, &length);
+    gssize count = g_pollable_output_stream_write_nonblocking (
+        get_output (self), data + self->written, length - self->written, NULL, &error);
+
     if (count < 0)
-      return g_error_matches (error, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK) ? done : length;
-    done += (gsize) count;
+      return !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK);
+    self->backlog_size -= (gsize) count;
+    self->written += (gsize) count;
+    if (self->written == length) {
+      g_bytes_unref (g_queue_pop_head (&self->backlog));
+      self->written = 0;
+    }
   }
-  return done;
+  return TRUE;
 }
 
 static void
 hang_up_when_written (Socket *self)
 {
-  if (self->closed && !self->backlog)
+  if (self->closed && !self->writer)
     g_socket_shutdown (self->socket, FALSE, TRUE, NULL);
 }
 
 static gboolean
-on_writable (GObject *output, gpointer user_data)
+on_writable (GObject *output, gpointer self)
 {
-  Socket *self = user_data;
-  GByteArray *backlog = self->backlog;
-
-  self->written += write_some (self, backlog->data + self->written, backlog->len - self->written);
-  if (self->written == backlog->len) {
+  if (write_backlog (self)) {
     stop_writing (self);
     hang_up_when_written (self);
-  } else if (self->written > backlog->len / 2) {
-    g_byte_array_remove_range (backlog, 0, (guint) self->written);
-    self->written = 0;
   }
   return G_SOURCE_CONTINUE;
-}
-
-static void
-postpone (Socket *self, const guint8 *data, gsize length)
-{
-  if (!self->backlog) {
-    self->backlog = g_byte_array_new ();
-    self->writer =
-        start_source (self, g_pollable_output_stream_create_source (get_output (self), NULL),
-                      G_SOURCE_FUNC (on_writable));
-  }
-  if (self->backlog->len - self->written + length <= MAX_BACKLOG_SIZE) {
-    g_byte_array_append (self->backlog, data, (guint) length);
-    return;
-  }
-
-  /* No event may come from inside a call, so this too is for the reader to report. */
-  stop_writing (self);
-  self->overflowed = TRUE;
-  if (self->reader)
-    g_source_set_ready_time (self->reader, 0);
 }
 
 static void
 socket_send (RelayTransport *transport, GBytes *bytes)
 {
   Socket *self = (Socket *) transport;
-  gsize length = 0;
-  const guint8 *data = g_bytes_get_data (bytes, &length);
 
-  if (!self->stream || self->overflowed)
+  if (!self->stream || self->overflowed || g_bytes_get_size (bytes) == 0)
     return;
 
-  gsize done = self->backlog ? 0 : write_some (self, data, length);
-  if (done < length)
-    postpone (self, data + done, length - done);
+  g_queue_push_tail (&self->backlog, g_bytes_ref (bytes));
+  self->backlog_size += g_bytes_get_size (bytes);
+  if (!self->writer && write_backlog (self)) {
+    stop_writing (self);
+  } else if (self->backlog_size > MAX_BACKLOG_SIZE) {
+    /* No event may come from inside a call, so this too is for the reader to report. */
+    stop_writing (self);
+    self->overflowed = TRUE;
+    if (self->reader)
+      g_source_set_ready_time (self->reader, 0);
+  } else if (!self->writer) {
+    self->writer =
+        start_source (self, g_pollable_output_stream_create_source (get_output (self), NULL),
+                      G_SOURCE_FUNC (on_writable));
+  }
 }
 
 static gboolean
@@ -337,6 +331,29 @@ on_proxy_known (GObject *source, GAsyncResult *result, gpointer user_data)
 }
 
 static void
+on_client_event (GSocketClient *client, GSocketClientEvent event, GSocketConnectable *connectable,
+                 GIOStream *connection, gpointer self)
+{
+  ((Socket *) self)->proxied |= event == G_SOCKET_CLIENT_PROXY_NEGOTIATED;
+}
+
+/* A proxy hides where the host is. */
+static void
+note_scope (Socket *self)
+{
+  const char *host = g_network_address_get_hostname (G_NETWORK_ADDRESS (self->address));
+  g_autoptr (GSocketAddress) peer =
+      self->proxied ? NULL : g_socket_get_remote_address (self->socket, NULL);
+
+  if (peer)
+    g_hash_table_insert (self->scopes, g_strdup (host),
+                         GUINT_TO_POINTER (relay_address_get_scope (
+                             g_inet_socket_address_get_address (G_INET_SOCKET_ADDRESS (peer)))));
+  else
+    g_hash_table_remove (self->scopes, host);
+}
+
+static void
 on_connected (GObject *client, GAsyncResult *result, gpointer user_data)
 {
   g_autoptr (Socket) self = user_data;
@@ -351,6 +368,7 @@ on_connected (GObject *client, GAsyncResult *result, gpointer user_data)
   }
 
   self->socket = g_object_ref (g_socket_connection_get_socket (connection));
+  note_scope (self);
   /* Writes are batched already, and Nagle's algorithm would hold back the next PUBACKs. */
   g_socket_set_option (self->socket, IPPROTO_TCP, TCP_NODELAY, 1, NULL);
   /* TLS is not left to GSocketClient, so that attempts while offline read no trust store. */
@@ -372,10 +390,12 @@ relay_socket_new (const RelaySocketOptions *options, const RelayTransportEvents 
   self->events = *events;
   self->user_data = user_data;
   self->lingering = g_hash_table_ref (options->lingering);
+  self->scopes = g_hash_table_ref (options->scopes);
   self->cancellable = g_cancellable_new ();
   self->context = g_main_context_ref_thread_default ();
   self->address = g_object_ref (options->address);
   self->verifier = options->verifier ? relay_verifier_ref (options->verifier) : NULL;
+  g_signal_connect (client, "event", G_CALLBACK (on_client_event), self);
   g_socket_client_connect_async (client, self->address, self->cancellable, on_connected,
                                  g_rc_box_acquire (self));
   return &self->transport;

@@ -11,6 +11,8 @@ typedef struct {
   GSocketConnectable *address; /* its scheme chooses the proxy */
   RelayVerifier *verifier;     /* (nullable): NULL for no TLS */
   GHashTable *lingering; /* a set, which holds the socket from close() until it is really gone */
+  GHashTable
+      *scopes; /* host (owned) → the RelayScope at which it was last reached; it adds its own */
 } RelaySocketOptions;
 
 RelayTransport *relay_socket_new (const RelaySocketOptions *options,

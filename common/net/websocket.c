@@ -1,16 +1,26 @@
-/* Carries a byte stream in WebSocket messages. Input goes from the socket through the frame
- * splitter and the throttle to libsoup, whose messages are collected and handed over from a source
- * of our own. */
+/* Carries a byte stream in WebSocket messages.
+ *
+ * A SoupSession would do the handshake, but it gives no way to get between the WebSocket and its
+ * socket afterwards. So the handshake is done here, and libsoup then runs on the throttled stream.
+ * Its messages are collected, and handed over a turn's worth at a time: MQTT gives no meaning to
+ * their bounds [MQTT-6.0.0-2], and each hand-over costs a commit. */
 #include "config.h"
 
 #include "net/websocket.h"
 
 #include "net/failure.h"
-#include "net/frame-splitter.h"
-#include "net/handshake.h"
 #include "net/throttled-stream.h"
 
 #include <glib/gi18n-lib.h>
+#include <string.h>
+
+#define SUBPROTOCOL "mqtt"
+#define MAX_HEADERS_LENGTH ((gsize) 32 * 1024)
+#define ACCEPT_SUFFIX "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+/* libsoup holds a message until all of it has come. This is many times our largest packet. */
+#define MAX_MESSAGE_SIZE ((gsize) 16 * 1024 * 1024)
+/* The socket's last read may have gone beyond its share. */
+#define MAX_HAND_OVER (RELAY_BYTES_PER_TURN + RELAY_BYTES_PER_TURN / 8)
 
 typedef struct {
   RelayTransport transport;
@@ -20,14 +30,15 @@ typedef struct {
   RelaySocketOptions options; /* (owned) */
   char *first_refusal;        /* (owned) (nullable): of the path with its final slash */
   RelayTransport *socket;     /* (owned) */
-  RelayHandshake *handshake;  /* (owned): until the server has answered */
-  RelayFrameSplitter splitter;
+  char *accept;    /* (owned) (nullable): the Sec-WebSocket-Accept that our request calls for */
+  GString *answer; /* (owned) (nullable): the handshake's, until it is complete */
   RelayThrottledStream *throttle; /* (owned) */
   SoupWebsocketConnection *soup;  /* (owned): from the handshake on */
 
-  GSource *pump;   /* (owned): ready while input is on its way or a loss is to be reported */
-  GQueue messages; /* of GBytes */
-  gsize waiting;   /* bytes in `messages` */
+  GSource *pump;     /* (owned): ready while input is on its way or a loss is to be reported */
+  GByteArray *input; /* (owned) (nullable): the messages, which wait from `handed` on */
+  gsize handed;
+  gsize unfinished; /* bytes read since the last message */
 
   char *reason;      /* (owned) (nullable): why it has ended, to be reported after the messages */
   gboolean rejected; /* the rest of the input does not count */
@@ -67,16 +78,20 @@ static void
 on_message (SoupWebsocketConnection *soup, int type, GBytes *message, gpointer user_data)
 {
   WebSocket *self = user_data;
+  gsize length = 0;
+  const guint8 *data = g_bytes_get_data (message, &length);
 
   /* [MQTT-6.0.0-1] */
   if (type != SOUP_WEBSOCKET_DATA_BINARY)
     reject (self,
             g_strdup (_ ("The server sent text, which is not MQTT. Check the push endpoint.")));
 
-  if (self->rejected || g_bytes_get_size (message) == 0)
+  self->unfinished = 0;
+  if (self->rejected || length == 0)
     return;
-  g_queue_push_tail (&self->messages, g_bytes_ref (message));
-  self->waiting += g_bytes_get_size (message);
+  if (!self->input)
+    self->input = g_byte_array_new ();
+  g_byte_array_append (self->input, data, (guint) length);
 }
 
 static void
@@ -91,17 +106,16 @@ on_closing (SoupWebsocketConnection *soup, gpointer user_data)
   reject (user_data, relay_reason_for_loss (NULL));
 }
 
-/* All that waits, since the socket pauses at a turn's worth. A rest would cost another commit. */
 static void
 hand_over (WebSocket *self)
 {
-  while (self->waiting > 0 && !self->closed && !self->paused) {
-    g_autoptr (GBytes) message = g_queue_pop_head (&self->messages);
-    gsize length = 0;
-    const guint8 *data = g_bytes_get_data (message, &length);
+  gsize count = MIN (self->input->len - self->handed, MAX_HAND_OVER);
 
-    self->waiting -= length;
-    self->events.received (data, length, self->user_data);
+  self->events.received (self->input->data + self->handed, count, self->user_data);
+  self->handed += count;
+  if (self->handed == self->input->len) {
+    g_clear_pointer (&self->input, g_byte_array_unref);
+    self->handed = 0;
   }
 }
 
@@ -110,12 +124,13 @@ on_pump (gpointer user_data)
 {
   WebSocket *self = user_data;
 
-  /* Each hand-over costs a commit, so let libsoup finish what has been read. */
+  /* libsoup finishes what has been read first. */
   if (count_undecoded (self) > 0)
     return G_SOURCE_CONTINUE;
 
-  hand_over (self);
-  if (self->closed)
+  if (self->input && !self->paused)
+    hand_over (self);
+  if (self->closed || (self->input && !self->paused))
     return G_SOURCE_CONTINUE;
 
   set_pumping (self, FALSE);
@@ -131,28 +146,25 @@ on_pump (gpointer user_data)
 }
 
 static void
-feed_soup (const guint8 *data, gsize length, gpointer throttle)
-{
-  relay_throttled_stream_feed (throttle, data, length);
-}
-
-static void
 decode (WebSocket *self, const guint8 *data, gsize length)
 {
-  if (length > 0)
-    relay_frame_splitter_feed (&self->splitter, data, length, feed_soup, self->throttle);
+  relay_throttled_stream_feed (self->throttle, data, length);
   set_pumping (self, TRUE);
-  if (count_undecoded (self) + self->waiting >= RELAY_BYTES_PER_TURN)
+  self->unfinished += length;
+  /* libsoup's own limit is on a frame, of which a message can have any number. */
+  if (self->unfinished > MAX_MESSAGE_SIZE)
+    reject (self, g_strdup (_ ("The server sent a WebSocket message that is too large.")));
+  else if (count_undecoded (self) + (self->input ? self->input->len : 0) >= RELAY_BYTES_PER_TURN)
     self->socket->set_paused (self->socket, TRUE);
 }
 
 static void
 start_soup (WebSocket *self)
 {
-  self->soup = soup_websocket_connection_new (relay_throttled_stream_get_stream (self->throttle),
-                                              self->uri, SOUP_WEBSOCKET_CONNECTION_CLIENT, NULL,
-                                              RELAY_SUBPROTOCOL, NULL);
-  soup_websocket_connection_set_max_incoming_payload_size (self->soup, RELAY_MAX_FRAME_SIZE + 1);
+  self->soup =
+      soup_websocket_connection_new (relay_throttled_stream_get_stream (self->throttle), self->uri,
+                                     SOUP_WEBSOCKET_CONNECTION_CLIENT, NULL, SUBPROTOCOL, NULL);
+  soup_websocket_connection_set_max_incoming_payload_size (self->soup, MAX_MESSAGE_SIZE);
   g_signal_connect (self->soup, "message", G_CALLBACK (on_message), self);
   g_signal_connect (self->soup, "error", G_CALLBACK (on_error), self);
   g_signal_connect (self->soup, "closing", G_CALLBACK (on_closing), self);
@@ -161,9 +173,17 @@ start_soup (WebSocket *self)
 static void dial (WebSocket *self);
 
 static void
+end_handshake (WebSocket *self)
+{
+  g_clear_pointer (&self->accept, g_free);
+  if (self->answer)
+    g_string_free (g_steal_pointer (&self->answer), TRUE);
+}
+
+static void
 hang_up (WebSocket *self)
 {
-  g_clear_pointer (&self->handshake, relay_handshake_free);
+  end_handshake (self);
   relay_throttled_stream_free (self->throttle);
   self->socket->close (self->socket);
 }
@@ -184,9 +204,8 @@ strip_final_slashes (GUri *uri)
 
 /* Takes `reason`. If both paths are refused, the answer to the one that was given counts. */
 static void
-handle_refusal (WebSocket *self, char *reason)
+handle_refusal (WebSocket *self, guint status, char *reason)
 {
-  guint status = relay_handshake_get_status (self->handshake);
   gboolean of_path = status >= SOUP_STATUS_OK && !relay_http_status_is_outage (status);
   GUri *other = of_path ? strip_final_slashes (self->uri) : NULL;
 
@@ -204,30 +223,108 @@ handle_refusal (WebSocket *self, char *reason)
   }
 }
 
+static char *
+describe_wrong_protocol (void)
+{
+  return g_strdup (
+      _ ("The server does not speak WebSocket. Check the push endpoint's scheme and port."));
+}
+
+/* Returns NULL if the server has agreed. Anything but 101 is a fault, so no redirect is followed.
+ */
+static char *
+find_fault (WebSocket *self, gsize length, guint *status)
+{
+  g_autoptr (SoupMessageHeaders) headers = soup_message_headers_new (SOUP_MESSAGE_HEADERS_RESPONSE);
+
+  if (!soup_headers_parse_response (self->answer->str, (int) length, headers, NULL, status, NULL))
+    return describe_wrong_protocol ();
+  if (*status != SOUP_STATUS_SWITCHING_PROTOCOLS)
+    return relay_reason_for_http_status (*status);
+  if (!soup_message_headers_header_equals (headers, "Upgrade", "websocket") ||
+      !soup_message_headers_header_contains (headers, "Connection", "upgrade") ||
+      g_strcmp0 (soup_message_headers_get_one (headers, "Sec-WebSocket-Accept"), self->accept) != 0)
+    return describe_wrong_protocol ();
+
+  const char *extensions = soup_message_headers_get_list (headers, "Sec-WebSocket-Extensions");
+  if (extensions && *extensions)
+    return describe_wrong_protocol ();
+  if (!soup_message_headers_header_equals (headers, "Sec-WebSocket-Protocol", SUBPROTOCOL))
+    return g_strdup (
+        _ ("The server's WebSocket does not offer the subprotocol mqtt. Check the push endpoint."));
+  return NULL;
+}
+
 static void
 read_answer (WebSocket *self, const guint8 *data, gsize length)
 {
-  char *reason = NULL;
-  g_autoptr (GBytes) rest = relay_handshake_feed (self->handshake, data, length, &reason);
+  GString *answer = g_string_append_len (self->answer, (const char *) data, (gssize) length);
+  const char *end = memmem (answer->str, answer->len, "\r\n\r\n", 4);
+  gsize headers_length = end ? (gsize) (end - answer->str) + 4 : 0;
+  guint status = 0;
+  char *fault = end ? find_fault (self, headers_length, &status) : NULL;
 
-  if (reason)
-    handle_refusal (self, reason);
-  if (!rest)
-    return;
-
-  g_clear_pointer (&self->handshake, relay_handshake_free);
-  start_soup (self);
-  decode (self, g_bytes_get_data (rest, NULL), g_bytes_get_size (rest));
-  self->events.opened (self->user_data);
+  if (fault) {
+    handle_refusal (self, status, fault);
+  } else if (end) {
+    start_soup (self);
+    decode (self, (const guint8 *) answer->str + headers_length, answer->len - headers_length);
+    end_handshake (self);
+    self->events.opened (self->user_data);
+  } else if (answer->len > MAX_HEADERS_LENGTH ||
+             memcmp (answer->str, "HTTP/", MIN (answer->len, 5)) != 0) {
+    reject (self, describe_wrong_protocol ());
+  }
 }
 
+static void
+append_header (const char *name, const char *value, gpointer request)
+{
+  g_string_append_printf (request, "%s: %s\r\n", name, value);
+}
+
+static char *
+compute_accept (SoupMessageHeaders *request)
+{
+  g_autofree char *text = g_strconcat (soup_message_headers_get_one (request, "Sec-WebSocket-Key"),
+                                       ACCEPT_SUFFIX, NULL);
+  g_autoptr (GChecksum) sha1 = g_checksum_new (G_CHECKSUM_SHA1);
+  guint8 digest[20];
+  gsize length = sizeof digest;
+
+  g_checksum_update (sha1, (const guchar *) text, -1);
+  g_checksum_get_digest (sha1, digest, &length);
+  return g_base64_encode (digest, length);
+}
+
+/* Sends the HTTP request that opens a WebSocket (RFC 6455, 4.1). */
 static void
 on_socket_opened (gpointer user_data)
 {
   WebSocket *self = user_data;
-  g_autoptr (GBytes) request = relay_handshake_build_request (self->handshake);
+  /* Only its headers are used. For some real URLs, newer releases of libsoup would give NULL. */
+  g_autoptr (SoupMessage) message = soup_message_new (SOUP_METHOD_GET, "http://localhost/");
+  SoupMessageHeaders *headers = soup_message_get_request_headers (message);
+  char protocol[] = SUBPROTOCOL;
+  g_autoptr (GBytes) bytes = NULL;
+  const char *path = g_uri_get_path (self->uri);
+  const char *query = g_uri_get_query (self->uri);
+  g_autofree char *authority =
+      g_uri_join (G_URI_FLAGS_ENCODED, "ws", NULL, g_uri_get_host (self->uri),
+                  g_uri_get_port (self->uri), "", NULL, NULL);
+  GString *request = g_string_new (NULL);
 
-  self->socket->send (self->socket, request);
+  g_string_printf (request, "GET %s%s%s HTTP/1.1\r\n", *path ? path : "/", query ? "?" : "",
+                   query ? query : "");
+  append_header ("Host", authority + strlen ("ws://"), request);
+  append_header ("User-Agent", "push-relay/" PACKAGE_VERSION, request);
+  soup_websocket_client_prepare_handshake (message, NULL, (char *[]){protocol, NULL}, NULL);
+  soup_message_headers_foreach (headers, append_header, request);
+  bytes = g_string_free_to_bytes (g_string_append (request, "\r\n"));
+
+  self->accept = compute_accept (headers);
+  self->answer = g_string_new (NULL);
+  self->socket->send (self->socket, bytes);
 }
 
 static void
@@ -235,7 +332,7 @@ on_socket_received (const guint8 *data, gsize length, gpointer user_data)
 {
   WebSocket *self = user_data;
 
-  if (self->handshake)
+  if (self->answer)
     read_answer (self, data, length);
   else
     decode (self, data, length);
@@ -255,7 +352,6 @@ dial (WebSocket *self)
 {
   static const RelayTransportEvents events = {on_socket_opened, on_socket_received, on_socket_lost};
 
-  self->handshake = relay_handshake_new (self->uri);
   self->socket = relay_socket_new (&self->options, &events, self);
   self->throttle = relay_throttled_stream_new (self->socket);
 }
@@ -316,8 +412,9 @@ free_websocket (gpointer data)
   g_object_unref (self->options.address);
   g_clear_pointer (&self->options.verifier, relay_verifier_unref);
   g_hash_table_unref (self->options.lingering);
+  g_hash_table_unref (self->options.scopes);
   g_free (self->first_refusal);
-  g_queue_clear_full (&self->messages, (GDestroyNotify) g_bytes_unref);
+  g_clear_pointer (&self->input, g_byte_array_unref);
   g_uri_unref (self->uri);
   g_free (self->reason);
   g_free (self);
@@ -344,6 +441,7 @@ relay_websocket_new (GUri *uri, const RelaySocketOptions *options,
       .address = g_object_ref (options->address),
       .verifier = options->verifier ? relay_verifier_ref (options->verifier) : NULL,
       .lingering = g_hash_table_ref (options->lingering),
+      .scopes = g_hash_table_ref (options->scopes),
   };
   dial (self);
   self->pump = g_source_new (&pump_funcs, sizeof (GSource));

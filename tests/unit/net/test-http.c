@@ -1,6 +1,7 @@
 /* The HTTP client, against a server that the test plays byte by byte. */
 #include "net-rig.h"
 
+#include "net/proxy.h"
 #include "net/trust-store.h"
 
 #include <string.h>
@@ -88,6 +89,106 @@ test_exchange (gconstpointer scheme)
   g_assert_cmpint (outcome.cookies, ==, 2);
   rig_assert_end_of_stream (rig);
   RUN_UNTIL (!relay_trust_store_is_held ());
+}
+
+static void
+test_repeatable_requests_share_a_connection (gconstpointer scheme)
+{
+  g_autoptr (Rig) rig = rig_new (scheme);
+
+  for (int i = 0; i < 3; i++) {
+    g_auto (Outcome) outcome = {0};
+
+    start (rig, (RelayHttpRequest){.method = "POST", .body = "{}", .repeatable = TRUE}, &outcome);
+    if (i == 0)
+      rig_accept (rig);
+    if (i == 0 && g_str_equal (scheme, "https"))
+      g_assert_true (rig_start_tls (rig, rig->certificate));
+    g_free (rig_read_headers (rig));
+    rig_assert_payload (rig, "{}", 2);
+    rig_write_text (rig, "HTTP/1.1 201 Created\r\nContent-Length: 2\r\n\r\nok");
+    RUN_UNTIL (outcome.calls > 0);
+    g_assert_cmpstr (outcome.body, ==, "ok");
+  }
+  rig_assert_end_of_stream (rig);
+  RUN_UNTIL (!relay_trust_store_is_held ());
+}
+
+/* Only sorts them: none is dialled. */
+static void
+test_scopes (void)
+{
+  static const char *const addresses[] = {
+      [RELAY_SCOPE_LOOPBACK] = "127.0.0.1 127.255.0.9 0.0.0.0 ::1 :: ::ffff:127.0.0.1",
+      [RELAY_SCOPE_LINK_LOCAL] = "169.254.7.7 fe80::1 ::ffff:169.254.7.7",
+      [RELAY_SCOPE_PRIVATE] =
+          "10.1.2.3 172.16.0.1 172.31.255.255 192.168.0.1 100.64.0.1 100.127.0.1 "
+          "fc00::1 fdff::1 ::ffff:10.0.0.1 64:ff9b::10.0.0.1",
+      [RELAY_SCOPE_PUBLIC] = "192.0.2.1 172.32.0.1 100.128.0.1 2001:db8::1 64:ff9b::192.0.2.1",
+  };
+
+  for (RelayScope scope = 0; scope < G_N_ELEMENTS (addresses); scope++) {
+    g_auto (GStrv) texts = g_strsplit (addresses[scope], " ", -1);
+
+    for (char **text = texts; *text; text++) {
+      g_autoptr (GInetAddress) address = g_inet_address_new_from_string (*text);
+
+      g_assert_cmpint (relay_address_get_scope (address), ==, scope);
+    }
+  }
+}
+
+/* No broker here is dialled but the rig's own. */
+static void
+test_no_address_more_private_than_the_broker (void)
+{
+  const char *brokers[] = {"wss://192.0.2.1", "mqtt://10.0.0.1", "ws://localhost", "bad"};
+  const char *hosts[] = {"127.0.0.1", "localhost", "[::ffff:127.0.0.1]"};
+  g_autoptr (Rig) rig = rig_new ("http");
+  g_auto (Outcome) allowed = {0};
+  g_autofree char *request = NULL;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (brokers); i++) {
+    g_autofree char *url =
+        g_strdup_printf ("http://%s:%u/", hosts[i % G_N_ELEMENTS (hosts)], rig->port);
+    g_auto (Outcome) outcome = {0};
+
+    start (rig, (RelayHttpRequest){.url = url, .broker_url = brokers[i]}, &outcome);
+    RUN_UNTIL (outcome.calls > 0);
+    g_assert_cmpuint (outcome.status, ==, 0);
+    /* A machine may have IPv6 switched off. */
+    g_assert_true (strchr (url, '[') || strstr (outcome.failure, "more private"));
+  }
+
+  /* This is the first connection that the server sees. */
+  start (rig, (RelayHttpRequest){.broker_url = "ws://127.0.0.1"}, &allowed);
+  rig_accept (rig);
+  request = rig_read_headers (rig);
+  g_assert_true (g_str_has_prefix (request, "GET /v1/a?b "));
+  rig_write_text (rig, "HTTP/1.1 204 OK\r\n\r\n");
+  RUN_UNTIL (allowed.calls > 0);
+}
+
+static void
+test_broker_counts_by_the_address_reached (void)
+{
+  g_autoptr (Rig) rig = rig_new ("mqtt");
+  g_autofree char *host = g_strdup_printf ("localhost:%u", rig->port);
+  g_autofree char *url = g_strdup_printf ("http://127.0.0.1:%u/", rig->port);
+  g_auto (Outcome) outcome = {0};
+
+  rig_dial (rig, host, "");
+  rig_accept (rig);
+  rig_open (rig);
+  rig_close (rig);
+  rig_hang_up (rig);
+
+  start (rig, (RelayHttpRequest){.url = url, .broker_url = "mqtt://localhost"}, &outcome);
+  rig_accept (rig);
+  g_free (rig_read_headers (rig));
+  rig_write_text (rig, "HTTP/1.1 204 OK\r\n\r\n");
+  RUN_UNTIL (outcome.calls > 0);
+  g_assert_cmpuint (outcome.status, ==, 204);
 }
 
 static void
@@ -239,6 +340,15 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   g_test_add_data_func ("/http/exchange/http", "http", test_exchange);
   g_test_add_data_func ("/http/exchange/https", "https", test_exchange);
+  g_test_add_data_func ("/http/shared-connection/http", "http",
+                        test_repeatable_requests_share_a_connection);
+  g_test_add_data_func ("/http/shared-connection/https", "https",
+                        test_repeatable_requests_share_a_connection);
+  g_test_add_func ("/http/scopes", test_scopes);
+  g_test_add_func ("/http/no-address-more-private-than-the-broker",
+                   test_no_address_more_private_than_the_broker);
+  g_test_add_func ("/http/broker-counts-by-the-address-reached",
+                   test_broker_counts_by_the_address_reached);
   g_test_add_func ("/http/redirects-and-challenges", test_redirects_and_challenges_are_replies);
   g_test_add_func ("/http/bad-replies", test_bad_replies);
   g_test_add_func ("/http/bad-requests", test_bad_requests);

@@ -1,7 +1,6 @@
 /* The handshake, and frames that libsoup alone would take badly. */
 #include "net-rig.h"
 
-#include "net/frame-splitter.h"
 #include "net/throttled-stream.h"
 
 #include <string.h>
@@ -149,7 +148,7 @@ test_frames_that_end_it (void)
       {"\x83\x01x", "broke"},                                /* an unknown opcode */
       {"\x82\x81maskx", "broke"},                            /* masked */
       {"\x80\x01x", "broke"},                                /* the end of nothing */
-      {"\x01\x02hi", "text"},                                /* the start of a message */
+      {"\x82\x7f\x01\x01\x01\x01\x01\x01\x01\x01", "broke"}, /* an endless frame */
       {"\x89\x7f\x7f\xff\xff\xff\xff\xff\xff\xff", "broke"}, /* an endless ping */
   };
 
@@ -172,58 +171,30 @@ test_message_inside_another (void)
   rig_write_frame (rig, FRAME_FIRST_BINARY, "ok", 2);
   rig_write_frame (rig, FRAME_BINARY, "no", 2);
   rig_assert_lost (rig, "broke");
-  g_assert_cmpmem (rig->received->data, rig->received->len, "ok", 2);
+  g_assert_cmpuint (rig->received->len, ==, 0);
 }
 
-/* Its bytes come out before its end has been sent, so it is never held whole. */
 static void
-test_message_of_any_size (void)
+test_endless_fragments (void)
+{
+  g_autoptr (Rig) rig = rig_new_open ("ws");
+  g_autofree guint8 *data = g_malloc0 (MIB);
+
+  for (int i = 0; i < 20; i++)
+    rig_write_frame (rig, i == 0 ? FRAME_FIRST_BINARY : FRAME_CONTINUATION, data, MIB);
+  rig_assert_lost (rig, "too large");
+}
+
+static void
+test_size_limit_is_for_each_message (void)
 {
   g_autoptr (Rig) rig = rig_new_open ("ws");
   g_autofree guint8 *data = rig_make_pattern (20 * MIB);
 
-  rig_write (rig, "\x82\x7f\0\0\x01\0\0\0\0\0", 10); /* 1 TiB */
-  g_assert_true (rig_write (rig, data, 20 * MIB));
+  for (gsize done = 0; done < 20 * MIB; done += 4 * MIB)
+    g_assert_true (rig_write_frame (rig, FRAME_BINARY, data + done, 4 * MIB));
   RUN_UNTIL (rig->received->len == 20 * MIB || rig->reason);
   g_assert_cmpmem (rig->received->data, rig->received->len, data, 20 * MIB);
-}
-
-static void
-append_to_array (const guint8 *data, gsize length, gpointer array)
-{
-  g_byte_array_append (array, data, length);
-}
-
-static void
-test_splitter_takes_any_portions (void)
-{
-  g_autoptr (GRand) random = g_rand_new_with_seed (1);
-  g_autoptr (Rig) rig = rig_new_open ("ws");
-  g_autoptr (GByteArray) frames = g_byte_array_new ();
-  g_autoptr (GByteArray) split = g_byte_array_new ();
-  g_autofree guint8 *data = rig_make_pattern (4 * MIB);
-  const gsize sizes[] = {0, 1, 125, 126, 65535, 65536, 70000};
-  RelayFrameSplitter splitter = {0};
-  gboolean in_message = FALSE;
-  gsize total = 0;
-
-  for (int i = 0; i < 50; i++) {
-    gsize size = sizes[g_rand_int_range (random, 0, G_N_ELEMENTS (sizes))];
-    guint8 type = in_message ? FRAME_CONTINUATION : FRAME_FIRST_BINARY;
-
-    in_message = g_rand_boolean (random);
-    rig_append_frame (frames, in_message ? type : type | FRAME_LAST, data + total, size);
-    rig_append_frame (frames, FRAME_PONG, "x", i % 2);
-    total += size;
-  }
-  for (gsize done = 0, count = 0; done < frames->len; done += count) {
-    count = g_rand_int_range (random, 1, g_rand_int_range (random, 0, 20) ? 4 : 400);
-    count = MIN (count, frames->len - done);
-    relay_frame_splitter_feed (&splitter, frames->data + done, count, append_to_array, split);
-  }
-  rig_write (rig, split->data, split->len);
-  RUN_UNTIL (rig->received->len == total || rig->reason);
-  g_assert_cmpmem (rig->received->data, rig->received->len, data, total);
 }
 
 static void
@@ -318,8 +289,9 @@ main (int argc, char **argv)
   g_test_add_func ("/websocket/fragments-and-empty-frames", test_fragments_and_empty_frames);
   g_test_add_func ("/websocket/frames-that-end-it", test_frames_that_end_it);
   g_test_add_func ("/websocket/message-inside-another", test_message_inside_another);
-  g_test_add_func ("/websocket/message-of-any-size", test_message_of_any_size);
-  g_test_add_func ("/websocket/splitter-takes-any-portions", test_splitter_takes_any_portions);
+  g_test_add_func ("/websocket/endless-fragments", test_endless_fragments);
+  g_test_add_func ("/websocket/size-limit-is-for-each-message",
+                   test_size_limit_is_for_each_message);
   g_test_add_func ("/websocket/each-send-is-one-message", test_each_send_is_one_message);
   g_test_add_func ("/websocket/without-the-final-slash", test_without_the_final_slash);
   g_test_add_func ("/websocket/both-paths-refused", test_both_paths_refused);
