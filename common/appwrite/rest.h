@@ -1,12 +1,18 @@
-/* The REST calls that the daemon makes for a user, and what their replies mean. */
+/* The client of Appwrite's REST API: requests, calls, and what their replies mean. */
 #pragma once
+
+#include "net/transport.h"
+#include "util/wipe.h"
 
 #include <json-glib/json-glib.h>
 
 typedef struct {
   const char *method;
-  char *path; /* under the endpoint */
-  char *body; /* (nullable): JSON */
+  const char *path;      /* under the endpoint, such as "/account" */
+  const char *body;      /* (nullable): JSON */
+  guint timeout_seconds; /* 0 for the default */
+  const char *member;    /* (nullable): one that Appwrite's reply always has */
+  gboolean repeatable;   /* as in RelayHttpRequest */
 } AppwriteRequest;
 
 /* Whether Appwrite would take this as the id of a topic, provider or target. */
@@ -15,9 +21,11 @@ gboolean appwrite_id_is_valid (const char *id);
  */
 char *appwrite_id_derive (const char *const *parts);
 
-/* The ids must be valid. A target's `identifier`, which routing ignores, is its id again. */
+/* The daemon's requests, which own their strings. The ids must be valid. A target's `identifier`,
+ * which routing ignores, is its id again. */
 AppwriteRequest appwrite_request_get_account (void);
 AppwriteRequest appwrite_request_create_target (const char *target, const char *provider);
+AppwriteRequest appwrite_request_delete_target (const char *target);
 /* The subscriber's id is derived from the other two, since a 409 does not name the row. */
 AppwriteRequest appwrite_request_create_subscriber (const char *topic, const char *target);
 AppwriteRequest appwrite_request_delete_subscriber (const char *topic, const char *target);
@@ -34,19 +42,46 @@ typedef enum {
   APPWRITE_OUTCOME_NO_SUBSCRIBER,
   APPWRITE_OUTCOME_NO_SESSION, /* or an expired JWT, which some servers report in the same way */
   APPWRITE_OUTCOME_BAD_CREDENTIAL, /* refused for another cause, so the session may still exist */
-  APPWRITE_OUTCOME_FORBIDDEN,      /* the credential is good, but its user may not do this */
+  APPWRITE_OUTCOME_USER_BLOCKED,
+  APPWRITE_OUTCOME_FORBIDDEN, /* the credential is good, but its user may not do this */
 } AppwriteOutcome;
 
 typedef struct {
+  RelayConnector *connector;
+  const char *endpoint;
+  const char *project;
+  const char *header; /* (nullable): the one that carries `secret`, such as "X-Appwrite-Key" */
+  const char *secret;
+} AppwriteCaller;
+
+typedef struct {
   AppwriteOutcome outcome;
-  JsonObject *json;  /* (nullable) */
-  char *description; /* for people: the status, and the server's message and type of error */
+  guint status;            /* 0 if there was no answer */
+  JsonObject *json;        /* (nullable) */
+  RelaySecret *session;    /* (nullable): the project's session cookie, still percent-encoded */
+  gint64 rate_limit_reset; /* for status 429: seconds since 1970 by the server's clock, or 0 */
+  /* Unless it is done: NotAuthorized if the credential was refused, otherwise Unreachable. It is
+   * one line that names the endpoint, and never has the secret. */
+  GError *error;
 } AppwriteReply;
 
-/* Takes any bytes. The description leaves out `secret`, should the server quote the request. */
-void appwrite_reply_parse (guint status, const char *body, gsize length, const char *secret,
-                           AppwriteReply *reply);
 void appwrite_reply_clear (AppwriteReply *reply);
+
+typedef struct AppwriteCall AppwriteCall;
+
+/* Called once, from the main loop. The call is gone by then, and the reply is cleared afterwards.
+ */
+typedef void (*AppwriteCallback) (AppwriteReply *reply, gpointer user_data);
+
+/* The endpoint must be normalised. No redirect is followed. */
+AppwriteCall *appwrite_call_start (const AppwriteCaller *caller, const AppwriteRequest *request,
+                                   AppwriteCallback callback, gpointer user_data);
+void appwrite_call_cancel (AppwriteCall *self);
+
+/* Runs the thread's main context until the reply is there, and fills in `reply` even on failure.
+ * The caller's strings may be as somebody pasted them: a bad one is InvalidArgument. */
+gboolean appwrite_call_sync (const AppwriteCaller *caller, const AppwriteRequest *request,
+                             AppwriteReply *reply, GError **error);
 
 /* The id of the target in the reply to create_target, or NULL. */
 const char *appwrite_reply_get_target (const AppwriteReply *reply);

@@ -18,5 +18,6 @@ char *relay_json_write (JsonObject *object);
 char *relay_json_write_full (JsonObject *object, RelayJsonStyle style, const char *name,
                              const char *json);
 
-/* Appends a quoted string. */
+/* Each appends a value: a quoted string, or any node. */
 void relay_json_append_string (GString *text, const char *string, RelayJsonStyle style);
+void relay_json_append_node (GString *text, JsonNode *node, RelayJsonStyle style);

@@ -312,6 +312,14 @@ relay_json_get_object (JsonObject *object, const char *name)
   return node ? json_node_get_object (node) : NULL;
 }
 
+JsonArray *
+relay_json_get_array (JsonObject *object, const char *name)
+{
+  JsonNode *node = get_member (object, name, JSON_TYPE_ARRAY);
+
+  return node ? json_node_get_array (node) : NULL;
+}
+
 gboolean
 relay_json_get_boolean (JsonObject *object, const char *name)
 {

@@ -15,6 +15,7 @@ JsonObject *relay_json_parse_object (const void *text, gsize length);
  * gives NULL, FALSE or 0. */
 const char *relay_json_get_string (JsonObject *object, const char *name);
 JsonObject *relay_json_get_object (JsonObject *object, const char *name);
+JsonArray *relay_json_get_array (JsonObject *object, const char *name);
 gboolean relay_json_get_boolean (JsonObject *object, const char *name);
 double relay_json_get_number (JsonObject *object, const char *name);
 

@@ -71,16 +71,25 @@ api_is_subscriber (Api *self, const Ticket *user, const char *topic)
   return FALSE;
 }
 
-void
-api_delete_targets (Api *self, guint session)
+static void
+remove_target (Api *self, const ApiTarget *target)
 {
   for (guint i = self->rows->len; i > 0; i--) {
-    if (((ApiRow *) self->rows->pdata[i - 1])->target->made_with->session == session)
+    if (((ApiRow *) self->rows->pdata[i - 1])->target == target)
       g_ptr_array_remove_index (self->rows, i - 1);
   }
+  g_ptr_array_remove (self->targets, (gpointer) target);
+}
+
+void
+api_delete_targets (Api *self, guint session, gboolean also_of_jwts)
+{
   for (guint i = self->targets->len; i > 0; i--) {
-    if (((ApiTarget *) self->targets->pdata[i - 1])->made_with->session == session)
-      g_ptr_array_remove_index (self->targets, i - 1);
+    const ApiTarget *target = self->targets->pdata[i - 1];
+
+    if (target->made_with->session == session &&
+        (also_of_jwts || target->made_with->kind == APPWRITE_CREDENTIAL_SESSION))
+      remove_target (self, target);
   }
 }
 
@@ -114,7 +123,8 @@ create_target (Api *self, const Request *request, GString *reply)
   ApiTarget *target = NULL;
 
   for (guint i = 0; self->one_target_per_session && i < self->targets->len; i++) {
-    if (((ApiTarget *) self->targets->pdata[i])->made_with->session == request->ticket->session)
+    if (((ApiTarget *) self->targets->pdata[i])->made_with == request->ticket &&
+        request->ticket->kind == APPWRITE_CREDENTIAL_SESSION)
       target = self->targets->pdata[i];
   }
   if (target == NULL && api_find_target (self, id) != NULL)
@@ -153,6 +163,7 @@ create_row (Api *self, const Request *request, const char *topic, GString *reply
   *row = (ApiRow){g_strdup (relay_json_get_string (request->body, "subscriberId")), target,
                   g_strdup (topic)};
   g_ptr_array_add (self->rows, row);
+  g_string_printf (reply, "{\"$id\":\"%s\"}", row->id);
   return 201;
 }
 
@@ -166,6 +177,19 @@ delete_row (Api *self, const char *id, GString *reply)
     }
   }
   return refuse (reply, 404, "subscriber_not_found");
+}
+
+static guint
+delete_target (Api *self, const Request *request, const char *id, GString *reply)
+{
+  const ApiTarget *target = api_find_target (self, id);
+
+  if (target == NULL)
+    return refuse (reply, 404, "user_target_not_found");
+  REQUIRE (ticket_is_for (target->made_with, request->ticket->project, request->ticket->user),
+           "another user's target was deleted");
+  remove_target (self, target);
+  return 204;
 }
 
 static guint
@@ -186,6 +210,8 @@ perform (const Request *request, GString *reply)
     return list_targets (self, request->ticket, reply);
   if (g_str_equal (request->line, "POST /account/targets/push"))
     return create_target (self, request, reply);
+  if (g_str_has_prefix (request->line, "DELETE /account/targets/"))
+    return delete_target (self, request, parts[3], reply);
   if (g_str_has_prefix (request->line, "POST /messaging/topics/"))
     return create_row (self, request, parts[3], reply);
   REQUIRE (g_str_has_prefix (request->line, "DELETE /messaging/topics/"), "an unknown route");

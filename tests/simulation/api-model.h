@@ -34,8 +34,8 @@ typedef struct {
 void api_init (Api *self, Network *network, GPtrArray *tickets);
 void api_clear (Api *self);
 
-/* As a session's end does. */
-void api_delete_targets (Api *self, guint session);
+/* A session's end leaves those that were made with its JWTs. */
+void api_delete_targets (Api *self, guint session, gboolean also_of_jwts);
 const ApiTarget *api_find_target (Api *self, const char *id);
 const ApiRow *api_find_row (Api *self, const ApiTarget *target, const char *topic);
 gboolean api_is_subscriber (Api *self, const Ticket *user, const char *topic);

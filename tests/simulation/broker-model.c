@@ -92,7 +92,7 @@ model_revoke (Model *self, Ticket *ticket)
     if (other->session == ticket->session)
       other->valid_until = 0;
   }
-  api_delete_targets (&self->api, ticket->session);
+  api_delete_targets (&self->api, ticket->session, FALSE);
   for (guint i = 0; i < self->network.wires->len; i++) {
     if (get_peer (self, i)->ticket != NULL &&
         get_peer (self, i)->ticket->session == ticket->session)

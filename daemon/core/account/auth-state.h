@@ -38,6 +38,14 @@ relay_credential_is (const RelayCredential *self, RelayAuthState state)
   return self != NULL && self->state == state;
 }
 
+/* Takes NULL too. A JWT or a password that is refused says nothing about the user's sign-in. */
+static inline gboolean
+relay_credential_is_ended_session (const RelayCredential *self)
+{
+  return relay_credential_is (self, RELAY_AUTH_REFUSED) &&
+         self->kind == APPWRITE_CREDENTIAL_SESSION;
+}
+
 void relay_credential_accept (RelayCredential *self, RelayClock *clock);
 void relay_credential_refuse (RelayCredential *self, RelayClock *clock, const char *reason);
 /* Forgets the broker's answer, so that it is asked again. */

@@ -11,5 +11,4 @@ account_sources = files(
   'rate-limits.c',
   'rest-call.c',
   'routing.c',
-  'subscriber-rows.c',
 )

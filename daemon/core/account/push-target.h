@@ -2,7 +2,9 @@
  * nothing for an app without a provider. */
 #pragma once
 
-#include "core/account/subscriber-rows.h"
+#include "core/account/auth-state.h"
+#include "core/relay-context.h"
+#include "core/relay-types.h"
 
 typedef struct RelayPushTarget RelayPushTarget;
 
@@ -13,11 +15,13 @@ typedef struct {
   void (*answered) (const char *topic, gboolean is_new, gpointer user_data);
   /* A call has failed, and will be retried. */
   void (*failed) (const GError *error, gpointer user_data);
+  /* It had gone missing, and has been made again. Pushes may have been lost meanwhile. */
+  void (*remade) (gpointer user_data);
 } RelayPushTargetEvents;
 
-/* `app` is borrowed. `all_rows` is as in subscriber-rows.h. */
+/* `app` is borrowed. `all` holds every app's RelayPushTarget; this one adds and removes itself. */
 RelayPushTarget *relay_push_target_new (const RelayContext *context, const char *app,
-                                        GPtrArray *all_rows, const RelayPushTargetEvents *events,
+                                        GPtrArray *all, const RelayPushTargetEvents *events,
                                         gpointer user_data);
 void relay_push_target_free (RelayPushTarget *self);
 /* Inside a transaction, before the other calls. */
@@ -26,9 +30,16 @@ void relay_push_target_load (RelayPushTarget *self);
 /* `credential` is NULL until the secret store gives it. */
 void relay_push_target_set_sign_in (RelayPushTarget *self, const RelayAppRecord *record,
                                     RelayCredential *credential);
+/* After a SignIn. The first call has the server asked whether the target is still there. */
+void relay_push_target_check (RelayPushTarget *self);
+
 void relay_push_target_set_joined (RelayPushTarget *self, const char *topic, gboolean joined);
-/* For a call with `join`: the server is asked again, and within a second even after failures. */
+/* For a call with `join`. A row that is not made is asked for again, within a second even after
+ * failures. So is one that is made, if the broker then denies its topic. */
 void relay_push_target_ask_again (RelayPushTarget *self, const char *topic);
+void relay_push_target_note_denial (RelayPushTarget *self, const char *topic);
+/* For a call with `join` that is about to run out of time: the row stays for the next one. */
+void relay_push_target_keep (RelayPushTarget *self, const char *topic);
 void relay_push_target_network_changed (RelayPushTarget *self);
 
 /* Both are empty when there is none. */
@@ -36,8 +47,15 @@ const char *relay_push_target_get_id (const RelayPushTarget *self);
 const char *relay_push_target_get_last_error (const RelayPushTarget *self);
 /* While the server's rate limit forbids any call, the error that said so; otherwise NULL. */
 const GError *relay_push_target_get_rate_limit (const RelayPushTarget *self);
-/* As in subscriber-rows.h. */
+/* For a joined topic. `cause` is set for a denial. */
 RelayGrant relay_push_target_get_answer (const RelayPushTarget *self, const char *topic,
                                          const char **cause);
 /* Whether it has calls to make that need no new credential. */
 gboolean relay_push_target_is_busy (const RelayPushTarget *self);
+
+/* Ends the session on the server, with or without a provider. It needs an endpoint and a
+ * credential, and does nothing while it is under way. `done` comes from the main loop, and may free
+ * the target. */
+void relay_push_target_end_session (RelayPushTarget *self, RelayDoneFunc done, gpointer user_data);
+/* `done` is not called. A new credential does the same. */
+void relay_push_target_cancel_end_session (RelayPushTarget *self);

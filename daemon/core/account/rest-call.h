@@ -19,7 +19,6 @@ typedef struct {
   /* For a caller that cannot use the reply: NotAuthorized if the credential was refused, otherwise
    * Unreachable. It names the endpoint. */
   const GError *error;
-  gint64 retry_at; /* monotonic: when the server's rate limit ends, or 0 */
 } RelayRestResult;
 
 /* Called once, from the main loop. The call is gone by then. */

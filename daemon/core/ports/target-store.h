@@ -17,6 +17,7 @@ typedef enum {
   RELAY_ROW_MADE = 1,
   RELAY_ROW_FORBIDDEN = 2, /* an earlier row may still be there */
   RELAY_ROW_NO_TOPIC = 3,
+  RELAY_ROW_KEPT = 4, /* made, for a join that ran out of time */
 } RelayRowState;
 
 typedef void (*RelayTargetVisitor) (const RelayTargetRecord *record, gpointer user_data);

@@ -3,13 +3,58 @@
 
 #include <string.h>
 
+/* Gives one reply to any request. */
+typedef struct {
+  RelayConnector connector;
+  RelayHttpReply reply;
+  RelayHttpCallback callback;
+  gpointer user_data;
+} Server;
+
+static void
+answer (gpointer data)
+{
+  Server *server = data;
+
+  server->callback (&server->reply, server->user_data);
+}
+
+static RelayHttpCall *
+take_request (RelayConnector *connector, const RelayHttpRequest *request,
+              RelayHttpCallback callback, gpointer user_data)
+{
+  Server *server = (Server *) connector;
+
+  g_assert_true (g_str_has_prefix (request->url, "https://api.invalid/v1/account"));
+  g_assert_cmpstr (request->headers[3], ==, "s3/cret");
+  server->callback = callback;
+  server->user_data = user_data;
+  g_idle_add_once (answer, server);
+  return NULL;
+}
+
+/* Takes the request. */
+static AppwriteReply
+call (AppwriteRequest request, guint status, const char *body)
+{
+  const char *const headers[] = {"set-cookie", "a_session_shop_legacy=no", "set-cookie",
+                                 "a_session_shop=yes%3D; path=/", NULL};
+  Server server = {{.request = take_request}, {status, NULL, headers, body, strlen (body)}};
+  AppwriteCaller caller = {&server.connector, " https://api.invalid/v1/", "shop ",
+                           "X-Appwrite-Session", "s3/cret\n"};
+  AppwriteReply reply;
+  gboolean done = appwrite_call_sync (&caller, &request, &reply, NULL);
+
+  g_assert_cmpint (done, ==, reply.outcome == APPWRITE_OUTCOME_DONE);
+  g_assert_cmpstr (reply.session, ==, "yes%3D");
+  appwrite_request_clear (&request);
+  return reply;
+}
+
 static AppwriteReply
 parse (guint status, const char *body)
 {
-  AppwriteReply reply;
-
-  appwrite_reply_parse (status, body, strlen (body), "s3/cret", &reply);
-  return reply;
+  return call (appwrite_request_delete_session (NULL), status, body);
 }
 
 static void
@@ -50,6 +95,9 @@ test_outcomes (void)
   } cases[] = {
       {204, APPWRITE_OUTCOME_DONE, ""},
       {200, APPWRITE_OUTCOME_FAILED, "<html>Welcome to the hotel</html>"},
+      {200, APPWRITE_OUTCOME_FAILED, "{\"status\":\"ok\"}"},
+      {200, APPWRITE_OUTCOME_FAILED, ""},
+      {403, APPWRITE_OUTCOME_USER_BLOCKED, "{\"type\":\"user_blocked\"}"},
       {302, APPWRITE_OUTCOME_FAILED, ""},
       {401, APPWRITE_OUTCOME_FAILED, "nginx asks for a password"},
       {401, APPWRITE_OUTCOME_FORBIDDEN, "{\"type\":\"user_unauthorized\"}"},
@@ -73,7 +121,23 @@ test_description_is_one_line_without_the_secret (void)
 {
   g_auto (AppwriteReply) reply = parse (500, "{\"message\":\"Bad s3\\/cret\\n\\u001b!\"}");
 
-  g_assert_cmpstr (reply.description, ==, "HTTP 500: Bad …  !");
+  g_assert_true (g_str_has_suffix (reply.error->message, "(HTTP 500): Bad …  !"));
+}
+
+static void
+test_success_must_look_like_appwrite (void)
+{
+  const char *bodies[] = {"", "{}", "{\"status\":\"ok\"}", "{\"$id\":\"../x\"}"};
+
+  for (gsize i = 0; i < G_N_ELEMENTS (bodies); i++) {
+    guint status = i == 0 ? 204 : 200;
+    g_auto (AppwriteReply) made =
+        call (appwrite_request_create_target ("t", "p"), status, bodies[i]);
+    g_auto (AppwriteReply) listed = call (appwrite_request_get_account (), status, bodies[i]);
+
+    g_assert_cmpint (made.outcome, ==, APPWRITE_OUTCOME_FAILED);
+    g_assert_nonnull (strstr (listed.error->message, "does not answer as Appwrite does"));
+  }
 }
 
 static void
@@ -99,6 +163,7 @@ main (int argc, char **argv)
   g_test_add_func ("/rest/ids", test_ids);
   g_test_add_func ("/rest/subscriber-id-is-stable", test_subscriber_id_is_stable);
   g_test_add_func ("/rest/outcomes", test_outcomes);
+  g_test_add_func ("/rest/success-must-look-like-appwrite", test_success_must_look_like_appwrite);
   g_test_add_func ("/rest/find-target", test_find_target);
   g_test_add_func ("/rest/description", test_description_is_one_line_without_the_secret);
   return g_test_run ();
