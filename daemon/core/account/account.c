@@ -15,15 +15,21 @@
  * step needs to know what woke it, and a run with nothing to do is harmless.
  *
  * The user id in a credential is only a claim. An app gets messages once it has *proof*: the broker
- * has accepted a credential of its own. The connection runs on the best credential of any app. A
- * refusal would close it, so while other apps depend on it, a new credential is first tried on a
- * short-lived connection of its own, which is also called a proof. */
+ * has accepted a credential of its own. It loses that when the broker refuses its session. The
+ * connection runs on the best credential of any app. A refusal would close it, so while other apps
+ * depend on it, a new credential is first tried on a short-lived connection of its own, which is
+ * also called a proof. */
+#include "config.h"
+
 #include "core/account/account.h"
 
 #include "core/account/connection.h"
 #include "core/account/routing.h"
 #include "core/limits.h"
 #include "push-relay-error.h"
+#include "util/log.h"
+
+#include <glib/gi18n-lib.h>
 
 #define STORAGE_TRIAL_INTERVAL (2 * G_TIME_SPAN_SECOND)
 /* A connection that lasted this long starts the back-off over. */
@@ -265,10 +271,31 @@ close_proofs (RelayAccount *self)
 
 /* The connection */
 
+static gboolean
+is_held (const char *topic, gpointer self)
+{
+  return relay_account_get_grant (self, topic, NULL) == RELAY_GRANT_ACTIVE;
+}
+
 static void
 close_connection (RelayAccount *self)
 {
+  for (guint i = 0; i < self->info.members->len && relay_account_is_connected (self); i++)
+    relay_member_mark_resumed (self->info.members->pdata[i], is_held, self);
   g_clear_pointer (&self->connection, relay_connection_close);
+}
+
+/* Whether a topic in a SUBSCRIBE may be why the connection has ended. */
+static gboolean
+is_hang_up (const RelayConnection *connection, const MqttEvent *event)
+{
+  if (event->type != MQTT_EVENT_DISCONNECTED)
+    return connection->loss != NULL;
+  return event->reason_code == MQTT_REASON_MALFORMED_PACKET ||
+         event->reason_code == MQTT_REASON_PROTOCOL_ERROR ||
+         event->reason_code == MQTT_REASON_TOPIC_FILTER_INVALID ||
+         event->reason_code == MQTT_REASON_SHARED_SUBSCRIPTIONS_NOT_SUPPORTED ||
+         event->reason_code == MQTT_REASON_WILDCARDS_NOT_SUPPORTED;
 }
 
 static void
@@ -300,7 +327,7 @@ take_failure (RelayAccount *self, const MqttEvent *event)
 
   /* Logged once, not at each retry. */
   if (g_strcmp0 (self->last_error, reason) != 0)
-    g_message ("%s", reason);
+    relay_message ("connection-failed", NULL, "%s", reason);
   g_free (self->last_error);
   self->last_error = reason;
 
@@ -311,6 +338,9 @@ take_failure (RelayAccount *self, const MqttEvent *event)
   relay_retry_delay_fail (&self->delay, self->info.context->clock);
   if (event->type == MQTT_EVENT_DISCONNECTED && connection->accepted)
     take_disconnect (self, event->reason_code);
+  if (connection->accepted && is_hang_up (connection, event) &&
+      relay_broker_subscriptions_blame (connection->subscriptions))
+    relay_retry_delay_hurry (&self->delay);
 }
 
 /* Takes the connection's CONNACK, and the event that ends it. Ignores the others. */
@@ -318,7 +348,7 @@ static void
 take_connection_event (RelayAccount *self, const MqttEvent *event)
 {
   if (event->type == MQTT_EVENT_CONNECTED) {
-    g_debug ("Connected to %s", self->info.url);
+    relay_debug ("connected", NULL, "Connected to %s", self->info.url);
     g_clear_pointer (&self->last_error, g_free);
   } else if (relay_event_refuses_credential (event)) {
     /* The broker is there, so another app's credential is tried without delay. */
@@ -335,8 +365,8 @@ take_connection_event (RelayAccount *self, const MqttEvent *event)
 static void
 wait_for_disk (RelayAccount *self, GError *error, gsize bytes)
 {
-  g_message ("Disconnecting from %s until messages can be stored: %s", self->info.url,
-             error->message);
+  relay_message ("storage-failed", NULL, "Disconnecting from %s until messages can be stored: %s",
+                 self->info.url, error->message);
   close_connection (self);
   close_proofs (self);
   relay_retry_delay_fail (&self->delay, self->info.context->clock);
@@ -492,13 +522,18 @@ deliver (RelayAccount *self, GArray *recipients, const MqttMessage *publish)
   return was_new;
 }
 
+/* Inside the batch's transaction. `resumed_topic` (nullable) leaves out the apps that are new to
+ * it. */
 static void
-report_missed (GArray *recipients)
+report_missed (GArray *recipients, const char *resumed_topic)
 {
   for (guint i = 0; i < recipients->len; i++) {
     const RelayMember *member = g_array_index (recipients, RelayRecipient, i).member;
+    const RelayMemberTopic *wanted =
+        resumed_topic != NULL ? g_hash_table_lookup (member->topics, resumed_topic) : NULL;
 
-    member->events->missed (member->user_data);
+    if (wanted == NULL || wanted->resumed)
+      member->events->missed (member->user_data);
   }
 }
 
@@ -534,17 +569,27 @@ add_to_batch (RelayAccount *self, const MqttEvent *event)
   self->batch.largest = MAX (self->batch.largest, publish->payload_length);
 
   if (recipients->len == 0) {
+    g_autofree char *id = appwrite_envelope_read_id (publish->payload, publish->payload_length);
+
+    relay_log_arrival (NULL, publish->topic, id, "unwanted");
     /* The identifier shows that the session holds this very topic, perhaps for an app that signed
      * out while offline. */
     if (event->n_subscription_ids > 0 && event->subscription_ids[0] == RELAY_EXACT_SUBSCRIPTION_ID)
       relay_broker_subscriptions_update (subscriptions, publish->topic, TRUE);
   } else if (event->truncated) {
-    g_message ("Skipping a message from %s that is too large", account->url);
-    report_missed (recipients);
+    relay_message ("message-too-large", NULL, "Skipping a message from %s that is too large",
+                   account->url);
+    for (guint i = 0; i < recipients->len; i++)
+      relay_log_arrival (g_array_index (recipients, RelayRecipient, i).member->app, publish->topic,
+                         NULL, "too-large");
+    report_missed (recipients, NULL);
   } else if (deliver (self, recipients, publish) && event->redelivered &&
              count_replayed (self, publish->topic)) {
-    report_missed (recipients);
+    report_missed (recipients, NULL);
   }
+  if (!event->redelivered &&
+      relay_broker_subscriptions_count_message (subscriptions, publish->topic))
+    report_missed (recipients, publish->topic);
   return !relay_store_should_commit (account->context->store);
 }
 
@@ -624,10 +669,27 @@ on_topic_removed (const char *topic, gpointer user_data)
   relay_stale_topics_remove (((RelayAccount *) user_data)->stale, topic);
 }
 
+/* What is granted at QoS 0 is not replayed, so whatever was pushed since the last connection is
+ * lost. */
+static void
+on_topic_granted (const char *topic, guint qos, gpointer user_data)
+{
+  GPtrArray *members = ((RelayAccount *) user_data)->info.members;
+
+  for (guint i = 0; i < members->len && qos == 0; i++) {
+    RelayMember *member = members->pdata[i];
+    const RelayMemberTopic *wanted = g_hash_table_lookup (member->topics, topic);
+
+    if (wanted != NULL && wanted->resumed && relay_topic_options_get_qos (&wanted->options) > 0)
+      relay_member_note_missed (member);
+  }
+}
+
 static void
 start_subscribing (RelayAccount *self, gboolean session_present)
 {
-  static const RelayBrokerSubscriptionEvents events = {on_topic_answered, on_topic_removed};
+  static const RelayBrokerSubscriptionEvents events = {on_topic_answered, on_topic_removed,
+                                                       on_topic_granted};
   g_autofree const char **desired = relay_desired_topics_list (self->info.desired);
   g_auto (GStrv) stale = relay_stale_topics_list (self->stale);
 
@@ -640,14 +702,20 @@ start_subscribing (RelayAccount *self, gboolean session_present)
   }
 }
 
-/* Gives proof to each app whose credential is an accepted one. */
+/* Gives proof to each app whose credential is an accepted one, and takes it for an ended session.
+ */
 static void
-grant_proof (RelayAccount *self)
+update_proof (RelayAccount *self)
 {
   for (guint i = 0; i < self->info.members->len; i++) {
     RelayMember *member = self->info.members->pdata[i];
     GError *error = NULL;
 
+    if (member->proven && relay_credential_is_ended_session (member->credential) &&
+        member->events->drop_proof != NULL) {
+      relay_member_drop_proof (member);
+      member->events->drop_proof (member->user_data);
+    }
     if (member->proven || !relay_credential_is (member->credential, RELAY_AUTH_ACCEPTED))
       continue;
     if (member->events->store_proof (member->user_data, &error)) {
@@ -673,7 +741,7 @@ take_event (RelayAccount *self, const MqttEvent *event)
   }
   take_connection_event (self, event);
   /* Proof is stored before the next packet is read, which may be a message for these apps. */
-  grant_proof (self);
+  update_proof (self);
 }
 
 static void
@@ -699,12 +767,23 @@ read_connection (RelayAccount *self)
 }
 
 static void
+store_missed (RelayAccount *self, RelayMember *member)
+{
+  RelayStore *store = self->info.context->store;
+
+  relay_store_begin (store);
+  member->events->missed (member->user_data);
+  member->missed = !relay_store_commit (store, NULL);
+  member->events->end_batch (!member->missed, member->user_data);
+}
+
+static void
 reconcile (gpointer user_data)
 {
   RelayAccount *self = user_data;
 
   read_proofs (self);
-  grant_proof (self);
+  update_proof (self);
   read_connection (self);
   reconcile_connection (self);
   /* During an AUTH, nobody could tell which credential an answer is about. */
@@ -718,8 +797,10 @@ reconcile (gpointer user_data)
   }
 
   for (guint i = 0; i < self->info.members->len; i++) {
-    const RelayMember *member = self->info.members->pdata[i];
+    RelayMember *member = self->info.members->pdata[i];
 
+    if (member->missed)
+      store_missed (self, member);
     member->events->reconcile (member->user_data);
   }
   relay_stale_topics_save (self->stale);
@@ -746,6 +827,7 @@ relay_account_new (const RelayContext *context, const RelayAppRecord *record, co
       .desired = relay_desired_topics_new (on_desired_topic_changed, self),
       .schedule = relay_schedule_new (context->clock, reconcile, self),
       .rate_limits = rate_limits,
+      .suspects = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
   };
   self->router = relay_router_new (&self->info);
   self->stale = relay_stale_topics_new (&self->info);
@@ -777,6 +859,7 @@ relay_account_free (RelayAccount *self)
   g_ptr_array_unref (self->info.members);
   relay_desired_topics_free (self->info.desired);
   relay_schedule_free (self->info.schedule);
+  g_hash_table_unref (self->info.suspects);
   g_free (self);
 }
 
@@ -929,4 +1012,12 @@ relay_account_get_answer (const RelayAccount *self, const char *topic, guint qos
   if (get_subscriptions (self) == NULL)
     return RELAY_GRANT_PENDING;
   return relay_broker_subscriptions_get_answer (get_subscriptions (self), topic, qos);
+}
+
+const char *
+relay_account_explain_denial (const RelayAccount *self, const char *topic)
+{
+  return relay_topic_is_banned (&self->info, topic)
+             ? _ ("the broker hangs up on it, as Appwrite does on an id that is a number")
+             : NULL;
 }

@@ -48,3 +48,6 @@ const GError *relay_account_get_storage_failure (const RelayAccount *self);
 RelayGrant relay_account_get_grant (const RelayAccount *self, const char *topic,
                                     guint *granted_qos);
 RelayGrant relay_account_get_answer (const RelayAccount *self, const char *topic, guint qos);
+
+/* A few words on why the topic is denied, or NULL if the broker has simply said no. */
+const char *relay_account_explain_denial (const RelayAccount *self, const char *topic);

@@ -3,6 +3,8 @@
 
 #include "core/account/auth-state.h"
 
+#include "util/log.h"
+
 #include <glib/gi18n-lib.h>
 
 #define REFUSED_INTERVAL (15 * G_TIME_SPAN_MINUTE)
@@ -108,7 +110,7 @@ relay_credential_fail_proof (RelayCredential *self, RelayClock *clock, const cha
 {
   /* Logged once, not at each retry. */
   if (g_strcmp0 (self->last_error, reason) != 0)
-    g_message ("%s", reason);
+    relay_message ("proof-failed", NULL, "%s", reason);
   g_free (self->last_error);
   self->last_error = g_strdup (reason);
   relay_retry_delay_fail (&self->proof_delay, clock);

@@ -1,20 +1,40 @@
-/* Brings the subscriptions of one connection in line with the desired topics. A topic that needs a
- * packet waits in a queue, so that no change costs a pass over all of them. */
+/* Brings the subscriptions of one connection in line with the desired topics.
+ *
+ * Each topic has a record of what was asked and answered. plan() compares that with what is
+ * desired, and puts the topic in the queue for its next packet, so that no change costs a pass over
+ * all. The queues are sent in packets, as fast as rate-limits.c allows.
+ *
+ * Appwrite loses what is pushed while it handles a SUBSCRIBE, but replays it for a second one. So
+ * each granted topic is asked for once more, a little later: the *repeat*.
+ *
+ * A broker may hang up on a topic that it cannot handle, as Appwrite does on "42". It would do so
+ * on each connection, and cut off all apps. So the topics that were unanswered when a connection
+ * was lost are *suspects*. The next connection sends one other topic first, to see that the broker
+ * answers at all, and then the suspects, one packet at a time. An answer clears them; another loss
+ * halves their packets. One that breaks the connection on its own is *banned* for a while, and
+ * counts as denied. */
 #include "core/account/broker-subscriptions.h"
 
 #include "appwrite/rest.h"
 #include "mqtt/topic.h"
 #include "mqtt/wire.h"
+#include "util/log.h"
 
 #define ANSWER_TIMEOUT (30 * G_TIME_SPAN_SECOND)
 #define REPEAT_DELAY (3 * G_TIME_SPAN_SECOND)
 #define MAX_REPEAT_DELAY (10 * G_TIME_SPAN_SECOND)
 #define QUIET_TIME (300 * G_TIME_SPAN_MILLISECOND)
 #define MAX_REQUESTS 100
+/* A network fails by chance too, so only a topic of the known kind is banned at once and for long.
+ */
+#define MAX_HANG_UPS 3
+#define BAN_TIME (15 * G_TIME_SPAN_MINUTE)
+#define INTEGER_BAN_TIME G_TIME_SPAN_DAY
 #define RETAINED_IF_NEW 1 /* Retain Handling: a resumed session has had its retained messages */
 
 typedef enum {
   TASK_SUBSCRIBE,
+  TASK_PROBE, /* a SUBSCRIBE for suspects */
   TASK_REPEAT,
   TASK_UNSUBSCRIBE,
   N_TASKS
@@ -38,9 +58,16 @@ typedef struct {
   gboolean inherited;
   gboolean repeat_due;
   gboolean denial_is_outdated; /* if the request in flight gets one */
+  guint until_missed; /* live messages, from its first grant until its repeat is answered */
   guint8 asked_qos;
   guint8 granted_qos;
 } Subscription;
+
+typedef struct {
+  guint packet_size;   /* the most filters that it may travel with, itself included */
+  guint hang_ups;      /* with this topic alone */
+  gint64 banned_until; /* 0 unless it is banned */
+} Suspect;
 
 typedef struct {
   Task task;
@@ -123,6 +150,12 @@ is_own (RelayBrokerSubscriptions *self, const Subscription *subscription)
   return subscription != NULL && g_str_equal (subscription->topic, self->account->own_topic);
 }
 
+static Suspect *
+find_suspect (RelayBrokerSubscriptions *self, const Subscription *subscription)
+{
+  return g_hash_table_lookup (self->account->suspects, subscription->topic);
+}
+
 static void
 enqueue (RelayBrokerSubscriptions *self, Subscription *subscription, Task task)
 {
@@ -153,7 +186,8 @@ plan (RelayBrokerSubscriptions *self, Subscription *subscription)
     self->events->removed (subscription->topic, self->user_data);
     g_hash_table_remove (self->subscriptions, subscription->topic);
   } else if (subscription->answer == ANSWER_NONE || subscription->asked_qos != qos) {
-    enqueue (self, subscription, TASK_SUBSCRIBE);
+    enqueue (self, subscription,
+             find_suspect (self, subscription) != NULL ? TASK_PROBE : TASK_SUBSCRIBE);
   } else if (subscription->repeat_due) {
     enqueue (self, subscription, TASK_REPEAT);
   }
@@ -201,10 +235,10 @@ conclude (RelayBrokerSubscriptions *self, Subscription *subscription, Answer ans
 
 /* Queues one packet with as many from the head of the queue as it can hold. Returns how many. */
 static guint
-queue_packet (RelayBrokerSubscriptions *self, Task task, guint16 *packet_id)
+queue_packet (RelayBrokerSubscriptions *self, Task task, guint limit, guint16 *packet_id)
 {
   gboolean is_standard = self->account->kind->session_expiry > 0;
-  guint max = MIN (self->queues[task].length, self->max_filters);
+  guint max = MIN (self->queues[task].length, MIN (limit, self->max_filters));
   g_autofree MqttSubscription *filters = g_new (MqttSubscription, max);
   g_autofree const char **topics = g_new (const char *, max);
   guint32 packet_subscription_id = 0;
@@ -242,18 +276,25 @@ begin_task (RelayBrokerSubscriptions *self, Subscription *subscription, Task tas
 }
 
 static void
-send_request (RelayBrokerSubscriptions *self, Task task)
+deny_first (RelayBrokerSubscriptions *self, Task task)
+{
+  Subscription *first = g_queue_peek_head (&self->queues[task]);
+
+  begin_task (self, first, task);
+  conclude (self, first, ANSWER_DENIED);
+  plan (self, first);
+}
+
+static void
+send_request (RelayBrokerSubscriptions *self, Task task, guint limit)
 {
   guint16 packet_id;
-  guint count = queue_packet (self, task, &packet_id);
+  guint count = queue_packet (self, task, limit, &packet_id);
   Request *request;
 
+  /* It is too long for any packet. */
   if (count == 0) {
-    Subscription *too_long = g_queue_peek_head (&self->queues[task]);
-
-    begin_task (self, too_long, task);
-    conclude (self, too_long, ANSWER_DENIED);
-    plan (self, too_long);
+    deny_first (self, task);
     return;
   }
 
@@ -297,40 +338,152 @@ get_class (RelayBrokerSubscriptions *self, Task task)
     return RELAY_SUBSCRIBE_REPEAT;
   if (self->last_size == 0 && is_own (self, first))
     return RELAY_SUBSCRIBE_OWN;
-  if (self->last_size != 0 && MAX (self->last_size, self->queues[task].length) < self->max_filters)
+  if (task == TASK_SUBSCRIBE && self->last_size != 0 &&
+      MAX (self->last_size, self->queues[task].length) < self->max_filters)
     return RELAY_SUBSCRIBE_SMALL;
   return relay_desired_topics_is_awaited (self->account->desired, first->topic)
              ? RELAY_SUBSCRIBE_AWAITED
              : RELAY_SUBSCRIBE_FULL;
 }
 
-static void
-subscribe (RelayBrokerSubscriptions *self, Task task, gint64 not_before)
+/* Sends one packet of up to `limit` filters, if it is time for it. */
+static gboolean
+subscribe (RelayBrokerSubscriptions *self, Task task, guint limit, gint64 not_before)
 {
   const RelayAccountInfo *account = self->account;
 
-  while (can_send (self, task)) {
+  if (!can_send (self, task))
+    return FALSE;
+  if (account->kind->limits_subscribe_rate) {
     RelaySubscribeClass class = get_class (self, task);
     gint64 time =
         MAX (not_before, relay_rate_limits_get_subscribe_time (account->rate_limits, class));
 
-    if (account->kind->limits_subscribe_rate) {
-      relay_schedule_wake_at (account->schedule, time);
-      if (time > account->schedule->now)
-        return;
-      relay_rate_limits_count_subscribe (account->rate_limits, class, account->schedule->now);
-    }
-    send_request (self, task);
+    relay_schedule_wake_at (account->schedule, time);
+    if (time > account->schedule->now)
+      return FALSE;
+    relay_rate_limits_count_subscribe (account->rate_limits, class, account->schedule->now);
   }
+  send_request (self, task, limit);
+  return TRUE;
+}
+
+static gboolean
+is_probing (RelayBrokerSubscriptions *self)
+{
+  return self->requests->len > 0 &&
+         ((const Request *) self->requests->pdata[0])->task == TASK_PROBE;
+}
+
+gboolean
+relay_broker_subscriptions_blame (RelayBrokerSubscriptions *self)
+{
+  g_autoptr (GPtrArray) topics = g_ptr_array_new ();
+  gboolean was_alone, has_progressed;
+
+  for (guint i = 0; i < self->requests->len; i++) {
+    const Request *request = self->requests->pdata[i];
+
+    for (guint j = 0; j < request->count && request->task != TASK_UNSUBSCRIBE; j++) {
+      if (!request->subscriptions[j]->held && !is_own (self, request->subscriptions[j]))
+        g_ptr_array_add (topics, request->subscriptions[j]->topic);
+    }
+  }
+  was_alone = is_probing (self) && topics->len == 1;
+  has_progressed = is_probing (self) && (!was_alone || self->largest_answered > 0);
+
+  for (guint i = 0; i < topics->len; i++) {
+    const char *topic = topics->pdata[i];
+    gboolean is_integer = g_ascii_string_to_signed (topic, 10, G_MININT64, G_MAXINT64, NULL, NULL);
+    Suspect *suspect = g_hash_table_lookup (self->account->suspects, topic);
+
+    if (suspect == NULL) {
+      suspect = g_new0 (Suspect, 1);
+      g_hash_table_insert (self->account->suspects, g_strdup (topic), suspect);
+    }
+    suspect->packet_size = is_integer ? 1 : MAX (topics->len / 2, 1);
+    suspect->hang_ups += was_alone ? 1 : 0;
+    if (was_alone && (is_integer || (has_progressed && suspect->hang_ups >= MAX_HANG_UPS))) {
+      relay_message ("topic-banned", NULL,
+                     "%s hangs up on the topic %s, which now counts as denied", self->account->url,
+                     topic);
+      suspect->banned_until =
+          self->account->schedule->now + (is_integer ? INTEGER_BAN_TIME : BAN_TIME);
+      return TRUE;
+    }
+  }
+  return has_progressed;
+}
+
+gboolean
+relay_topic_is_banned (const RelayAccountInfo *account, const char *topic)
+{
+  const Suspect *suspect = g_hash_table_lookup (account->suspects, topic);
+
+  return suspect != NULL && suspect->banned_until != 0;
+}
+
+/* Ends a ban whose time is up. Returns whether the suspect can be forgotten. */
+static gboolean
+review_suspect (gpointer topic, gpointer value, gpointer user_data)
+{
+  RelayBrokerSubscriptions *self = user_data;
+  Suspect *suspect = value;
+
+  relay_schedule_wake_at (self->account->schedule, suspect->banned_until);
+  if (suspect->banned_until != 0 && suspect->banned_until <= self->account->schedule->now) {
+    suspect->banned_until = 0;
+    relay_broker_subscriptions_retry (self, topic, RELAY_RETRY_DENIED);
+  }
+  return suspect->banned_until == 0 && !g_hash_table_contains (self->subscriptions, topic);
+}
+
+/* The banned come first, and those that have just failed last, so that none holds up the others. */
+static int
+compare_suspects (gconstpointer a, gconstpointer b, gpointer self)
+{
+  const Suspect *one = find_suspect (self, a), *other = find_suspect (self, b);
+
+  if ((one->banned_until == 0) != (other->banned_until == 0))
+    return one->banned_until == 0 ? 1 : -1;
+  if (one->hang_ups != other->hang_ups)
+    return one->hang_ups > other->hang_ups ? 1 : -1;
+  return (int) one->packet_size - (int) other->packet_size;
+}
+
+/* Takes the next step with the suspects. Returns whether the other topics have to wait. */
+static gboolean
+probe (RelayBrokerSubscriptions *self)
+{
+  GQueue *queue = &self->queues[TASK_PROBE];
+
+  g_hash_table_foreach_remove (self->account->suspects, review_suspect, self);
+  g_queue_sort (queue, compare_suspects, self);
+  while (queue->length > 0 && find_suspect (self, queue->head->data)->banned_until != 0)
+    deny_first (self, TASK_PROBE);
+
+  while (queue->length > 0 && self->requests->len == 0) {
+    gboolean needs_witness = self->largest_answered == 0 && self->queues[TASK_SUBSCRIBE].length > 0;
+
+    if (!(needs_witness ? subscribe (self, TASK_SUBSCRIBE, 1, 0)
+                        : subscribe (self, TASK_PROBE,
+                                     find_suspect (self, queue->head->data)->packet_size, 0)))
+      break;
+  }
+  return queue->length > 0 || is_probing (self);
 }
 
 void
 relay_broker_subscriptions_reconcile (RelayBrokerSubscriptions *self)
 {
   while (can_send (self, TASK_UNSUBSCRIBE))
-    send_request (self, TASK_UNSUBSCRIBE);
-  subscribe (self, TASK_SUBSCRIBE, 0);
-  subscribe (self, TASK_REPEAT, MIN (self->repeat_at, self->repeat_by));
+    send_request (self, TASK_UNSUBSCRIBE, G_MAXUINT);
+  if (probe (self))
+    return;
+  while (subscribe (self, TASK_SUBSCRIBE, G_MAXUINT, 0))
+    continue;
+  while (subscribe (self, TASK_REPEAT, G_MAXUINT, MIN (self->repeat_at, self->repeat_by)))
+    continue;
 }
 
 static void
@@ -338,11 +491,17 @@ take_code (RelayBrokerSubscriptions *self, Subscription *subscription, Task task
 {
   const RelayAccountInfo *account = self->account;
 
+  g_hash_table_remove (account->suspects, subscription->topic);
+  subscription->until_missed = 0;
   if (!mqtt_reason_is_failure (code)) {
-    subscription->held = TRUE;
     subscription->granted_qos = code;
     subscription->repeat_due =
-        task == TASK_SUBSCRIBE && code > 0 && account->kind->loses_during_subscribe;
+        task != TASK_REPEAT && code > 0 && account->kind->loses_during_subscribe;
+    if (!subscription->held) {
+      subscription->until_missed = subscription->repeat_due ? account->kind->replay_depth : 0;
+      self->events->granted (subscription->topic, code, self->user_data);
+    }
+    subscription->held = TRUE;
     if (subscription->repeat_due)
       self->repeat_at = account->schedule->now + REPEAT_DELAY;
     if (self->queues[TASK_REPEAT].length == 0)
@@ -382,6 +541,17 @@ void
 relay_broker_subscriptions_note_messages (RelayBrokerSubscriptions *self)
 {
   self->repeat_at = MAX (self->repeat_at, relay_now (self->account->context) + QUIET_TIME);
+}
+
+gboolean
+relay_broker_subscriptions_count_message (RelayBrokerSubscriptions *self, const char *topic)
+{
+  Subscription *subscription = self->queues[TASK_REPEAT].length + self->requests->len > 0
+                                   ? g_hash_table_lookup (self->subscriptions, topic)
+                                   : NULL;
+
+  return subscription != NULL && subscription->until_missed > 0 &&
+         --subscription->until_missed == 0;
 }
 
 gboolean

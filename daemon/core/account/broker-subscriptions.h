@@ -12,6 +12,8 @@ typedef struct {
   void (*answered) (const char *topic, gpointer user_data);
   /* A topic that is not desired is no longer in the broker's session. */
   void (*removed) (const char *topic, gpointer user_data);
+  /* The first grant of the topic on this connection. */
+  void (*granted) (const char *topic, guint qos, gpointer user_data);
 } RelayBrokerSubscriptionEvents;
 
 /* When a topic is to be asked for again. */
@@ -44,6 +46,17 @@ void relay_broker_subscriptions_take_answer (RelayBrokerSubscriptions *self,
 /* Puts off repeated SUBSCRIBEs while PUBACKs are on their way, as those messages would be replayed.
  */
 void relay_broker_subscriptions_note_messages (RelayBrokerSubscriptions *self);
+
+/* Counts a live message. Returns whether so many have come since the topic's first grant that the
+ * repeated SUBSCRIBE can no longer bring one that was pushed during the first. */
+gboolean relay_broker_subscriptions_count_message (RelayBrokerSubscriptions *self,
+                                                   const char *topic);
+
+/* The broker has hung up, so the topics that it has not answered are suspects. Returns whether the
+ * search for a culprit has come a step further. */
+gboolean relay_broker_subscriptions_blame (RelayBrokerSubscriptions *self);
+/* Whether the topic is held back, as the broker hangs up on it. */
+gboolean relay_topic_is_banned (const RelayAccountInfo *account, const char *topic);
 
 /* Whether a denial waits for an AUTH, which tells whether the credential had run out. */
 gboolean relay_broker_subscriptions_need_auth (RelayBrokerSubscriptions *self);

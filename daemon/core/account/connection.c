@@ -4,6 +4,7 @@
 #include "core/account/connection.h"
 
 #include "core/limits.h"
+#include "util/log.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -80,7 +81,7 @@ relay_connection_new (const RelayAccountInfo *account, RelayCredential *credenti
   const char *client_id = proof_client_id != NULL ? proof_client_id : account->client_id;
   gint64 now = account->schedule->now;
 
-  g_debug ("Connecting to %s as %s", account->url, client_id);
+  relay_debug ("connecting", NULL, "Connecting to %s as %s", account->url, client_id);
   relay_rate_limits_count_connect (account->rate_limits, now);
   relay_credential_begin_attempt (credential, proof_client_id != NULL, now);
 
@@ -173,7 +174,8 @@ take_event (RelayConnection *self, const MqttEvent *event)
   } else if (event->type == MQTT_EVENT_SUBSCRIBED || event->type == MQTT_EVENT_UNSUBSCRIBED) {
     relay_broker_subscriptions_take_answer (self->subscriptions, event);
   } else if (relay_event_refuses_credential (event)) {
-    g_message ("%s refused a credential: %s", self->account->url, event->reason);
+    relay_message ("credential-refused", NULL, "%s refused a credential: %s", self->account->url,
+                   event->reason);
     relay_credential_refuse (self->credential, clock, event->reason);
   }
 

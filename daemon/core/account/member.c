@@ -141,11 +141,11 @@ relay_member_new (const RelayAccountInfo *account, const char *app, const RelayM
 
 /* An app without proof may learn nothing through the connection, so nothing is asked for it. */
 static Desire
-get_desire (const RelayMember *self, const RelayMemberTopic *wanted)
+get_desire (const RelayMemberTopic *wanted, gboolean proven)
 {
   if (wanted == NULL)
     return 0;
-  if (wanted->later || !self->proven)
+  if (wanted->later || !proven)
     return DESIRE_LATER;
   return (relay_topic_options_get_qos (&wanted->options) > 0 ? DESIRE_QOS_1 : DESIRE_QOS_0) |
          (wanted->awaited ? DESIRE_AWAITED : 0);
@@ -159,7 +159,7 @@ relay_member_free (RelayMember *self)
 
   g_hash_table_iter_init (&iter, self->topics);
   while (g_hash_table_iter_next (&iter, &topic, &wanted))
-    change_desire (self->account->desired, topic, self->app, get_desire (self, wanted), 0);
+    change_desire (self->account->desired, topic, self->app, get_desire (wanted, self->proven), 0);
 
   g_hash_table_unref (self->patterns);
   g_hash_table_unref (self->topics);
@@ -177,20 +177,54 @@ relay_member_set_credential (RelayMember *self, RelayCredential *credential)
   relay_schedule_queue (self->account->schedule);
 }
 
-void
-relay_member_set_proven (RelayMember *self)
+static void
+set_proof (RelayMember *self, gboolean proven)
 {
   GHashTableIter iter;
   gpointer topic, wanted;
 
-  if (self->proven)
+  if (self->proven == proven)
     return;
-  self->proven = TRUE;
+  self->proven = proven;
+  self->compared = FALSE;
   g_hash_table_iter_init (&iter, self->topics);
   while (g_hash_table_iter_next (&iter, &topic, &wanted))
-    change_desire (self->account->desired, topic, self->app, DESIRE_LATER,
-                   get_desire (self, wanted));
+    change_desire (self->account->desired, topic, self->app, get_desire (wanted, !proven),
+                   get_desire (wanted, proven));
   relay_schedule_queue (self->account->schedule);
+}
+
+void
+relay_member_set_proven (RelayMember *self)
+{
+  set_proof (self, TRUE);
+}
+
+void
+relay_member_drop_proof (RelayMember *self)
+{
+  set_proof (self, FALSE);
+}
+
+void
+relay_member_note_missed (RelayMember *self)
+{
+  self->missed = TRUE;
+  relay_schedule_queue (self->account->schedule);
+}
+
+void
+relay_member_mark_resumed (RelayMember *self,
+                           gboolean (*test) (const char *topic, gpointer user_data),
+                           gpointer user_data)
+{
+  GHashTableIter iter;
+  RelayMemberTopic *wanted;
+  gpointer topic;
+
+  g_hash_table_iter_init (&iter, self->topics);
+  while (g_hash_table_iter_next (&iter, &topic, (gpointer *) &wanted))
+    wanted->resumed = test != NULL && (wanted->resumed || test (topic, user_data));
 }
 
 void
@@ -217,16 +251,20 @@ relay_member_set_topic (RelayMember *self, const char *topic, const RelayMemberT
 {
   RelayMemberTopic *entry = g_hash_table_lookup (self->topics, topic);
 
-  change_desire (self->account->desired, topic, self->app, get_desire (self, entry),
-                 get_desire (self, wanted));
+  change_desire (self->account->desired, topic, self->app, get_desire (entry, self->proven),
+                 get_desire (wanted, self->proven));
   if (wanted == NULL) {
     g_hash_table_remove (self->patterns, topic);
     g_hash_table_remove (self->topics, topic);
   } else {
+    /* A topic that comes without a call has been loaded from the store. */
+    gboolean resumed = entry != NULL ? entry->resumed : !wanted->awaited;
+
     if (entry == NULL)
       entry = add_topic (self, topic);
     g_free (entry->options.title);
     *entry = *wanted;
+    entry->resumed = resumed;
     entry->options.title = g_strdup (wanted->options.title);
   }
   relay_schedule_queue (self->account->schedule);

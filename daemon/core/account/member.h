@@ -40,6 +40,7 @@ typedef struct {
   RelayDesiredTopics *desired;  /* (owned) */
   RelaySchedule *schedule;      /* (owned) */
   RelayRateLimits *rate_limits; /* (unowned): shared with the user's other accounts */
+  GHashTable *suspects; /* (owned): for broker-subscriptions.c, which adds and removes them */
 } RelayAccountInfo;
 
 /* Called during the account's reconcile, with the member's `user_data`. None may free a member. */
@@ -51,20 +52,24 @@ typedef struct {
   /* A connection attempt that it needed has failed. */
   void (*unreachable) (const GError *error, gpointer user_data);
 
-  /* These two come inside a batch's transaction. `deliver` returns whether the message was new. */
+  /* These two come inside a transaction. `deliver` returns whether the message was new. */
   gboolean (*deliver) (const RelayTopicOptions *options, RelayArrival *arrival, gpointer user_data);
   void (*missed) (gpointer user_data);
-  /* The batch is committed, but perhaps not yet on disk; or its commit has failed. */
+  /* That transaction is committed, but perhaps not yet on disk; or its commit has failed. */
   void (*end_batch) (gboolean stored, gpointer user_data);
 
   /* The account has done what it can for now. */
   void (*reconcile) (gpointer user_data);
+  /* The broker has refused its session, so it has no proof until it stores one again. */
+  void (*drop_proof) (gpointer user_data);
 } RelayMemberEvents;
 
 typedef struct {
   RelayTopicOptions options; /* owns its title */
   gboolean later;            /* neither asked for nor delivered yet */
   gboolean awaited;          /* by a call */
+  /* Not for the app to set: it was held before the present connection. */
+  gboolean resumed;
 } RelayMemberTopic;
 
 typedef struct {
@@ -78,6 +83,9 @@ typedef struct {
   gboolean awaiting;    /* a Subscribe call waits for the broker */
   GHashTable *topics;   /* topic (owned) → RelayMemberTopic (owned) */
   GHashTable *patterns; /* the set of those topics that match others too (unowned) */
+
+  gboolean missed;   /* and that is yet to be stored */
+  gboolean compared; /* with what its inbox last had, since its proof last changed */
 } RelayMember;
 
 /* For account.c. Apps use relay_account_add_member(). */
@@ -87,9 +95,17 @@ void relay_member_free (RelayMember *self);
 
 void relay_member_set_credential (RelayMember *self, RelayCredential *credential);
 void relay_member_set_proven (RelayMember *self);
+void relay_member_drop_proof (RelayMember *self);
+/* It may have missed messages. Its account has that stored soon. */
+void relay_member_note_missed (RelayMember *self);
 void relay_member_set_awaiting (RelayMember *self, gboolean awaiting);
 /* Copies `wanted`. NULL drops the topic. */
 void relay_member_set_topic (RelayMember *self, const char *topic, const RelayMemberTopic *wanted);
+
+/* For account.c. `test` tells which topics were held until now; NULL means that none ever was. */
+void relay_member_mark_resumed (RelayMember *self,
+                                gboolean (*test) (const char *topic, gpointer user_data),
+                                gpointer user_data);
 
 /* Whether it needs a connection. */
 static inline gboolean
