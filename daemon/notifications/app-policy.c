@@ -1,8 +1,8 @@
 /* Decides what each message does on the desktop. */
 #include "notifications/app-policy.h"
 
-#include "notifications/images/cache.h"
-#include "notifications/message-copy.h"
+#include "notifications/images.h"
+#include "notifications/tray.h"
 
 RelayAppPolicy *
 relay_app_policy_new (const RelayNotifierContext *context, const char *app)

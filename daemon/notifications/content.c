@@ -1,14 +1,68 @@
-/* Words a notification, from the message and the app's desktop file. */
+/* Words a notification, from the message and the app's desktop file, and adds buttons and image. */
 #include "config.h"
 
 #include "notifications/content.h"
 
+#include "appwrite/endpoint.h"
 #include "appwrite/envelope.h"
-#include "notifications/buttons.h"
+#include "core/ports/notification-store.h"
 #include "notifications/launcher.h"
 #include "util/app-name.h"
 
 #include <glib/gi18n-lib.h>
+
+#define KEY_PREFIX "button-"
+
+GVariant *
+relay_buttons_new (const RelayButton *buttons, gsize count)
+{
+  GVariantBuilder builder;
+
+  if (count == 0)
+    return NULL;
+  g_variant_builder_init (&builder, G_VARIANT_TYPE (RELAY_BUTTONS_TYPE));
+  for (const RelayButton *button = buttons; button < buttons + count; button++)
+    g_variant_builder_add (&builder, "(ssbbs)", button->id, button->label, button->present,
+                           button->reply, button->placeholder);
+  return g_variant_ref_sink (g_variant_builder_end (&builder));
+}
+
+gboolean
+relay_buttons_get (GVariant *buttons, gsize index, RelayButton *button)
+{
+  if (buttons == NULL || index >= MIN (g_variant_n_children (buttons), RELAY_MAX_BUTTONS))
+    return FALSE;
+  g_variant_get_child (buttons, index, "(&s&sbb&s)", &button->id, &button->label, &button->present,
+                       &button->reply, &button->placeholder);
+  /* A damaged variant reads as empty strings, which libnotify refuses. */
+  return *button->label != '\0';
+}
+
+gboolean
+relay_buttons_find (GVariant *buttons, const char *key, RelayButton *button)
+{
+  for (gsize i = 0; relay_buttons_get (buttons, i, button); i++) {
+    g_autofree char *own_key = relay_button_dup_key (button);
+
+    if (g_str_equal (key, own_key) || (button->reply && g_str_equal (key, RELAY_REPLY_KEY)))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+gboolean
+relay_buttons_have_reply (GVariant *buttons)
+{
+  RelayButton button;
+
+  return relay_buttons_find (buttons, RELAY_REPLY_KEY, &button);
+}
+
+char *
+relay_button_dup_key (const RelayButton *button)
+{
+  return g_strconcat (KEY_PREFIX, button->id, NULL);
+}
 
 #define MAX_THEME_NAME_LENGTH 255
 
@@ -158,4 +212,117 @@ void
 relay_content_unref (RelayContent *self)
 {
   g_atomic_rc_box_release_full (self, content_clear);
+}
+
+struct RelayDraft {
+  const RelayNotifierContext *context;
+  RelayContent *content; /* (owned) */
+  RelayFetch *fetch;     /* (owned) (nullable) */
+};
+
+/* For one that an earlier run left behind. Posting it, or a clean exit, takes the mark back. */
+static gboolean
+mark_possible_crash (RelayStore *store, const RelayNotificationRecord *record)
+{
+  relay_store_begin (store);
+  relay_store_set_notification_crashes (store, record->id, record->crashes + 1);
+  return relay_store_commit (store, NULL);
+}
+
+static void
+on_image (const char *path, gpointer user_data)
+{
+  RelayDraft *self = user_data;
+
+  self->content->image_path = g_strdup (path);
+  g_clear_pointer (&self->fetch, relay_fetch_free);
+  relay_notifier_queue_reconcile (self->context);
+}
+
+static void
+add_image (RelayDraft *self, const char *app, const RelayNotificationRecord *record,
+           const RelayNotificationBody *body)
+{
+  RelayImageSource source = {
+      .url = self->content->image_url,
+      .endpoint = body->endpoint,
+      .allow_http = !appwrite_push_url_is_secure (body->push_url),
+  };
+
+  if (record->state == RELAY_NOTIFICATION_WAITING && source.url != NULL)
+    self->fetch = relay_images_fetch (self->context->images, app, &source, on_image, self);
+  else if (record->image_path != NULL && g_file_test (record->image_path, G_FILE_TEST_EXISTS))
+    self->content->image_path = g_strdup (record->image_path);
+}
+
+static void
+draft_message (RelayDraft *self, const char *app, GDesktopAppInfo *info,
+               const RelayNotificationRecord *record, gboolean inherited)
+{
+  RelayStore *store = self->context->store;
+  g_autoptr (RelayNotificationBody) body = NULL;
+  gboolean may_have_image = record->crashes < RELAY_CRASHES_BEFORE_NO_IMAGE;
+
+  if (record->crashes >= RELAY_CRASHES_BEFORE_GIVING_UP) {
+    g_message ("A notification of %s is given up, as the daemon ended each time it tried it", app);
+    return;
+  }
+  if (inherited && !mark_possible_crash (store, record))
+    may_have_image = FALSE;
+
+  relay_store_begin (store);
+  body = relay_store_read_notification (store, record->id);
+  if (body != NULL) {
+    self->content = relay_content_new_for_message (app, info, &body->message,
+                                                   record->fallback_title, record->report_opened);
+    if (record->state == RELAY_NOTIFICATION_WAITING)
+      self->content->buttons = relay_store_read_buttons (store, app, self->content->category);
+    else if (record->buttons != NULL)
+      self->content->buttons = g_variant_ref (record->buttons);
+  }
+  relay_store_commit (store, NULL);
+
+  if (body != NULL && may_have_image)
+    add_image (self, app, record, body);
+}
+
+RelayDraft *
+relay_draft_new (const RelayNotifierContext *context, const char *app, GDesktopAppInfo *info,
+                 const RelayNotificationRecord *record, gboolean inherited, gboolean quiet)
+{
+  g_autofree RelayDraft *self = g_new0 (RelayDraft, 1);
+
+  self->context = context;
+  switch (record->kind) {
+  case RELAY_NOTIFICATION_MESSAGE:
+    draft_message (self, app, info, record, inherited);
+    break;
+  case RELAY_NOTIFICATION_SUMMARY:
+    self->content = relay_content_new_for_summary (app, info, record->count);
+    break;
+  case RELAY_NOTIFICATION_SIGN_IN:
+    self->content = relay_content_new_for_sign_in (app, info);
+    break;
+  case RELAY_NOTIFICATION_KEYRING:
+    self->content = relay_content_new_for_keyring (app, info);
+    break;
+  }
+  if (self->content == NULL)
+    return NULL;
+  self->content->quiet = quiet;
+  return g_steal_pointer (&self);
+}
+
+void
+relay_draft_free (RelayDraft *self)
+{
+  g_clear_pointer (&self->fetch, relay_fetch_free);
+  relay_content_unref (self->content);
+  g_free (self);
+}
+
+RelayContent *
+relay_draft_get_content (const RelayDraft *self)
+{
+  return self->fetch == NULL ? self->content : NULL;
 }

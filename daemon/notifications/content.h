@@ -2,8 +2,40 @@
 #pragma once
 
 #include "core/ports/message.h"
+#include "core/ports/notification-store.h"
+#include "notifications/context.h"
 
 #include <gio/gdesktopappinfo.h>
+#include <glib.h>
+
+#define RELAY_MAX_BUTTONS 3
+#define RELAY_MAX_BUTTON_CATEGORIES 32
+#define RELAY_MAX_BUTTON_TEXT_LENGTH 64 /* characters */
+
+#define RELAY_CLICK_KEY "default"
+#define RELAY_REPLY_KEY "inline-reply"
+
+/* Borrowed strings, none of them NULL. */
+typedef struct {
+  const char *id;
+  const char *label;
+  gboolean present;
+  gboolean reply;
+  const char *placeholder;
+} RelayButton;
+
+/* Returns a RELAY_BUTTONS_TYPE that is not floating, or NULL for no buttons. The calls below take
+ * either. */
+GVariant *relay_buttons_new (const RelayButton *buttons, gsize count);
+
+/* Returns FALSE past the last one. */
+gboolean relay_buttons_get (GVariant *buttons, gsize index, RelayButton *button);
+/* RELAY_REPLY_KEY finds the one that asks for a reply. */
+gboolean relay_buttons_find (GVariant *buttons, const char *key, RelayButton *button);
+gboolean relay_buttons_have_reply (GVariant *buttons);
+
+/* Servers give some keys a meaning, such as `default` and `settings`, so it is not the bare id. */
+char *relay_button_dup_key (const RelayButton *button);
 
 #define RELAY_MAX_NOTIFICATION_TEXT_LENGTH 1000 /* characters */
 
@@ -42,3 +74,20 @@ RelayContent *relay_content_ref (RelayContent *self);
 void relay_content_unref (RelayContent *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RelayContent, relay_content_unref)
+
+/* After this many runs have ended while preparing a notification, it loses its image, and after the
+ * second number it is given up. So no stored notification can keep the daemon from starting. */
+#define RELAY_CRASHES_BEFORE_NO_IMAGE 1
+#define RELAY_CRASHES_BEFORE_GIVING_UP 2
+
+typedef struct RelayDraft RelayDraft;
+
+/* `info` is the app's desktop file, or NULL. Returns NULL if the notification cannot be read, or is
+ * given up. It belongs outside any transaction. */
+RelayDraft *relay_draft_new (const RelayNotifierContext *context, const char *app,
+                             GDesktopAppInfo *info, const RelayNotificationRecord *record,
+                             gboolean inherited, gboolean quiet);
+void relay_draft_free (RelayDraft *self);
+
+/* NULL while the image is awaited. A reconcile is queued when that ends. */
+RelayContent *relay_draft_get_content (const RelayDraft *self);

@@ -3,7 +3,7 @@
 
 #include "core/ports/clock.h"
 #include "core/ports/desktop.h"
-#include "notifications/images/images.h"
+#include "notifications/images.h"
 #include "util/backoff.h"
 
 #include <gio/gio.h>

@@ -4,13 +4,264 @@
 
 #include "notifications/notifier.h"
 
-#include "notifications/app-registry.h"
-#include "notifications/badges.h"
 #include "notifications/launcher.h"
-#include "notifications/message-copy.h"
+#include "notifications/poster.h"
+#include "notifications/tray.h"
 #include "push-relay-error.h"
+#include "relay-names.h"
+#include "util/app-name.h"
 
+#include <gio/gio.h>
 #include <glib/gi18n-lib.h>
+
+typedef struct RelayBadges RelayBadges;
+
+/* A dock that shows badges owns this name. */
+#define DOCK_NAME "com.canonical.Unity"
+
+struct RelayBadges {
+  GDBusConnection *bus; /* (owned) */
+  GHashTable *counts;   /* (owned): app → its count, which is not 0 */
+  guint dock_watch;     /* while there are counts */
+};
+
+static void
+announce (RelayBadges *self, const char *app)
+{
+  g_autofree char *id = relay_app_name_dup_id (app);
+  g_autofree char *uri = g_strdup_printf ("application://%s.desktop", id);
+  GHashTableIter iter;
+  gpointer name, count;
+  gint64 sum = 0;
+
+  g_hash_table_iter_init (&iter, self->counts);
+  while (g_hash_table_iter_next (&iter, &name, &count)) {
+    if (relay_app_name_has_id (name, id))
+      sum += GPOINTER_TO_UINT (count);
+  }
+  g_dbus_connection_emit_signal (
+      self->bus, NULL, RELAY_OBJECT_PATH, DOCK_NAME ".LauncherEntry", "Update",
+      g_variant_new_parsed ("(%s, {'count': <%x>, 'count-visible': <%b>})", uri, sum, sum > 0),
+      NULL);
+}
+
+static void
+on_dock_appeared (GDBusConnection *bus, const char *name, const char *owner, gpointer user_data)
+{
+  RelayBadges *self = user_data;
+  GHashTableIter iter;
+  gpointer app;
+
+  g_hash_table_iter_init (&iter, self->counts);
+  while (g_hash_table_iter_next (&iter, &app, NULL))
+    announce (self, app);
+}
+
+/* If that is a change, it announces the sum over the app's profiles. */
+static void
+relay_badges_set (RelayBadges *self, const char *app, guint32 count)
+{
+  if (count == GPOINTER_TO_UINT (g_hash_table_lookup (self->counts, app)))
+    return;
+  if (count > 0)
+    g_hash_table_insert (self->counts, g_strdup (app), GUINT_TO_POINTER (count));
+  else
+    g_hash_table_remove (self->counts, app);
+  announce (self, app);
+
+  if (g_hash_table_size (self->counts) == 0)
+    g_clear_handle_id (&self->dock_watch, g_bus_unwatch_name);
+  else if (self->dock_watch == 0)
+    self->dock_watch = g_bus_watch_name_on_connection (
+        self->bus, DOCK_NAME, G_BUS_NAME_WATCHER_FLAGS_NONE, on_dock_appeared, NULL, self, NULL);
+}
+
+static gboolean
+relay_badges_is_empty (const RelayBadges *self)
+{
+  return g_hash_table_size (self->counts) == 0;
+}
+
+static RelayBadges *
+relay_badges_new (GDBusConnection *bus)
+{
+  RelayBadges *self = g_new0 (RelayBadges, 1);
+
+  self->bus = g_object_ref (bus);
+  self->counts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  return self;
+}
+
+static void
+relay_badges_free (RelayBadges *self)
+{
+  g_clear_handle_id (&self->dock_watch, g_bus_unwatch_name);
+  g_hash_table_unref (self->counts);
+  g_object_unref (self->bus);
+  g_free (self);
+}
+
+typedef struct RelayAppRegistry RelayAppRegistry;
+
+struct RelayAppRegistry {
+  const RelayNotifierContext *context;
+  RelayPoster *poster;
+  GPtrArray *apps;     /* (owned): RelayAppPolicy */
+  GHashTable *by_name; /* (owned): the same, borrowed */
+};
+
+static RelayAppPolicy *
+relay_app_registry_ensure (RelayAppRegistry *self, const char *app)
+{
+  RelayAppPolicy *policy = g_hash_table_lookup (self->by_name, app);
+
+  if (policy == NULL) {
+    policy = relay_app_policy_new (self->context, app);
+    g_ptr_array_add (self->apps, policy);
+    g_hash_table_insert (self->by_name, policy->settings.app, policy);
+    relay_poster_add_app (self->poster, policy);
+  }
+  return policy;
+}
+
+/* For an app that the store has erased. Its notifications are withdrawn. */
+static void
+relay_app_registry_remove (RelayAppRegistry *self, const char *app)
+{
+  RelayAppPolicy *policy = relay_app_registry_ensure (self, app);
+
+  relay_app_policy_leave_account (policy);
+  relay_poster_remove_app (self->poster, policy);
+  g_hash_table_remove (self->by_name, app);
+  g_ptr_array_remove (self->apps, policy);
+}
+
+/* RelayAppPolicy items, borrowed. */
+static const GPtrArray *
+relay_app_registry_list (const RelayAppRegistry *self)
+{
+  return self->apps;
+}
+
+static gboolean
+relay_app_registry_is_dirty (const RelayAppRegistry *self)
+{
+  for (guint i = 0; i < self->apps->len; i++) {
+    if (relay_app_policy_is_dirty (self->apps->pdata[i]))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* Inside a transaction, whose outcome the second call gives. That returns whether anything had
+ * changed. */
+static void
+relay_app_registry_write (RelayAppRegistry *self)
+{
+  for (guint i = 0; i < self->apps->len; i++) {
+    if (relay_app_policy_is_dirty (self->apps->pdata[i]))
+      relay_app_policy_write (self->apps->pdata[i]);
+  }
+}
+
+static gboolean
+relay_app_registry_end_write (RelayAppRegistry *self, gboolean stored)
+{
+  gboolean changed = FALSE;
+
+  for (guint i = 0; i < self->apps->len; i++) {
+    if (relay_app_policy_is_dirty (self->apps->pdata[i])) {
+      relay_app_policy_end_write (self->apps->pdata[i], stored);
+      changed = TRUE;
+    }
+  }
+  return changed;
+}
+
+/* Commits what has changed. After a failure, the next call tries it all again. */
+static gboolean
+relay_app_registry_save (RelayAppRegistry *self, GError **error)
+{
+  gboolean stored;
+
+  if (!relay_app_registry_is_dirty (self))
+    return TRUE;
+  relay_store_begin (self->context->store);
+  relay_app_registry_write (self);
+  stored = relay_store_commit (self->context->store, error);
+  relay_app_registry_end_write (self, stored);
+  return stored;
+}
+
+static void
+load_settings (const char *app, const RelayNotificationSettings *settings, gpointer self)
+{
+  relay_app_settings_load (&relay_app_registry_ensure (self, app)->settings, settings);
+}
+
+static void
+load_notification (const char *app, const RelayNotificationRecord *record, gpointer self)
+{
+  relay_tray_load (relay_app_registry_ensure (self, app)->tray, record);
+}
+
+static void
+load_count (const char *app, const RelayTopicCount *count, gpointer self)
+{
+  relay_summary_load (relay_app_registry_ensure (self, app)->summary, count);
+}
+
+/* Loads what was stored, and hands each policy to `poster`, now and later. */
+static RelayAppRegistry *
+relay_app_registry_new (const RelayNotifierContext *context, RelayPoster *poster)
+{
+  static const RelayNotificationVisitor visitor = {load_settings, load_notification, load_count};
+  RelayAppRegistry *self = g_new (RelayAppRegistry, 1);
+  g_autoptr (GError) error = NULL;
+
+  *self = (RelayAppRegistry){
+      .context = context,
+      .poster = poster,
+      .apps = g_ptr_array_new_with_free_func ((GDestroyNotify) relay_app_policy_free),
+      .by_name = g_hash_table_new (g_str_hash, g_str_equal),
+  };
+  relay_store_begin (context->store);
+  relay_store_load_notifications (context->store, &visitor, self);
+  if (!relay_store_commit (context->store, &error))
+    g_message ("Cannot read the stored notifications: %s", error->message);
+
+  /* The daemon may have ended between storing a mute and dropping what waited. */
+  for (guint i = 0; i < self->apps->len; i++) {
+    const RelayAppPolicy *app = self->apps->pdata[i];
+
+    if (relay_app_settings_is_muted (&app->settings, relay_notifier_date (context)))
+      relay_queue_drop_waiting (app->queue);
+  }
+  return self;
+}
+
+static void
+clear_crashes (RelayTray *tray)
+{
+  const GPtrArray *items = relay_tray_get_items (tray);
+
+  for (guint i = 0; i < items->len; i++) {
+    if (relay_notification_is_pending (items->pdata[i]))
+      relay_tray_clear_crashes (tray, items->pdata[i]);
+  }
+}
+
+/* Saves what has changed. The poster may be gone by then. */
+static void
+relay_app_registry_free (RelayAppRegistry *self)
+{
+  for (guint i = 0; i < self->apps->len; i++)
+    clear_crashes (((RelayAppPolicy *) self->apps->pdata[i])->tray);
+  relay_app_registry_save (self, NULL);
+  g_hash_table_unref (self->by_name);
+  g_ptr_array_unref (self->apps);
+  g_free (self);
+}
 
 /* While posts follow one another, what they changed is committed this often. */
 #define SAVE_INTERVAL (100 * G_TIME_SPAN_MILLISECOND)

@@ -4,7 +4,7 @@
 #include "core/ports/clock.h"
 #include "core/ports/desktop.h"
 #include "net/transport.h"
-#include "notifications/buttons.h"
+#include "notifications/content.h"
 #include "notifications/match.h"
 
 #include <gio/gio.h>

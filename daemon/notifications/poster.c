@@ -1,9 +1,9 @@
 /* Stands between the apps' trays and the notification server. */
 #include "notifications/poster.h"
 
-#include "notifications/buttons.h"
+#include "notifications/content.h"
 #include "notifications/launcher.h"
-#include "notifications/post.h"
+#include "notifications/server.h"
 
 /* At exit, a server that is well gets this long to answer, or the next run would post again. */
 #define LAST_ANSWER_TIMEOUT (250 * G_TIME_SPAN_MILLISECOND)

@@ -2,9 +2,14 @@
  * flood costs no statement for each message and a failing disk causes no repeat. */
 #pragma once
 
+#include "core/ports/message.h"
 #include "core/ports/notification-store.h"
 #include "notifications/context.h"
 #include "notifications/match.h"
+
+RelayMessage *relay_message_copy_new (const RelayMessage *message);
+RelayMessage *relay_message_copy_ref (RelayMessage *copy);
+void relay_message_copy_unref (RelayMessage *copy);
 
 /* Some servers never report a notification closed. */
 #define RELAY_MAX_SHOWN 64

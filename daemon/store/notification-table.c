@@ -225,7 +225,9 @@ void
 relay_store_save_notification_settings (RelayStore *self, const char *app,
                                         const RelayNotificationSettings *settings)
 {
-  relay_db_run (self, "REPLACE INTO notification_setting VALUES (?, ?, ?, ?, ?, ?)",
+  relay_db_run (self,
+                "REPLACE INTO notification_setting (app, muted, muted_until, badge,"
+                " had_desktop_file, asked_to_sign_in) VALUES (?, ?, ?, ?, ?, ?)",
                 DB_VALUES (DB_TEXT (app), DB_INT (settings->muted), DB_INT (settings->muted_until),
                            DB_INT (settings->badge), DB_INT (settings->had_desktop_file),
                            DB_INT (settings->asked_to_sign_in)));

@@ -1,7 +1,7 @@
 /* Offers messages to a policy, and answers its posts. */
 #include "queue-rig.h"
 
-#include "notifications/message-copy.h"
+#include "notifications/tray.h"
 
 static void
 do_nothing (gpointer user_data)

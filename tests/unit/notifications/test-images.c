@@ -1,8 +1,7 @@
 /* Fetching images from a loopback server, and the bounds of their cache. */
-#include "notifications/images/images.h"
+#include "notifications/images.h"
 
 #include "net/connector.h"
-#include "notifications/images/cache.h"
 #include "notifier-rig.h"
 
 #define IMAGE "200 OK\r\nContent-Type: image/png\r\n"

@@ -1,6 +1,6 @@
 /* The whole desktop, where a test needs to move the clock or break the disk. */
 #include "desktop-rig.h"
-#include "notifications/draft.h"
+#include "notifications/tray.h"
 
 static void
 test_no_timer_when_idle (Fixture *f, gconstpointer data)
