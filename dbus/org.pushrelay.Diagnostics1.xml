@@ -57,6 +57,8 @@
       | `counted` | It was part of a flood, and is counted in the summary |
       | `no-server` | It waits for a notification server |
       | `withdrawn` | It was withdrawn before it could be shown |
+      | `superseded` | A later message with its tag has taken its place |
+      | `expired` | It has waited for a day |
       | `uninstalled` | The app's desktop file is gone |
       | `not-permitted` | The app is a Flatpak that may not show notifications |
     -->

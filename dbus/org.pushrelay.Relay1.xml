@@ -49,8 +49,14 @@
     stay when the app or the daemon exits.
 
     A caller outside a sandbox has the user's rights and can name any app. A Flatpak can name
-    only its own `ID` and that id's profiles. When the daemon cannot tell who is calling, the
-    answer is `AccessDenied`.
+    only its own `ID` and that id's profiles, and needs the network permission for `SignIn`. When
+    the daemon cannot tell who is calling, the answer is `AccessDenied`.
+
+    ## Signals
+
+    Signals are addressed, not broadcast. Each goes to the connections that have called a method in
+    this run of the daemon and may act for its app. So a listener makes one call first, and another
+    whenever the name gets a new owner. No signal has content, a URL, a user id or a topic in it.
 
     ## Accounts, proof and inboxes
 
@@ -61,13 +67,17 @@
 
     Anyone can write a user id into a credential. So an app receives from the shared connection
     only once it has *proof*: the broker has accepted one of its credentials for the account, or
-    the very same bytes from another app. Proof is kept on disk until the app signs out or moves
-    to another account. If its credential lapses after that, the app still receives while some
-    other app's credential holds the connection open.
+    the very same bytes from another app. Proof is kept on disk until the app signs out, moves to
+    another account, or its session ends. If its JWT or password lapses or is refused, the app still
+    receives while some other app's credential holds the connection open.
 
     An *inbox* is where an app's messages wait until it acknowledges them. The app has one for
     each combination of push URL, project and user, and can read it only while it has proof for
     that account.
+
+    When the broker refuses an app's *session*, that is a sign-out which can be undone. `Receive`
+    gives nothing, `pending` is 0, and the app's notifications and badge go; its subscriptions stay.
+    The inbox comes back whole once the broker accepts a credential of that user.
 
     ## Delivery
 
@@ -90,7 +100,9 @@
 
     The daemon calls the REST API only for such an app and for `EndSession`: with the app's own
     credential, at its own `endpoint`, and without following redirects. A call that has worked is
-    not repeated after a restart, a reconnect or a `SignIn`. One that failed is retried with the
+    not repeated after a restart, a reconnect or a `SignIn`, but the app's first `SignIn` in each run of
+    the daemon checks the target, which is made again with its rows if it is gone. A call that failed
+    is retried with the
     back-off of connections, and after a 429 not before the time that the server names. MQTT never
     waits for any of them.
 
@@ -119,9 +131,9 @@
     | Other text | Shown as the body |
     | `notification.tag` | Takes the place of the app's notification with the same tag |
     | `notification.critical` | Critical urgency when true. Nothing else raises the urgency, not even a `priority` of `high` |
-    | `notification.image` | Downloaded, within 5 MiB and 3 seconds, and passed as `image-path`. It must be `https`, unless the account itself is unencrypted. If that fails, the notification appears without it |
-    | `notification.icon`, `notification.sound` | Names in the icon and sound themes; paths and URLs are not followed. The app's icon is the default |
-    | The app | The name in its desktop file, or failing that its id, is `app_name`; its id is the `desktop-entry` hint |
+    | `notification.image` | Downloaded, within 5 MiB and 3 seconds, and passed as `image-path`. It must be `https`, unless the account itself is unencrypted, and at an address that is no more private than the broker's, unless that is the API's host. If that fails, the notification appears without it |
+    | `notification.icon`, `notification.sound` | Names in the icon and sound themes; paths and URLs are not followed. The sound `default` is the theme's message sound. An icon with neither hyphen nor dot is a phone's resource name, and leaves the app's icon |
+    | The app | The name in its desktop file, or failing that its id, is `app_name`; that file's id is the `desktop-entry` hint. The file is the one with the app's id, or else the one whose `StartupWMClass` is that id |
 
     A click (the `default` action) first stores the `opened` entry, if the subscription asks for
     one. It then brings up the app with the activation token, through
@@ -152,8 +164,8 @@
     | `Cancelled` | A later `SignOut` or `Unsubscribe` ended the call |
     | `LimitExceeded` | See the limits below |
     | `StorageFailed` | The change could not be stored |
-    | `AccessDenied` | The caller may not act for this app |
-    | `Unavailable` | The daemon cannot start, and the message says why |
+    | `AccessDenied` | The caller may not act for this app, or is a Flatpak without the network |
+    | `Unavailable` | The daemon cannot start, or waits for another session to let go of its state folder; the message says which |
 
     ## Limits
 
@@ -179,7 +191,7 @@
     The group `[daemon]` of the optional `$XDG_CONFIG_HOME/push-relay/config.ini` takes
     `credential-store` (`keyring`, `file`, or the default `auto`, which prefers the keyring),
     `ca-file` (PEM certificates to trust as well as the system's) and `keep-alive` (seconds).
-    A change applies from the next connection attempt.
+    A change applies from the next connection attempt, and a bad value gives that key's default.
     Certificates are always verified, and no call can add to what is trusted.
   -->
   <interface name="org.pushrelay.Relay1">
@@ -217,20 +229,29 @@
         password takes a new connection. If other apps rely on the connection, a credential
         without proof is tried out first on a brief extra connection, with a different client id
         and no subscriptions, so that they are safe from its refusal.
-      - For a different account, the subscriptions go over to its connection, and a subscription
-        to the own topic becomes one to the new user's. Notifications of the old account are
-        withdrawn, and its badge is cleared. Its inbox waits for the app to come back.
-      - For a different user, or without `provider`, every subscription loses `join`, so that nobody
-        is enrolled in the topics of another.
+      - For a different account, notifications are withdrawn and the badge is cleared. The old inbox
+        waits for the app to come back.
+      - For the same project and user at another URL or with another client id, the subscriptions
+        go over to the new connection, muting stays, and `missed` is set.
+      - A different project or user inherits nothing: named topics and muting are dropped, and the
+        server never hears the topics' names. Only a subscription to the own topic goes over, without
+        its `title` and no longer `muted`. Buttons stay. `StatusChanged` is sent before any `Receive`
+        is answered from the new user's inbox.
+      - For a different user, or without `provider`, subscriptions and waiting calls lose `join`.
       - A connection attempt that is no longer of use to any app is given up, and its outcome
         ignored. `Subscribe` calls that were waiting continue with the new credential.
 
       A credential counts as refused only when a CONNACK says so. DISCONNECT `0x87` could refer
       to the previous credential, so the daemon just connects again. After a refusal the state is
       `needs-credential`, `reason` has the broker's words and `Subscribe` gives `NotAuthorized`.
-      The app keeps its subscriptions and inbox, and the connection continues on the proven
-      credential of another app, if any. The daemon tries a refused credential again every 15
-      minutes, or when `SignIn` is called.
+      The app keeps its subscriptions, and the connection continues on the proven credential of
+      another app, if any. The daemon tries a refused credential again every 15 minutes, or when
+      `SignIn` is called.
+
+      When push has stopped for that reason and the app is not running, a notification asks the person
+      to sign in again. It never does for a session that is refused within a minute of the app's last
+      call, as that is a logout. A `Receive` counts for as long as it waits; `GetStatus` and `ListApps`
+      do not count.
     -->
     <method name="SignIn">
       <arg name="app" type="s" direction="in"/>
@@ -256,8 +277,9 @@
       EndSession:
       @app: The app.
 
-      Ends the app's session on the server, which deletes its push target and subscriber rows, and
-      then does what `SignOut` does. A session that the server does not know counts as ended.
+      Ends the app's session on the server, deletes its push target and subscriber rows, and then does
+      what `SignOut` does. A session that the server does not know, or whose user is blocked, counts
+      as ended.
 
       It gives `InvalidArgument` for a password or without an `endpoint`, `NotAuthorized` for an
       expired JWT, which says nothing about its session, and `Unreachable` when the server cannot
@@ -305,10 +327,12 @@
       If even one topic is denied, the whole call fails. That leaves alone the app's earlier
       subscriptions, other calls, and any message that has already come. When the broker denies
       a topic that is already stored, its state becomes `denied`, and it is requested again on
-      every new connection.
+      every new connection. A topic that makes the broker hang up counts as denied.
 
-      With `join`, each call asks the server for the subscriber rows; nothing else makes a row again
-      that somebody has removed. The own topic needs none. A topic that does not exist or that the
+      With `join`, a call asks the server for the subscriber rows that the daemon has not made or whose
+      topic is denied; nothing else makes a row again that somebody has removed. A call that runs out of
+      time keeps its rows, so that the same call goes on from there. The own topic needs no row.
+      A topic that does not exist or that the
       user may not join gives `TopicDenied`, a dead session `NotAuthorized`, and no answer, a 429
       or a 5xx `Unreachable`. Without `wait`, a refusal shows as `denied`. A row is deleted once no
       app of its target has the topic with `join`.
@@ -372,7 +396,8 @@
 
       A *press* is an entry with `action`. It is handed to one connection at a time, so that a reply
       is not sent twice. Other connections skip it until that one has left the bus; it then goes to the
-      next call, whatever its `after`. A call that only looks sees every press.
+      next call, whatever its `after`, so keep the greatest id that you have seen. A call that only
+      looks sees every press.
 
       | Option | Type | Default | Meaning |
       | - | - | - | - |
@@ -501,7 +526,8 @@
       @match: As for `SetVisible`.
 
       Closes the app's notifications that fit the match, whether they are shown or still wait.
-      Only `topics` lowers the number in the notification that counts a flood.
+      A topic, or one of the last 64 counted tags, lowers the number in the notification that counts
+      a flood.
     -->
     <method name="WithdrawMatching">
       <arg name="app" type="s" direction="in"/>
@@ -527,7 +553,7 @@
 
       A press puts the message into the inbox once more, with `action` and any `reply` in its
       extra, whatever `inbox` and `opened` say. When that is on disk the notification closes and
-      the app is started as by `wake`, but without delay. The entry neither expires nor is
+      the app is started without delay, by its desktop file if it has no D-Bus service file. The entry neither expires nor is
       dropped from a full inbox, and it stays even if the app cannot be started, whereas an `opened`
       entry is then removed. A notification keeps the buttons that it was posted with,
       and its message stays on disk for as long as it is shown.
@@ -569,7 +595,7 @@
       | `project` | `s` | The project |
       | `user-id` | `s` | The user id, or the user name |
       | `client-id` | `s` | The MQTT client id |
-      | `credential-store` | `s` | Where the credential is: `file`, `keyring`, or `memory` until a locked keyring can take it |
+      | `credential-store` | `s` | Where the credential is: `file`; `keyring`; `memory` while the keyring is locked or away; `none` when it has been lost |
       | `session-id` | `s` | Tells sessions apart: the SHA-256 of a session's secret in hex, or the `sessionId` of a JWT. Empty for a password, and while the keyring holds the credential back |
       | `machine-offline` | `b` | The state is `offline`, and this computer has no network |
       | `keyring-locked` | `b` | The state is `needs-credential` only because the keyring is locked |
@@ -579,12 +605,12 @@
       | `muted` | `b` | Whether `SetMuted` or `MuteFor` is in force |
       | `muted-until` | `x` | When `MuteFor` ends, in seconds since 1970, or 0 |
       | `badge` | `u` | The app's number on its launcher icon |
-      | `missed` | `x` | When messages may last have been lost to the app, in microseconds since 1970, or 0: an Appwrite replay brought 5 or more new ones on a topic, the account was away for over 7 days, a message was too large, or the inbox dropped entries. An app that fetched its data before then should fetch it again |
+      | `missed` | `x` | When messages may last have been lost to the app, in microseconds since 1970, or 0. The manual's page on delivery lists the causes. An app that fetched its data before then should fetch it again |
       | `last-received` | `x` | When the app's newest message came, in microseconds since 1970, or 0 |
       | `target` | `s` | The id of the push target; empty until there is one |
       | `target-error` | `s` | Why the last REST call failed; empty once one has worked |
-      | `name` | `s` | The name in the app's desktop file, or empty |
-      | `uninstalled` | `b` | The app had a desktop file and has none now. It gets no notifications, but nothing is erased. A Flatpak whose data folder was deleted is signed out instead |
+      | `name` | `s` | The name in the app's desktop file, also once it is uninstalled; or empty |
+      | `uninstalled` | `b` | The app had a desktop file, which is gone or `Hidden`. Until its next `SignIn` it gets no notifications, but nothing is erased. A Flatpak whose data folder was deleted is signed out instead |
       | `subscriptions` | `a{sa{sv}}` | For each topic: the options of `Subscribe` that it has, `state` (`s`: `pending`, `active` or `denied`) and the `qos` (`u`) that the broker granted |
 
       | State | Meaning |
@@ -616,8 +642,7 @@
       @app: The app.
       @state: Its new state, as in `GetStatus`.
 
-      The app is in another state. Like all of the signals it is broadcast, and so has no
-      content, URL, user id or topic in it: ask `GetStatus` for more.
+      The app is in another state. Ask `GetStatus` for more.
     -->
     <signal name="StateChanged">
       <arg name="app" type="s"/>
@@ -638,8 +663,8 @@
       StatusChanged:
       @app: The app.
 
-      One of `missed`, `target`, `target-error`, `muted`, `muted-until`, `badge`, `name` and
-      `uninstalled` has changed.
+      One of `project`, `user-id`, `missed`, `target`, `target-error`, `muted`, `muted-until`, `badge`,
+      `name`, `uninstalled` and `machine-offline` may have changed.
     -->
     <signal name="StatusChanged">
       <arg name="app" type="s"/>
@@ -663,6 +688,7 @@
 
       It is time to call `SignIn` with a new JWT. The signal comes once for each JWT: 60 seconds
       before it expires, but not before half of the time between `SignIn` and expiry has gone by.
+      If no connection on the bus has made a call about the app, it is sent again at the next one.
 
       A JWT that by the local clock had already expired at `SignIn` gets its signal 10 minutes
       later, as that clock may be wrong. Signals for JWTs with very short lives are spaced out,
