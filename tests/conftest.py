@@ -8,7 +8,6 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support import install, paths
-from support.app import NAME
 from support.broker import Broker
 from support.broker_clients import connect, dial, rest  # noqa: F401
 from support.daemon import Daemon
@@ -49,9 +48,9 @@ def app(daemon):
 
 
 @pytest.fixture
-def signals(desktop):
+def signals(stopped_daemon):
     """The daemon's signals so far, as (name, *arguments)."""
-    return desktop.bus.record(NAME)
+    return stopped_daemon.record_signals()
 
 
 @pytest.fixture

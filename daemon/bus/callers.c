@@ -5,6 +5,8 @@
 #include "bus/callers.h"
 
 #include "push-relay-error.h"
+#include "util/app-name.h"
+#include "util/log.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,8 +14,10 @@
 #include <gio/gunixinputstream.h>
 #include <glib/gi18n-lib.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
+#define FUSE_SUPER_MAGIC 0x65735546 /* which older kernel headers lack */
 #define MAX_INFO_SIZE (1024L * 1024)
 #define MARKER_PREFIX ".push-relay-"
 
@@ -55,6 +59,7 @@ read_info (int fd, RelaySandbox *sandbox, GError **error)
   g_autoptr (GKeyFile) info = g_key_file_new ();
   g_autofree char *contents = NULL;
   g_autofree char *name = NULL;
+  g_auto (GStrv) shared = NULL;
   struct stat status;
   gsize length = 0;
 
@@ -73,6 +78,9 @@ read_info (int fd, RelaySandbox *sandbox, GError **error)
 
   sandbox->app_id = g_steal_pointer (&name);
   sandbox->data_folder = g_key_file_get_string (info, "Instance", "instance-path", NULL);
+  shared = g_key_file_get_string_list (info, "Context", "shared", NULL, NULL);
+  sandbox->lacks_network =
+      shared == NULL || !g_strv_contains ((const char *const *) shared, "network");
   return TRUE;
 }
 
@@ -98,6 +106,7 @@ relay_flatpak_identify (guint32 pid, RelaySandbox *sandbox, GError **error)
   int root = open (path, O_PATH | O_DIRECTORY | O_CLOEXEC);
   int code = errno;
   int info = -1;
+  struct statfs system;
 
   /* Two steps, because a process that is gone gives ENOENT just as a missing file does. */
   *sandbox = (RelaySandbox){0};
@@ -108,6 +117,10 @@ relay_flatpak_identify (guint32 pid, RelaySandbox *sandbox, GError **error)
 
   info = openat (root, ".flatpak-info", O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK);
   code = errno;
+  /* FUSE hides a toolbox's files from us. The root of a Flatpak is a tmpfs. */
+  if (info < 0 && code == EACCES && fstatfs (root, &system) == 0 &&
+      system.f_type == FUSE_SUPER_MAGIC)
+    code = ENOENT;
   close (root);
 
   if (info >= 0)
@@ -178,7 +191,7 @@ deny (Caller *caller, const char *cause)
 {
   if (caller->error != NULL)
     return;
-  g_debug ("Cannot identify %s: %s", caller->sender, cause);
+  relay_debug ("caller-unknown", NULL, "Cannot identify %s: %s", caller->sender, cause);
   relay_sandbox_clear (&caller->sandbox);
   g_set_error (&caller->error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_ACCESS_DENIED,
                _ ("Push Relay cannot tell which app is calling (%s)."), cause);
@@ -191,7 +204,7 @@ complete_pending_calls (Caller *caller)
   while (!g_queue_is_empty (&caller->pending_calls)) {
     g_autofree PendingCall *call = g_queue_pop_head (&caller->pending_calls);
 
-    call->done (caller->sandbox.app_id, caller->error, call->data);
+    call->done (&caller->sandbox, caller->error, call->data);
   }
   caller->known = TRUE;
 }
@@ -313,17 +326,32 @@ relay_callers_identify (RelayCallers *self, const char *sender, RelayCallerIdent
   if (caller == NULL)
     caller = look_up (self, sender);
   if (caller->known)
-    done (caller->sandbox.app_id, caller->error, data);
+    done (&caller->sandbox, caller->error, data);
   else
     g_queue_push_tail (&caller->pending_calls, g_memdup2 (&call, sizeof call));
 }
 
-const char *
-relay_callers_get_data_folder (RelayCallers *self, const char *sender)
+gboolean
+relay_sandbox_may_act_for (const RelaySandbox *sandbox, const char *app)
 {
-  const Caller *caller = g_hash_table_lookup (self->callers, sender);
+  return sandbox->app_id == NULL || relay_app_name_has_id (app, sandbox->app_id);
+}
 
-  return caller != NULL ? caller->sandbox.data_folder : NULL;
+GPtrArray *
+relay_callers_list (RelayCallers *self, const char *app)
+{
+  GPtrArray *senders = g_ptr_array_new ();
+  GHashTableIter iter;
+  const Caller *caller;
+
+  g_hash_table_iter_init (&iter, self->callers);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &caller)) {
+    /* One is watched as soon as its process has been inspected. */
+    if (caller->watch != 0 && caller->error == NULL &&
+        relay_sandbox_may_act_for (&caller->sandbox, app))
+      g_ptr_array_add (senders, caller->sender);
+  }
+  return senders;
 }
 
 RelayCallers *

@@ -6,12 +6,14 @@
 typedef struct {
   char *app_id;      /* (owned): NULL for a process that is certainly in no Flatpak */
   char *data_folder; /* (owned) (nullable) */
+  gboolean lacks_network;
 } RelaySandbox;
 
 /* Fails on any doubt. The caller must make sure afterwards that `pid` still meant the same
  * process. */
 gboolean relay_flatpak_identify (guint32 pid, RelaySandbox *sandbox, GError **error);
 void relay_sandbox_clear (RelaySandbox *sandbox);
+gboolean relay_sandbox_may_act_for (const RelaySandbox *sandbox, const char *app);
 
 /* Returns the path of an empty file with a random name in an app's data folder, which it makes if
  * there is none, or NULL. Unlike the folder's inode, that file survives a backup and its restore,
@@ -23,9 +25,10 @@ gboolean relay_flatpak_data_was_deleted (const char *marker);
 
 typedef struct RelayCallers RelayCallers;
 
-/* `sandbox_id` is NULL for a caller outside any sandbox, and means nothing beside an `error`, which
- * is PUSH_RELAY_ERROR_ACCESS_DENIED. */
-typedef void (*RelayCallerIdentified) (const char *sandbox_id, const GError *error, gpointer data);
+/* `sandbox` lasts until the caller leaves. It means nothing beside an `error`, which is
+ * PUSH_RELAY_ERROR_ACCESS_DENIED. */
+typedef void (*RelayCallerIdentified) (const RelaySandbox *sandbox, const GError *error,
+                                       gpointer data);
 typedef void (*RelayCallerLeft) (const char *sender, gpointer user_data);
 
 /* `left` is called when a sender that was asked about leaves the bus, after its last `done`. */
@@ -38,7 +41,7 @@ void relay_callers_free (RelayCallers *self);
 void relay_callers_identify (RelayCallers *self, const char *sender, RelayCallerIdentified done,
                              gpointer data);
 
-/* The data folder of an identified sender's Flatpak, or NULL. */
-const char *relay_callers_get_data_folder (RelayCallers *self, const char *sender);
+/* The senders (borrowed) that have been identified and may act for the app. */
+GPtrArray *relay_callers_list (RelayCallers *self, const char *app);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RelayCallers, relay_callers_free)

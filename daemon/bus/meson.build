@@ -1,4 +1,4 @@
-bus_dependencies = [core_dep, interface_dep, notifications_dep, secrets_dep]
+bus_dependencies = [core_dep, interface_dep, net_dep, notifications_dep, secrets_dep]
 bus_dep = declare_dependency(
   link_with: static_library(
     'bus',

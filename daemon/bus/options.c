@@ -162,7 +162,7 @@ typedef struct {
   gint64 timeout;
   gint64 limit;
   gboolean acknowledge;
-  gboolean presses;
+  OptionFlags presses;
 } ReadValues;
 
 static const Option sign_in_options[] = {
@@ -200,7 +200,7 @@ static const Option read_options[] = {
     {"limit", OPTION_INTEGER, offsetof (ReadValues, limit), .min = 1,
      .max = RELAY_MAX_REPLY_ENTRIES},
     {"acknowledge", OPTION_BOOLEAN, offsetof (ReadValues, acknowledge)},
-    {"presses", OPTION_BOOLEAN, offsetof (ReadValues, presses)},
+    {"presses", OPTION_FLAG, offsetof (ReadValues, presses), 1},
     {NULL},
 };
 
@@ -238,6 +238,8 @@ relay_parse_read_options (GVariant *dictionary, RelayReadOptions *options, GErro
       .limit = (guint) values.limit,
       .acknowledge = values.acknowledge,
   };
+  if (values.presses.given)
+    options->presses = values.presses.values ? RELAY_PRESSES_TAKE : RELAY_PRESSES_LEAVE_OUT;
   return TRUE;
 }
 
@@ -435,6 +437,11 @@ relay_status_to_variant (const RelayStatus *status)
   add (&dictionary, "user-id", g_variant_new_string (status->user_id));
   add (&dictionary, "client-id", g_variant_new_string (status->client_id));
   add (&dictionary, "credential-store", g_variant_new_string (status->credential_store));
+  add (&dictionary, "session-id", new_text (status->session_id));
+  add (&dictionary, "machine-offline",
+       g_variant_new_boolean (
+           status->state == RELAY_STATE_OFFLINE &&
+           !g_network_monitor_get_network_available (g_network_monitor_get_default ())));
   add (&dictionary, "expires", g_variant_new_int64 (status->expires));
   add (&dictionary, "endpoint", g_variant_new_string (status->endpoint));
   add (&dictionary, "provider", g_variant_new_string (status->provider));
@@ -526,4 +533,11 @@ relay_entries_to_variant (GPtrArray *entries)
   for (guint i = 0; i < entries->len; i++)
     items[i] = entry_to_variant (entries->pdata[i], &shared);
   return g_variant_new_array (G_VARIANT_TYPE ("(tssuxa{sv})"), items, entries->len);
+}
+
+GVariant *
+relay_fate_to_variant (const RelayFate *fate)
+{
+  return g_variant_new ("(xs@s@ss)", fate->date, fate->app, new_text (fate->topic),
+                        new_text (fate->message_id), fate->fate);
 }

@@ -3,6 +3,7 @@
 
 #include "core/relay.h"
 #include "notifications/notifier.h"
+#include "util/log.h"
 
 /* Strings are borrowed from the argument. An unknown key or a wrong type is
  * PUSH_RELAY_ERROR_INVALID_ARGUMENT. */
@@ -21,3 +22,5 @@ const char *relay_state_to_string (RelayState state);
 GVariant *relay_status_to_variant (const RelayStatus *status);
 /* A floating a(tssuxa{sv}), from RelayEntry items. */
 GVariant *relay_entries_to_variant (GPtrArray *entries);
+/* A floating (xssss). */
+GVariant *relay_fate_to_variant (const RelayFate *fate);

@@ -5,11 +5,13 @@
 
 #include "bus/callers.h"
 #include "bus/options.h"
+#include "core/checks.h"
 #include "core/limits.h"
+#include "net/proxy.h"
 #include "push-relay-error.h"
 #include "relay-interface.h"
 #include "secrets/secrets.h"
-#include "util/app-name.h"
+#include "util/log.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -19,11 +21,14 @@
 struct RelayService {
   GDBusConnection *bus;
   guint registration;
+  guint diagnostics_registration;
   Relay *relay; /* (nullable): NULL once the daemon is stopping */
   RelaySecretStore *secrets;
   RelayDesktop *desktop;
   RelayCallers *callers;
   guint open_calls;
+  GPtrArray *traces; /* Call (owned): those of Trace that wait */
+  guint trace_source;
 };
 
 /* One method call, from its arrival to its one reply. */
@@ -32,45 +37,51 @@ typedef struct {
   GDBusMethodInvocation *invocation; /* (owned) */
   GVariant *parameters;
   const char *sender;
-  const char *app; /* NULL for ListApps */
+  const RelaySandbox *sandbox; /* until the sender leaves */
+  const char *app;             /* the first argument, if there is one */
 } Call;
 
+/* Signals are addressed, so that a sandbox hears nothing of other apps. */
 static void
-emit (RelayService *self, const char *name, GVariant *parameters)
+emit (RelayService *self, const char *app, const char *name, GVariant *floating)
 {
-  g_dbus_connection_emit_signal (self->bus, NULL, RELAY_OBJECT_PATH, relay_dbus_interface.name,
-                                 name, parameters, NULL);
+  g_autoptr (GVariant) parameters = g_variant_ref_sink (floating);
+  g_autoptr (GPtrArray) listeners = relay_callers_list (self->callers, app);
+
+  for (guint i = 0; i < listeners->len; i++)
+    g_dbus_connection_emit_signal (self->bus, listeners->pdata[i], RELAY_OBJECT_PATH,
+                                   RELAY_INTERFACE, name, parameters, NULL);
 }
 
 static void
 on_state_changed (const char *app, RelayState state, gpointer self)
 {
-  g_debug ("%s is %s", app, relay_state_to_string (state));
-  emit (self, "StateChanged", g_variant_new ("(ss)", app, relay_state_to_string (state)));
+  relay_debug ("state", app, "%s is %s", app, relay_state_to_string (state));
+  emit (self, app, "StateChanged", g_variant_new ("(ss)", app, relay_state_to_string (state)));
 }
 
 static void
 on_status_changed (const char *app, gpointer self)
 {
-  emit (self, "StatusChanged", g_variant_new ("(s)", app));
+  emit (self, app, "StatusChanged", g_variant_new ("(s)", app));
 }
 
 static void
 on_subscriptions_changed (const char *app, gpointer self)
 {
-  emit (self, "SubscriptionsChanged", g_variant_new ("(s)", app));
+  emit (self, app, "SubscriptionsChanged", g_variant_new ("(s)", app));
 }
 
 static void
 on_messages_available (const char *app, gpointer self)
 {
-  emit (self, "MessagesAvailable", g_variant_new ("(s)", app));
+  emit (self, app, "MessagesAvailable", g_variant_new ("(s)", app));
 }
 
 static void
 on_credential_expiring (const char *app, gint64 expires, gpointer self)
 {
-  emit (self, "CredentialExpiring", g_variant_new ("(sx)", app, expires));
+  emit (self, app, "CredentialExpiring", g_variant_new ("(sx)", app, expires));
 }
 
 static void
@@ -147,12 +158,6 @@ call_finish (Call *self, const GError *error)
   free_call (self);
 }
 
-static gboolean
-may_act_for (const char *sandbox_id, const char *app)
-{
-  return sandbox_id == NULL || relay_app_name_has_id (app, sandbox_id);
-}
-
 /* The methods of the core. Each returns whether it has taken the call; if not, the reply is empty,
  * or `error`. */
 
@@ -171,7 +176,7 @@ get_status (Relay *relay, Call *call, GError **error)
 static void
 mark_data_folder (Relay *relay, Call *call)
 {
-  const char *folder = relay_callers_get_data_folder (call->service->callers, call->sender);
+  const char *folder = call->sandbox->data_folder;
   g_autofree char *marker = NULL;
 
   if (folder != NULL && relay_needs_data_marker (relay, call->app))
@@ -200,10 +205,17 @@ sign_in (Relay *relay, Call *call, GError **error)
   g_autoptr (GVariant) dictionary = g_variant_get_child_value (call->parameters, 1);
   RelaySignInOptions options;
 
+  if (call->sandbox->lacks_network) {
+    g_set_error_literal (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_ACCESS_DENIED,
+                         _ ("A Flatpak needs the network permission for push. Add --share=network "
+                            "to the finish-args of its manifest."));
+    return FALSE;
+  }
   if (!relay_parse_sign_in_options (dictionary, &options, error) ||
       !relay_sign_in (relay, call->app, &options, error))
     return FALSE;
   mark_data_folder (relay, call);
+  relay_note_call (relay, call->app, call->sender, FALSE);
   relay_secret_store_flush_async (call->service->secrets, on_credential_stored, call);
   return TRUE;
 }
@@ -336,18 +348,22 @@ acknowledge (Relay *relay, Call *call, GError **error)
   return TRUE;
 }
 
-static void
-list_apps (Relay *relay, Call *call, const char *sandbox_id)
+static gboolean
+list_apps (Relay *relay, Call *call)
 {
-  g_autoptr (GPtrArray) apps = relay_list_apps (relay);
+  g_autoptr (GPtrArray) apps = NULL;
   GVariantBuilder names;
+
+  relay_sign_out_orphans (relay, NULL, NULL);
+  apps = relay_list_apps (relay);
 
   g_variant_builder_init (&names, G_VARIANT_TYPE_STRING_ARRAY);
   for (guint i = 0; i < apps->len; i++) {
-    if (may_act_for (sandbox_id, apps->pdata[i]))
+    if (relay_sandbox_may_act_for (call->sandbox, apps->pdata[i]))
       g_variant_builder_add (&names, "s", apps->pdata[i]);
   }
   call_return (call, g_variant_builder_end (&names));
+  return TRUE;
 }
 
 /* The methods about notifications. None replies: the reply is empty, or `error`. */
@@ -480,33 +496,135 @@ find_method (const char *name)
 }
 
 static gboolean
-check_access (const char *sandbox_id, const char *app, GError **error)
+check_access (const Call *call, GError **error)
 {
-  if (may_act_for (sandbox_id, app))
+  if (!relay_check_app_name (call->app, error))
+    return FALSE;
+  if (relay_sandbox_may_act_for (call->sandbox, call->app))
     return TRUE;
   g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_ACCESS_DENIED,
-               _ ("A sandboxed app may act only as itself, %s."), sandbox_id);
+               _ ("A sandboxed app may act only as itself, %s."), call->sandbox->app_id);
   return FALSE;
+}
+
+/* Diagnostics1 */
+
+static void
+on_proxy_known (GObject *source, GAsyncResult *result, gpointer call)
+{
+  g_autofree char *proxy = relay_proxy_look_up_finish (result);
+
+  call_return (call, g_variant_new_string (proxy != NULL ? proxy : ""));
+}
+
+/* It tells no password, so any caller may ask. */
+static gboolean
+get_proxy (Call *call, GError **error)
+{
+  g_autoptr (GSocketConnectable) address = NULL;
+  const char *url;
+
+  g_variant_get (call->parameters, "(&s)", &url);
+  address = relay_proxy_address_for_url (url);
+  if (address != NULL)
+    relay_proxy_look_up_async (address, on_proxy_known, call);
+  else
+    g_set_error_literal (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
+                         _ ("That is not the URL of an endpoint."));
+  return address != NULL;
+}
+
+/* Returns FALSE for a call that has to wait. */
+static gboolean
+answer_trace (Call *call)
+{
+  g_auto (GVariantBuilder) fates = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("a(xssss)"));
+  guint64 after, position = relay_log_get_position ();
+  gboolean is_due;
+
+  g_variant_get_child (call->parameters, 1, "t", &after);
+  is_due = after == 0;
+  for (const GList *link = relay_log_get_fates (); link != NULL; link = link->next) {
+    const RelayFate *fate = link->data;
+
+    if (fate->position > after && relay_sandbox_may_act_for (call->sandbox, fate->app) &&
+        (*call->app == '\0' || g_str_equal (call->app, fate->app))) {
+      g_variant_builder_add_value (&fates, relay_fate_to_variant (fate));
+      is_due = TRUE;
+    }
+  }
+  if (is_due) {
+    g_dbus_method_invocation_return_value (call->invocation,
+                                           g_variant_new ("(a(xssss)t)", &fates, position));
+    free_call (call);
+  }
+  return is_due;
+}
+
+static void
+answer_traces (gpointer user_data)
+{
+  RelayService *self = user_data;
+
+  self->trace_source = 0;
+  for (guint i = self->traces->len; i > 0; i--) {
+    if (answer_trace (self->traces->pdata[i - 1]))
+      g_ptr_array_remove_index (self->traces, i - 1);
+  }
+}
+
+static void
+on_fate_added (gpointer user_data)
+{
+  RelayService *self = user_data;
+
+  if (self->traces->len > 0 && self->trace_source == 0)
+    self->trace_source = g_timeout_add_once (0, answer_traces, self);
+}
+
+/* Those of one caller, or all for NULL. */
+static void
+abandon_traces (RelayService *self, const char *sender)
+{
+  for (guint i = self->traces->len; i > 0; i--) {
+    if (sender == NULL || g_str_equal (((Call *) self->traces->pdata[i - 1])->sender, sender))
+      call_abandon (g_ptr_array_remove_index (self->traces, i - 1));
+  }
+}
+
+static gboolean
+trace (Call *call, GError **error)
+{
+  GPtrArray *traces = call->service->traces;
+
+  if ((*call->app != '\0' && !check_access (call, error)) ||
+      !relay_check_waiting_calls ("Trace", traces->len, error))
+    return FALSE;
+  if (!answer_trace (call))
+    g_ptr_array_add (traces, call);
+  return TRUE;
 }
 
 /* Returns whether the call has been taken. */
 static gboolean
-dispatch (Call *call, const char *sandbox_id, GError **error)
+dispatch (Call *call, GError **error)
 {
+  const char *name = g_dbus_method_invocation_get_method_name (call->invocation);
   Relay *relay = call->service->relay;
   const Method *method;
 
-  if (call->app == NULL) {
-    relay_sign_out_orphans (relay, NULL, NULL);
-    list_apps (relay, call, sandbox_id);
-    return TRUE;
-  }
-  if (!relay_check_app_name (call->app, error) || !check_access (sandbox_id, call->app, error) ||
-      !relay_sign_out_orphans (relay, call->app, error))
+  if (g_str_equal (name, "ListApps"))
+    return list_apps (relay, call);
+  if (g_str_equal (name, "GetProxy"))
+    return get_proxy (call, error);
+  if (g_str_equal (name, "Trace"))
+    return trace (call, error);
+  if (!check_access (call, error) || !relay_sign_out_orphans (relay, call->app, error))
     return FALSE;
 
+  method = find_method (name);
   mark_data_folder (relay, call);
-  method = find_method (g_dbus_method_invocation_get_method_name (call->invocation));
+  relay_note_call (relay, call->app, call->sender, method->on_relay == get_status);
   if (method->on_relay != NULL)
     return method->on_relay (relay, call, error);
   if (relay_check_signed_in (relay, call->app, error))
@@ -515,11 +633,13 @@ dispatch (Call *call, const char *sandbox_id, GError **error)
 }
 
 static void
-on_identified (const char *sandbox_id, const GError *denial, gpointer call)
+on_identified (const RelaySandbox *sandbox, const GError *denial, gpointer user_data)
 {
+  Call *call = user_data;
   g_autoptr (GError) error = NULL;
 
-  if (denial != NULL || !dispatch (call, sandbox_id, &error))
+  call->sandbox = sandbox;
+  if (denial != NULL || !dispatch (call, &error))
     call_finish (call, denial != NULL ? denial : error);
 }
 
@@ -551,6 +671,7 @@ on_caller_left (const char *sender, gpointer user_data)
 {
   RelayService *self = user_data;
 
+  abandon_traces (self, sender);
   relay_caller_left (self->relay, sender);
   relay_desktop_caller_left (self->desktop, sender);
 }
@@ -569,6 +690,8 @@ relay_service_new (GDBusConnection *bus, const RelayContext *context, GError **e
   self->secrets = context->secrets;
   self->callers = relay_callers_new (bus, on_caller_left, self);
   self->desktop = context->desktop;
+  self->traces = g_ptr_array_new ();
+  relay_log_watch_fates (on_fate_added, self);
   self->relay = relay_new (context, &listener, self, error);
   if (self->relay == NULL)
     return NULL;
@@ -576,7 +699,11 @@ relay_service_new (GDBusConnection *bus, const RelayContext *context, GError **e
   self->registration = g_dbus_connection_register_object (
       bus, RELAY_OBJECT_PATH, (GDBusInterfaceInfo *) &relay_dbus_interface, &vtable, self, NULL,
       error);
-  return self->registration != 0 ? g_steal_pointer (&self) : NULL;
+  if (self->registration != 0)
+    self->diagnostics_registration = g_dbus_connection_register_object (
+        bus, RELAY_OBJECT_PATH, (GDBusInterfaceInfo *) &relay_diagnostics_interface, &vtable, self,
+        NULL, error);
+  return self->diagnostics_registration != 0 ? g_steal_pointer (&self) : NULL;
 }
 
 void
@@ -584,6 +711,12 @@ relay_service_free (RelayService *self)
 {
   if (self->registration != 0)
     g_dbus_connection_unregister_object (self->bus, self->registration);
+  if (self->diagnostics_registration != 0)
+    g_dbus_connection_unregister_object (self->bus, self->diagnostics_registration);
+  relay_log_watch_fates (NULL, NULL);
+  g_clear_handle_id (&self->trace_source, g_source_remove);
+  abandon_traces (self, NULL);
+  g_ptr_array_unref (self->traces);
   g_clear_pointer (&self->relay, relay_free);
   relay_callers_free (self->callers);
   g_object_unref (self->bus);

@@ -42,11 +42,18 @@ typedef struct {
   gboolean exclusive; /* SetSubscriptions: the app's other topics are dropped */
 } RelaySubscribeOptions;
 
+typedef enum {
+  RELAY_PRESSES_DEFAULT, /* a call that only looks sees them all, and any other takes them */
+  RELAY_PRESSES_TAKE,
+  RELAY_PRESSES_LEAVE_OUT,
+} RelayPresses;
+
 typedef struct {
   guint64 after;
   gint64 timeout; /* µs, or RELAY_NEVER */
   guint limit;
   gboolean acknowledge;
+  RelayPresses presses;
 } RelayReadOptions;
 
 typedef enum {
@@ -72,6 +79,7 @@ typedef struct {
   const char *project;
   const char *user_id;
   const char *client_id;
+  const char *session_id;
   const char *credential_store;
   gboolean keyring_locked;
   gint64 expires;

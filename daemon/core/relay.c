@@ -9,6 +9,7 @@
 #include "core/upkeep.h"
 #include "push-relay-error.h"
 #include "util/app-name.h"
+#include "util/log.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -127,8 +128,13 @@ open_secrets (Relay *self)
   RelayApp *app;
 
   g_hash_table_iter_init (&iter, self->apps);
-  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &app))
-    g_ptr_array_add (keys, (gpointer) relay_app_get_record (app)->credential_key);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &app)) {
+    const RelayAppRecord *record = relay_app_get_record (app);
+
+    g_ptr_array_add (keys, (gpointer) record->credential_key);
+    if (secrets->claim != NULL)
+      secrets->claim (secrets, record->credential_key, record->name);
+  }
   secrets->open (secrets, (const char *const *) keys->pdata);
 }
 
@@ -177,7 +183,7 @@ relay_free (Relay *self)
   relay_upkeep_free (self->upkeep, error);
   relay_accounts_free (self->environment.accounts);
   relay_schedule_free (self->environment.orphan_check);
-  g_ptr_array_unref (self->environment.subscriber_rows);
+  g_ptr_array_unref (self->environment.push_targets);
   g_free (self);
 }
 
@@ -243,7 +249,7 @@ sign_out_if_orphaned (Relay *self, const RelayApp *app, GError **error)
   if (app == NULL || !relay_app_is_orphaned (app))
     return TRUE;
   name = g_strdup (relay_app_get_record (app)->name);
-  g_message ("Signing out %s, as its data folder has been deleted", name);
+  relay_message ("data-deleted", name, "Signing out %s, as its data folder has been deleted", name);
   return relay_sign_out (self, name, error);
 }
 
@@ -264,20 +270,23 @@ relay_sign_out_orphans (Relay *self, const char *name, GError **error)
 }
 
 void
+relay_note_call (Relay *self, const char *name, const char *caller, gboolean only_asks)
+{
+  RelayApp *app = g_hash_table_lookup (self->apps, name);
+
+  if (app != NULL)
+    relay_app_note_call (app, caller, only_asks);
+}
+
+void
 relay_caller_left (Relay *self, const char *caller)
 {
-  /* Nobody is left to read it, so it is not translated. */
-  g_autoptr (GError) error = g_error_new_literal (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_CANCELLED,
-                                                  "The caller has left the bus.");
   GHashTableIter iter;
   RelayApp *app;
 
   g_hash_table_iter_init (&iter, self->apps);
-  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &app)) {
-    if (relay_inbox_calls_are_waiting (relay_app_get_inbox_calls (app)))
-      relay_app_queue_reconcile (app);
-    relay_inbox_calls_fail (relay_app_get_inbox_calls (app), caller, error);
-  }
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &app))
+    relay_app_caller_left (app, caller);
 }
 
 void

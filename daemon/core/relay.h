@@ -61,6 +61,8 @@ gboolean relay_is_idle (Relay *self);
 
 /* What happens around the daemon */
 
+/* A connection has made a call about the app. `only_asks`: for the status, as anybody may. */
+void relay_note_call (Relay *self, const char *name, const char *caller, gboolean only_asks);
 void relay_caller_left (Relay *self, const char *caller);
 void relay_secrets_changed (Relay *self);
 void relay_network_changed (Relay *self);

@@ -5,6 +5,7 @@ runtime-version: "48"
 sdk: org.gnome.Sdk
 command: shop
 finish-args:
+  - --share=network
   - --talk-name=org.pushrelay.Relay1
 modules:
   - libpush-relay.yml

@@ -10,25 +10,31 @@ from support import paths
 from support.app import NAME, PATH, fails
 from support.waiting import until
 
-SHOP = "[Application]\nname=org.example.Shop\n"
+OFFLINE_SHOP = "[Application]\nname=org.example.Shop\n"
+SHOP = OFFLINE_SHOP + "[Context]\nshared=ipc;network;\n"
 DENIED = "org.pushrelay.Error.AccessDenied"
 ACCOUNT = "{'push-endpoint': <'mqtt://127.0.0.1:9'>, 'username': <'c'>, 'password': <''>}"
 
 
+def sandbox(desktop, info):
+    """The start of a command in a sandbox. `info` is its /.flatpak-info, or bwrap options."""
+    command = ["bwrap", "--unshare-pid", "--die-with-parent", "--dev", "/dev"]
+    for folder in ("/usr", "/etc", "/bin", "/lib", "/lib64", desktop.runtime_dir):
+        command += ["--ro-bind-try", folder, folder]
+    if isinstance(info, str):
+        file = desktop.root / "flatpak-info"
+        file.write_text(info)
+        info = ["--ro-bind", file, "/.flatpak-info"]
+    return [*command, *info, "--chdir", "/"]
+
+
 @pytest.fixture
 def call_from(desktop, daemon):
-    """Calls a method with gdbus from a sandbox. `info` is its /.flatpak-info, or bwrap options."""
+    """Calls a method with gdbus from a sandbox."""
 
     def call(info, method, *arguments):
-        sandbox = ["bwrap", "--unshare-pid", "--dev", "/dev"]
-        for folder in ("/usr", "/etc", "/bin", "/lib", "/lib64", desktop.runtime_dir):
-            sandbox += ["--ro-bind-try", folder, folder]
-        if isinstance(info, str):
-            file = desktop.root / "flatpak-info"
-            file.write_text(info)
-            info = ["--ro-bind", file, "/.flatpak-info"]
         gdbus = ["/usr/bin/gdbus", "call", "-e", "-d", NAME, "-o", PATH, "-m", f"{NAME}.{method}"]
-        result = desktop.run(*sandbox, *info, "--chdir", "/", *gdbus, *arguments)
+        result = desktop.run(*sandbox(desktop, info), *gdbus, *arguments)
         return result.stdout + result.stderr
 
     return call
@@ -73,6 +79,37 @@ def test_it_may_not_act_as_another(call_from, daemon, apps, call):
 def test_it_sees_only_itself(call_from, apps):
     listed = call_from(SHOP, "ListApps")
     assert [app_id for app_id in apps if f"'{app_id}'" in listed] == apps[:2]
+
+
+@pytest.mark.parametrize("context", ["", "[Context]\nshared=ipc;\n", "[Context]\nshared=!network;"])
+def test_it_needs_the_network_to_sign_in(call_from, app, context):
+    output = call_from(OFFLINE_SHOP + context, "SignIn", app.id, ACCOUNT)
+    assert DENIED in output
+    assert "--share=network" in output
+    assert app.list_apps() == []
+
+
+LISTENER = f"""
+from gi.repository import Gio, GLib
+bus = Gio.bus_get_sync(Gio.BusType.SESSION)
+bus.signal_subscribe(None, "{NAME}", None, None, None, 0, lambda *a: print(a[5], flush=True))
+trace = "org.pushrelay.Diagnostics1", "Trace", GLib.Variant("(st)", ("", 0))
+print(bus.call_sync("{NAME}", "{PATH}", *trace, None, 0, -1), "listening", flush=True)
+GLib.MainLoop().run()
+"""
+
+
+def test_it_gets_no_signal_and_no_fate_of_another_app(desktop, broker, join):
+    shop, mail = join("Shop/work"), join("Mail")
+    broker.push("users/alice")
+    broker.wait_acknowledged()
+    listener = desktop.spawn(*sandbox(desktop, SHOP), "/usr/bin/python3", "-c", LISTENER)
+    listener.wait_until(lambda: "listening" in listener.log, "it listens")
+    mail.sign_out()
+    shop.sign_out()
+    until(lambda: f"('{shop.id}', 'signed-out')" in listener.log)
+    assert "stored" in listener.log
+    assert "Mail" not in listener.log
 
 
 def test_a_container_that_is_no_flatpak_is_the_user(call_from, apps):
@@ -148,14 +185,14 @@ def test_a_data_folder_that_is_restored_or_out_of_reach_is_not_deleted(desktop, 
     assert "'idle'" in flatpak("GetStatus")
 
 
-def call_as_hidden_process(desktop, *sandbox):
+def call_as_hidden_process(desktop, *wrapper):
     """The kernel hides a caller's root if it is not dumpable, as if it had a capability more."""
     script = (
         "import ctypes; from gi.repository import Gio; ctypes.CDLL(None).prctl(4, 0);"
         f"print(Gio.bus_get_sync(2).call_sync('{NAME}', '{PATH}', '{NAME}', 'ListApps',"
         " None, None, 0, -1))"
     )
-    result = desktop.run(*sandbox, sys.executable, "-c", script)
+    result = desktop.run(*wrapper, sys.executable, "-c", script)
     return result.stdout + result.stderr
 
 

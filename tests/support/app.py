@@ -12,6 +12,7 @@ from .waiting import WAIT_TIMEOUT, until
 NAME = "org.pushrelay.Relay1"
 PATH = "/org/pushrelay/Relay1"
 RELAY = (NAME, PATH, NAME)
+DIAGNOSTICS = (NAME, PATH, "org.pushrelay.Diagnostics1")
 
 
 class Message(NamedTuple):

@@ -3,7 +3,7 @@
 import signal
 
 from . import paths
-from .app import NAME, PATH, App
+from .app import NAME, PATH, RELAY, App
 from .process import assert_no_fault_report
 from .waiting import until
 
@@ -17,6 +17,7 @@ class Daemon:
         self.config = desktop.config_home / "push-relay/config.ini"
         self.process = None
         self._runs = []
+        self._is_recorded = False
 
     def configure(self, **keys):
         """Writes config.ini for the next start; `keep_alive=1` gives `keep-alive=1`."""
@@ -31,6 +32,8 @@ class Daemon:
         self._runs.append(process)
         process.wait_until(lambda: self.desktop.bus.has_owner(NAME), "it took its name")
         self.process = process
+        if self._is_recorded:
+            self._ask_for_signals()
         return self
 
     def stop(self):
@@ -55,6 +58,17 @@ class Daemon:
     def app(self, app_id="org.example.Shop"):
         """Returns a client with a bus connection of its own."""
         return App(self.desktop.connect(), app_id)
+
+    def record_signals(self):
+        """Returns a list that gains the signals of this run and of later ones."""
+        signals = self.desktop.bus.record(NAME)
+        self._is_recorded = True
+        if self.process:
+            self._ask_for_signals()
+        return signals
+
+    def _ask_for_signals(self):
+        self.desktop.bus.call(RELAY, "ListApps")
 
     def properties(self):
         target = (NAME, PATH, "org.freedesktop.DBus.Properties")

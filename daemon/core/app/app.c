@@ -8,11 +8,10 @@
 
 #include "core/app/app.h"
 
-#include "core/account/rest-call.h"
-#include "core/account/topic-quota.h"
 #include "core/checks.h"
 #include "push-relay-error.h"
 #include "util/backoff.h"
+#include "util/log.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -28,7 +27,7 @@
 #define LAST_CONNECTED_INTERVAL G_TIME_SPAN_HOUR
 
 enum {
-  BATCH_CHECKED = 1 << 0, /* for BATCH_ORPHANED */
+  BATCH_BEGUN = 1 << 0,
   BATCH_ORPHANED = 1 << 1,
   BATCH_ENTRIES = 1 << 2,
   BATCH_WAKE = 1 << 3,
@@ -60,17 +59,23 @@ struct RelayApp {
   RelayPushTarget *target;
   RelaySubscriptions *subscriptions;
   RelayInboxCalls *inbox_calls;
-  GSList *end_calls;          /* Call (owned): those of EndSession, which share one request */
-  RelayRestCall *end_request; /* (nullable) */
+  GSList *end_calls; /* Call (owned): those of EndSession, which share one request */
+
+  /* The connections (owned) that have named it in a call → whether they have read its inbox. */
+  GHashTable *callers;
+  gint64 last_call; /* by the wall clock, which also counts a suspend */
 
   guint wake_causes;
   gint64 next_wake;
   gboolean woken_for_refusal;
+  gboolean expiry_unheard; /* it was announced while the app had no caller */
   gint64 next_expiry_signal;
   gint64 expiry_signal_spacing;
   gint64 alert_at; /* 0 while the person is not needed */
 
+  gboolean is_newly_readable;
   guint batch_news;      /* what the open batch has done for it */
+  guint64 batch_start;   /* the log's position before it */
   gint64 last_connected; /* as stored */
   RelayState announced_state;
   gboolean status_changed;
@@ -98,13 +103,15 @@ copy_record (RelayApp *self, RelayAppRecord record)
   self->record = record;
 }
 
+/* They hold in this run even if the disk does not take them. */
 static gboolean
-store_flag (RelayApp *self, RelayAppFlags flag, GError **error)
+set_flags (RelayApp *self, guint flags, GError **error)
 {
   RelayStore *store = self->context->store;
 
+  self->record.flags = flags;
   relay_store_begin (store);
-  relay_store_set_app_flags (store, self->name, self->record.flags | flag);
+  relay_store_set_app_flags (store, self->name, flags);
   return relay_store_commit (store, error);
 }
 
@@ -170,12 +177,6 @@ relay_app_get_subscriptions (RelayApp *self)
   return self->subscriptions;
 }
 
-RelayInboxCalls *
-relay_app_get_inbox_calls (RelayApp *self)
-{
-  return self->inbox_calls;
-}
-
 /* The state and the status */
 
 /* Why the state is needs-credential, or NULL when it is not. */
@@ -236,7 +237,7 @@ get_counters (const RelayApp *self)
   RelayCounters counters = {0};
 
   if (self->record.flags & RELAY_APP_PROVEN) {
-    relay_store_begin (self->context->store);
+    relay_store_begin_unflushed (self->context->store);
     counters = relay_store_get_counters (self->context->store, self->inbox);
     relay_store_commit (self->context->store, NULL);
   }
@@ -249,6 +250,7 @@ relay_app_get_status (const RelayApp *self, RelayStatus *status)
   const RelayContext *context = self->context;
   const char *reason;
   RelayState state = get_state (self, &reason);
+  const RelayCredential *credential = self->member->credential;
 
   *status = (RelayStatus){
       .state = state,
@@ -259,6 +261,8 @@ relay_app_get_status (const RelayApp *self, RelayStatus *status)
       .project = self->record.project,
       .user_id = self->record.user_id,
       .client_id = self->member->account->client_id,
+      .session_id =
+          credential != NULL && credential->session_id != NULL ? credential->session_id : "",
       .credential_store = context->secrets->locate (context->secrets, self->record.credential_key),
       .keyring_locked = secret_is (self, RELAY_SECRET_LOCKED),
       .expires = self->record.expires,
@@ -344,8 +348,11 @@ announce_expiry (RelayApp *self)
 {
   RelaySchedule *schedule = self->member->account->schedule;
   gint64 date = get_renewal_date (&self->record);
+  gboolean has_callers = g_hash_table_size (self->callers) > 0;
   gboolean soon_again;
 
+  if (self->expiry_unheard && !has_callers)
+    return;
   if (date > schedule->date) {
     relay_schedule_wake_on_date (schedule, date);
     return;
@@ -365,11 +372,13 @@ announce_expiry (RelayApp *self)
   self->next_expiry_signal = schedule->now + self->expiry_signal_spacing;
 
   /* If this cannot be stored, the worst is a second signal after a restart. */
-  store_flag (self, RELAY_APP_EXPIRY_TOLD, NULL);
-  self->record.flags |= RELAY_APP_EXPIRY_TOLD;
+  if (has_callers)
+    set_flags (self, self->record.flags | RELAY_APP_EXPIRY_TOLD, NULL);
   self->environment->listener->credential_expiring (self->name, self->record.expires,
                                                     self->environment->user_data);
-  wake_for_credential (self);
+  if (!self->expiry_unheard)
+    wake_for_credential (self);
+  self->expiry_unheard = !has_callers;
 }
 
 static void
@@ -412,50 +421,18 @@ reconcile_credential (RelayApp *self)
 
 /* `self` may be gone afterwards. */
 static void
-answer_end_calls (RelayApp *self, const GError *error)
+answer_end_calls (const GError *error, gpointer user_data)
 {
+  RelayApp *self = user_data;
   GSList *calls = g_steal_pointer (&self->end_calls);
 
-  g_clear_pointer (&self->end_request, relay_rest_call_cancel);
+  relay_push_target_cancel_end_session (self->target);
   for (GSList *item = calls; item != NULL; item = item->next) {
     const Call *call = item->data;
 
     call->done (error, call->user_data);
   }
   g_slist_free_full (calls, g_free);
-}
-
-/* With a JWT, "current" names no session. */
-static const char *
-get_session_id (const RelayCredential *credential)
-{
-  return credential->kind == APPWRITE_CREDENTIAL_JWT &&
-                 appwrite_id_is_valid (credential->session_id)
-             ? credential->session_id
-             : NULL;
-}
-
-static void
-on_end_result (const RelayRestResult *result, gpointer user_data)
-{
-  RelayApp *self = user_data;
-  AppwriteOutcome outcome = result->reply.outcome;
-  const RelayCredential *credential = self->member->credential;
-  gboolean has_expired = credential->expires <= relay_date (self->context);
-  gboolean is_named =
-      credential->kind == APPWRITE_CREDENTIAL_SESSION || get_session_id (credential) != NULL;
-  g_autoptr (GError) error = NULL;
-
-  self->end_request = NULL;
-  if (has_expired && outcome != APPWRITE_OUTCOME_DONE && outcome != APPWRITE_OUTCOME_FAILED)
-    error =
-        g_error_new_literal (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_NOT_AUTHORIZED,
-                             _ ("The JWT has expired, so it cannot end its session. Sign in with a "
-                                "new one, or only sign out."));
-  else if (outcome != APPWRITE_OUTCOME_DONE &&
-           !(is_named && outcome == APPWRITE_OUTCOME_NO_SESSION))
-    error = g_error_copy (result->error);
-  answer_end_calls (self, error);
 }
 
 static gboolean
@@ -475,30 +452,20 @@ check_has_session (const RelayApp *self, GError **error)
 }
 
 static void
-send_end_request (RelayApp *self)
-{
-  const RelayCredential *credential = self->member->credential;
-
-  self->end_request = relay_rest_call_start (
-      &(RelayRestCaller){self->context, self->record.endpoint, self->record.project, credential},
-      appwrite_request_delete_session (get_session_id (credential)), on_end_result, self);
-}
-
-static void
 reconcile_end_session (RelayApp *self)
 {
   g_autoptr (GError) error = NULL;
 
-  if (self->end_calls == NULL || self->end_request != NULL)
+  if (self->end_calls == NULL)
     return;
 
   if (self->member->credential != NULL)
-    send_end_request (self);
+    relay_push_target_end_session (self->target, answer_end_calls, self);
   else if (!secret_is (self, RELAY_SECRET_LOADING))
     error = g_error_new_literal (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_NOT_AUTHORIZED,
                                  explain_credential (self));
   if (error != NULL)
-    answer_end_calls (self, error);
+    answer_end_calls (error, self);
 }
 
 void
@@ -522,12 +489,11 @@ gboolean
 relay_app_note_entries (RelayApp *self)
 {
   const RelayAppEnvironment *environment = self->environment;
-  gboolean is_awaited = relay_inbox_calls_are_waiting (self->inbox_calls);
+  gboolean is_taken = relay_inbox_calls_offer (self->inbox_calls);
 
-  relay_inbox_calls_note_entries (self->inbox_calls);
-  if (!is_awaited)
+  if (!is_taken)
     environment->listener->messages_available (self->name, environment->user_data);
-  return is_awaited;
+  return is_taken;
 }
 
 static gboolean
@@ -535,19 +501,39 @@ on_store_proof (gpointer user_data, GError **error)
 {
   RelayApp *self = user_data;
 
-  if (!store_flag (self, RELAY_APP_PROVEN, error))
+  if (!set_flags (self, self->record.flags | RELAY_APP_PROVEN, error)) {
+    self->record.flags &= ~(guint) RELAY_APP_PROVEN;
     return FALSE;
-  self->record.flags |= RELAY_APP_PROVEN;
-  relay_inbox_calls_note_entries (self->inbox_calls);
+  }
+  self->is_newly_readable = TRUE;
   relay_subscriptions_note_answer (self->subscriptions, NULL);
   self->status_changed |= get_counters (self).missed != 0;
   return TRUE;
 }
 
+/* The desktop goes first: after a crash between the two, the session is only refused once more. */
+static void
+on_drop_proof (gpointer user_data)
+{
+  RelayApp *self = user_data;
+
+  relay_message ("session-ended", self->name, "The session of %s has ended", self->name);
+  /*SESSION_ENDED*/
+  set_flags (self, self->record.flags & ~(guint) RELAY_APP_PROVEN, NULL);
+  relay_log_forget_fates (self->name);
+  relay_subscriptions_note_answer (self->subscriptions, NULL);
+  self->wake_causes &= ~(guint) WAKE_FOR_MESSAGE;
+  self->status_changed = TRUE;
+}
+
 static void
 on_topic_answered (const char *topic, gpointer user_data)
 {
-  relay_subscriptions_note_answer (((RelayApp *) user_data)->subscriptions, topic);
+  RelayApp *self = user_data;
+
+  relay_subscriptions_note_answer (self->subscriptions, topic);
+  if (relay_account_get_grant (self->account, topic, NULL) == RELAY_GRANT_DENIED)
+    relay_push_target_note_denial (self->target, topic);
 }
 
 static void
@@ -565,22 +551,29 @@ on_deliver (const RelayTopicOptions *options, RelayArrival *arrival, gpointer us
 {
   RelayApp *self = user_data;
   RelayStore *store = self->context->store;
+  const RelayMessage *message = arrival->message;
 
-  if (!(self->batch_news & BATCH_CHECKED))
-    self->batch_news |= BATCH_CHECKED | (relay_app_is_orphaned (self) ? BATCH_ORPHANED : 0);
-  if ((self->batch_news & BATCH_ORPHANED) ||
-      (arrival->id != NULL &&
-       !relay_store_note_message (store, self->inbox, arrival->id, arrival->message)))
+  if (!(self->batch_news & BATCH_BEGUN)) {
+    self->batch_news |= BATCH_BEGUN | (relay_app_is_orphaned (self) ? BATCH_ORPHANED : 0);
+    self->batch_start = relay_log_get_position ();
+  }
+  if (self->batch_news & BATCH_ORPHANED)
     return FALSE;
+  if (arrival->id != NULL && !relay_store_note_message (store, self->inbox, arrival->id, message)) {
+    relay_log_arrival (self->name, message->topic, arrival->id, "repeat");
+    return FALSE;
+  }
 
   if (options->flags & RELAY_TOPIC_WAKE)
     self->batch_news |= BATCH_WAKE;
   if (options->flags & RELAY_TOPIC_INBOX) {
-    relay_store_add_entry (store, self->inbox, arrival->message, NULL);
+    relay_store_add_entry (store, self->inbox, message, NULL);
     self->batch_news |= BATCH_ENTRIES;
   } else {
-    relay_store_set_last_received (store, self->inbox, arrival->message->received);
+    relay_store_set_last_received (store, self->inbox, message->received);
   }
+  relay_log_arrival (self->name, message->topic, arrival->id,
+                     (options->flags & RELAY_TOPIC_INBOX) ? "stored" : "no-inbox");
   self->context->desktop->offer (self->context->desktop, self->name, self->inbox, options, arrival);
   return TRUE;
 }
@@ -600,12 +593,14 @@ on_end_batch (gboolean stored, gpointer user_data)
   RelayApp *self = user_data;
   guint news = stored ? self->batch_news : 0;
 
+  if (!stored && (self->batch_news & BATCH_BEGUN))
+    relay_log_revoke_arrivals (self->name, self->batch_start);
   self->batch_news = 0;
   self->status_changed |= (news & BATCH_MISSED) != 0;
   if ((news & BATCH_WAKE) && !relay_inbox_calls_are_waiting (self->inbox_calls))
     self->wake_causes |= WAKE_FOR_MESSAGE;
-  if ((news & BATCH_ENTRIES) && relay_app_note_entries (self))
-    relay_inbox_calls_reconcile (self->inbox_calls);
+  if (news & BATCH_ENTRIES)
+    relay_app_note_entries (self);
 }
 
 /* Records now and then that the app is connected, and notices when it was away for too long. */
@@ -633,6 +628,15 @@ track_absence (RelayApp *self)
   }
 }
 
+/* It also comes before a new Receive, which could otherwise take the entries of one that waits. */
+static void
+offer_inbox (RelayApp *self)
+{
+  if (self->is_newly_readable)
+    relay_inbox_calls_offer (self->inbox_calls);
+  self->is_newly_readable = FALSE;
+}
+
 static void
 on_reconcile (gpointer user_data)
 {
@@ -641,6 +645,7 @@ on_reconcile (gpointer user_data)
 
   track_absence (self);
   relay_subscriptions_reconcile (self->subscriptions, explain_credential (self));
+  offer_inbox (self);
   relay_inbox_calls_reconcile (self->inbox_calls);
   reconcile_end_session (self);
   if (!is_orphaned) {
@@ -674,6 +679,12 @@ on_target_failed (const GError *error, gpointer user_data)
   relay_subscriptions_fail_joining (((RelayApp *) user_data)->subscriptions, error);
 }
 
+static void
+on_target_remade (gpointer user_data)
+{
+  relay_member_note_missed (((RelayApp *) user_data)->member);
+}
+
 /* Its life */
 
 /* It needs a record before any other call. */
@@ -681,16 +692,17 @@ static RelayApp *
 app_new (const RelayAppEnvironment *environment, const char *name)
 {
   static const RelayPushTargetEvents events = {on_target_status_changed, on_row_answered,
-                                               on_target_failed};
+                                               on_target_failed, on_target_remade};
   RelayApp *self = g_new0 (RelayApp, 1);
 
   self->environment = environment;
   self->context = &environment->context;
   self->name = g_strdup (name);
-  self->target = relay_push_target_new (self->context, self->name, environment->subscriber_rows,
-                                        &events, self);
+  self->target =
+      relay_push_target_new (self->context, self->name, environment->push_targets, &events, self);
   self->subscriptions = relay_subscriptions_new (&self->record, self->target);
   self->inbox_calls = relay_inbox_calls_new ();
+  self->callers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   return self;
 }
 
@@ -698,13 +710,14 @@ void
 relay_app_free (RelayApp *self, const GError *error)
 {
   relay_subscriptions_fail (self->subscriptions, error);
-  relay_inbox_calls_fail (self->inbox_calls, NULL, error);
-  answer_end_calls (self, error);
+  answer_end_calls (error, self);
 
-  relay_inbox_calls_free (self->inbox_calls);
+  relay_inbox_calls_free (self->inbox_calls, error);
   relay_subscriptions_free (self->subscriptions);
   relay_push_target_free (self->target);
   relay_account_remove_member (self->account, self->member);
+  relay_log_forget_fates (self->name);
+  g_hash_table_unref (self->callers);
   g_string_chunk_free (self->strings);
   g_free (self->name);
   g_free (self);
@@ -716,7 +729,7 @@ set_record (RelayApp *self, const RelayAppRecord *record, gint64 inbox, RelayAcc
 {
   static const RelayMemberEvents events = {
       on_store_proof, on_topic_answered, on_unreachable, on_deliver,
-      on_missed,      on_end_batch,      on_reconcile,
+      on_missed,      on_end_batch,      on_reconcile,   on_drop_proof,
   };
 
   copy_record (self, *record);
@@ -781,6 +794,9 @@ void
 relay_app_network_changed (RelayApp *self)
 {
   relay_push_target_network_changed (self->target);
+  /* For the status key machine-offline. */
+  if (self->announced_state == RELAY_STATE_OFFLINE)
+    relay_app_note_status_change (self);
 }
 
 void
@@ -796,12 +812,49 @@ void
 relay_app_receive (RelayApp *self, const char *caller, const RelayReadOptions *options,
                    RelayReceiveFunc done, gpointer user_data)
 {
-  /* A call that neither waits nor takes may be somebody else's look at the inbox. */
-  if (options->timeout != 0 || options->acknowledge) {
+  if (!relay_read_only_looks (options)) {
+    g_hash_table_insert (self->callers, g_strdup (caller), GINT_TO_POINTER (TRUE));
     self->wake_causes &= ~(guint) WAKE_FOR_MESSAGE;
     self->alert_at = 0;
   }
+  offer_inbox (self);
   relay_inbox_calls_receive (self->inbox_calls, caller, options, done, user_data);
+}
+
+void
+relay_app_note_call (RelayApp *self, const char *caller, gboolean only_asks)
+{
+  if (!g_hash_table_contains (self->callers, caller))
+    g_hash_table_insert (self->callers, g_strdup (caller), GINT_TO_POINTER (FALSE));
+  if (!only_asks)
+    self->last_call = relay_date (self->context);
+  if (self->expiry_unheard)
+    relay_app_queue_reconcile (self);
+}
+
+void
+relay_app_caller_left (RelayApp *self, const char *caller)
+{
+  if (g_hash_table_lookup (self->callers, caller) != NULL) {
+    if (relay_inbox_calls_are_waiting (self->inbox_calls))
+      self->last_call = relay_date (self->context);
+    if (relay_inbox_calls_caller_left (self->inbox_calls, caller))
+      relay_app_note_entries (self);
+    relay_app_queue_reconcile (self);
+  }
+  g_hash_table_remove (self->callers, caller);
+}
+
+static gboolean
+is_reader (gpointer caller, gpointer has_read, gpointer user_data)
+{
+  return has_read != NULL;
+}
+
+gboolean
+relay_app_is_running (const RelayApp *self)
+{
+  return g_hash_table_find (self->callers, is_reader, NULL) != NULL;
 }
 
 /* SignIn works out all that changes, stores it, and only then applies it */
@@ -813,6 +866,7 @@ typedef struct {
   RelayAccount *account;
   RelayCredential *credential;
   gboolean same_credential;
+  gboolean has_missed; /* what was pushed to the user before may not be replayed at the new URL */
   RelayUserChange user_change;
 } Change;
 
@@ -822,7 +876,8 @@ carry_over (Change *change)
   const RelayApp *old = change->old;
   const RelayAccountInfo *from = old->member->account;
   const RelayAccountInfo *to = relay_account_get_info (change->account);
-  gboolean same_user = g_str_equal (from->user_id, to->user_id);
+  gboolean same_user = g_str_equal (from->user_id, to->user_id) &&
+                       g_str_equal (from->project, to->project) && from->kind == to->kind;
 
   change->same_credential = old->member->credential == change->credential;
   if (from == to)
@@ -834,9 +889,10 @@ carry_over (Change *change)
   }
   change->record.data_marker = old->record.data_marker;
 
+  change->has_missed = same_user && !g_str_equal (from->url, to->url);
+  change->user_change.is_other_user = !same_user;
   change->user_change.clears_join =
-      *old->record.provider != '\0' &&
-      (*change->record.provider == '\0' || !same_user || !g_str_equal (from->project, to->project));
+      !same_user || (*old->record.provider != '\0' && *change->record.provider == '\0');
   if (!same_user && (from->kind->has_own_topic || to->kind->has_own_topic)) {
     change->user_change.old_own_topic = from->own_topic;
     change->user_change.new_own_topic = to->own_topic;
@@ -872,12 +928,16 @@ store_change (const Change *change, gint64 *inbox, GError **error)
   if (change->old != NULL)
     relay_subscriptions_write_user_change (change->old->subscriptions, &change->user_change);
   *inbox = relay_store_save_app (store, record);
+  if (change->has_missed)
+    relay_store_set_missed (store, *inbox, relay_date (change->context));
   stored = relay_store_commit (store, error);
 
   if (!change->same_credential && !stored)
     secrets->remove (secrets, record->credential_key);
   else if (!change->same_credential && change->old != NULL)
     secrets->remove (secrets, change->old->record.credential_key);
+  else if (stored && change->same_credential && secrets->mend != NULL)
+    secrets->mend (secrets, record->credential_key, change->credential->secret);
   return stored;
 }
 
@@ -885,6 +945,7 @@ static gboolean
 check_quota (const Change *change, GError **error)
 {
   return change->old == NULL || change->old->account == change->account ||
+         (change->user_change.is_other_user && !change->old->member->awaiting) ||
          relay_topic_quota_check (relay_account_get_info (change->account), change->old->member,
                                   NULL, FALSE, error);
 }
@@ -900,14 +961,17 @@ apply_change (RelayApp *self, const Change *change, gint64 inbox)
   relay_member_set_credential (self->member, credential);
   relay_subscriptions_apply_user_change (self->subscriptions, &change->user_change, moves);
   update_target (self);
+  relay_push_target_check (self->target);
   self->status_changed |= get_counters (self).missed != missed;
+  self->is_newly_readable = TRUE;
 
   if (!change->same_credential) {
     g_autoptr (GError) error = g_error_new_literal (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_CANCELLED,
                                                     _ ("The app signed in again meanwhile."));
 
-    answer_end_calls (self, error);
+    answer_end_calls (error, self);
     self->woken_for_refusal = FALSE;
+    self->expiry_unheard = FALSE;
     self->wake_causes &= ~(guint) WAKE_FOR_CREDENTIAL;
   }
   if (relay_member_is_active (self->member) &&
@@ -916,6 +980,12 @@ apply_change (RelayApp *self, const Change *change, gint64 inbox)
   if (credential->state == RELAY_AUTH_REFUSED)
     relay_credential_invalidate (credential);
   self->context->desktop->signed_in (self->context->desktop, self->name, moves);
+  if (change->user_change.is_other_user) {
+    relay_log_forget_fates (self->name);
+    self->wake_causes = 0;
+    /* At once, so that a client hears it before it gets an entry of the new user. */
+    self->environment->listener->status_changed (self->name, self->environment->user_data);
+  }
 }
 
 RelayApp *

@@ -14,7 +14,7 @@ typedef struct {
   const RelayListener *listener;
   gpointer user_data;
   RelayAccounts *accounts;
-  GPtrArray *subscriber_rows;  /* of every app, for their push targets */
+  GPtrArray *push_targets;     /* of every app */
   RelaySchedule *orphan_check; /* signs out the Flatpaks whose data is gone */
 } RelayAppEnvironment;
 
@@ -30,10 +30,11 @@ void relay_app_free (RelayApp *self, const GError *error);
 /* The record's name lasts as long as the app, and its other strings until the next call. */
 const RelayAppRecord *relay_app_get_record (const RelayApp *self);
 RelaySubscriptions *relay_app_get_subscriptions (RelayApp *self);
-RelayInboxCalls *relay_app_get_inbox_calls (RelayApp *self);
 void relay_app_get_status (const RelayApp *self, RelayStatus *status);
 /* Whether it has something that the daemon must stay for. */
 gboolean relay_app_is_busy (const RelayApp *self);
+/* Whether a connection that has read its inbox is still on the bus. */
+gboolean relay_app_is_running (const RelayApp *self);
 /* Whether it is a Flatpak whose data folder has been deleted. */
 gboolean relay_app_is_orphaned (const RelayApp *self);
 
@@ -53,11 +54,14 @@ void relay_app_receive (RelayApp *self, const char *caller, const RelayReadOptio
 /* Without an error, `done` comes from the main loop and may free the app. */
 void relay_app_end_session (RelayApp *self, RelayDoneFunc done, gpointer user_data);
 
+/* As in relay.h. */
+void relay_app_note_call (RelayApp *self, const char *caller, gboolean only_asks);
+void relay_app_caller_left (RelayApp *self, const char *caller);
 /* Asks the secret store, unless it has its credential. */
 void relay_app_fetch_credential (RelayApp *self);
 void relay_app_network_changed (RelayApp *self);
 void relay_app_queue_reconcile (const RelayApp *self);
-/* Entries were committed to its inbox. Returns whether a Receive was waiting. */
+/* Entries were committed to its inbox. Returns whether a waiting Receive has got them. */
 gboolean relay_app_note_entries (RelayApp *self);
 /* Has StatusChanged sent soon. */
 void relay_app_note_status_change (RelayApp *self);

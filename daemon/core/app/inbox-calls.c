@@ -1,12 +1,20 @@
-/* Hands inbox entries to Receive calls. */
+/* Hands inbox entries to Receive calls.
+ *
+ * Reading changes nothing, so each caller gets each entry. A press is the exception, as two callers
+ * would both send its reply: the first that gets it holds it, and the others skip it. When the
+ * holder leaves the bus, the press goes to the next call, even one whose `after` is past it.
+ *
+ * A call with `acknowledge` deletes its entries without waiting for the disk. Its reply follows in
+ * the account's reconcile, so that it shares one flush with the messages of that turn. */
 #include "core/app/inbox-calls.h"
 
 #include "core/checks.h"
 #include "core/limits.h"
+#include "push-relay-error.h"
 
 typedef struct {
   char *caller;
-  RelayReadOptions options;
+  RelayReadOptions options; /* `presses` is the default only for a call that looks */
   gint64 deadline;
   RelayReceiveFunc done;
   gpointer user_data;
@@ -15,35 +23,12 @@ typedef struct {
 
 struct RelayInboxCalls {
   const RelayMember *member;
+  RelayStore *store;
   gint64 inbox;
-  GPtrArray *calls; /* Call (owned), oldest first */
-  gboolean has_news;
+  GPtrArray *calls;    /* Call (owned), oldest first */
+  GQueue unflushed;    /* Call (owned) */
+  GHashTable *holders; /* a press's id (owned) → its caller (owned), or NULL once that has left */
 };
-
-RelayInboxCalls *
-relay_inbox_calls_new (void)
-{
-  RelayInboxCalls *self = g_new0 (RelayInboxCalls, 1);
-
-  self->calls = g_ptr_array_new ();
-  return self;
-}
-
-void
-relay_inbox_calls_set_inbox (RelayInboxCalls *self, const RelayMember *member, gint64 inbox)
-{
-  self->member = member;
-  self->inbox = inbox;
-  self->has_news = TRUE;
-}
-
-void
-relay_inbox_calls_free (RelayInboxCalls *self)
-{
-  g_assert (self->calls->len == 0);
-  g_ptr_array_unref (self->calls);
-  g_free (self);
-}
 
 static void
 answer (Call *call, const GError *error)
@@ -52,6 +37,99 @@ answer (Call *call, const GError *error)
   g_clear_pointer (&call->entries, g_ptr_array_unref);
   g_free (call->caller);
   g_free (call);
+}
+
+/* The entries are deleted whether or not the flush works, so the callers must get them. */
+static void
+flush (RelayInboxCalls *self)
+{
+  if (self->unflushed.length > 0)
+    relay_store_flush (self->store, NULL);
+  while (self->unflushed.length > 0)
+    answer (g_queue_pop_head (&self->unflushed), NULL);
+}
+
+/* Those of one caller, or all for NULL. */
+static void
+fail (RelayInboxCalls *self, const char *caller, const GError *error)
+{
+  for (guint i = 0; i < self->calls->len;) {
+    const Call *call = self->calls->pdata[i];
+
+    if (caller == NULL || g_str_equal (call->caller, caller))
+      answer (g_ptr_array_steal_index (self->calls, i), error);
+    else
+      i++;
+  }
+}
+
+RelayInboxCalls *
+relay_inbox_calls_new (void)
+{
+  RelayInboxCalls *self = g_new0 (RelayInboxCalls, 1);
+
+  self->calls = g_ptr_array_new ();
+  self->holders = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, g_free);
+  return self;
+}
+
+void
+relay_inbox_calls_free (RelayInboxCalls *self, const GError *error)
+{
+  flush (self);
+  fail (self, NULL, error);
+  g_ptr_array_unref (self->calls);
+  g_hash_table_unref (self->holders);
+  g_free (self);
+}
+
+void
+relay_inbox_calls_set_inbox (RelayInboxCalls *self, const RelayMember *member, gint64 inbox)
+{
+  flush (self);
+  self->member = member;
+  self->store = member->account->context->store;
+  self->inbox = inbox;
+}
+
+static gboolean
+must_skip (RelayInboxCalls *self, const Call *call, const RelayEntry *entry)
+{
+  const char *holder;
+
+  if (entry->interaction.action == NULL || call->options.presses == RELAY_PRESSES_DEFAULT)
+    return FALSE;
+  holder = g_hash_table_lookup (self->holders, &entry->id);
+  return call->options.presses == RELAY_PRESSES_LEAVE_OUT ||
+         (holder != NULL && !g_str_equal (holder, call->caller));
+}
+
+static int
+compare_ids (gconstpointer a, gconstpointer b)
+{
+  return (*(RelayEntry *const *) a)->id < (*(RelayEntry *const *) b)->id ? -1 : 1;
+}
+
+/* Also forgets the presses that have been acknowledged. */
+static void
+add_abandoned_presses (RelayInboxCalls *self, Call *call)
+{
+  GHashTableIter iter;
+  const guint64 *id;
+  gpointer holder;
+
+  g_hash_table_iter_init (&iter, self->holders);
+  while (g_hash_table_iter_next (&iter, (gpointer *) &id, &holder)) {
+    g_autoptr (GPtrArray) found = relay_store_read (self->store, self->inbox, *id - 1, 1);
+
+    if (found->len == 0 || ((const RelayEntry *) found->pdata[0])->id != *id) {
+      g_hash_table_iter_remove (&iter);
+    } else if (holder == NULL && *id <= call->options.after) {
+      g_ptr_array_add (call->entries, g_ptr_array_steal_index (found, 0));
+      g_ptr_array_sort (call->entries, compare_ids);
+      g_ptr_array_set_size (call->entries, (gint) MIN (call->entries->len, call->options.limit));
+    }
+  }
 }
 
 /* Deleting entries costs about as much again as sending them, in the same turn of the main loop. */
@@ -67,46 +145,81 @@ keep_half_a_reply (GPtrArray *entries)
   }
 }
 
-/* Answers the calls from `first` on that have entries or are out of time. All read before any
- * acknowledges, so that each of them gets an entry that they were waiting for. */
 static void
-serve (RelayInboxCalls *self, guint first, gint64 now)
+read_entries (RelayInboxCalls *self, Call *call)
 {
-  RelayStore *store = self->member->account->context->store;
+  gboolean takes = call->options.presses == RELAY_PRESSES_TAKE && self->member->proven;
+  guint64 after = call->options.after;
+  gboolean found;
+
+  do {
+    g_clear_pointer (&call->entries, g_ptr_array_unref);
+    call->entries = relay_store_read (self->store, self->inbox, after,
+                                      self->member->proven ? call->options.limit : 0);
+    found = call->entries->len > 0;
+    for (guint i = call->entries->len; i > 0; i--) {
+      const RelayEntry *entry = call->entries->pdata[i - 1];
+
+      after = MAX (after, entry->id);
+      if (must_skip (self, call, entry))
+        g_ptr_array_remove_index (call->entries, i - 1);
+    }
+  } while (found && call->entries->len == 0);
+
+  if (takes)
+    add_abandoned_presses (self, call);
+  if (call->options.acknowledge)
+    keep_half_a_reply (call->entries);
+  for (guint i = 0; takes && i < call->entries->len; i++) {
+    const RelayEntry *entry = call->entries->pdata[i];
+
+    if (entry->interaction.action != NULL)
+      g_hash_table_insert (self->holders, g_memdup2 (&entry->id, sizeof entry->id),
+                           g_strdup (call->caller));
+  }
+}
+
+/* Answers the calls from `first` on that have entries or are out of time, and returns whether any
+ * had entries. All read before any acknowledges, so that each gets an entry that they were waiting
+ * for. */
+static gboolean
+serve (RelayInboxCalls *self, guint first)
+{
+  gint64 now = relay_now (self->member->account->context);
   g_autoptr (GPtrArray) answered = g_ptr_array_new ();
   g_autoptr (GError) error = NULL;
-  gboolean acknowledges = FALSE;
+  gboolean any_entries = FALSE;
 
-  for (guint i = first; i < self->calls->len; i++)
-    acknowledges |= ((const Call *) self->calls->pdata[i])->options.acknowledge;
-  /* Changing the kind of transaction has a cost, and a batch comes before or after this one. */
-  (acknowledges ? relay_store_begin : relay_store_begin_unflushed) (store);
+  relay_store_begin_unflushed (self->store);
   for (guint i = first; i < self->calls->len;) {
     Call *call = self->calls->pdata[i];
 
-    call->entries = relay_store_read (store, self->inbox, call->options.after,
-                                      self->member->proven ? call->options.limit : 0);
-    if (call->options.acknowledge)
-      keep_half_a_reply (call->entries);
-    if (call->entries->len > 0 || call->deadline <= now) {
+    read_entries (self, call);
+    any_entries |= call->entries->len > 0;
+    if (call->entries->len > 0 || call->deadline <= now)
       g_ptr_array_add (answered, g_ptr_array_steal_index (self->calls, i));
-    } else {
-      g_clear_pointer (&call->entries, g_ptr_array_unref);
+    else
       i++;
-    }
   }
   for (guint i = 0; i < answered->len; i++) {
     const Call *call = answered->pdata[i];
 
     if (call->options.acknowledge)
-      relay_store_consume (store, self->inbox, call->entries);
+      relay_store_consume (self->store, self->inbox, call->entries);
   }
-  relay_store_commit (store, &error);
+  relay_store_commit (self->store, &error);
 
-  for (guint i = 0; i < answered->len; i++)
-    answer (answered->pdata[i], error);
+  for (guint i = 0; i < answered->len; i++) {
+    Call *call = answered->pdata[i];
+
+    if (error == NULL && call->options.acknowledge && call->entries->len > 0)
+      g_queue_push_tail (&self->unflushed, call);
+    else
+      answer (call, error);
+  }
   if (error != NULL)
-    relay_inbox_calls_fail (self, NULL, error);
+    fail (self, NULL, error);
+  return any_entries && error == NULL;
 }
 
 void
@@ -126,49 +239,59 @@ relay_inbox_calls_receive (RelayInboxCalls *self, const char *caller,
   call = g_new (Call, 1);
   *call = (Call){g_strdup (caller), *options, now + MIN (options->timeout, RELAY_NEVER - now), done,
                  user_data};
+  if (options->presses == RELAY_PRESSES_DEFAULT && !relay_read_only_looks (options))
+    call->options.presses = RELAY_PRESSES_TAKE;
   g_ptr_array_add (self->calls, call);
-  /* Earlier calls that have not seen the news go first, or this one could take their entry. */
-  serve (self, self->has_news ? 0 : self->calls->len - 1, now);
-  self->has_news = FALSE;
+  serve (self, self->calls->len - 1);
   relay_schedule_queue (self->member->account->schedule);
 }
 
 gboolean
 relay_inbox_calls_are_waiting (const RelayInboxCalls *self)
 {
-  return self->calls->len > 0;
+  return self->calls->len > 0 || self->unflushed.length > 0;
 }
 
-void
-relay_inbox_calls_note_entries (RelayInboxCalls *self)
+gboolean
+relay_inbox_calls_offer (RelayInboxCalls *self)
 {
-  self->has_news = TRUE;
+  return self->calls->len > 0 && serve (self, 0);
 }
 
 void
 relay_inbox_calls_reconcile (RelayInboxCalls *self)
 {
   RelaySchedule *schedule = self->member->account->schedule;
-  gboolean is_due = self->has_news;
+  gboolean is_due = FALSE;
 
-  self->has_news = FALSE;
-  for (guint i = 0; i < self->calls->len; i++)
-    is_due |= ((const Call *) self->calls->pdata[i])->deadline <= schedule->now;
-  if (is_due && self->calls->len > 0)
-    serve (self, 0, schedule->now);
-  for (guint i = 0; i < self->calls->len; i++)
-    relay_schedule_wake_at (schedule, ((const Call *) self->calls->pdata[i])->deadline);
-}
-
-void
-relay_inbox_calls_fail (RelayInboxCalls *self, const char *caller, const GError *error)
-{
-  for (guint i = 0; i < self->calls->len;) {
+  for (guint i = 0; i < self->calls->len; i++) {
     const Call *call = self->calls->pdata[i];
 
-    if (caller == NULL || g_str_equal (call->caller, caller))
-      answer (g_ptr_array_steal_index (self->calls, i), error);
-    else
-      i++;
+    is_due |= call->deadline <= schedule->now;
+    relay_schedule_wake_at (schedule, call->deadline);
   }
+  if (is_due)
+    serve (self, 0);
+  flush (self);
+}
+
+gboolean
+relay_inbox_calls_caller_left (RelayInboxCalls *self, const char *caller)
+{
+  /* Nobody is left to read it, so it is not translated. */
+  g_autoptr (GError) error = g_error_new_literal (PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_CANCELLED,
+                                                  "The caller has left the bus.");
+  gboolean left_press = FALSE;
+  GHashTableIter iter;
+  gpointer holder;
+
+  fail (self, caller, error);
+  g_hash_table_iter_init (&iter, self->holders);
+  while (g_hash_table_iter_next (&iter, NULL, &holder)) {
+    if (g_strcmp0 (holder, caller) == 0) {
+      g_hash_table_iter_replace (&iter, NULL);
+      left_press = TRUE;
+    }
+  }
+  return left_press;
 }

@@ -7,18 +7,25 @@ typedef struct RelayInboxCalls RelayInboxCalls;
 
 /* It needs an inbox before any other call. */
 RelayInboxCalls *relay_inbox_calls_new (void);
+/* Its waiting calls fail with `error`. */
+void relay_inbox_calls_free (RelayInboxCalls *self, const GError *error);
 void relay_inbox_calls_set_inbox (RelayInboxCalls *self, const RelayMember *member, gint64 inbox);
-/* Its calls must have ended. */
-void relay_inbox_calls_free (RelayInboxCalls *self);
 
 void relay_inbox_calls_receive (RelayInboxCalls *self, const char *caller,
                                 const RelayReadOptions *options, RelayReceiveFunc done,
                                 gpointer user_data);
 gboolean relay_inbox_calls_are_waiting (const RelayInboxCalls *self);
 
-/* The inbox may have something for the calls: it has new entries, or has become readable. */
-void relay_inbox_calls_note_entries (RelayInboxCalls *self);
-/* Answers those that have something to read, or have waited long enough. For use in a reconcile. */
+/* The inbox has new entries, or has become readable. Returns whether a waiting call has got any. */
+gboolean relay_inbox_calls_offer (RelayInboxCalls *self);
+/* Answers those that have waited long enough, or for the disk. */
 void relay_inbox_calls_reconcile (RelayInboxCalls *self);
-/* Those of one caller, or all for NULL. */
-void relay_inbox_calls_fail (RelayInboxCalls *self, const char *caller, const GError *error);
+/* Ends the caller's calls. Returns whether it leaves a press behind. */
+gboolean relay_inbox_calls_caller_left (RelayInboxCalls *self, const char *caller);
+
+/* Such a call may be somebody else's look at the inbox. */
+static inline gboolean
+relay_read_only_looks (const RelayReadOptions *options)
+{
+  return options->timeout == 0 && !options->acknowledge && options->presses != RELAY_PRESSES_TAKE;
+}

@@ -8,7 +8,6 @@
 
 #include "core/app/subscriptions.h"
 
-#include "core/account/topic-quota.h"
 #include "core/checks.h"
 #include "core/limits.h"
 #include "mqtt/topic.h"
@@ -355,55 +354,52 @@ store_changes (RelaySubscriptions *self, const Request *request, GPtrArray *drop
   return TRUE;
 }
 
-static RelayTopicOptions
-change_options (const RelayUserChange *change, const RelayTopicOptions *options)
+/* What becomes of a stored subscription: its topic afterwards, or NULL if it is dropped. */
+static const char *
+change_subscription (const RelayUserChange *change, const char *topic, RelayTopicOptions *options)
 {
-  return (RelayTopicOptions){options->flags & ~(change->clears_join ? (guint) RELAY_TOPIC_JOIN : 0),
-                             options->title};
-}
+  if (change->clears_join)
+    options->flags &= ~(guint) RELAY_TOPIC_JOIN;
+  if (!change->is_other_user)
+    return topic;
 
-static const RelayTopicOptions *
-find_own (RelaySubscriptions *self, const RelayUserChange *change)
-{
-  return change->old_own_topic != NULL ? g_hash_table_lookup (self->stored, change->old_own_topic)
-                                       : NULL;
+  options->title = NULL;
+  if (options->flags & RELAY_TOPIC_MUTED)
+    options->flags = (options->flags & ~(guint) RELAY_TOPIC_MUTED) | RELAY_TOPIC_NOTIFY;
+  return g_strcmp0 (topic, change->old_own_topic) == 0 ? change->new_own_topic : NULL;
 }
 
 void
 relay_subscriptions_write_user_change (RelaySubscriptions *self, const RelayUserChange *change)
 {
   RelayStore *store = self->member->account->context->store;
-  const RelayTopicOptions *own = find_own (self, change);
-  RelayTopicOptions *stored, options;
+  const RelayTopicOptions *stored;
   GHashTableIter iter;
   gpointer topic;
 
+  if (!change->clears_join)
+    return;
+  /* All go first, as the new own topic may have the name of one that is dropped. */
   g_hash_table_iter_init (&iter, self->stored);
-  while (change->clears_join && g_hash_table_iter_next (&iter, &topic, (gpointer *) &stored)) {
-    options = change_options (change, stored);
-    if (options.flags != stored->flags)
-      relay_store_save_subscription (store, self->record->name, topic, &options);
-  }
-  if (own != NULL) {
-    options = change_options (change, own);
-    relay_store_remove_subscription (store, self->record->name, change->old_own_topic);
-    relay_store_save_subscription (store, self->record->name, change->new_own_topic, &options);
-  }
-}
+  while (g_hash_table_iter_next (&iter, &topic, NULL))
+    relay_store_remove_subscription (store, self->record->name, topic);
 
-static void
-clear_join (Request *request)
-{
-  request->flags &= ~(guint) RELAY_TOPIC_JOIN;
-  request->joining = FALSE;
+  g_hash_table_iter_init (&iter, self->stored);
+  while (g_hash_table_iter_next (&iter, &topic, (gpointer *) &stored)) {
+    RelayTopicOptions options = *stored;
+    const char *kept = change_subscription (change, topic, &options);
+
+    if (kept != NULL)
+      relay_store_save_subscription (store, self->record->name, kept, &options);
+  }
 }
 
 void
 relay_subscriptions_apply_user_change (RelaySubscriptions *self, const RelayUserChange *change,
                                        gboolean new_member)
 {
-  const RelayTopicOptions *own = find_own (self, change);
-  RelayTopicOptions *stored;
+  g_autoptr (GHashTable) former = NULL;
+  const RelayTopicOptions *stored;
   GHashTableIter iter;
   gpointer topic;
 
@@ -411,21 +407,29 @@ relay_subscriptions_apply_user_change (RelaySubscriptions *self, const RelayUser
     return;
 
   for (GList *link = self->requests.head; link != NULL; link = link->next) {
+    Request *request = link->data;
+
     if (change->old_own_topic != NULL)
-      rename_topic (link->data, change->old_own_topic, change->new_own_topic);
-    if (change->clears_join)
-      clear_join (link->data);
-  }
-  if (own != NULL) {
-    relay_subscriptions_load (self, change->new_own_topic, own);
-    unload (self, change->old_own_topic);
+      rename_topic (request, change->old_own_topic, change->new_own_topic);
+    if (change->clears_join) {
+      request->flags &= ~(guint) RELAY_TOPIC_JOIN;
+      request->joining = FALSE;
+    }
   }
 
-  g_hash_table_iter_init (&iter, self->stored);
+  /* A new member must never hear of a dropped topic, or its broker would be asked to end it. */
+  former = self->stored;
+  self->stored = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_options);
+  g_hash_table_iter_init (&iter, former);
   while (g_hash_table_iter_next (&iter, &topic, (gpointer *) &stored)) {
-    self->changed |= change_options (change, stored).flags != stored->flags;
-    *stored = change_options (change, stored);
-    update_topic (self, topic);
+    RelayTopicOptions options = *stored;
+    const char *kept = change_subscription (change, topic, &options);
+
+    self->changed |= options.flags != stored->flags;
+    if (kept != topic)
+      relay_push_target_set_joined (self->target, topic, FALSE);
+    if (kept != NULL)
+      relay_subscriptions_load (self, kept, &options);
   }
   for (GList *link = self->requests.head; link != NULL; link = link->next)
     update_topics (self, link->data);
@@ -627,10 +631,13 @@ relay_subscriptions_add (RelaySubscriptions *self, const char *const *topics,
   for (guint i = 0; i < request->topics->len; i++) {
     const char *topic = request->topics->pdata[i];
 
-    if (passes_join (request) && is_joined (self, topic))
+    if (passes_join (request) && is_joined (self, topic)) {
       relay_push_target_ask_again (self->target, topic);
-    else if (self->member->proven)
+      if (relay_account_get_grant (self->account, topic, NULL) == RELAY_GRANT_DENIED)
+        relay_push_target_note_denial (self->target, topic);
+    } else if (self->member->proven) {
       relay_account_retry_topic (self->account, topic, RELAY_RETRY_DENIED);
+    }
   }
   relay_account_try_disk (self->account);
 
@@ -692,6 +699,8 @@ is_answered (RelaySubscriptions *self, const Request *request, GError **error)
         ++denied > MAX_TOPICS_NAMED)
       continue;
     g_string_append_printf (names, "%s%s", denied > 1 ? ", " : "", *topic);
+    if (cause == NULL)
+      cause = relay_account_explain_denial (self->account, *topic);
     if (cause != NULL)
       g_string_append_printf (names, " (%s)", cause);
   }
@@ -743,6 +752,14 @@ is_decided (RelaySubscriptions *self, const Request *request, const char *refusa
   return TRUE;
 }
 
+/* So that the same call can go on from there. */
+static void
+keep_rows (RelaySubscriptions *self, const Request *request)
+{
+  for (guint i = 0; i < request->topics->len; i++)
+    relay_push_target_keep (self->target, request->topics->pdata[i]);
+}
+
 void
 relay_subscriptions_reconcile (RelaySubscriptions *self, const char *refusal)
 {
@@ -764,6 +781,8 @@ relay_subscriptions_reconcile (RelaySubscriptions *self, const char *refusal)
     }
 
     if (error != NULL) {
+      if (passes_join (request) && request->deadline <= schedule->now)
+        keep_rows (self, request);
       answer (self, link, error);
     } else if (request->joining) {
       request->joining = FALSE;

@@ -9,9 +9,10 @@ typedef struct RelaySubscriptions RelaySubscriptions;
 
 /* What a SignIn does to the subscriptions. */
 typedef struct {
+  gboolean is_other_user;    /* who inherits the own topic alone */
   const char *old_own_topic; /* (nullable): set if it becomes the new user's */
   const char *new_own_topic;
-  gboolean clears_join;
+  gboolean clears_join; /* always for another user */
 } RelayUserChange;
 
 /* Both are borrowed. It needs a member before any other call. */

@@ -44,11 +44,11 @@ static void ask (Fixture *f, char name);
 
 /* Notes the question's name, as a capital if it was refused. The answer to "r" asks "z". */
 static void
-on_answer (const char *sandbox_id, const GError *error, gpointer data)
+on_answer (const RelaySandbox *sandbox, const GError *error, gpointer data)
 {
   g_autofree Question *question = data;
 
-  g_assert_null (sandbox_id);
+  g_assert_null (sandbox->app_id);
   if (error != NULL)
     g_assert_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_ACCESS_DENIED);
   g_string_append_c (question->fixture->events,
