@@ -17,6 +17,8 @@ struct _PushRelayClient {
   PushRelayStatus *status; /* (owned) (nullable) */
   GListStore *topics;      /* (owned) made when first asked for */
   gboolean expiry_known;   /* no CredentialExpiring from before the client's time can matter */
+  gint64 expiry_told;      /* what was emitted without a signal, which may still follow */
+  char *awaited_user;      /* (owned) (nullable) holds a pause of the receiver */
 
   gboolean status_wanted;
   gboolean status_asked;
@@ -28,8 +30,14 @@ struct _PushRelayClient {
   GVariant *visible;     /* (owned) (nullable) */
 };
 
-/* These two are ClientFuncs. */
-void client_forget_account (gpointer client, gpointer data);
+/* These are ClientFuncs. */
+
+/* Ends the pause of a call that has changed the account. `user` is NULL unless a sign-in has
+ * failed: then it is whom that was for, and the pause lasts until the status names the same. */
+void client_end_account_change (gpointer client, gpointer user);
 /* Keeps an a{sv} that the caller sends, or NULL, to send it again whenever the daemon may have lost
  * it. */
 void client_remember_visible (gpointer client, gpointer match);
+
+/* Names a user for the above. Either may be NULL. */
+char *client_name_user (const char *project, const char *user_id);

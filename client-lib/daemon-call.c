@@ -316,7 +316,7 @@ client_task_new (gpointer source, gpointer tag, GCancellable *cancellable,
 void
 client_call (const ClientContext *context, const ClientCall *call, GTask *task)
 {
-  start_request (context->bus, call, task, MAX_TRIES);
+  start_request (context->bus, call, task, call->flags & CLIENT_CALL_NO_TIMEOUT ? 1 : MAX_TRIES);
 }
 
 void
@@ -329,6 +329,13 @@ client_call_in_background (const ClientContext *context, const ClientCall *call,
   g_autoptr (GTask) task = g_task_new (NULL, context->cancellable, callback, user_data);
 
   start_request (context->bus, call, task, 1);
+}
+
+void
+client_skip_call (GTask *task)
+{
+  g_task_return_pointer (task, g_variant_ref_sink (g_variant_new ("()")),
+                         (GDestroyNotify) g_variant_unref);
 }
 
 GVariant *

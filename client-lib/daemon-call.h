@@ -45,7 +45,7 @@ void client_clear_source (GSource **source);
 typedef enum {
   CLIENT_CALL_DEFAULT = 0,
   CLIENT_CALL_NO_START = 1 << 0,   /* fail if the daemon is not running */
-  CLIENT_CALL_NO_TIMEOUT = 1 << 1, /* the call may wait for ever */
+  CLIENT_CALL_NO_TIMEOUT = 1 << 1, /* the call may wait for ever, and is made only once */
 } ClientCallFlags;
 
 typedef struct {
@@ -69,6 +69,9 @@ void client_call (const ClientContext *context, const ClientCall *call, GTask *t
  * G_IO_ERROR_CANCELLED and must not touch it. */
 void client_call_in_background (const ClientContext *context, const ClientCall *call,
                                 GAsyncReadyCallback callback, gpointer user_data);
+
+/* Has `task` succeed where there is nothing to ask. */
+void client_skip_call (GTask *task);
 
 GVariant *client_call_finish (GAsyncResult *result, GError **error);
 /* These first check a result that the app hands back. */

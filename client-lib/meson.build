@@ -26,6 +26,7 @@ client_lib_sources = files(
   'push-relay-message.c',
   'push-relay-status.c',
   'receiver.c',
+  'wake-up.c',
 )
 client_lib_includes = include_directories('.', '../dbus')
 
@@ -97,6 +98,8 @@ if get_option('introspection').require(can_introspect, error_message: 'not with 
     fatal_warnings: get_option('werror'),
     install: true,
   )
+
+  subdir('python')
 
   if find_program('vapigen', required: get_option('vapi')).found()
     gnome.generate_vapi(

@@ -5,16 +5,32 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#define FIRST_OFFER_DELAY_MS 1000
+#define MAX_OFFERS 5
+
+typedef enum {
+  ACK_IN_HAND, /* the app has it */
+  ACK_OFFERED, /* the app failed on it, and may have it again */
+  ACK_QUEUED,
+  ACK_DELETED,
+} AckState;
+
 typedef struct {
   guint64 id;      /* first, as it is the key */
   gint64 received; /* ids start over if the daemon's state is deleted */
-  gboolean queued;
+  AckState state;
+
+  guint offers;
+  GSource *timer; /* (owned) (nullable) for the next offer, with what it calls */
+  ClientFunc due;
+  gpointer owner;
 } PendingAck;
 
 struct ClientPendingAcks {
   const ClientContext *context;
   GHashTable *acks; /* (owned) a set of PendingAck */
   GArray *due;      /* (owned) the ids that are queued, and in no call */
+  GArray *deleted;  /* (owned) the ids that are still in `acks` for all that */
   guint calls;      /* not answered yet */
   ClientRetry retry;
 };
@@ -29,6 +45,13 @@ G_LOCK_DEFINE_STATIC (buses);
 static GSList *buses;     /* of GWeakRef */
 static GSList *instances; /* of ClientPendingAcks */
 static pid_t process;
+
+static void
+pending_ack_free (gpointer data)
+{
+  client_clear_source (&((PendingAck *) data)->timer);
+  g_free (data);
+}
 
 static GArray *
 new_ids (void)
@@ -68,8 +91,13 @@ on_acknowledged (GObject *source, GAsyncResult *result, gpointer user_data)
     return;
   }
 
-  for (guint i = 0; i < ids->len; i++)
-    g_hash_table_remove (self->acks, &g_array_index (ids, guint64, i));
+  for (guint i = 0; i < ids->len; i++) {
+    PendingAck *ack = g_hash_table_lookup (self->acks, &g_array_index (ids, guint64, i));
+
+    if (ack && ack->state == ACK_QUEUED)
+      ack->state = ACK_DELETED;
+  }
+  g_array_append_vals (self->deleted, ids->data, ids->len);
   if (self->due->len == 0)
     client_retry_reset (&self->retry);
   else if (!self->retry.timer)
@@ -165,7 +193,8 @@ client_pending_acks_new (const ClientContext *context)
   ClientPendingAcks *self = g_new0 (ClientPendingAcks, 1);
 
   self->context = context;
-  self->acks = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
+  self->acks = g_hash_table_new_full (g_int64_hash, g_int64_equal, pending_ack_free, NULL);
+  self->deleted = new_ids ();
   self->due = new_ids ();
   self->retry = (ClientRetry){.context = context, .again = on_retry, .user_data = self};
   G_LOCK (buses);
@@ -182,6 +211,7 @@ client_pending_acks_stop (ClientPendingAcks *self)
   /* The client may hold the last reference to the connection, which would go with its queue. */
   if (g_hash_table_size (self->acks) > 0)
     g_dbus_connection_flush (self->context->bus, NULL, NULL, NULL);
+  g_hash_table_remove_all (self->acks);
 }
 
 void
@@ -192,17 +222,8 @@ client_pending_acks_free (ClientPendingAcks *self)
   G_UNLOCK (buses);
   g_hash_table_unref (self->acks);
   g_array_unref (self->due);
+  g_array_unref (self->deleted);
   g_free (self);
-}
-
-void
-client_pending_acks_add (ClientPendingAcks *self, PushRelayMessage *message)
-{
-  PendingAck *ack = g_new0 (PendingAck, 1);
-
-  ack->id = push_relay_message_get_entry_id (message);
-  ack->received = push_relay_message_get_received (message);
-  g_hash_table_add (self->acks, ack);
 }
 
 static PendingAck *
@@ -214,10 +235,60 @@ find (ClientPendingAcks *self, PushRelayMessage *message)
   return ack && ack->received == push_relay_message_get_received (message) ? ack : NULL;
 }
 
+void
+client_pending_acks_add (ClientPendingAcks *self, PushRelayMessage *message)
+{
+  PendingAck *ack = find (self, message);
+
+  if (!ack) {
+    ack = g_new0 (PendingAck, 1);
+    ack->id = push_relay_message_get_entry_id (message);
+    ack->received = push_relay_message_get_received (message);
+    g_hash_table_add (self->acks, ack);
+  }
+  ack->state = ACK_IN_HAND;
+}
+
 gboolean
 client_pending_acks_contains (ClientPendingAcks *self, PushRelayMessage *message)
 {
-  return find (self, message) != NULL;
+  PendingAck *ack = find (self, message);
+
+  return ack && ack->state != ACK_OFFERED;
+}
+
+void
+client_pending_acks_forget_deleted (ClientPendingAcks *self)
+{
+  for (guint i = 0; i < self->deleted->len; i++)
+    g_hash_table_remove (self->acks, &g_array_index (self->deleted, guint64, i));
+  g_array_set_size (self->deleted, 0);
+}
+
+static gboolean
+on_offer_timer (gpointer user_data)
+{
+  PendingAck *ack = user_data;
+
+  client_clear_source (&ack->timer);
+  ack->state = ACK_OFFERED;
+  ack->due (ack->owner, NULL);
+  return G_SOURCE_REMOVE;
+}
+
+void
+client_pending_acks_offer_later (ClientPendingAcks *self, PushRelayMessage *message, ClientFunc due,
+                                 gpointer owner)
+{
+  PendingAck *ack = find (self, message);
+
+  if (!ack || ack->state != ACK_IN_HAND || ack->timer || ack->offers == MAX_OFFERS)
+    return;
+
+  GSource *timer = g_timeout_source_new (FIRST_OFFER_DELAY_MS << ack->offers++);
+  ack->due = due;
+  ack->owner = owner;
+  ack->timer = client_attach_source (self->context, timer, on_offer_timer, ack);
 }
 
 void
@@ -225,9 +296,10 @@ client_pending_acks_queue (ClientPendingAcks *self, PushRelayMessage *message)
 {
   PendingAck *ack = find (self, message);
 
-  if (!ack || ack->queued)
+  if (!ack || ack->state == ACK_QUEUED || ack->state == ACK_DELETED)
     return;
-  ack->queued = TRUE;
+  ack->state = ACK_QUEUED;
+  client_clear_source (&ack->timer);
   g_array_append_val (self->due, ack->id);
 }
 
@@ -262,13 +334,12 @@ client_pending_acks_flush (ClientPendingAcks *self, GTask *task)
 
   g_hash_table_iter_init (&iter, self->acks);
   while (g_hash_table_iter_next (&iter, (gpointer *) &ack, NULL)) {
-    if (ack->queued)
+    if (ack->state == ACK_QUEUED)
       g_array_append_val (ids, ack->id);
   }
 
   if (ids->len == 0) {
-    g_task_return_pointer (task, g_variant_ref_sink (g_variant_new ("()")),
-                           (GDestroyNotify) g_variant_unref);
+    client_skip_call (task);
     return;
   }
 

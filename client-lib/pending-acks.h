@@ -13,6 +13,12 @@ void client_pending_acks_stop (ClientPendingAcks *self);
 
 void client_pending_acks_add (ClientPendingAcks *self, PushRelayMessage *message);
 gboolean client_pending_acks_contains (ClientPendingAcks *self, PushRelayMessage *message);
+/* For the start of a read: one that began before an entry was deleted may still return it. */
+void client_pending_acks_forget_deleted (ClientPendingAcks *self);
+/* Stops containing it after a second, and then calls `due`. The wait doubles each time, and the
+ * sixth time nothing happens. */
+void client_pending_acks_offer_later (ClientPendingAcks *self, PushRelayMessage *message,
+                                      ClientFunc due, gpointer owner);
 
 /* Makes its acknowledgement due. Does nothing the second time, or if it was not added. */
 void client_pending_acks_queue (ClientPendingAcks *self, PushRelayMessage *message);

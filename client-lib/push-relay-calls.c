@@ -1,5 +1,6 @@
 /* What an app can ask of a client. client-lib/generate adds the `_sync` twin of each asynchronous
  * call, and its `_finish` where that only tells whether it succeeded. */
+#include "appwrite/credential.h"
 #include "client.h"
 #include "keys.h"
 #include "message-private.h"
@@ -53,9 +54,62 @@ subscription_new (PushRelayClient *client, const char *const *asked, const char 
   PushRelaySubscription *self = g_object_new (PUSH_RELAY_TYPE_SUBSCRIPTION, NULL);
 
   self->client = g_object_ref (client);
-  self->asked = g_strdupv ((GStrv) asked);
+  self->asked = asked && *asked ? g_strdupv ((GStrv) asked) : NULL;
   self->resolved = g_strdupv ((GStrv) resolved);
   return self;
+}
+
+/* Whom the account claims to be. If that cannot be read, the name is nobody's. */
+static char *
+read_user (PushRelayAccount *account)
+{
+  g_autofree char *project = g_strstrip (g_strdup (push_relay_account_get_project (account) ?: ""));
+  const char *jwt = push_relay_account_get_jwt (account) ?: "";
+  g_autoptr (RelaySecret) session =
+      appwrite_session_from_cookies (push_relay_account_get_session (account) ?: "", project, NULL);
+  g_auto (AppwriteCredential) credential = {0};
+
+  if (session && *session)
+    appwrite_credential_parse (APPWRITE_CREDENTIAL_SESSION, session, &credential, NULL);
+  else if (*jwt)
+    appwrite_credential_parse (APPWRITE_CREDENTIAL_JWT, jwt, &credential, NULL);
+  return client_name_user (project,
+                           credential.user_id ?: push_relay_account_get_username (account));
+}
+
+static void
+resume (gpointer client, gpointer data)
+{
+  client_receiver_resume (PUSH_RELAY_CLIENT (client)->receiver);
+}
+
+static void
+on_account_changed (GObject *client, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (GTask) task = user_data;
+  ClientContext *context = &PUSH_RELAY_CLIENT (client)->context;
+  const char *user = g_task_get_task_data (task);
+  GError *error = NULL;
+  g_autoptr (GVariant) reply = client_call_finish (result, &error);
+
+  if (reply || user)
+    client_context_invoke (context, client_end_account_change, reply ? NULL : g_strdup (user),
+                           g_free);
+  else
+    client_context_invoke (context, resume, NULL, NULL);
+  if (reply)
+    client_skip_call (task);
+  else
+    g_task_return_error (task, error);
+}
+
+/* What was read, or is read before the daemon has answered, may be another user's. Returns the task
+ * for the call, which ends the pause and then `task`. A sign-in's has its user as task data. */
+static GTask *
+begin_account_change (PushRelayClient *self, GTask *task)
+{
+  client_receiver_pause (self->receiver);
+  return g_task_new (self, g_task_get_cancellable (task), on_account_changed, g_object_ref (task));
 }
 
 /**
@@ -68,8 +122,8 @@ subscription_new (PushRelayClient *client, const char *const *asked, const char 
  *
  * Gives the app an account, or a new credential for the one that it has.
  *
- * **Topics and muting stay with the app, also when another user signs in.** For a change of user,
- * call [method@Client.sign_out] first, or [method@Client.set_subscriptions] afterwards.
+ * From this call on, nothing of another user's is emitted, even if it fails. Another user starts
+ * without the named topics and the muting of the last.
  *
  * Success means that the daemon has stored it. The broker's answer comes from
  * [method@Client.subscribe], and in [property@Client:state].
@@ -84,17 +138,18 @@ push_relay_client_sign_in (PushRelayClient *self, PushRelayAccount *account,
 
   g_autoptr (GTask) task =
       client_task_new (self, push_relay_client_sign_in, cancellable, callback, user_data);
+  g_autoptr (GTask) change = begin_account_change (self, task);
   GError *error = NULL;
   GVariant *keys = client_keys_to_variant (account, &error);
 
+  g_task_set_task_data (task, read_user (account), g_free);
   if (!keys) {
-    g_task_return_error (task, error);
+    g_task_return_error (change, error);
     return;
   }
 
   ClientCall call = {"SignIn", g_variant_new ("(s@a{sv})", self->context.app, keys)};
-  client_call (&self->context, &call, task);
-  client_context_invoke (&self->context, client_forget_account, NULL, NULL);
+  client_call (&self->context, &call, change);
 }
 
 /**
@@ -116,10 +171,10 @@ push_relay_client_sign_out (PushRelayClient *self, GCancellable *cancellable,
 
   g_autoptr (GTask) task =
       client_task_new (self, push_relay_client_sign_out, cancellable, callback, user_data);
+  g_autoptr (GTask) change = begin_account_change (self, task);
   ClientCall call = {"SignOut", g_variant_new ("(s)", self->context.app)};
 
-  client_call (&self->context, &call, task);
-  client_context_invoke (&self->context, client_forget_account, NULL, NULL);
+  client_call (&self->context, &call, change);
 }
 
 /**
@@ -143,10 +198,10 @@ push_relay_client_end_session (PushRelayClient *self, GCancellable *cancellable,
 
   g_autoptr (GTask) task =
       client_task_new (self, push_relay_client_end_session, cancellable, callback, user_data);
+  g_autoptr (GTask) change = begin_account_change (self, task);
   ClientCall call = {"EndSession", g_variant_new ("(s)", self->context.app)};
 
-  client_call (&self->context, &call, task);
-  client_context_invoke (&self->context, client_forget_account, NULL, NULL);
+  client_call (&self->context, &call, change);
 }
 
 static void
@@ -242,16 +297,13 @@ push_relay_client_subscribe_finish (PushRelayClient *self, GAsyncResult *result,
 /**
  * push_relay_client_unsubscribe:
  * @self: a client
- * @topics: (array zero-terminated=1) (nullable): topic ids; `NULL` or none for the user's own topic
+ * @topics: (array zero-terminated=1) (nullable): topic ids; `NULL` for the user's own topic
  * @cancellable: (nullable): a way to stop waiting
  * @callback: (scope async) (nullable): called with the result
  * @user_data: data for @callback
  *
  * Ends the app's subscriptions to these topics, whichever process made them. Messages that are in
- * the inbox stay there.
- *
- * **An empty list unsubscribes the user's own topic.** For a computed list, which may be empty, use
- * [method@Client.set_subscriptions] with the topics to keep.
+ * the inbox stay there. An empty list ends none.
  */
 void
 push_relay_client_unsubscribe (PushRelayClient *self, const char *const *topics,
@@ -263,7 +315,10 @@ push_relay_client_unsubscribe (PushRelayClient *self, const char *const *topics,
   g_autoptr (GTask) task =
       client_task_new (self, push_relay_client_unsubscribe, cancellable, callback, user_data);
 
-  unsubscribe (self, topics, task);
+  if (topics && !*topics)
+    client_skip_call (task);
+  else
+    unsubscribe (self, topics, task);
 }
 
 /**
@@ -276,7 +331,7 @@ push_relay_client_unsubscribe (PushRelayClient *self, const char *const *topics,
  * @user_data: data for @callback
  *
  * Subscribes the app to exactly these topics and drops its others, all or nothing. This is the call
- * for an app that knows its topics, and after a change of user.
+ * for an app that knows its topics.
  *
  * Unlike in [method@Client.subscribe], an empty list means none, and the own topic must be named:
  * `users/<user id>`.
@@ -340,6 +395,12 @@ acknowledge (gpointer client, gpointer message)
 }
 
 static void
+decline (gpointer client, gpointer message)
+{
+  client_receiver_decline (PUSH_RELAY_CLIENT (client)->receiver, message);
+}
+
+static void
 flush (gpointer client, gpointer task)
 {
   client_pending_acks_flush (PUSH_RELAY_CLIENT (client)->acks, task);
@@ -391,6 +452,26 @@ push_relay_client_acknowledge (PushRelayClient *self, PushRelayMessage *message)
   g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
   g_return_if_fail (PUSH_RELAY_IS_MESSAGE (message));
   client_context_invoke (&self->context, acknowledge, g_object_ref (message), g_object_unref);
+}
+
+/**
+ * push_relay_client_decline:
+ * @self: a client
+ * @message: the message that a handler is running for, or one that a handler held
+ *
+ * Says that the app has failed to deal with the message. It stays in the inbox, later ones flow on,
+ * and it comes again at the app's next start. A press is also emitted again after a second, and
+ * then at doubling intervals, five times at most. A click is dropped.
+ *
+ * Since: 0.3
+ */
+void
+push_relay_client_decline (PushRelayClient *self, PushRelayMessage *message)
+{
+  g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
+  g_return_if_fail (PUSH_RELAY_IS_MESSAGE (message));
+  push_relay_message_hold (message);
+  client_context_invoke (&self->context, decline, g_object_ref (message), g_object_unref);
 }
 
 /**
@@ -516,7 +597,6 @@ push_relay_client_peek_finish (PushRelayClient *self, GAsyncResult *result, GErr
  * @user_data: data for @callback
  *
  * Stores the user's choice about the app's notifications. Messages reach the app either way.
- * The choice belongs to the app, and so also holds for the next user who signs in.
  */
 void
 push_relay_client_set_muted (PushRelayClient *self, gboolean muted, GCancellable *cancellable,
@@ -534,16 +614,12 @@ push_relay_client_set_muted (PushRelayClient *self, gboolean muted, GCancellable
 /**
  * push_relay_client_withdraw:
  * @self: a client
- * @tag: (nullable): the notification's tag; `NULL` for all of the app's
+ * @tag: (nullable): the notification's tag; `NULL` or empty for none
  * @cancellable: (nullable): a way to stop waiting
  * @callback: (scope async) (nullable): called with the result
  * @user_data: data for @callback
  *
- * Closes notifications, as when the user has seen their messages in the app.
- *
- * **A `NULL` or empty tag closes all of the app's notifications**, and [method@Message.get_tag] is
- * `NULL` for a message without one. For a tag that may be missing, use
- * [method@Client.withdraw_matching], for which an empty match closes none.
+ * Closes the notification with this tag, as when the user has seen its message in the app.
  */
 void
 push_relay_client_withdraw (PushRelayClient *self, const char *tag, GCancellable *cancellable,
@@ -555,12 +631,40 @@ push_relay_client_withdraw (PushRelayClient *self, const char *tag, GCancellable
       client_task_new (self, push_relay_client_withdraw, cancellable, callback, user_data);
   GError *error = NULL;
 
-  if (tag && !client_check_text (tag, "tag", &error)) {
+  if (!tag || !*tag) {
+    client_skip_call (task);
+    return;
+  }
+  if (!client_check_text (tag, "tag", &error)) {
     g_task_return_error (task, error);
     return;
   }
 
-  ClientCall call = {"Withdraw", g_variant_new ("(ss)", self->context.app, tag ? tag : "")};
+  ClientCall call = {"Withdraw", g_variant_new ("(ss)", self->context.app, tag)};
+  client_call (&self->context, &call, task);
+}
+
+/**
+ * push_relay_client_withdraw_all:
+ * @self: a client
+ * @cancellable: (nullable): a way to stop waiting
+ * @callback: (scope async) (nullable): called with the result
+ * @user_data: data for @callback
+ *
+ * Closes all of the app's notifications.
+ *
+ * Since: 0.3
+ */
+void
+push_relay_client_withdraw_all (PushRelayClient *self, GCancellable *cancellable,
+                                GAsyncReadyCallback callback, gpointer user_data)
+{
+  g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
+
+  g_autoptr (GTask) task =
+      client_task_new (self, push_relay_client_withdraw_all, cancellable, callback, user_data);
+  ClientCall call = {"Withdraw", g_variant_new ("(ss)", self->context.app, "")};
+
   client_call (&self->context, &call, task);
 }
 
@@ -862,7 +966,7 @@ push_relay_client_query_daemon_version (PushRelayClient *self, GCancellable *can
  *
  * Finishes [method@Client.query_daemon_version].
  *
- * Returns: (transfer full): a version such as `0.1.0`, or `NULL` on failure
+ * Returns: (transfer full): a version such as `0.3.0`, or `NULL` on failure
  */
 char *
 push_relay_client_query_daemon_version_finish (PushRelayClient *self, GAsyncResult *result,
@@ -959,7 +1063,7 @@ push_relay_client_query_daemon_proxy (PushRelayClient *self, const char *url,
   }
 
   ClientCall call = {"GetProxy", g_variant_new ("(s)", url), "(s)",
-                     .interface = "org.pushrelay.Diagnostics1"};
+                     .interface = RELAY_DIAGNOSTICS_INTERFACE};
   client_call (&self->context, &call, task);
 }
 
@@ -986,6 +1090,54 @@ push_relay_client_query_daemon_proxy_finish (PushRelayClient *self, GAsyncResult
   if (reply)
     g_variant_get (reply, "(s)", &proxy);
   return proxy;
+}
+
+/**
+ * push_relay_client_trace:
+ * @self: a client
+ * @all_apps: whether to ask about every app that the caller may act for
+ * @after: 0, or the position of the last result
+ * @cancellable: (nullable): a way to stop waiting
+ * @callback: (scope async) (nullable): called with the result
+ * @user_data: data for @callback
+ *
+ * Asks what became of the latest messages, as `Trace` of `org.pushrelay.Diagnostics1` tells it.
+ * Unless @after is 0, it waits until there is something new. After a failure, start from 0 again.
+ *
+ * Since: 0.3
+ */
+void
+push_relay_client_trace (PushRelayClient *self, gboolean all_apps, guint64 after,
+                         GCancellable *cancellable, GAsyncReadyCallback callback,
+                         gpointer user_data)
+{
+  g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
+
+  g_autoptr (GTask) task =
+      client_task_new (self, push_relay_client_trace, cancellable, callback, user_data);
+  ClientCall call = {"Trace", g_variant_new ("(st)", all_apps ? "" : self->context.app, after),
+                     "(a(xssss)t)", after == 0 ? CLIENT_CALL_DEFAULT : CLIENT_CALL_NO_TIMEOUT,
+                     RELAY_DIAGNOSTICS_INTERFACE};
+
+  client_call (&self->context, &call, task);
+}
+
+/**
+ * push_relay_client_trace_finish:
+ * @self: a client
+ * @result: what the callback was given
+ * @error: return location for an error
+ *
+ * Finishes [method@Client.trace].
+ *
+ * Returns: (transfer full): the fates and the position, as `(a(xssss)t)`, or `NULL` on failure
+ *
+ * Since: 0.3
+ */
+GVariant *
+push_relay_client_trace_finish (PushRelayClient *self, GAsyncResult *result, GError **error)
+{
+  return client_call_finish_for (self, push_relay_client_trace, result, error);
 }
 
 /**

@@ -64,13 +64,35 @@ set_state (PushRelayClient *self, PushRelayState state, const char *reason)
   g_object_thaw_notify (client);
 }
 
+char *
+client_name_user (const char *project, const char *user_id)
+{
+  return g_strconcat (project ?: "", "/", user_id, NULL);
+}
+
+static void
+await_user (PushRelayClient *self, const char *user)
+{
+  if (user)
+    client_receiver_pause (self->receiver);
+  if (self->awaited_user)
+    client_receiver_resume (self->receiver);
+  g_free (self->awaited_user);
+  self->awaited_user = g_strdup (user);
+}
+
 static void
 set_status (PushRelayClient *self, PushRelayStatus *status)
 {
   GVariant *keys = push_relay_status_get_variant (status);
   gboolean changed =
       !self->status || !g_variant_equal (push_relay_status_get_variant (self->status), keys);
+  g_autofree char *user = client_name_user (push_relay_status_get_project (status),
+                                            push_relay_status_get_user_id (status));
 
+  if (push_relay_status_get_state (status) == PUSH_RELAY_STATE_SIGNED_OUT ||
+      g_strcmp0 (user, self->awaited_user) == 0)
+    await_user (self, NULL);
   if (changed)
     g_set_object (&self->status, status);
   if (changed && self->topics)
@@ -93,8 +115,10 @@ catch_up_on_expiry (PushRelayClient *self, PushRelayStatus *status)
     return;
   self->expiry_known = TRUE;
   if (expires != 0 && (expires - now <= EXPIRY_WARNING_SECONDS ||
-                       push_relay_status_get_state (status) == PUSH_RELAY_STATE_NEEDS_CREDENTIAL))
+                       push_relay_status_get_state (status) == PUSH_RELAY_STATE_NEEDS_CREDENTIAL)) {
+    self->expiry_told = expires;
     g_signal_emit_by_name (self, "credential-expiring", expires);
+  }
 }
 
 static void
@@ -136,7 +160,8 @@ ask_for_status (gpointer user_data)
   return G_SOURCE_REMOVE;
 }
 
-/* From the main loop, so that a client that is only used with _sync calls leaves no call behind. */
+/* From the main loop, so that a client that is only used with _sync calls leaves no call behind.
+ * This is also the call after which a daemon addresses its signals to the client. */
 static void
 refresh_soon (PushRelayClient *self, gboolean may_start)
 {
@@ -195,7 +220,7 @@ on_signal (GDBusConnection *bus, const char *sender, const char *path, const cha
     g_signal_emit_by_name (self, "subscriptions-changed");
   } else if (g_str_equal (name, "StatusChanged") ||
              (g_str_equal (name, "MessagesAvailable") &&
-              !client_receiver_is_receiving (self->receiver))) {
+              !client_receiver_look_again (self->receiver))) {
     refresh_soon (self, FALSE);
   } else if (g_str_equal (name, "CredentialExpiring") &&
              g_variant_is_of_type (arguments, G_VARIANT_TYPE ("(sx)"))) {
@@ -203,7 +228,8 @@ on_signal (GDBusConnection *bus, const char *sender, const char *path, const cha
 
     g_variant_get (arguments, "(&sx)", NULL, &expires);
     self->expiry_known = TRUE;
-    g_signal_emit_by_name (self, "credential-expiring", expires);
+    if (expires != self->expiry_told)
+      g_signal_emit_by_name (self, "credential-expiring", expires);
   }
 }
 
@@ -284,14 +310,17 @@ client_remember_visible (gpointer client, gpointer match)
   self->visible = match ? g_variant_ref (match) : NULL;
 }
 
-/* What was read and not yet emitted may be another user's. */
 void
-client_forget_account (gpointer client, gpointer data)
+client_end_account_change (gpointer client, gpointer user)
 {
   PushRelayClient *self = client;
 
   self->expiry_known = TRUE;
-  client_receiver_rewind (self->receiver);
+  self->expiry_told = 0;
+  await_user (self, user);
+  client_receiver_resume (self->receiver);
+  if (user)
+    refresh_soon (self, FALSE);
 }
 
 static gboolean
@@ -305,7 +334,8 @@ initialise (GInitable *initable, GCancellable *cancellable, GError **error)
   if (!self->context.app || !relay_app_name_is_valid (self->context.app)) {
     g_set_error_literal (
         error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-        _ ("The app id must look like org.example.App or org.example.App/profile."));
+        _ ("The app id must be the name of a desktop file without .desktop, such as "
+           "org.example.App, and may end in /profile."));
     return FALSE;
   }
   if (!client_context_connect (&self->context, cancellable, error))
@@ -340,6 +370,7 @@ finalize (GObject *object)
   PushRelayClient *self = PUSH_RELAY_CLIENT (object);
 
   g_free (self->reason);
+  g_free (self->awaited_user);
   g_clear_object (&self->status);
   g_clear_object (&self->topics);
   g_clear_pointer (&self->visible, g_variant_unref);
@@ -395,7 +426,8 @@ install_properties (GObjectClass *object_class)
   /**
    * PushRelayClient:app:
    *
-   * The application id, with `/profile` after it in a program that has several accounts.
+   * The name of the app's desktop file without `.desktop`, with `/profile` after it in a program
+   * that has several accounts.
    */
   g_object_class_install_property (object_class, PROP_APP,
                                    g_param_spec_string ("app", NULL, NULL, NULL, CONSTRUCTED));
@@ -474,7 +506,8 @@ install_signals (GType type)
    * `message::news` gets those of `news` only.
    *
    * The message is acknowledged once all handlers have returned, unless one of them calls
-   * [method@Message.hold]. A message that no handler is connected for stays in the inbox.
+   * [method@Message.hold] or [method@Client.decline], as the Python binding does for a handler that
+   * raises. A message that no handler is connected for stays in the inbox.
    */
   g_signal_new ("message", type, G_SIGNAL_RUN_LAST | G_SIGNAL_DETAILED, 0, NULL, NULL, NULL,
                 G_TYPE_NONE, 1, PUSH_RELAY_TYPE_MESSAGE);
@@ -498,7 +531,8 @@ install_signals (GType type)
    *
    * The user has pressed one of the buttons of [method@Client.set_actions], now or while the app
    * was closed. [method@Message.get_button] tells which, and [method@Message.get_reply] what was
-   * typed. Detail and acknowledgement are as for [signal@Client::message].
+   * typed. Detail and acknowledgement are as for [signal@Client::message]. Of several processes
+   * with a handler, one gets the press, and keeps it until it stops receiving.
    *
    * Since: 0.2
    */
@@ -582,7 +616,7 @@ push_relay_client_init (PushRelayClient *self)
 
 /**
  * push_relay_client_new:
- * @app: the application id, with `/profile` after it in a program that has several accounts
+ * @app: see [property@Client:app]
  * @error: return location for an error
  *
  * Makes a client. It waits for the session bus if the process is not on it yet, but never for the

@@ -126,6 +126,7 @@ void push_relay_client_refresh (PushRelayClient *self);
 void push_relay_client_start_receiving (PushRelayClient *self);
 void push_relay_client_stop_receiving (PushRelayClient *self);
 void push_relay_client_acknowledge (PushRelayClient *self, PushRelayMessage *message);
+void push_relay_client_decline (PushRelayClient *self, PushRelayMessage *message);
 
 void push_relay_client_flush (PushRelayClient *self, GCancellable *cancellable,
                               GAsyncReadyCallback callback, gpointer user_data);
@@ -180,6 +181,13 @@ gboolean push_relay_client_withdraw_finish (PushRelayClient *self, GAsyncResult 
                                             GError **error);
 gboolean push_relay_client_withdraw_sync (PushRelayClient *self, const char *tag,
                                           GCancellable *cancellable, GError **error);
+
+void push_relay_client_withdraw_all (PushRelayClient *self, GCancellable *cancellable,
+                                     GAsyncReadyCallback callback, gpointer user_data);
+gboolean push_relay_client_withdraw_all_finish (PushRelayClient *self, GAsyncResult *result,
+                                                GError **error);
+gboolean push_relay_client_withdraw_all_sync (PushRelayClient *self, GCancellable *cancellable,
+                                              GError **error);
 
 void push_relay_client_query_status (PushRelayClient *self, GCancellable *cancellable,
                                      GAsyncReadyCallback callback, gpointer user_data);
@@ -281,6 +289,14 @@ char *push_relay_client_query_daemon_proxy_finish (PushRelayClient *self, GAsync
 char *push_relay_client_query_daemon_proxy_sync (PushRelayClient *self, const char *url,
                                                  GCancellable *cancellable, GError **error);
 
+void push_relay_client_trace (PushRelayClient *self, gboolean all_apps, guint64 after,
+                              GCancellable *cancellable, GAsyncReadyCallback callback,
+                              gpointer user_data);
+GVariant *push_relay_client_trace_finish (PushRelayClient *self, GAsyncResult *result,
+                                          GError **error);
+GVariant *push_relay_client_trace_sync (PushRelayClient *self, gboolean all_apps, guint64 after,
+                                        GCancellable *cancellable, GError **error);
+
 const char *const *push_relay_subscription_get_topics (PushRelaySubscription *self);
 
 void push_relay_subscription_update (PushRelaySubscription *self, PushRelayOptions *options,
@@ -298,5 +314,12 @@ gboolean push_relay_subscription_drop_finish (PushRelaySubscription *self, GAsyn
                                               GError **error);
 gboolean push_relay_subscription_drop_sync (PushRelaySubscription *self, GCancellable *cancellable,
                                             GError **error);
+
+#ifndef __GI_SCANNER__
+/* For the Dart package, and no use to an app. See wake-up.c. */
+typedef void (*PushRelayWakeFunc) (gint64 port, gpointer message);
+void push_relay_iterate_and_wake (GMainContext *context, GCancellable *cancellable,
+                                  PushRelayWakeFunc wake, gint64 port, gpointer message);
+#endif
 
 G_END_DECLS

@@ -1,18 +1,29 @@
-/* Reads the inbox in batches, and hands each message to the app's handlers. */
+/* Reads the inbox in batches, and hands each entry to the app's handlers.
+ *
+ * A cursor moves through the inbox. Reads do not wait until one has come back empty, which is how
+ * `drained` is known; after that one read always waits in the daemon. The next batch is asked for
+ * before the last is handed out, so that the daemon and the handlers work at the same time. A
+ * rewind cannot take a read back, so it marks it stale and starts another from the beginning.
+ * pending-acks.c knows what the app has had, and keeps it from coming twice.
+ *
+ * All reads go over a second connection to the bus. The daemon forgets the calls of a connection
+ * that closes, where a call left waiting would keep `wake` from starting the app. It also keeps a
+ * press for the connection that read it, so all reads must share one. */
 #include "receiver.h"
 
 #include "message-private.h"
 
+#define BATCH 1024
 /* How long handlers run before their messages are acknowledged and the main loop gets a turn. */
 #define SLICE (8 * G_TIME_SPAN_MILLISECOND)
 /* On the shared connection, where the daemon keeps the call of a client that has gone. */
 #define SHARED_POLL_TIMEOUT_MS (20 * 1000)
 
-/* A Receive call. One that a rewind has made stale is left to end, and its entries are read again.
- */
+/* A Receive call. */
 typedef struct {
   ClientReceiver *owner;
   gboolean busy;
+  gboolean presses;
   gboolean stale;
   gboolean stopped; /* it may fail only because its connection was closed */
 } Read;
@@ -23,26 +34,27 @@ struct ClientReceiver {
 
   gboolean receiving;
   gboolean dispatching;
+  int pauses;          /* atomic */
   gboolean signed_out; /* nothing to do until a rewind */
   gboolean may_start;  /* the next call may have the bus start the daemon */
 
-  GQueue queue;       /* (owned) PushRelayMessage: read, and new to the app */
-  guint64 cursor;     /* the last id read */
-  gboolean caught_up; /* all older entries are read */
+  GQueue queue;             /* (owned) PushRelayMessage: read, and new to the app */
+  guint64 cursor;           /* the greatest id read */
+  gboolean skipped_presses; /* the cursor may have passed some, as there was no handler */
+  gboolean caught_up;       /* all older entries are read */
   gboolean drained_due;
 
-  /* After a rewind, `peek` reads without waiting on the shared connection, where it stays in order
-   * with SignIn and Acknowledge. Only then does `poll` wait for newer entries. */
-  Read peek;
-  Read poll;
+  Read backlog;          /* does not wait */
+  Read poll;             /* waits */
   GCancellable *opening; /* (owned) (nullable) */
-  GDBusConnection *bus;  /* (owned) (nullable) the second connection */
+  GDBusConnection *bus;  /* (owned) (nullable) */
 
   GSource *idle; /* (owned) */
   ClientRetry retry;
 };
 
 static gboolean on_idle (gpointer user_data);
+static void read_more (ClientReceiver *self);
 
 static void
 schedule (ClientReceiver *self)
@@ -103,6 +115,7 @@ ensure_connection (ClientReceiver *self)
 static void
 close_connection (ClientReceiver *self)
 {
+  self->backlog.stopped = self->poll.stopped = TRUE;
   g_cancellable_cancel (self->opening);
   g_clear_object (&self->opening);
   if (self->bus && self->bus != self->context->bus) {
@@ -113,16 +126,20 @@ close_connection (ClientReceiver *self)
   g_clear_object (&self->bus);
 }
 
-/* Pending acks are looked at now: by the time of dispatch, one may have been cleared by the
- * answer to an Acknowledge that the daemon handled after this read. */
+/* Pending acks are looked at now, since the next read forgets those that are deleted. */
 static void
-enqueue (ClientReceiver *self, GVariant *entries)
+enqueue (ClientReceiver *self, GVariant *entries, gboolean stale)
 {
   for (gsize i = 0; i < g_variant_n_children (entries); i++) {
     g_autoptr (GVariant) entry = g_variant_get_child_value (entries, i);
     g_autoptr (PushRelayMessage) message = client_message_new (entry);
 
-    self->cursor = push_relay_message_get_entry_id (message);
+    /* A press that another process has given up comes once, and perhaps from behind the cursor. */
+    if (stale && push_relay_message_get_button (message))
+      client_receiver_rewind (self);
+    if (stale)
+      continue;
+    self->cursor = MAX (self->cursor, push_relay_message_get_entry_id (message));
     if (!client_pending_acks_contains (self->acks, message))
       g_queue_push_tail (&self->queue, g_steal_pointer (&message));
   }
@@ -141,13 +158,15 @@ on_read (GObject *source, GAsyncResult *result, gpointer user_data)
   ClientReceiver *self = read->owner;
 
   read->busy = FALSE;
-  if (reply && !read->stale) {
+  if (reply) {
     g_autoptr (GVariant) entries = g_variant_get_child_value (reply, 0);
 
-    enqueue (self, entries);
-    if (g_variant_n_children (entries) == 0)
+    enqueue (self, entries, read->stale);
+    if (!read->stale && g_variant_n_children (entries) == 0)
       self->caught_up = TRUE;
     client_retry_reset (&self->retry);
+    if (self->queue.length > 1)
+      read_more (self);
   } else if (g_error_matches (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_NOT_SIGNED_IN)) {
     self->signed_out = !read->stale;
   } else if (error && !read->stopped &&
@@ -158,41 +177,64 @@ on_read (GObject *source, GAsyncResult *result, gpointer user_data)
   schedule (self);
 }
 
+static gboolean
+has_press_handler (ClientReceiver *self)
+{
+  GObject *client = self->context->owner;
+  guint signal = g_signal_lookup ("pressed", G_OBJECT_TYPE (client));
+
+  return g_signal_handler_find (client, G_SIGNAL_MATCH_ID, signal, 0, NULL, NULL, NULL) != 0;
+}
+
 static void
-start_read (ClientReceiver *self, Read *read, GDBusConnection *bus, int timeout_ms)
+start_read (ClientReceiver *self, Read *read, int timeout_ms, gboolean presses)
 {
   ClientCall call = {
       "Receive",
-      g_variant_new_parsed ("(%s, {'after': <%t>, 'timeout': <%i>})", self->context->app,
-                            self->cursor, timeout_ms),
+      g_variant_new_parsed (
+          "(%s, {'after': <%t>, 'timeout': <%i>, 'limit': <%i>, 'presses': <%b>})",
+          self->context->app, self->cursor, timeout_ms, BATCH, presses),
       "(a(tssuxa{sv}))",
       CLIENT_CALL_NO_TIMEOUT,
-      .bus = bus,
+      .bus = self->bus,
   };
 
   /* Otherwise a daemon that crashes as it starts would be started again without a pause. */
   if (!self->may_start)
     call.flags |= CLIENT_CALL_NO_START;
   self->may_start = FALSE;
+  self->skipped_presses |= !presses;
 
-  *read = (Read){.owner = self, .busy = TRUE};
+  *read = (Read){.owner = self, .busy = TRUE, .presses = presses};
+  client_pending_acks_forget_deleted (self->acks);
   client_call_in_background (self->context, &call, on_read, read);
+}
+
+static gboolean
+is_flowing (ClientReceiver *self)
+{
+  return self->receiving && g_atomic_int_get (&self->pauses) == 0;
 }
 
 static void
 read_more (ClientReceiver *self)
 {
-  if (self->signed_out || self->retry.timer || self->peek.busy)
+  gboolean presses = has_press_handler (self);
+
+  /* A handler has come since. The read that waits would sleep through its presses. */
+  if (presses && self->poll.busy && !self->poll.presses && !self->poll.stopped)
+    close_connection (self);
+  if (presses && self->skipped_presses)
+    client_receiver_rewind (self);
+  if (!is_flowing (self) || self->signed_out || self->retry.timer || self->backlog.busy ||
+      self->queue.length > BATCH || !ensure_connection (self))
     return;
 
-  if (!self->caught_up) {
-    start_read (self, &self->peek, NULL, 0);
-    return;
-  }
-
-  GDBusConnection *bus = self->poll.busy ? NULL : ensure_connection (self);
-  if (bus)
-    start_read (self, &self->poll, bus, bus == self->context->bus ? SHARED_POLL_TIMEOUT_MS : -1);
+  if (!self->caught_up)
+    start_read (self, &self->backlog, 0, presses);
+  else if (!self->poll.busy)
+    start_read (self, &self->poll, self->bus == self->context->bus ? SHARED_POLL_TIMEOUT_MS : -1,
+                presses);
 }
 
 static const char *
@@ -229,13 +271,13 @@ dispatch_slice (ClientReceiver *self)
   gint64 end = g_get_monotonic_time () + SLICE;
 
   self->dispatching = TRUE;
-  while (self->queue.length > 0 && g_get_monotonic_time () < end) {
+  while (is_flowing (self) && self->queue.length > 0 && g_get_monotonic_time () < end) {
     g_autoptr (PushRelayMessage) message = g_queue_pop_head (&self->queue);
 
     dispatch (self, message);
   }
   client_pending_acks_send (self->acks);
-  if (self->receiving && self->drained_due && self->queue.length == 0 &&
+  if (is_flowing (self) && self->drained_due && self->queue.length == 0 &&
       (self->caught_up || self->signed_out)) {
     self->drained_due = FALSE;
     g_signal_emit_by_name (self->context->owner, "drained");
@@ -252,12 +294,11 @@ on_idle (gpointer user_data)
   G_GNUC_UNUSED g_autoptr (GObject) keep_alive = g_object_ref (self->context->owner);
 
   dispatch_slice (self);
-  if (self->queue.length > 0)
+  read_more (self);
+  if (is_flowing (self) && self->queue.length > 0)
     return G_SOURCE_CONTINUE;
 
   client_clear_source (&self->idle);
-  if (self->receiving)
-    read_more (self);
   return G_SOURCE_REMOVE;
 }
 
@@ -300,7 +341,6 @@ void
 client_receiver_stop (ClientReceiver *self)
 {
   self->receiving = FALSE;
-  self->peek.stopped = self->poll.stopped = TRUE;
   close_connection (self);
   client_receiver_rewind (self);
   /* The source must not outlive a client that is dropped, but it removes itself if it is running.
@@ -310,8 +350,9 @@ client_receiver_stop (ClientReceiver *self)
 }
 
 gboolean
-client_receiver_is_receiving (ClientReceiver *self)
+client_receiver_look_again (ClientReceiver *self)
 {
+  schedule (self);
   return self->receiving;
 }
 
@@ -320,8 +361,9 @@ client_receiver_rewind (ClientReceiver *self)
 {
   g_queue_clear_full (&self->queue, g_object_unref);
   self->cursor = 0;
+  self->skipped_presses = FALSE;
   self->poll.stale = TRUE;
-  self->peek.stale = TRUE;
+  self->backlog.stale = TRUE;
   self->caught_up = FALSE;
   self->signed_out = FALSE;
   client_retry_reset (&self->retry);
@@ -329,11 +371,42 @@ client_receiver_rewind (ClientReceiver *self)
 }
 
 void
+client_receiver_pause (ClientReceiver *self)
+{
+  g_atomic_int_inc (&self->pauses);
+}
+
+void
+client_receiver_resume (ClientReceiver *self)
+{
+  g_atomic_int_add (&self->pauses, -1);
+  client_receiver_rewind (self);
+}
+
+void
 client_receiver_acknowledge (ClientReceiver *self, PushRelayMessage *message)
 {
+  if (!self->receiving)
+    client_pending_acks_forget_deleted (self->acks);
   if (client_message_is_peeked (message) && !client_pending_acks_contains (self->acks, message))
     client_pending_acks_add (self->acks, message);
   client_pending_acks_queue (self->acks, message);
   if (!self->dispatching)
     client_pending_acks_send_soon (self->acks);
+}
+
+/* The daemon is asked for the press again, so that it never reaches another user. */
+static void
+on_offer_due (gpointer receiver, gpointer data)
+{
+  client_receiver_rewind (receiver);
+}
+
+void
+client_receiver_decline (ClientReceiver *self, PushRelayMessage *message)
+{
+  if (push_relay_message_get_button (message))
+    client_pending_acks_offer_later (self->acks, message, on_offer_due, self);
+  else if (push_relay_message_is_opened (message))
+    client_receiver_acknowledge (self, message);
 }

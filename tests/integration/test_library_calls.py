@@ -133,7 +133,7 @@ def test_mute_and_withdraw(notifications, subscribed, app, broker):
     notifications.wait_for(2)
     subscribed.do("withdraw", "a")
     until(lambda: [n.body for n in notifications.visible.values()] == ["two"])
-    subscribed.do("withdraw")
+    subscribed.do("withdraw-all")
     until(lambda: not notifications.visible)
 
     subscribed.do("mute", True)

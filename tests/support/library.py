@@ -9,7 +9,7 @@ DRIVER = paths.BUILD / "tests/support/library-driver"
 
 
 class LibraryApp:
-    """The commands are those of library-driver*.c; keyword arguments become properties."""
+    """The commands are those of library-driver.c; keyword arguments become properties."""
 
     def __init__(self, desktop, app_id="org.example.Shop", wrapper=()):
         self.process = desktop.spawn(*wrapper, DRIVER, app_id, stdin=subprocess.PIPE, bufsize=0)

@@ -1,10 +1,4 @@
-executable(
-  'library-driver',
-  'library-driver.c',
-  'library-driver-calls.c',
-  'library-driver-scenarios.c',
-  dependencies: client_lib_dep,
-)
+executable('library-driver', 'library-driver.c', dependencies: client_lib_dep)
 fake_clock_dep = declare_dependency(
   link_with: static_library(
     'fake-clock',

@@ -258,7 +258,7 @@ test_bad_app_ids (void)
 {
   const char *ids[] = {NULL,
                        "",
-                       "shop",
+                       ".shop",
                        "org.example.Shop/",
                        "org.example.Shop/a/b",
                        "org.example.Shop/a\n",
