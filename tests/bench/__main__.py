@@ -10,7 +10,7 @@ from pathlib import Path
 
 from support import node_package
 
-from . import idle, publishing, traffic
+from . import accounts, idle, publishing, traffic
 from .plan import TRIAL, Plan
 
 CASES = {
@@ -23,6 +23,8 @@ CASES = {
         idle.apps,
         traffic.growth,
         traffic.topics,
+        accounts.join,
+        accounts.signout,
         traffic.soak,
         publishing.publish,
     )

@@ -1,11 +1,13 @@
-/* An ordinary GDBus app for the benchmark. Times are monotonic microseconds.
+/* An ordinary app for the benchmark. Times are monotonic microseconds.
  *
- * app receive ID EVERY SKIP LIMIT
- *   Leaves SKIP messages in its inbox, then receives and acknowledges for ever, LIMIT at a time.
- *   Prints a line when it starts on that, and after each EVERY.
+ * app receive ID EVERY SKIP
+ *   Leaves SKIP messages in its inbox, then receives and acknowledges for ever, with the default
+ *   limit. Prints a line when it starts on that, and after each EVERY.
+ * app library ID EVERY
+ *   The same through libpush-relay, with a handler for "message".
  * app status ID
  *   Calls GetStatus every 2 ms, and prints when and how long each took. */
-#include <gio/gio.h>
+#include <push-relay.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -14,8 +16,10 @@
 typedef struct {
   GDBusConnection *bus;
   const char *id;
-  guint64 limit;
   guint64 after;
+  guint64 every;
+  guint64 count;
+  gint64 received;
 } App;
 
 static GVariant *
@@ -39,8 +43,7 @@ receive (App *self, GArray *ids)
 {
   g_autoptr (GVariant) reply =
       call (self, "Receive",
-            g_variant_new_parsed ("(%s, {'after': <%t>, 'limit': <%t>, 'timeout': <-1>})", self->id,
-                                  self->after, self->limit));
+            g_variant_new_parsed ("(%s, {'after': <%t>, 'timeout': <-1>})", self->id, self->after));
   g_autoptr (GVariant) messages = g_variant_get_child_value (reply, 0);
 
   for (gsize i = 0; i < g_variant_n_children (messages); i++) {
@@ -70,10 +73,9 @@ report (gint64 received)
 }
 
 G_NORETURN static void
-keep_receiving (App *self, guint64 every, guint64 skip)
+keep_receiving (App *self, guint64 skip)
 {
   GArray *ids = g_array_new (FALSE, FALSE, sizeof (guint64));
-  guint64 count = 0;
 
   while (ids->len < skip)
     receive (self, ids);
@@ -83,9 +85,54 @@ keep_receiving (App *self, guint64 every, guint64 skip)
     receive (self, g_array_set_size (ids, 0));
     gint64 received = g_get_monotonic_time ();
     acknowledge (self, ids);
-    for (count += ids->len; count >= every; count -= every)
+    for (self->count += ids->len; self->count >= self->every; self->count -= self->every)
       report (received);
   }
+}
+
+static void
+on_flushed (GObject *client, GAsyncResult *result, gpointer data)
+{
+  const App *self = data;
+
+  g_assert_true (push_relay_client_flush_finish (PUSH_RELAY_CLIENT (client), result, NULL));
+  report (self->received);
+}
+
+typedef struct {
+  App *app;
+  PushRelayClient *client;
+} Listener;
+
+/* Not in the handler, whose message is acknowledged only once it has returned. */
+static void
+flush (gpointer data)
+{
+  const Listener *self = data;
+
+  push_relay_client_flush (self->client, NULL, on_flushed, self->app);
+}
+
+static void
+on_message (Listener *self, PushRelayMessage *message)
+{
+  g_assert_true (push_relay_message_get_text (message)[0] == '{');
+  if (++self->app->count % self->app->every == 0) {
+    self->app->received = g_get_monotonic_time ();
+    g_idle_add_once (flush, self);
+  }
+}
+
+G_NORETURN static void
+keep_listening (App *app)
+{
+  Listener self = {app, push_relay_client_new (app->id, NULL)};
+
+  g_signal_connect_swapped (self.client, "message", G_CALLBACK (on_message), &self);
+  push_relay_client_start_receiving (self.client);
+  report (g_get_monotonic_time ());
+  for (;;)
+    g_main_context_iteration (NULL, TRUE);
 }
 
 G_NORETURN static void
@@ -103,18 +150,17 @@ keep_asking (App *self)
 int
 main (int argc, char **argv)
 {
-  gboolean receives = argc == 6 && g_str_equal (argv[1], "receive");
+  App app = {g_bus_get_sync (G_BUS_TYPE_SESSION, NULL, NULL), argc > 2 ? argv[2] : NULL,
+             .every = argc > 3 ? g_ascii_strtoull (argv[3], NULL, 10) : 0};
 
-  if (!receives && !(argc == 3 && g_str_equal (argv[1], "status"))) {
-    g_printerr ("Usage: app receive ID EVERY SKIP LIMIT | app status ID\n");
-    return 2;
-  }
-
-  App app = {g_bus_get_sync (G_BUS_TYPE_SESSION, NULL, NULL), argv[2]};
   g_assert_nonnull (app.bus);
   setvbuf (stdout, NULL, _IOLBF, 0);
-  if (!receives)
+  if (argc == 5 && g_str_equal (argv[1], "receive"))
+    keep_receiving (&app, g_ascii_strtoull (argv[4], NULL, 10));
+  if (argc == 4 && g_str_equal (argv[1], "library"))
+    keep_listening (&app);
+  if (argc == 3 && g_str_equal (argv[1], "status"))
     keep_asking (&app);
-  app.limit = g_ascii_strtoull (argv[5], NULL, 10);
-  keep_receiving (&app, g_ascii_strtoull (argv[3], NULL, 10), g_ascii_strtoull (argv[4], NULL, 10));
+  g_printerr ("Usage: app receive ID EVERY SKIP | app library ID EVERY | app status ID\n");
+  return 2;
 }

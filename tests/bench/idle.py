@@ -48,7 +48,7 @@ def idle(plan):
 
     yield compare("Idle: private dirty memory", "MB", plain, sdk, at_most=0.14)
     yield compare("Idle: the same after an image and a REST call", "MB", used, sdk, at_most=0.14)
-    yield compare("Idle: the same again, without systemd", "MB", cached, sdk)
+    yield compare("Idle: the same again, without systemd", "MB", cached, sdk, at_most=0.10)
     yield compare("Idle: the Node package's app and the daemon", "MB", node, sdk)
     work = f"Idle: wake-ups in {plan.watch:g} s beside the keep-alives ({pings})"
     yield Row(work, str(stray), str(their_stray), target="none", met=stray == 0)

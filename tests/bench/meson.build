@@ -1,1 +1,1 @@
-executable('app', 'bench-app.c', dependencies: gio_dep, build_by_default: false)
+executable('app', 'bench-app.c', dependencies: client_lib_dep, build_by_default: false)

@@ -11,6 +11,8 @@ class Plan:
     single_messages: int = 500
     reconnects: int = 1_000
     tokens: int = 5_000
+    joins: int = 2_000
+    apps: int = 250
     settle: float = 25  # seconds: spare threads have ended, and Node.js has shrunk its heap
     watch: float = 70  # seconds: more than one keep-alive
 
@@ -23,7 +25,17 @@ class Plan:
         ]
 
 
-TRIAL = Plan(runs=1, burst=2_000, single_messages=50, reconnects=20, tokens=500, settle=1, watch=2)
+TRIAL = Plan(
+    runs=1,
+    burst=2_000,
+    single_messages=50,
+    reconnects=20,
+    tokens=500,
+    joins=50,
+    apps=10,
+    settle=1,
+    watch=2,
+)
 
 
 @dataclass(frozen=True)

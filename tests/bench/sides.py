@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import resource
 import select
 import subprocess
 import tempfile
@@ -21,7 +22,6 @@ NODE = Path(__file__).with_name("node")
 APP = paths.BUILD / "tests/bench/app"
 UNIT = paths.SOURCE / "data/push-relay.service.in"
 OWN_TOPIC = "users/ada"
-DEFAULT_LIMIT = 256  # of Receive
 
 # The tests' settings that would make the daemon lighter or slower than it is on a real desktop.
 UNREAL = ("G_SLICE", "GIO_USE_NETWORK_MONITOR", "GIO_USE_PROXY_RESOLVER")
@@ -125,25 +125,38 @@ class Relay(Side):
         self.env["XDG_STATE_HOME"] = state
         self.daemon = Daemon(self)
         self.daemon.configure(ca_file=self.ca_file, credential_store="file")
-        self.usage = Usage(self.daemon.start(env=dict(self.variables)).process.pid)
+        self.start_daemon()
         self.apps = []
         return self
+
+    def start_daemon(self):
+        self.usage = Usage(self.daemon.start(env=dict(self.variables)).process.pid)
+
+    def stop_daemon(self):
+        """Returns the CPU time of its whole life."""
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        self.daemon.stop()
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
     def sign_in(self, app, user="ada", **options):
         app.sign_in(push_endpoint=self.url, project="bench", jwt=make_jwt(user), **options)
 
+    def make_target(self, app):
+        self.sign_in(app, endpoint=self.url.replace("wss", "https") + "/v1", provider="desktop")
+        until(lambda: app.status()["target"])
+
     def use_https(self):
         """Has the daemon make a push target and show an image, for the app that listens."""
         app, server = self.apps[0], NotificationServer(self)
-        self.sign_in(app, endpoint=self.url.replace("wss", "https") + "/v1", provider="desktop")
-        until(lambda: app.status()["target"])
+        self.make_target(app)
         app.subscribe(notify=True)
         self.broker("prepareImage", OWN_TOPIC)
         self.broker("fire")
         read_line(self.receiver)
         assert "image-path" in server.wait_for()[0].hints
 
-    def listen(self, count=1, topics=0, backlog=0, limit=DEFAULT_LIMIT):
+    def listen(self, count=1, topics=0, backlog=0):
         """Likewise. It may hold that many named topics, and that many messages in its inbox."""
         app = self.daemon.app(f"org.example.App{len(self.apps)}")
         named = [f"topic-{number:04}" for number in range(topics)]
@@ -153,8 +166,16 @@ class Relay(Side):
         if backlog:
             self.broker("prepare", backlog, self.topics, False)
             self.broker("fire")
-        self.receiver = self.talk_to(APP, "receive", app.id, count, backlog, limit)
+        self.receiver = self.start_receiver(app, count, backlog)
         read_line(self.receiver)
+
+    def start_receiver(self, app, count, backlog):
+        return self.talk_to(APP, "receive", app.id, count, backlog)
+
+
+class Library(Relay):
+    def start_receiver(self, app, count, _backlog):
+        return self.talk_to(APP, "library", app.id, count)
 
 
 class RelayWithoutSystemd(Relay):

@@ -11,7 +11,7 @@ from support import paths
 from support.waiting import until
 
 from .plan import Row, compare
-from .sides import APP, DEFAULT_LIMIT, OWN_TOPIC, NodePackage, Relay, Sdk, read_line
+from .sides import APP, Library, NodePackage, Relay, Sdk, read_line
 
 FLAT = 1.1  # the ratio up to which memory counts as not growing
 PAUSE = 0.005  # seconds between single messages
@@ -29,38 +29,22 @@ def measure_bursts(kind, count, rounds=1, random_ids=False, **options):
         }
 
 
-def measure_emptying(count):
-    """The app's share of a burst: the messages are all stored before it starts."""
-    with Relay() as side:
-        app = side.daemon.app()
-        side.sign_in(app)
-        app.subscribe(notify=False)
-        side.broker("prepare", count, [OWN_TOPIC], False)
-        side.broker("fire")
-        receiver = side.talk_to(APP, "receive", app.id, count, 0, DEFAULT_LIMIT)
-        start, end = read_line(receiver), read_line(receiver)
-        return {"time": (end["done"] - start["done"]) / 1e6}
-
-
 def burst(plan):
     """A burst: time, CPU time and peak memory"""
     measure = partial(measure_bursts, count=plan.burst)
-    ours, theirs, scattered, large, node, emptying = plan.medians(
+    ours, theirs, scattered, library, node = plan.medians(
         partial(measure, Relay),
         partial(measure, Sdk),
         partial(measure, Relay, random_ids=True),
-        partial(measure, Relay, limit=1024),
+        partial(measure, Library),
         partial(measure, NodePackage),
-        partial(measure_emptying, plan.burst),
     )
     work = f"Burst of {plan.burst:,}"
-    yield compare(f"{work}: time", "s", ours["time"], theirs["time"], at_most=0.40)
-    yield compare(f"{work}: CPU time", "s", ours["cpu"], theirs["cpu"], at_most=0.33)
+    yield compare(f"{work}: time", "s", ours["time"], theirs["time"], at_most=0.35)
+    yield compare(f"{work}: CPU time", "s", ours["cpu"], theirs["cpu"], at_most=0.28)
     yield compare(f"{work}: peak memory", "MB", ours["peak"], theirs["peak"], at_most=0.17)
     yield compare(f"{work}, random ids: time", "s", scattered["time"], theirs["time"], 0.55)
-    yield compare(f"{work}, stored beforehand: time", "s", emptying["time"], theirs["time"])
-    yield compare(f"{work}, 1,024 a call: time", "s", large["time"], theirs["time"])
-    yield compare(f"{work}, 1,024 a call: CPU time", "s", large["cpu"], theirs["cpu"])
+    yield compare(f"{work}, library: time", "s", library["time"], theirs["time"], 0.35)
     yield compare(f"{work}, Node package: time", "s", node["time"], theirs["time"])
     yield compare(f"{work}, Node package: CPU time with daemon", "s", node["cpu"], theirs["cpu"])
 
@@ -105,7 +89,7 @@ def latency(plan):
         partial(measure_disk, plan.single_messages),
         partial(measure_bus, plan.single_messages),
     )
-    yield compare("One message, broker to app", "ms", ours["ms"], theirs["ms"], at_most=2)
+    yield compare("One message, broker to app", "ms", ours["ms"], theirs["ms"], at_most=1.9)
     yield compare("One message, Node package", "ms", node["ms"], theirs["ms"])
     yield Row("One way over the bus", f"{bus['ms']:.3g} ms")
     yield Row("One page written and flushed to this disk", f"{disk['ms']:.3g} ms")

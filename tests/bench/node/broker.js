@@ -1,11 +1,12 @@
 // A wss broker that accepts everybody and costs next to nothing while it is measured against.
-// It also serves an image, and makes any push target.
+// It also serves an image, and makes any push target and subscriber row.
 // Each line of input is [command, ...arguments], and is answered by a line of JSON.
 // Usage: broker.js KEY CERTIFICATE
 const crypto = require('node:crypto');
 const fs = require('node:fs');
 const https = require('node:https');
 const readline = require('node:readline');
+const { setTimeout } = require('node:timers/promises');
 const mqtt = require('mqtt-packet');
 const { WebSocketServer } = require('ws');
 
@@ -17,6 +18,9 @@ const PUBACK = 0x40;
 const now = () => Number(process.hrtime.bigint() / 1000n);
 const links = new Set();
 const pings = [];
+const targets = [];
+let delay = 0;
+let writes = 0;
 let burst = Buffer.alloc(0);
 let burstCount = 0;
 let sequence = 0;
@@ -118,7 +122,10 @@ const commands = {
       [...links].at(-1).write(burst);
     }),
 
-  status: () => ({ connections: links.size, pings }),
+  // How many milliseconds each REST call takes.
+  delay: (milliseconds) => (delay = milliseconds),
+
+  status: () => ({ connections: links.size, pings, writes }),
 };
 
 async function serveHttp(request, response) {
@@ -127,8 +134,17 @@ async function serveHttp(request, response) {
     return;
   }
   const body = Buffer.concat(await request.toArray());
-  const reply = body.length ? { $id: JSON.parse(body).targetId } : { targets: [] };
-  response.writeHead(200, { 'Content-Type': 'application/json' }).end(JSON.stringify(reply));
+  const send = (status, reply) =>
+    response.writeHead(status, { 'Content-Type': 'application/json' }).end(JSON.stringify(reply));
+
+  await setTimeout(delay);
+  if (request.method === 'GET') return send(200, { $id: 'ada', targets });
+  writes++;
+  if (request.method === 'DELETE') return send(204);
+  const { targetId, subscriberId, ...members } = JSON.parse(body);
+  if (subscriberId) return send(201, { $id: subscriberId, targetId });
+  targets.push({ $id: targetId, userId: 'ada', providerType: 'push', expired: false, ...members });
+  return send(201, targets.at(-1));
 }
 
 const [key, cert] = process.argv.slice(2).map((file) => fs.readFileSync(file));
