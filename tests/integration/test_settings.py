@@ -5,6 +5,7 @@ With PUSH_RELAY_PICTURES=FOLDER, the tests keep pictures of what they reach.
 
 import datetime
 import os
+import re
 import time
 
 import pytest
@@ -42,7 +43,7 @@ class Window(ScreenReader):
             self.open(**env)
         self.tab_to("list item", name)
         self.press("Return")
-        self.find("button", "Remove…")
+        self.find("button", "Stop Messages…")
 
     def wait_for_row(self, name, *fragments):
         """Waits for a row whose description has all `fragments`."""
@@ -60,6 +61,10 @@ class Window(ScreenReader):
             return tuple(row.name for row in found.children) if found else ()
 
         self.wait_for(lambda window: rows(window) == names, f"{list_name}: {names}")
+
+    def open_details(self):
+        self.tab_to("button", "Details")
+        self.press("Return")
 
     def wait_for_focus(self, role, name):
         until(lambda: self.focused()[1:3] == (role, name), f"the focus on {name}")
@@ -129,15 +134,17 @@ def test_without_a_daemon_it_says_so_until_one_comes(stopped_daemon, window):
     window.open()
     window.wait_for_text("Push Relay Is Not Running")
     window.keep_picture("no-daemon")
+    window.click("Try Again")
+    window.find("dialog", "Could Not Start Push Relay")
+    window.click("Close")
     stopped_daemon.start()
     window.wait_for_text("No Apps Yet")
+    assert not window.read().find("button", "Try Again")
 
 
 def test_an_apps_page_shows_its_inbox_and_takes_nothing(broker, shop, window):
     window.open_app()
     assert not window.read().find("list", "Apps")
-    window.wait_for_row("Server", broker.url)
-    window.wait_for_row("User", "alice")
     window.wait_for_row("Last Message", "None yet")
     window.wait_for_text("Nothing is waiting for the app.")
 
@@ -155,6 +162,11 @@ def test_an_apps_page_shows_its_inbox_and_takes_nothing(broker, shop, window):
     window.wait_for_row("orders", "Data for the app")
     window.wait_for_row("Messages to You", "Data for the app")
     window.wait_for_text(MARKUP, "5 messages are kept until the app takes them.")
+
+    assert not window.read().find("list item", "Server")
+    window.open_details()
+    window.wait_for_row("Server", broker.url)
+    window.wait_for_row("User", "alice")
 
     window.press("Escape")
     window.wait_for_focus("list item", "Corner Shop")
@@ -178,10 +190,62 @@ def test_long_lists_come_in_parts(desktop, broker, join, window):
     for title in titles:
         broker.push(topics[0], title=title)
     window.wait_for_text("22 messages are kept until the app takes them.")
+    titles.reverse()
     window.wait_for_rows("Waiting Messages", *titles[:20])
     window.click("Show More")
     window.wait_for_rows("Waiting Messages", *titles)
     assert not window.read().find("button", "Show More")
+
+
+def test_a_message_can_be_read_whole(desktop, broker, shop, window):
+    title, body = "Z" + "\u030a\u0323" * 40 + "algo", "A long story. " * 200 + "\nThe end."
+    broker.push(TOPIC, title="First", body="Before it")
+    broker.push(TOPIC, title=title, body=body)
+    broker.push(TOPIC, title="Last", body="After it")
+    window.open_app()
+    window.wait_for_rows("Waiting Messages", "Last", title, "First")
+    window.tab_to("list item", title)
+    window.keep_picture("accents")
+    window.press("Return")
+    text = (*window.find("text box", "Message").address, "org.a11y.atspi.Text")
+    assert desktop.bus.call(text, "GetText", "ii", 0, -1) == f"{title}\n\n{body}"
+    window.keep_picture("message")
+
+
+@pytest.mark.parametrize(
+    ("clock", "pattern"), [("12h", r"\d?\d:\d\d [AP]M"), ("24h", r"\d\d:\d\d")]
+)
+def test_times_follow_the_desktops_clock(desktop, broker, shop, window, clock, pattern):
+    settings = desktop.folder("home/.config/glib-2.0/settings") / "keyfile"
+    settings.write_text(f"[org/gnome/desktop/interface]\nclock-format='{clock}'\n")
+    broker.push(TOPIC, title="Hello")
+    window.open_app(XDG_CURRENT_DESKTOP="ubuntu:GNOME", GSETTINGS_BACKEND="keyfile")
+    window.wait_for_row("Last Message", ":")
+    assert re.search(f"(^|, ){pattern}$", window.find("list item", "Last Message").description)
+
+
+def test_a_row_leads_to_the_desktops_own_settings(desktop, shop, window):
+    program, opened = desktop.folder("bin") / "systemsettings", desktop.root / "opened"
+    program.write_text(f'#!/bin/sh\necho "$@" > {opened}.new; mv {opened}.new {opened}\n')
+    program.chmod(0o755)
+    window.open_app(XDG_CURRENT_DESKTOP="KDE", PATH=f"{program.parent}:{desktop.env['PATH']}")
+    window.tab_to("list item", "Desktop Notification Settings")
+    window.press("Return")
+    until(opened.exists)
+    assert opened.read_text() == "kcm_notifications\n"
+
+
+def test_it_says_when_messages_may_have_been_missed(broker, shop, window):
+    window.open_app()
+    broker.open_ledger()
+    broker.wait_acknowledged()
+    broker.stop()
+    for number in range(6):
+        broker.push(TOPIC, title=str(number))
+    broker.start()
+    window.wait_for(lambda w: any("may be missing" in text for text in w.texts), "the warning")
+    window.find("button", "Open the App")
+    window.keep_picture("missed")
 
 
 def mute(window, shop, choice):
@@ -190,22 +254,25 @@ def mute(window, shop, choice):
     window.press("space")
     window.tab_to("menu item", choice)
     window.press("Return")
-    window.wait_for_focus("button", "Unmute")
-    status = shop.status()
-    assert status["muted"]
-    return status["muted-until"]
+    window.wait_for_row("Notifications", "Muted until ")
+    return shop.status()["muted-until"]
 
 
 def test_muting(shop, window):
     window.open_app()
     before = time.time()
     assert before + 3599 <= mute(window, shop, "For an Hour") <= time.time() + 3601
-    window.wait_for_row("Notifications", "Muted until ")
+    assert "checked" not in window.find("switch", "Notifications").states
+    assert "sensitive" not in window.find("switch", "offers").states
+    window.keep_picture("muted")
 
+    window.tab_to("switch", "Notifications")
     window.press("space")
-    window.wait_for_row("Notifications", "On")
-    assert not shop.status()["muted"]
-    assert mute(window, shop, "Until I Unmute It") == 0
+    until(lambda: not shop.status()["muted"])
+    window.wait_for(lambda w: "sensitive" in w.find("switch", "offers").states, "the topics")
+    window.press("space")
+    until(lambda: shop.status()["muted"])
+    assert shop.status()["muted-until"] == 0
 
 
 @pytest.mark.parametrize(("hour", "days"), [(1, 0), (6, 1), (21, 1)])
@@ -219,15 +286,15 @@ def test_tomorrow_is_the_morning_after_sleeping(shop, window, hour, days):
 
 
 def test_a_topics_switch_changes_only_its_notifications_even_offline(broker, shop, window):
-    shop.subscribe("offers", title="Offer", wake=True)
+    shop.subscribe("offers", title="sales", wake=True)
     window.open_app()
-    window.wait_for_rows("Topics", "Messages to You", "offers", "orders")
+    window.wait_for_rows("Topics", "Messages to You", "orders", "sales")
     broker.stop()
     window.wait_for_row("Cannot reach its server", "keeps trying")
     window.keep_picture("offline")
     before = shop.subscriptions()
 
-    window.tab_to("switch", "offers")
+    window.tab_to("switch", "sales")
     window.press("space")
     until(lambda: not shop.subscriptions()["offers"]["notify"])
     shop.subscribe("offers", notify=True, wait=False)  # As the app does at its next start.
@@ -237,11 +304,12 @@ def test_a_topics_switch_changes_only_its_notifications_even_offline(broker, sho
     until(lambda: shop.subscriptions() == before)
 
     shop.subscribe("offers", notify=False, wait=False)
-    window.wait_for(lambda w: "checked" not in w.find("switch", "offers").states, "it to be off")
+    window.wait_for(lambda w: "checked" not in w.find("switch", "sales").states, "it to be off")
 
     window.tab_to("button", "Check Setup")
     window.press("Return")
-    window.wait_for_row("TCP", "Problem")
+    window.wait_for_row("Server", "Problem")
+    window.keep_picture("check-unreachable")
     window.press("alt+Left")
     window.wait_for_focus("button", "Check Setup")
 
@@ -250,23 +318,41 @@ def test_a_change_that_fails_is_reported_and_taken_back(daemon, shop, window):
     window.open_app()
     window.wait_for_text("Nothing is waiting for the app.")
     daemon.stop()
-    window.find("list item", "Push Relay is not running")
-    window.click("offers", "switch")
-    window.find("dialog", "Could Not Change Notifications")
-    window.click("Close")
-    assert "checked" in window.find("switch", "offers").states
+    window.find("list item", "Not receiving messages")
+    for switch in ("offers", "Notifications"):
+        window.click(switch, "switch")
+        window.find("dialog", "Could Not Change Notifications")
+        window.click("Close")
+        assert "checked" in window.find("switch", switch).states
 
 
 def test_a_stopped_daemon_can_be_started(desktop, daemon, shop, window):
     window.open_app()
     window.wait_for_text("Nothing is waiting for the app.")
     daemon.stop()
-    window.find("button", "Start Push Relay")
+    window.wait_for_text("Push Relay is not running\nNo messages arrive until it is started.")
     desktop.add_service(NAME, paths.DAEMON)
     window.keep_picture("stopped")
     assert not desktop.bus.has_owner(NAME)
-    window.click("Start Push Relay")
+    window.click("Try Again")
     window.find("list item", "Receiving messages")
+    assert not window.read().find("button", "Try Again")
+
+
+def test_a_computer_without_a_network_gets_one_banner(daemon, join, shop, window):
+    join("Zoo", user="bob")
+    daemon.stop()
+    alone = ("unshare", "--map-current-user", "--net")
+    daemon.start(wrapper=alone, env={"GIO_USE_NETWORK_MONITOR": "netlink"})
+    window.open()
+    window.wait_for_text("This computer is offline\nMessages arrive again when it is back online.")
+    window.wait_for(
+        lambda w: [row.description for row in w.find("list", "Apps").children] == ["", ""],
+        "rows that leave the problem to the banner",
+    )
+    window.keep_picture("no-network")
+    window.click("Try Again")
+    window.find("dialog", "Still Offline")
 
 
 def test_a_refused_sign_in_offers_to_open_the_app(desktop, broker, shop, window):
@@ -278,6 +364,16 @@ def test_a_refused_sign_in_offers_to_open_the_app(desktop, broker, shop, window)
     window.keep_picture("refused")
     window.click("Open the App")
     until(opened.exists)
+
+
+def test_the_command_has_no_app_to_open(daemon, broker, window):
+    command = daemon.app("org.pushrelay.Command")
+    command.sign_in(**broker.account())
+    command.subscribe()
+    broker.block_user("alice")
+    window.open_app("Command Line")
+    window.wait_for_row("Needs you to sign in again", "push-relay login")
+    assert not window.read().find("button", "Open the App")
 
 
 def test_a_denied_topic_is_marked(broker, shop, window):
@@ -299,36 +395,36 @@ def test_a_locked_keyring_is_not_taken_for_a_lost_sign_in(desktop, stopped_daemo
     window.wait_for_row("Waiting for the keyring", "Unlock the keyring")
 
 
-def ask_to_remove(window, name="Corner Shop"):
-    window.click("Remove…")
-    return window.find("dialog", f"Remove {name}?")
+def ask_to_stop(window):
+    window.click("Stop Messages…")
+    return window.find("dialog", "Stop Messages for Corner Shop?")
 
 
 def test_an_uninstalled_app_is_marked_and_can_be_removed(desktop, join, window):
     file = install_app(desktop)
     shop = join()
     file.unlink()
-    window.open_app(shop.id)
-    window.wait_for_row("No longer installed", "until you remove it")
+    window.open_app()
+    window.wait_for_row("No longer installed", "until it is signed out")
     window.keep_picture("uninstalled")
     # It gave no endpoint, so there is no server to ask.
-    assert not ask_to_remove(window, shop.id).find("checkbox", END_SESSION)
-    window.click("Remove")
+    assert not ask_to_stop(window).find("checkbox", END_SESSION)
+    window.click("Stop Messages")
     window.wait_for_text("No Apps Yet")
     assert shop.list_apps() == []
 
 
 def test_removing_asks_first_and_leaves_the_session(broker, shop, window):
     window.open_app()
-    ask_to_remove(window)
-    window.focus_window("Remove .*")
+    ask_to_stop(window)
+    window.focus_window("Stop .*")
     window.keep_picture("remove")
     window.press("Escape")
-    window.find("button", "Remove…")
+    window.find("button", "Stop Messages…")
     assert shop.status()["state"] == "connected"
 
-    ask_to_remove(window)
-    window.click("Remove")
+    ask_to_stop(window)
+    window.click("Stop Messages")
     window.wait_for_text("No Apps Yet")
     assert shop.list_apps() == []
     assert broker.calls("DELETE", "sessions") == []
@@ -336,10 +432,10 @@ def test_removing_asks_first_and_leaves_the_session(broker, shop, window):
 
 def test_removing_with_the_session_waits_for_the_server(broker, shop, window):
     def remove():
-        ask_to_remove(window)
-        window.focus_window("Remove .*")
+        ask_to_stop(window)
+        window.focus_window("Stop .*")
         window.tab_to("checkbox", END_SESSION)
-        window.press("space", "alt+r")
+        window.press("space", "alt+s")
 
     until(broker.targets)
     window.open_app()
@@ -356,17 +452,21 @@ def test_removing_with_the_session_waits_for_the_server(broker, shop, window):
     assert broker.targets() == []
 
 
-def test_the_check_and_the_sample(desktop, notifications, shop, window):
+def test_the_check_and_the_sample(desktop, broker, notifications, shop, window):
     install_app(desktop, Name=MARKUP)
     until(lambda: shop.status()["target"])
     window.open()
     window.tab_to("list item", "Check Setup")
     window.press("Return")
-    window.wait_for_row("WebSocket upgrade", "Passed")
-    window.wait_for_row(MARKUP, "Passed", "Connected as alice.")
+    window.wait_for_row("Server", "Passed")
+    window.wait_for_row(MARKUP, "Passed", "Receiving messages")
     window.wait_for_row("Keyring", "Warning")
     window.wait_for_focus("list item", "1 warning")
+    assert not any("WebSocket" in text or str(broker.port) in text for text in window.read().texts)
     window.keep_picture("check")
+    window.open_details()
+    window.find("list", "Details")
+    window.keep_picture("check-details")
 
     window.click("Show")
     [shown] = notifications.wait_for()
@@ -374,7 +474,7 @@ def test_the_check_and_the_sample(desktop, notifications, shop, window):
 
     notifications.stop()
     window.click("Check Again")
-    window.wait_for_row("Notification server", "Problem", "Start one")
+    window.wait_for_row("Notifications", "Problem", "Start a notification server")
     window.find("list item", "1 problem found")
     window.click("Show")
     window.find("dialog", "Could Not Show a Notification")
@@ -406,7 +506,7 @@ def test_every_page_fits_a_narrow_window_and_names_its_controls(desktop, broker,
     window.press("Escape")
     window.find("list", "Apps")
     window.press("alt+c")
-    window.wait_for_row("TCP", "Passed")
+    window.wait_for_row("Server", "Passed")
     check("narrow-check")
     window.close()
 

@@ -15,7 +15,7 @@ PROPERTIES = "org.freedesktop.DBus.Properties"
 REGISTRY = ("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root")
 WINDOW_COORDINATES = 1
 # Bits of AtspiStateType.
-STATES = {"checked": 4, "focusable": 11, "focused": 12}
+STATES = {"checked": 4, "focusable": 11, "focused": 12, "sensitive": 24}
 LAYOUT = {"group", "generic", "widget", "scroll bar"}
 LEAVES = {"label", "image", "switch", "checkbox", "menu item", "scroll bar"}
 

@@ -10,3 +10,6 @@ G_DECLARE_FINAL_TYPE (SettingsAppPage, settings_app_page, SETTINGS, APP_PAGE, Gt
 
 GtkWidget *settings_app_page_new (PushRelayClient *client);
 PushRelayClient *settings_app_page_get_client (SettingsAppPage *self);
+
+/* Reads again what changes without a signal. */
+void settings_app_page_refresh (SettingsAppPage *self);

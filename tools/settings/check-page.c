@@ -4,7 +4,7 @@
 #include "tools/settings/check-page.h"
 
 #include "tools/doctor/checkup.h"
-#include "tools/settings/app-summary.h"
+#include "tools/settings/names.h"
 #include "tools/settings/widgets.h"
 
 #include <glib/gi18n.h>
@@ -36,33 +36,35 @@ dup_step_name (SettingsCheckPage *self, const DoctorFinding *finding)
   return g_strdup (finding->step);
 }
 
-static GtkWidget *
-create_row (SettingsCheckPage *self, const DoctorFinding *finding)
+/* Adds the findings from `first` on that have its URL, and returns the index of the next one. */
+static guint
+add_group (SettingsCheckPage *self, GPtrArray *findings, guint first)
 {
-  g_autofree char *title = dup_step_name (self, finding);
-  g_autofree char *text = finding->sentence != NULL
-                              ? g_strjoin ("\n", finding->sentence, finding->cure, NULL)
-                              : g_strdup (finding->cure);
-  AdwActionRow *row = settings_text_row_new (title, text);
-  g_autofree char *spoken = g_strjoin ("\n", settings_name_grade (finding->grade), text, NULL);
-  GtkWidget *grade = gtk_image_new ();
+  const char *url = ((DoctorFinding *) findings->pdata[first])->url;
+  AdwPreferencesGroup *group = g_object_new (
+      ADW_TYPE_PREFERENCES_GROUP, "title", url != NULL ? _ ("Server") : _ ("This Computer"), NULL);
+  GtkListBox *details = settings_group_add_details (group);
+  guint next = first;
 
-  settings_image_set_grade (GTK_IMAGE (grade), finding->grade);
-  settings_set_accessible_description (row, spoken);
-  adw_action_row_add_prefix (row, grade);
-  return GTK_WIDGET (row);
-}
+  if (url != NULL)
+    settings_list_add_row (details, _ ("Address"), url);
+  for (; next < findings->len; next++) {
+    const DoctorFinding *finding = findings->pdata[next];
 
-static void
-add_group (SettingsCheckPage *self, const char *url)
-{
-  AdwPreferencesGroup *group = ADW_PREFERENCES_GROUP (adw_preferences_group_new ());
-  g_autofree char *description = url != NULL ? g_markup_escape_text (url, -1) : NULL;
+    if (g_strcmp0 (finding->url, url) != 0)
+      break;
 
-  adw_preferences_group_set_title (group, url != NULL ? _ ("Server") : _ ("This Computer"));
-  adw_preferences_group_set_description (group, description);
+    g_autofree char *title = dup_step_name (self, finding);
+    g_autofree char *text = settings_join_lines (finding->sentence, finding->cure);
+    g_autofree char *detail = settings_join_lines (finding->detail, finding->hint);
+    adw_preferences_group_add (group,
+                               GTK_WIDGET (settings_graded_row_new (finding->grade, title, text)));
+    if (detail != NULL)
+      settings_list_add_row (details, title, detail);
+  }
   adw_preferences_page_add (self->page, group);
   self->groups = g_slist_prepend (self->groups, group);
+  return next;
 }
 
 static void
@@ -89,20 +91,14 @@ on_checked (GObject *source, GAsyncResult *result, gpointer user_data)
   SettingsCheckPage *self = user_data;
   g_autoptr (GPtrArray) findings = doctor_check_finish (result, NULL);
   guint counts[DOCTOR_FAILURE + 1] = {0};
-  const char *url = NULL;
 
   /* Cancelled, and the page may be gone. */
   if (findings == NULL)
     return;
-  for (guint i = 0; i < findings->len; i++) {
-    const DoctorFinding *finding = findings->pdata[i];
-
-    if (self->groups == NULL || g_strcmp0 (finding->url, url) != 0)
-      add_group (self, finding->url);
-    url = finding->url;
-    adw_preferences_group_add (self->groups->data, create_row (self, finding));
-    counts[finding->grade]++;
-  }
+  for (guint i = 0; i < findings->len;)
+    i = add_group (self, findings, i);
+  for (guint i = 0; i < findings->len; i++)
+    counts[((DoctorFinding *) findings->pdata[i])->grade]++;
   show_verdict (self, counts[DOCTOR_FAILURE], counts[DOCTOR_WARNING]);
 }
 
@@ -136,7 +132,7 @@ on_sample_shown (GObject *bus, GAsyncResult *result, gpointer user_data)
   if (reply != NULL)
     return;
   g_dbus_error_strip_remote_error (error);
-  settings_report_error (_ ("Could Not Show a Notification"), error);
+  settings_report_error (_ ("Could Not Show a Notification"), NULL, error);
 }
 
 /* To the service that the daemon uses. GNotification may pick another, and reports no failure. */

@@ -1,9 +1,12 @@
-/* The messages that wait for an app. It takes none of them. */
+/* The newest messages that wait for an app. It takes none of them.
+ *
+ * An inbox can be read only from its old end, so a reading keeps the last of what it passes. The
+ * next one starts at the oldest of those, and goes back to the start only if that gives too few. */
 #include "config.h"
 
 #include "tools/settings/inbox-group.h"
 
-#include "tools/settings/app-summary.h"
+#include "tools/settings/names.h"
 #include "tools/settings/widgets.h"
 
 #include <glib/gi18n.h>
@@ -18,7 +21,8 @@ struct _SettingsInboxGroup {
   GCancellable *cancellable; /* (owned) */
   GListStore *shown;         /* (owned) PushRelayMessage */
   guint wanted;
-  GPtrArray *read;   /* (owned) (nullable) the pages so far, while reading */
+  guint64 start;     /* the entry after which a reading begins */
+  GPtrArray *read;   /* (owned) (nullable) the last so far, oldest first, while reading */
   gboolean outdated; /* the inbox has changed since this reading began */
   GtkListBox *list;
   GtkWidget *more;
@@ -72,20 +76,62 @@ get_content (PushRelayMessage *message)
   return push_relay_message_get_text (message);
 }
 
+static const char *
+get_heading (PushRelayMessage *message, PushRelayClient *client)
+{
+  GListModel *topics = push_relay_client_get_subscriptions (client);
+  const char *name = push_relay_message_get_topic (message);
+
+  if (has_text (push_relay_message_get_title (message)))
+    return push_relay_message_get_title (message);
+  for (guint i = 0; i < g_list_model_get_n_items (topics); i++) {
+    g_autoptr (PushRelayTopic) topic = g_list_model_get_item (topics, i);
+
+    if (g_str_equal (push_relay_topic_get_name (topic), name))
+      return settings_name_topic (client, topic);
+  }
+  return name;
+}
+
+static void
+show_whole (SettingsInboxGroup *self, GtkListBoxRow *row)
+{
+  g_autoptr (PushRelayMessage) message =
+      g_list_model_get_item (G_LIST_MODEL (self->shown), (guint) gtk_list_box_row_get_index (row));
+  g_autofree char *text =
+      g_strjoin ("\n\n", get_heading (message, self->client), get_content (message), NULL);
+  g_autofree char *time =
+      settings_format_time (push_relay_message_get_received (message) / G_USEC_PER_SEC);
+  GtkWidget *view = g_object_new (GTK_TYPE_TEXT_VIEW, "editable", FALSE, "wrap-mode",
+                                  GTK_WRAP_WORD_CHAR, "accepts-tab", FALSE, "top-margin", 12,
+                                  "bottom-margin", 12, "left-margin", 12, "right-margin", 12, NULL);
+  GtkTextBuffer *buffer = gtk_text_view_get_buffer (GTK_TEXT_VIEW (view));
+  GtkWidget *dialog =
+      adw_message_dialog_new (GTK_WINDOW (gtk_widget_get_root (GTK_WIDGET (self))), time, NULL);
+  GtkTextIter start;
+
+  gtk_text_buffer_set_text (buffer, text, -1);
+  gtk_text_buffer_get_start_iter (buffer, &start);
+  gtk_text_buffer_place_cursor (buffer, &start);
+  settings_set_accessible_label (view, _ ("Message"));
+  adw_message_dialog_set_extra_child (ADW_MESSAGE_DIALOG (dialog),
+                                      g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", view,
+                                                    "has-frame", TRUE, "min-content-width", 280,
+                                                    "min-content-height", 240, NULL));
+  settings_present_notice (dialog);
+}
+
 static GtkWidget *
 create_row (gpointer message, gpointer client)
 {
-  const char *topic = settings_name_topic (client, push_relay_message_get_topic (message));
-  const char *title = push_relay_message_get_title (message);
-  g_autofree char *heading = make_excerpt (has_text (title) ? title : topic);
+  g_autofree char *heading = make_excerpt (get_heading (message, client));
   g_autofree char *content = make_excerpt (get_content (message));
   g_autofree char *time =
       settings_format_time (push_relay_message_get_received (message) / G_USEC_PER_SEC);
   AdwActionRow *row = settings_text_row_new (heading, content);
   GtkWidget *label = gtk_label_new (time);
 
-  adw_action_row_set_title_lines (row, 2);
-  adw_action_row_set_subtitle_lines (row, 4);
+  g_object_set (row, "activatable", TRUE, "title-lines", 2, "subtitle-lines", 4, NULL);
   gtk_widget_set_css_classes (label, (const char *[]){"dim-label", "caption", "numeric", NULL});
   adw_action_row_add_suffix (row, label);
   return GTK_WIDGET (row);
@@ -95,19 +141,24 @@ create_row (gpointer message, gpointer client)
 static void
 show_messages (SettingsInboxGroup *self, GPtrArray *messages)
 {
-  guint kept = 0;
+  guint position = 0;
 
-  while (kept < g_list_model_get_n_items (G_LIST_MODEL (self->shown))) {
-    g_autoptr (PushRelayMessage) old = g_list_model_get_item (G_LIST_MODEL (self->shown), kept);
+  for (guint left = messages->len; left > 0;) {
+    g_autoptr (PushRelayMessage) old = g_list_model_get_item (G_LIST_MODEL (self->shown), position);
+    guint64 shown = old != NULL ? push_relay_message_get_entry_id (old) : 0;
+    guint64 next = push_relay_message_get_entry_id (messages->pdata[left - 1]);
 
-    if (kept < messages->len && push_relay_message_get_entry_id (old) ==
-                                    push_relay_message_get_entry_id (messages->pdata[kept]))
-      kept++;
-    else
-      g_list_store_remove (self->shown, kept);
+    if (shown > next) {
+      g_list_store_remove (self->shown, position);
+      continue;
+    }
+    if (shown < next)
+      g_list_store_insert (self->shown, position, messages->pdata[left - 1]);
+    position++;
+    left--;
   }
-  for (guint i = kept; i < messages->len; i++)
-    g_list_store_append (self->shown, messages->pdata[i]);
+  g_list_store_splice (self->shown, position,
+                       g_list_model_get_n_items (G_LIST_MODEL (self->shown)) - position, NULL, 0);
 }
 
 static char *
@@ -129,6 +180,7 @@ finish_reading (SettingsInboxGroup *self, const GError *error)
   g_autofree char *description =
       error != NULL ? g_markup_escape_text (error->message, -1) : describe_count (count);
 
+  self->start = messages->len > 0 ? push_relay_message_get_entry_id (messages->pdata[0]) - 1 : 0;
   show_messages (self, messages);
   adw_preferences_group_set_description (ADW_PREFERENCES_GROUP (self), description);
   gtk_widget_set_visible (GTK_WIDGET (self->list), messages->len > 0);
@@ -149,27 +201,36 @@ on_page (GObject *client, GAsyncResult *result, gpointer user_data)
     return;
   if (page != NULL)
     g_ptr_array_extend_and_steal (self->read, page);
-  if (at_end || self->read->len >= self->wanted)
-    finish_reading (self, error);
-  else
+  if (self->read->len > self->wanted)
+    g_ptr_array_remove_range (self->read, 0, self->read->len - self->wanted);
+
+  if (!at_end) {
     read_page (self);
+  } else if (error == NULL && self->read->len < self->wanted && self->start > 0) {
+    self->start = 0;
+    g_ptr_array_set_size (self->read, 0);
+    read_page (self);
+  } else {
+    finish_reading (self, error);
+  }
 }
 
 static void
 read_page (SettingsInboxGroup *self)
 {
   guint count = self->read->len;
-  guint64 after = count > 0 ? push_relay_message_get_entry_id (self->read->pdata[count - 1]) : 0;
+  guint64 after =
+      count > 0 ? push_relay_message_get_entry_id (self->read->pdata[count - 1]) : self->start;
 
-  push_relay_client_peek (self->client, after, MIN (self->wanted - count, SETTINGS_ROWS_AT_ONCE),
-                          self->cancellable, on_page, self);
+  push_relay_client_peek (self->client, after, 0, self->cancellable, on_page, self);
 }
 
 static void
 reload (SettingsInboxGroup *self)
 {
   self->outdated = self->read != NULL;
-  if (self->outdated)
+  /* Asking would start a daemon that was stopped on purpose. */
+  if (self->outdated || push_relay_client_get_state (self->client) == PUSH_RELAY_STATE_UNAVAILABLE)
     return;
   self->read = g_ptr_array_new_with_free_func (g_object_unref);
   read_page (self);
@@ -216,6 +277,7 @@ settings_inbox_group_init (SettingsInboxGroup *self)
   self->list = settings_group_add_list (group);
   self->more = settings_group_add_more_button (group);
   gtk_widget_hide (GTK_WIDGET (self->list));
+  g_signal_connect_swapped (self->list, "row-activated", G_CALLBACK (show_whole), self);
   g_signal_connect_swapped (self->more, "clicked", G_CALLBACK (show_more), self);
 }
 

@@ -3,7 +3,6 @@
   <gresource prefix="/org/pushrelay/Settings">
     <file>app-page.ui</file>
     <file>check-page.ui</file>
-    <file>mute-row.ui</file>
     <file>settings-window.ui</file>
   </gresource>
   <!-- For a run from the build folder. -->

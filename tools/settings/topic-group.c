@@ -3,7 +3,7 @@
 
 #include "tools/settings/topic-group.h"
 
-#include "tools/settings/app-summary.h"
+#include "tools/settings/names.h"
 #include "tools/settings/widgets.h"
 
 #include <glib/gi18n.h>
@@ -37,11 +37,14 @@ static void on_toggled (SettingsTopicRow *self);
 static void
 update_row (SettingsTopicRow *self)
 {
-  const char *name = settings_name_topic (self->client, push_relay_topic_get_name (self->topic));
+  const char *name = settings_name_topic (self->client, self->topic);
   gboolean is_denied = push_relay_topic_get_state (self->topic) == PUSH_RELAY_TOPIC_STATE_DENIED;
 
   adw_preferences_row_set_title (ADW_PREFERENCES_ROW (self), name);
   settings_row_set_subtitle (self, is_denied ? _ ("Refused by the server") : "");
+  gtk_widget_set_sensitive (
+      GTK_WIDGET (self->toggle),
+      !push_relay_status_get_muted (push_relay_client_get_status (self->client)));
   if (self->calls > 0)
     return;
   g_signal_handlers_block_by_func (self->toggle, on_toggled, self);
@@ -61,7 +64,7 @@ on_subscribed (GObject *client, GAsyncResult *result, gpointer user_data)
   self->calls--;
   if (subscription == NULL)
     update_row (self);
-  settings_report_error (_ ("Could Not Change Notifications"), error);
+  settings_report_error (_ ("Could Not Change Notifications"), NULL, error);
 }
 
 /* Subscribing again changes only the options that are set. */
@@ -106,8 +109,8 @@ settings_topic_row_init (SettingsTopicRow *self)
 static GtkWidget *
 create_row (gpointer topic, gpointer client)
 {
-  SettingsTopicRow *self =
-      g_object_new (SETTINGS_TYPE_TOPIC_ROW, "use-markup", FALSE, "title-lines", 2, NULL);
+  SettingsTopicRow *self = g_object_new (SETTINGS_TYPE_TOPIC_ROW, "use-markup", FALSE,
+                                         "title-lines", 2, "overflow", GTK_OVERFLOW_HIDDEN, NULL);
 
   self->client = g_object_ref (client);
   self->topic = g_object_ref (topic);
@@ -161,13 +164,18 @@ settings_topic_group_init (SettingsTopicGroup *self)
   g_signal_connect_swapped (self->more, "clicked", G_CALLBACK (show_more), self);
 }
 
-/* The user's own topic first. The sort is stable, so the others stay in the order of their names.
- */
+/* The user's own topic first. */
 static int
 compare_topics (gconstpointer a, gconstpointer b, gpointer client)
 {
-  return settings_is_own_topic (client, push_relay_topic_get_name ((PushRelayTopic *) b)) -
-         settings_is_own_topic (client, push_relay_topic_get_name ((PushRelayTopic *) a));
+  PushRelayTopic *first = (PushRelayTopic *) a;
+  PushRelayTopic *second = (PushRelayTopic *) b;
+  int order = settings_is_own_topic (client, push_relay_topic_get_name (second)) -
+              settings_is_own_topic (client, push_relay_topic_get_name (first));
+
+  return order != 0 ? order
+                    : g_utf8_collate (settings_name_topic (client, first),
+                                      settings_name_topic (client, second));
 }
 
 void

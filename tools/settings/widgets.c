@@ -18,11 +18,31 @@ static const struct {
 AdwActionRow *
 settings_text_row_new (const char *title, const char *subtitle)
 {
-  AdwActionRow *row = g_object_new (ADW_TYPE_ACTION_ROW, "use-markup", FALSE, NULL);
+  AdwActionRow *row = g_object_new (ADW_TYPE_ACTION_ROW, "use-markup", FALSE, "overflow",
+                                    GTK_OVERFLOW_HIDDEN, NULL);
 
   /* Not while constructing: the labels would get the texts before they get "use-markup". */
   adw_preferences_row_set_title (ADW_PREFERENCES_ROW (row), title != NULL ? title : "");
   settings_row_set_subtitle (row, subtitle);
+  return row;
+}
+
+char *
+settings_join_lines (const char *first, const char *second)
+{
+  return first != NULL ? g_strjoin ("\n", first, second, NULL) : g_strdup (second);
+}
+
+AdwActionRow *
+settings_graded_row_new (DoctorGrade grade, const char *title, const char *subtitle)
+{
+  AdwActionRow *row = settings_text_row_new (title, subtitle);
+  g_autofree char *spoken = settings_join_lines (_ (grades[grade].name), subtitle);
+  GtkWidget *image = gtk_image_new ();
+
+  settings_image_set_grade (GTK_IMAGE (image), grade);
+  settings_set_accessible_description (row, spoken);
+  adw_action_row_add_prefix (row, image);
   return row;
 }
 
@@ -57,16 +77,56 @@ leave_list (GtkWidget *list, GtkDirectionType direction)
                                                          : GTK_DIR_TAB_FORWARD);
 }
 
-GtkListBox *
-settings_group_add_list (AdwPreferencesGroup *group)
+static GtkWidget *
+list_new (const char *name)
 {
   GtkWidget *list = gtk_list_box_new ();
 
   gtk_list_box_set_selection_mode (GTK_LIST_BOX (list), GTK_SELECTION_NONE);
   gtk_widget_add_css_class (list, "boxed-list");
-  settings_set_accessible_label (list, adw_preferences_group_get_title (group));
+  settings_set_accessible_label (list, name);
   g_signal_connect (list, "keynav-failed", G_CALLBACK (leave_list), NULL);
+  return list;
+}
+
+GtkListBox *
+settings_group_add_list (AdwPreferencesGroup *group)
+{
+  GtkWidget *list = list_new (adw_preferences_group_get_title (group));
+
   adw_preferences_group_add (group, list);
+  return GTK_LIST_BOX (list);
+}
+
+AdwActionRow *
+settings_list_add_row (GtkListBox *list, const char *title, const char *subtitle)
+{
+  AdwActionRow *row = settings_text_row_new (title, subtitle);
+
+  gtk_list_box_append (list, GTK_WIDGET (row));
+  return row;
+}
+
+/* Not an AdwExpanderRow, which has no name in libadwaita 1.2, and is read out while closed. */
+static GtkWidget *
+details_new (GtkWidget *child)
+{
+  GtkWidget *expander =
+      g_object_new (GTK_TYPE_EXPANDER, "label", _ ("Details"), "child", child, NULL);
+
+  gtk_widget_set_margin_top (child, 12);
+  settings_set_accessible_label (expander, _ ("Details"));
+  return expander;
+}
+
+GtkListBox *
+settings_group_add_details (AdwPreferencesGroup *group)
+{
+  GtkWidget *list = list_new (_ ("Details"));
+  GtkWidget *expander = details_new (list);
+
+  gtk_widget_set_margin_top (expander, 12);
+  adw_preferences_group_add (group, expander);
   return GTK_LIST_BOX (list);
 }
 
@@ -92,32 +152,36 @@ settings_mend_button_names (gpointer widget)
     gtk_accessible_reset_property (widget, GTK_ACCESSIBLE_PROPERTY_LABEL);
 }
 
-const char *
-settings_name_grade (DoctorGrade grade)
-{
-  return _ (grades[grade].name);
-}
-
 void
 settings_image_set_grade (GtkImage *image, DoctorGrade grade)
 {
   gtk_image_set_from_icon_name (image, grades[grade].icon);
   gtk_widget_set_css_classes (GTK_WIDGET (image), (const char *[]){grades[grade].style, NULL});
-  settings_set_accessible_label (image, settings_name_grade (grade));
+  settings_set_accessible_label (image, _ (grades[grade].name));
 }
 
 void
-settings_report_error (const char *heading, const GError *error)
+settings_present_notice (GtkWidget *dialog)
 {
-  GtkWindow *window =
-      gtk_application_get_active_window (GTK_APPLICATION (g_application_get_default ()));
-  GtkWidget *dialog;
-
-  if (error == NULL || window == NULL)
-    return;
-  dialog = adw_message_dialog_new (window, heading, error->message);
   adw_message_dialog_add_response (ADW_MESSAGE_DIALOG (dialog), "close", _ ("_Close"));
   adw_message_dialog_set_default_response (ADW_MESSAGE_DIALOG (dialog), "close");
   settings_mend_button_names (dialog);
   gtk_window_present (GTK_WINDOW (dialog));
+}
+
+void
+settings_report_error (const char *heading, const char *advice, const GError *error)
+{
+  GtkWindow *window =
+      gtk_application_get_active_window (GTK_APPLICATION (g_application_get_default ()));
+
+  if (error == NULL || window == NULL)
+    return;
+
+  GtkWidget *dialog = adw_message_dialog_new (window, heading, advice);
+  GtkWidget *cause =
+      g_object_new (GTK_TYPE_LABEL, "label", error->message, "wrap", TRUE, "wrap-mode",
+                    PANGO_WRAP_WORD_CHAR, "max-width-chars", 30, "xalign", 0.0, NULL);
+  adw_message_dialog_set_extra_child (ADW_MESSAGE_DIALOG (dialog), details_new (cause));
+  settings_present_notice (dialog);
 }
