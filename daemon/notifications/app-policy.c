@@ -1,34 +1,241 @@
-/* Decides what each message does on the desktop. */
+/* Decides what each message does on the desktop, and keeps the settings that this depends on.
+ *
+ * The broker keeps the order of messages only within a topic: after an outage it replays one topic
+ * after the other. So an old message of a chat can arrive after the newer one, on another topic,
+ * that says that the chat was read. Appwrite's ids begin with the time, and tell which is later. */
 #include "notifications/app-policy.h"
 
-#include "notifications/images.h"
-#include "notifications/tray.h"
+#include "util/log.h"
+
+#define NO_BADGE (-1)
+
+#define TIMED_ID_LENGTH 20
+#define MAX_ID_AGE (8 * G_TIME_SPAN_DAY)
+#define MAX_CLOCK_LAG (5 * G_TIME_SPAN_MINUTE) /* of this machine, behind the server */
+#define REMEMBERED_TAGS 1024
+
+/* The message that last decided a tag or the badge. */
+typedef struct {
+  char id[TIMED_ID_LENGTH + 1];
+  char topic[RELAY_MAX_MATCH_KEY_LENGTH + 1];
+} Decision;
+
+struct RelayAppPolicy {
+  const RelayNotifierContext *context;
+  char *app;
+  RelayTray *tray;     /* (owned) */
+  RelayQueue *queue;   /* (owned) */
+  GHashTable *focus;   /* (owned): the callers that show all of its messages themselves */
+  GHashTable *visible; /* (owned): caller → RelayMatch, of the messages that it shows */
+
+  RelayNotificationSettings settings; /* owns its name */
+  gint64 batch_badge;                 /* from a message that is not committed yet, or NO_BADGE */
+  gboolean dirty;
+  gboolean status_changed;
+  gboolean has_looked; /* for the desktop file */
+  gboolean uninstalled;
+  gboolean sign_in_due;
+  gboolean sign_in_queued; /* by this run */
+
+  Decision badge_decision;
+  /* Tag → Decision. When the first is full it takes the place of the second. */
+  GHashTable *tag_decisions[2]; /* (owned) */
+};
+
+static void
+note_status_change (RelayAppPolicy *self)
+{
+  self->status_changed = TRUE;
+  relay_notifier_queue_reconcile (self->context);
+}
+
+static void
+mark_dirty (RelayAppPolicy *self)
+{
+  self->dirty = TRUE;
+  relay_notifier_queue_reconcile (self->context);
+}
+
+/* A RelayFindAppFunc. An app that has lost its file keeps its name. */
+static gboolean
+find_desktop_file (gpointer data, RelayDesktopFile **file)
+{
+  RelayAppPolicy *self = data;
+  gboolean was_uninstalled = self->uninstalled;
+
+  *file = relay_desktop_file_find (self->app);
+  if (*file != NULL &&
+      (!self->settings.had_desktop_file || !g_str_equal ((*file)->name, self->settings.name))) {
+    self->status_changed |= self->has_looked;
+    self->settings.had_desktop_file = TRUE;
+    g_free (self->settings.name);
+    self->settings.name = g_strdup ((*file)->name);
+    mark_dirty (self);
+  }
+  self->has_looked = TRUE;
+  self->uninstalled = *file == NULL && self->settings.had_desktop_file;
+  if (self->uninstalled != was_uninstalled)
+    note_status_change (self);
+  return !self->uninstalled;
+}
+
+static GHashTable *
+new_table (GDestroyNotify free_value)
+{
+  return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_value);
+}
 
 RelayAppPolicy *
 relay_app_policy_new (const RelayNotifierContext *context, const char *app)
 {
-  RelayAppPolicy *self = g_new0 (RelayAppPolicy, 1);
+  RelayAppPolicy *self = g_new (RelayAppPolicy, 1);
 
-  relay_app_settings_init (&self->settings, context, app);
-  self->tray = relay_tray_new (context, self->settings.app);
-  self->summary = relay_summary_new ();
-  self->queue = relay_queue_new (&self->settings, self->tray, self->summary);
-  self->focus = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  self->visible =
-      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) relay_match_free);
+  *self = (RelayAppPolicy){
+      .context = context,
+      .app = g_strdup (app),
+      .focus = new_table (NULL),
+      .visible = new_table ((GDestroyNotify) relay_match_free),
+      .settings.name = g_strdup (""),
+      .batch_badge = NO_BADGE,
+      .tag_decisions = {new_table (g_free), new_table (g_free)},
+  };
+  self->tray = relay_tray_new (context, self->app);
+  self->queue = relay_queue_new (context, self->app, self->tray, find_desktop_file, self);
   return self;
 }
 
 void
 relay_app_policy_free (RelayAppPolicy *self)
 {
+  g_hash_table_unref (self->tag_decisions[0]);
+  g_hash_table_unref (self->tag_decisions[1]);
   g_hash_table_unref (self->visible);
   g_hash_table_unref (self->focus);
   relay_queue_free (self->queue);
-  relay_summary_free (self->summary);
   relay_tray_free (self->tray);
-  relay_app_settings_clear (&self->settings);
+  g_free (self->settings.name);
+  g_free (self->app);
   g_free (self);
+}
+
+const char *
+relay_app_policy_get_app (const RelayAppPolicy *self)
+{
+  return self->app;
+}
+
+RelayTray *
+relay_app_policy_get_tray (const RelayAppPolicy *self)
+{
+  return self->tray;
+}
+
+RelayQueue *
+relay_app_policy_get_queue (const RelayAppPolicy *self)
+{
+  return self->queue;
+}
+
+guint32
+relay_app_policy_get_badge (const RelayAppPolicy *self)
+{
+  return self->settings.badge;
+}
+
+static gboolean
+is_muted (const RelayAppPolicy *self, gint64 date)
+{
+  return self->settings.muted &&
+         (self->settings.muted_until == 0 || date < self->settings.muted_until * G_USEC_PER_SEC);
+}
+
+gboolean
+relay_app_policy_is_silenced (const RelayAppPolicy *self)
+{
+  return self->uninstalled || is_muted (self, relay_notifier_date (self->context));
+}
+
+void
+relay_app_policy_read_status (RelayAppPolicy *self, RelayDesktopStatus *status)
+{
+  g_autoptr (RelayDesktopFile) file = NULL;
+  gboolean muted = is_muted (self, relay_notifier_date (self->context));
+
+  find_desktop_file (self, &file);
+  *status = (RelayDesktopStatus){
+      .muted = muted,
+      .muted_until = muted ? self->settings.muted_until : 0,
+      .badge = self->settings.badge,
+      .name = self->settings.name,
+      .uninstalled = self->uninstalled,
+  };
+}
+
+static gboolean
+is_timed_id (const char *id, gint64 date)
+{
+  char seconds[9];
+  gint64 age;
+
+  if (id == NULL || strspn (id, "0123456789abcdefABCDEF") != TIMED_ID_LENGTH ||
+      id[TIMED_ID_LENGTH] != '\0')
+    return FALSE;
+  g_strlcpy (seconds, id, sizeof seconds);
+  age = date - g_ascii_strtoll (seconds, NULL, 16) * G_USEC_PER_SEC;
+  return age >= -MAX_CLOCK_LAG && age <= MAX_ID_AGE;
+}
+
+/* Returns whether the message decides, and then notes that in `last`. */
+static gboolean
+decides (Decision *last, const char *topic, const char *id, gint64 date)
+{
+  g_autofree char *key = relay_match_key_new (topic);
+  gboolean is_timed = is_timed_id (id, date);
+
+  if (is_timed && is_timed_id (last->id, date) && !g_str_equal (key, last->topic) &&
+      g_ascii_strcasecmp (id, last->id) < 0)
+    return FALSE;
+  g_strlcpy (last->id, is_timed ? id : "", sizeof last->id);
+  g_strlcpy (last->topic, key, sizeof last->topic);
+  return TRUE;
+}
+
+static Decision *
+ensure_tag_decision (RelayAppPolicy *self, const char *tag)
+{
+  g_autofree char *key = relay_match_key_new (tag);
+  GHashTable **tables = self->tag_decisions;
+  Decision *decision = g_hash_table_lookup (tables[0], key);
+  const Decision *older = g_hash_table_lookup (tables[1], key);
+
+  if (decision != NULL)
+    return decision;
+  decision = older != NULL ? g_memdup2 (older, sizeof *older) : g_new0 (Decision, 1);
+  if (g_hash_table_size (tables[0]) == REMEMBERED_TAGS) {
+    g_hash_table_unref (tables[1]);
+    tables[1] = tables[0];
+    tables[0] = new_table (g_free);
+  }
+  g_hash_table_insert (tables[0], g_steal_pointer (&key), decision);
+  return decision;
+}
+
+void
+relay_app_policy_load_settings (RelayAppPolicy *self, const RelayNotificationSettings *stored)
+{
+  g_free (self->settings.name);
+  self->settings = *stored;
+  self->settings.name = g_utf8_make_valid (stored->name, -1);
+  self->settings.muted_until = CLAMP (stored->muted_until, 0, G_MAXINT64 / G_USEC_PER_SEC / 2);
+}
+
+void
+relay_app_policy_load_notification (RelayAppPolicy *self, const RelayNotificationRecord *record)
+{
+  relay_tray_load (self->tray, record);
+  if (record->tag != NULL && record->topic != NULL && record->state != RELAY_NOTIFICATION_GONE)
+    decides (ensure_tag_decision (self, record->tag), record->topic, record->message_id,
+             record->created);
 }
 
 static gboolean
@@ -45,85 +252,15 @@ is_visible (const RelayAppPolicy *self, const RelayArrival *arrival)
   return FALSE;
 }
 
-/* A replacement of a shown one always has room, as at most one waits for each of those. */
-static gboolean
-has_room (const RelayAppPolicy *self, const RelayNotificationRecord *record)
-{
-  const GPtrArray *items = relay_tray_get_items (self->tray);
-  guint waiting = 0;
-
-  if (record->replacement == RELAY_REPLACES_SHOWN)
-    return TRUE;
-  for (guint i = items->len; i-- > 0 && waiting < RELAY_MAX_WAITING_NOTIFICATIONS;) {
-    const RelayNotificationRecord *other = &((RelayNotification *) items->pdata[i])->record;
-
-    if (other->state == RELAY_NOTIFICATION_WAITING && other->critical == record->critical &&
-        other->replacement == record->replacement)
-      waiting++;
-  }
-  return waiting < RELAY_MAX_WAITING_NOTIFICATIONS;
-}
-
-/* Removes a waiting one with the record's tag, and returns what the record replaces. */
-static RelayReplacement
-replace_earlier (RelayAppPolicy *self, const RelayNotificationRecord *record)
-{
-  RelayNotification *waiting =
-      relay_tray_find_replaced (self->tray, record, RELAY_NOTIFICATION_WAITING);
-  gboolean was_waiting = waiting != NULL;
-  gboolean was_shown = was_waiting && (waiting->posting != NULL ||
-                                       waiting->record.replacement == RELAY_REPLACES_SHOWN);
-
-  if (was_waiting && waiting->posting == NULL)
-    relay_tray_remove (self->tray, waiting);
-  if (was_shown ||
-      relay_tray_find_replaced (self->tray, record, RELAY_NOTIFICATION_SHOWN) != NULL ||
-      relay_tray_find_replaced (self->tray, record, RELAY_NOTIFICATION_EXPIRED) != NULL ||
-      relay_tray_find_replaced (self->tray, record, RELAY_NOTIFICATION_RESTORING) != NULL)
-    return RELAY_REPLACES_SHOWN;
-  return was_waiting || relay_summary_has_tag (self->summary, record->tag) ? RELAY_REPLACES_UNSHOWN
-                                                                           : RELAY_REPLACES_NOTHING;
-}
-
-static void
-add_message (RelayAppPolicy *self, const RelayTopicOptions *options, const RelayArrival *arrival,
-             RelayMessage **copy)
-{
-  g_autofree char *topic = relay_match_key_new (arrival->message->topic);
-  g_autofree char *tag = relay_match_key_new (arrival->envelope.tag);
-  RelayNotificationRecord record = {
-      .created = arrival->message->received,
-      .topic = topic,
-      .tag = tag,
-      .message_id = (char *) arrival->id,
-      .fallback_title = options->title,
-      .report_opened = (options->flags & RELAY_TOPIC_OPENED) != 0,
-      .critical = arrival->envelope.critical,
-  };
-
-  if (tag != NULL)
-    record.replacement = replace_earlier (self, &record);
-  if (!has_room (self, &record)) {
-    relay_summary_add (self->summary, topic, tag, record.created, TRUE);
-    return;
-  }
-
-  if (*copy == NULL)
-    *copy = relay_message_copy_new (arrival->message);
-  (*copy)->shared = arrival->message->shared;
-  relay_tray_add (self->tray, &record, *copy);
-}
-
 static void
 withdraw_tag (RelayAppPolicy *self, const char *tag)
 {
   g_autoptr (RelayMatch) match = relay_match_new ();
 
   relay_match_add (match, RELAY_MATCH_TAG, tag);
-  relay_app_policy_withdraw (self, match);
+  relay_queue_withdraw (self->queue, match);
 }
 
-/* Spares a burst for a muted or focused app the parsing of each message. */
 static gboolean
 may_have_badge (const RelayMessage *message)
 {
@@ -131,93 +268,186 @@ may_have_badge (const RelayMessage *message)
          memmem (message->payload, message->payload_length, "badge", strlen ("badge")) != NULL;
 }
 
-void
-relay_app_policy_offer (RelayAppPolicy *self, gint64 inbox, const RelayTopicOptions *options,
-                        RelayArrival *arrival, RelayMessage **copy)
+/* Returns why no message on that topic would be shown now, or NULL. */
+static const char *
+get_silence (const RelayAppPolicy *self, const RelayTopicOptions *options, gint64 date)
+{
+  if ((options->flags & RELAY_TOPIC_MUTED) || is_muted (self, date))
+    return "muted";
+  if (!(options->flags & RELAY_TOPIC_NOTIFY))
+    return "notify-off";
+  return relay_app_policy_is_focused (self) ? "focused" : NULL;
+}
+
+/* Does what the message asks of the badge and of its tag. Returns why it gives no notification, or
+ * NULL if it gives one. */
+static const char *
+take_effect (RelayAppPolicy *self, gint64 inbox, const RelayTopicOptions *options,
+             RelayArrival *arrival, RelayMessage **copy)
 {
   const RelayMessage *message = arrival->message;
   const AppwriteEnvelope *envelope = &arrival->envelope;
+  const char *silence = get_silence (self, options, message->received);
   gboolean notifies = (options->flags & RELAY_TOPIC_NOTIFY) != 0;
   gboolean withdraws = (options->flags & RELAY_TOPIC_SILENT_WITHDRAWS) != 0;
-  gboolean shows = notifies && !relay_app_policy_is_focused (self) &&
-                   !relay_app_settings_is_muted (&self->settings, message->received);
+  gboolean has_text;
 
+  /* This spares a burst for a silent app the parsing of each message. */
+  if (silence != NULL && !withdraws && !(notifies && may_have_badge (message)))
+    return silence;
   if (!arrival->parsed) {
-    if (!shows && !withdraws && !(notifies && may_have_badge (message)))
-      return;
     g_clear_pointer (copy, relay_message_copy_unref);
     appwrite_envelope_parse (message->payload, message->payload_length, &arrival->envelope);
     arrival->parsed = TRUE;
   }
+  has_text = appwrite_envelope_is_visible (envelope);
 
-  if (notifies && envelope->has_badge)
-    relay_app_settings_set_batch_badge (&self->settings, envelope->badge);
-  if (!appwrite_envelope_is_visible (envelope)) {
-    if (withdraws && envelope->tag != NULL)
+  if (notifies && envelope->has_badge &&
+      decides (&self->badge_decision, message->topic, arrival->id, message->received))
+    self->batch_badge =
+        envelope->badge != self->settings.badge ? (gint64) envelope->badge : NO_BADGE;
+  if (envelope->tag != NULL && (has_text ? silence == NULL : withdraws)) {
+    if (!decides (ensure_tag_decision (self, envelope->tag), message->topic, arrival->id,
+                  message->received))
+      return "superseded";
+    if (!has_text)
       withdraw_tag (self, envelope->tag);
-    return;
   }
+  if (!has_text || silence != NULL)
+    return has_text ? silence : "nothing-to-read";
 
   /* One that is visible counts as notified, or its copy on another topic would pop up. */
-  if (shows &&
-      (arrival->id == NULL || relay_store_note_notification (self->settings.context->store, inbox,
-                                                             arrival->id, message)) &&
-      !is_visible (self, arrival))
-    add_message (self, options, arrival, copy);
+  if (arrival->id != NULL &&
+      !relay_store_note_notification (self->context->store, inbox, arrival->id, message))
+    return "already-shown";
+  return is_visible (self, arrival) ? "visible" : NULL;
 }
 
 void
-relay_app_policy_add_alert (RelayAppPolicy *self, RelayNotificationKind kind)
+relay_app_policy_offer (RelayAppPolicy *self, gint64 inbox, const RelayTopicOptions *options,
+                        RelayArrival *arrival, RelayMessage **copy)
 {
-  RelayNotificationRecord record = {.kind = kind,
-                                    .created = relay_notifier_date (self->settings.context)};
+  const char *fate = take_effect (self, inbox, options, arrival, copy);
 
-  relay_tray_add (self->tray, &record, NULL);
-  relay_notifier_queue_reconcile (self->settings.context);
+  if (fate != NULL)
+    relay_log_fate (self->app, arrival->message->topic, arrival->id, fate);
+  else
+    relay_queue_add_message (self->queue, options, arrival, copy);
 }
 
 void
-relay_app_policy_withdraw_alert (RelayAppPolicy *self, RelayNotificationKind kind)
+relay_app_policy_set_sign_in_due (RelayAppPolicy *self, gboolean due)
 {
-  const GPtrArray *items = relay_tray_get_items (self->tray);
+  if (due && !self->sign_in_due)
+    relay_notifier_queue_reconcile (self->context);
+  self->sign_in_due = due;
+  if (due)
+    return;
 
-  for (guint i = items->len; i-- > 0;) {
-    RelayNotification *item = items->pdata[i];
-
-    if (item->record.kind == kind)
-      relay_tray_withdraw (self->tray, item);
+  self->sign_in_queued = FALSE;
+  relay_tray_withdraw_kind (self->tray, RELAY_NOTIFICATION_SIGN_IN, NULL);
+  if (self->settings.asked_to_sign_in) {
+    self->settings.asked_to_sign_in = FALSE;
+    mark_dirty (self);
   }
-  relay_notifier_queue_reconcile (self->settings.context);
 }
 
 void
-relay_app_policy_withdraw (RelayAppPolicy *self, const RelayMatch *match)
+relay_app_policy_note_sign_in_seen (RelayAppPolicy *self)
 {
-  const GPtrArray *items = relay_tray_get_items (self->tray);
+  self->settings.asked_to_sign_in = TRUE;
+  mark_dirty (self);
+}
 
-  for (guint i = items->len; i-- > 0;) {
-    RelayNotification *item = items->pdata[i];
-    const RelayNotificationRecord *record = &item->record;
+static void
+set_settings (RelayAppPolicy *self, gboolean muted, gint64 muted_until, guint32 badge)
+{
+  if (muted != self->settings.muted || muted_until != self->settings.muted_until ||
+      badge != self->settings.badge)
+    note_status_change (self);
+  self->settings.muted = muted;
+  self->settings.muted_until = muted_until;
+  self->settings.badge = badge;
+}
 
-    if (match == NULL || relay_match_fits (match, record->topic, record->tag, record->message_id))
-      relay_tray_withdraw (self->tray, item);
-  }
-  relay_summary_remove_topics (self->summary, match);
-  relay_queue_prune (self->queue);
-  if (match == NULL)
-    relay_image_cache_erase (self->settings.app);
-  relay_notifier_queue_reconcile (self->settings.context);
+void
+relay_app_policy_clear_messages (RelayAppPolicy *self)
+{
+  relay_queue_clear_messages (self->queue);
+  self->badge_decision = (Decision){0};
+  g_hash_table_remove_all (self->tag_decisions[0]);
+  g_hash_table_remove_all (self->tag_decisions[1]);
+  self->dirty |= self->settings.badge != 0;
+  set_settings (self, self->settings.muted, self->settings.muted_until, 0);
 }
 
 void
 relay_app_policy_leave_account (RelayAppPolicy *self)
 {
-  const GPtrArray *items = relay_tray_get_items (self->tray);
+  relay_app_policy_set_sign_in_due (self, FALSE);
+  relay_tray_withdraw_kind (self->tray, RELAY_NOTIFICATION_NOTICE, NULL);
+  relay_app_policy_clear_messages (self);
+}
 
-  relay_app_policy_withdraw (self, NULL);
-  while (items->len > 0)
-    relay_tray_remove (self->tray, items->pdata[0]);
-  relay_app_settings_leave_account (&self->settings);
+void
+relay_app_policy_signed_in (RelayAppPolicy *self, RelayAccountChange change)
+{
+  g_autoptr (RelayDesktopFile) file = NULL;
+
+  /* Whoever signs in is installed, be it without a desktop file, and can be started. */
+  if (!find_desktop_file (self, &file)) {
+    self->uninstalled = self->settings.had_desktop_file = FALSE;
+    mark_dirty (self);
+    note_status_change (self);
+  }
+  relay_tray_withdraw_kind (self->tray, RELAY_NOTIFICATION_NOTICE, NULL);
+
+  if (change != RELAY_SAME_ACCOUNT)
+    relay_app_policy_leave_account (self);
+  if (change == RELAY_OTHER_USER && self->settings.muted) {
+    set_settings (self, FALSE, 0, self->settings.badge);
+    mark_dirty (self);
+  }
+}
+
+static gboolean
+save_settings (RelayAppPolicy *self, gboolean muted, gint64 until, guint32 badge, GError **error)
+{
+  RelayNotificationSettings next = self->settings;
+
+  /* Apps repeat these calls, and each commit waits for the disk. */
+  if (!self->dirty && muted == next.muted && until == next.muted_until && badge == next.badge)
+    return TRUE;
+
+  next.muted = muted;
+  next.muted_until = until;
+  next.badge = badge;
+  relay_store_begin (self->context->store);
+  relay_store_save_notification_settings (self->context->store, self->app, &next);
+  if (!relay_store_commit (self->context->store, error))
+    return FALSE;
+  self->dirty = FALSE;
+  set_settings (self, muted, until, badge);
+  return TRUE;
+}
+
+gboolean
+relay_app_policy_save_mute (RelayAppPolicy *self, gboolean muted, gint64 until, GError **error)
+{
+  if (!save_settings (self, muted, until, self->settings.badge, error))
+    return FALSE;
+  if (muted)
+    relay_queue_drop_waiting (self->queue, "muted");
+  /* A request to sign in that still waited comes when the app may notify again. */
+  if (muted && relay_tray_find_kind (self->tray, RELAY_NOTIFICATION_SIGN_IN) == NULL)
+    self->sign_in_queued = FALSE;
+  return TRUE;
+}
+
+gboolean
+relay_app_policy_save_badge (RelayAppPolicy *self, guint32 badge, GError **error)
+{
+  return save_settings (self, self->settings.muted, self->settings.muted_until, badge, error);
 }
 
 gboolean
@@ -235,7 +465,7 @@ relay_app_policy_has_callers (const RelayAppPolicy *self)
 void
 relay_app_policy_set_focused (RelayAppPolicy *self, const char *caller, gboolean focused)
 {
-  const RelayNotifierContext *context = self->settings.context;
+  const RelayNotifierContext *context = self->context;
   gboolean was_focused = relay_app_policy_is_focused (self);
 
   if (focused)
@@ -243,7 +473,7 @@ relay_app_policy_set_focused (RelayAppPolicy *self, const char *caller, gboolean
   else
     g_hash_table_remove (self->focus, caller);
   if (was_focused != relay_app_policy_is_focused (self) && context->listener != NULL)
-    context->listener->focus_changed (self->settings.app, context->listener_data);
+    context->listener->focus_changed (self->app, context->listener_data);
 }
 
 void
@@ -257,25 +487,68 @@ relay_app_policy_set_visible (RelayAppPolicy *self, const char *caller, RelayMat
     g_hash_table_remove (self->visible, caller);
 }
 
+/* The request that an earlier run has made stays in the tray for as long as its server runs, which
+ * makes it one for each login. */
+static gboolean
+should_ask_to_sign_in (const RelayAppPolicy *self)
+{
+  return self->sign_in_due && !self->sign_in_queued && !self->settings.asked_to_sign_in &&
+         !relay_app_policy_is_silenced (self) &&
+         relay_tray_find_kind (self->tray, RELAY_NOTIFICATION_SIGN_IN) == NULL;
+}
+
+gboolean
+relay_app_policy_reconcile (RelayAppPolicy *self, gint64 *wake_at)
+{
+  gint64 date = relay_notifier_date (self->context);
+  gint64 mute_left = self->settings.muted_until * G_USEC_PER_SEC - date;
+  gboolean changed;
+
+  if (self->settings.muted_until != 0 && mute_left > 0) {
+    *wake_at = MIN (*wake_at, relay_notifier_now (self->context) + mute_left);
+  } else if (self->settings.muted_until != 0) {
+    set_settings (self, FALSE, 0, self->settings.badge);
+    self->dirty = TRUE;
+  }
+
+  if (should_ask_to_sign_in (self)) {
+    self->sign_in_queued = TRUE;
+    relay_tray_add (self->tray,
+                    &(RelayNotificationRecord){.kind = RELAY_NOTIFICATION_SIGN_IN, .created = date},
+                    NULL, NULL);
+    *wake_at = 0;
+  }
+
+  changed = self->status_changed;
+  self->status_changed = FALSE;
+  return changed;
+}
+
 gboolean
 relay_app_policy_is_dirty (const RelayAppPolicy *self)
 {
-  return relay_tray_is_dirty (self->tray) || relay_summary_is_dirty (self->summary) ||
-         relay_app_settings_is_dirty (&self->settings);
+  return self->dirty || self->batch_badge != NO_BADGE || relay_queue_is_dirty (self->queue);
 }
 
 void
 relay_app_policy_write (RelayAppPolicy *self)
 {
-  relay_tray_write (self->tray);
-  relay_summary_write (self->summary, self->settings.context->store, self->settings.app);
-  relay_app_settings_write (&self->settings);
+  RelayNotificationSettings next = self->settings;
+
+  relay_queue_write (self->queue);
+  if (self->batch_badge != NO_BADGE)
+    next.badge = (guint32) self->batch_badge;
+  if (self->dirty || self->batch_badge != NO_BADGE)
+    relay_store_save_notification_settings (self->context->store, self->app, &next);
 }
 
 void
 relay_app_policy_end_write (RelayAppPolicy *self, gboolean stored)
 {
-  relay_tray_end_write (self->tray, stored);
-  relay_summary_end_write (self->summary, stored);
-  relay_app_settings_end_write (&self->settings, stored);
+  relay_queue_end_write (self->queue, stored);
+  if (stored && self->batch_badge != NO_BADGE)
+    set_settings (self, self->settings.muted, self->settings.muted_until,
+                  (guint32) self->batch_badge);
+  self->dirty = self->dirty && !stored;
+  self->batch_badge = NO_BADGE;
 }

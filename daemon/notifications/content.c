@@ -3,11 +3,11 @@
 
 #include "notifications/content.h"
 
-#include "appwrite/endpoint.h"
 #include "appwrite/envelope.h"
 #include "core/ports/notification-store.h"
 #include "notifications/launcher.h"
 #include "util/app-name.h"
+#include "util/log.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -65,21 +65,32 @@ relay_button_dup_key (const RelayButton *button)
 }
 
 #define MAX_THEME_NAME_LENGTH 255
+#define MESSAGE_SOUND "message-new-instant"
 
 static RelayContent *
-content_new (const char *app, GDesktopAppInfo *info, gboolean report_opened)
+content_new (const char *app, const RelayDesktopFile *file, gboolean report_opened)
 {
   RelayContent *self = g_atomic_rc_box_new0 (RelayContent);
-  GIcon *icon = info != NULL ? g_app_info_get_icon (G_APP_INFO (info)) : NULL;
 
-  self->desktop_id = relay_app_name_dup_id (app);
-  self->app_name =
-      g_strdup (info != NULL ? g_app_info_get_name (G_APP_INFO (info)) : self->desktop_id);
-  self->icon = icon != NULL ? g_icon_to_string (icon) : NULL;
+  self->app = g_strdup (app);
+  self->desktop_id = file != NULL ? g_strdup (file->id) : relay_app_name_dup_id (app);
+  self->app_name = g_strdup (file != NULL ? file->name : self->desktop_id);
+  self->icon = file != NULL ? g_strdup (file->icon) : NULL;
   if (report_opened || relay_app_get_click_target (app) != NULL)
     /* Translators: a verb, on the button of a notification that opens its app. */
     self->click_label = _ ("Open");
   return self;
+}
+
+static char *
+dup_with_profile (const char *text, const char *app)
+{
+  const char *slash = strchr (app, '/');
+
+  if (slash == NULL)
+    return g_strdup (text);
+  /* Translators: An app's name, and the name of one of its accounts. */
+  return g_strdup_printf (C_ ("app and profile", "%s (%s)"), text, slash + 1);
 }
 
 /* Control characters are left out: they draw as boxes, and XML parsers refuse them. */
@@ -115,17 +126,18 @@ is_theme_name (const char *text)
 }
 
 RelayContent *
-relay_content_new_for_message (const char *app, GDesktopAppInfo *info, const RelayMessage *message,
-                               const char *fallback_title, gboolean report_opened)
+relay_content_new_for_message (const char *app, const RelayDesktopFile *file,
+                               const RelayMessage *message, const char *fallback_title,
+                               gboolean report_opened)
 {
-  RelayContent *self = content_new (app, info, report_opened);
+  RelayContent *self = content_new (app, file, report_opened);
   g_auto (AppwriteEnvelope) envelope = {0};
   const char *title;
 
   appwrite_envelope_parse (message->payload, message->payload_length, &envelope);
   title = envelope.title != NULL ? envelope.title : fallback_title;
   if (title == NULL)
-    title = info != NULL ? self->app_name : message->topic;
+    title = file != NULL ? self->app_name : message->topic;
 
   self->summary = dup_readable (title);
   self->body = envelope.body != NULL ? dup_readable (envelope.body) : NULL;
@@ -133,51 +145,72 @@ relay_content_new_for_message (const char *app, GDesktopAppInfo *info, const Rel
   self->category = g_steal_pointer (&envelope.action);
   self->image_url = g_steal_pointer (&envelope.image);
   if (is_theme_name (envelope.sound))
-    self->sound = g_steal_pointer (&envelope.sound);
-  if (is_theme_name (envelope.icon)) {
+    self->sound =
+        g_strdup (g_str_equal (envelope.sound, "default") ? MESSAGE_SOUND : envelope.sound);
+  /* A name with neither is that of a resource in a phone's app, which no theme has. */
+  if (is_theme_name (envelope.icon) && strpbrk (envelope.icon, "-.") != NULL) {
     g_free (self->icon);
     self->icon = g_steal_pointer (&envelope.icon);
   }
   return self;
 }
 
-RelayContent *
-relay_content_new_for_sign_in (const char *app, GDesktopAppInfo *info)
+static RelayContent *
+new_for_sign_in (const char *app, const RelayDesktopFile *file)
 {
-  RelayContent *self = content_new (app, info, FALSE);
+  RelayContent *self = content_new (app, file, FALSE);
+  g_autofree char *name = dup_with_profile (self->app_name, app);
 
   /* Translators: the title of a notification; %s is the name of an app. */
-  self->summary = g_strdup_printf (_ ("Sign in to %s again"), self->app_name);
+  self->summary = g_strdup_printf (_ ("Sign in to %s again"), name);
   self->body = g_strdup (_ ("Until then, you get no new messages from this app."));
   return self;
 }
 
 RelayContent *
-relay_content_new_for_keyring (const char *app, GDesktopAppInfo *info)
+relay_content_new_for_notice (const char *key, const char *summary, const char *body)
 {
-  RelayContent *self = content_new (app, info, FALSE);
-  RelayButton settings = {RELAY_SETTINGS_BUTTON, _ ("Settings"), .placeholder = ""};
+  g_autoptr (RelayDesktopFile) file = relay_desktop_file_find (RELAY_COMMAND_APP);
+  RelayContent *self = content_new (RELAY_COMMAND_APP, file, FALSE);
+  RelayButton settings = {"settings", _ ("Settings"), .present = TRUE, .placeholder = ""};
 
-  if (info == NULL) {
+  g_clear_pointer (&self->app, g_free);
+  if (file == NULL) {
     g_free (self->app_name);
     self->app_name = g_strdup ("Push Relay");
   }
-  self->summary = g_strdup (_ ("Unlock your keyring"));
-  self->body = g_strdup (_ ("Apps whose sign-in is kept there get no new messages until you do."));
-  /* Translators: a verb, on the button that brings up the keyring's password dialog. */
-  self->click_label = _ ("Unlock");
-  if (relay_app_get_click_target (app) != NULL)
-    self->buttons = relay_buttons_new (&settings, 1);
+  self->summary = dup_readable (summary);
+  self->body = body != NULL ? dup_readable (body) : NULL;
+  if (g_str_equal (key, RELAY_KEYRING_NOTICE)) {
+    self->buttons = relay_buttons_new (&settings, self->click_label != NULL ? 1 : 0);
+    /* Translators: a verb, on the button that brings up the keyring's password dialog. */
+    self->click_label = _ ("Unlock");
+  }
   return self;
 }
 
 RelayContent *
-relay_content_new_for_summary (const char *app, GDesktopAppInfo *info, guint64 count)
+relay_content_new_for_cannot_start (const char *app, const char *name)
 {
-  RelayContent *self = content_new (app, info, FALSE);
+  g_autofree char *known_as = *name != '\0' ? dup_with_profile (name, app) : g_strdup (app);
+  /* Translators: the title of a notification; %s is the name of an app. */
+  g_autofree char *summary = g_strdup_printf (_ ("Cannot start %s"), known_as);
+  RelayButton sign_out = {"sign-out", _ ("Sign Out"), .placeholder = ""};
+  RelayContent *self = relay_content_new_for_notice (
+      "", summary, _ ("If you have removed this app, sign it out to stop its notifications."));
+
+  self->click_label = NULL;
+  self->buttons = relay_buttons_new (&sign_out, 1);
+  return self;
+}
+
+static RelayContent *
+new_for_summary (const char *app, const RelayDesktopFile *file, guint64 count, const char *title)
+{
+  RelayContent *self = content_new (app, file, FALSE);
   gulong number = (gulong) count;
 
-  self->summary = g_strdup (self->app_name);
+  self->summary = dup_readable (title != NULL ? title : self->app_name);
   self->body = g_strdup_printf (
       /* Translators: stands for the notifications of a flood that were not shown one by one. */
       g_dngettext (GETTEXT_PACKAGE, "%lu more notification", "%lu more notifications", number),
@@ -196,6 +229,7 @@ content_clear (gpointer data)
 {
   RelayContent *self = data;
 
+  g_free (self->app);
   g_free (self->desktop_id);
   g_free (self->app_name);
   g_free (self->summary);
@@ -246,7 +280,7 @@ add_image (RelayDraft *self, const char *app, const RelayNotificationRecord *rec
   RelayImageSource source = {
       .url = self->content->image_url,
       .endpoint = body->endpoint,
-      .allow_http = !appwrite_push_url_is_secure (body->push_url),
+      .push_url = body->push_url,
   };
 
   if (record->state == RELAY_NOTIFICATION_WAITING && source.url != NULL)
@@ -256,7 +290,7 @@ add_image (RelayDraft *self, const char *app, const RelayNotificationRecord *rec
 }
 
 static void
-draft_message (RelayDraft *self, const char *app, GDesktopAppInfo *info,
+draft_message (RelayDraft *self, const char *app, const RelayDesktopFile *file,
                const RelayNotificationRecord *record, gboolean inherited)
 {
   RelayStore *store = self->context->store;
@@ -264,7 +298,9 @@ draft_message (RelayDraft *self, const char *app, GDesktopAppInfo *info,
   gboolean may_have_image = record->crashes < RELAY_CRASHES_BEFORE_NO_IMAGE;
 
   if (record->crashes >= RELAY_CRASHES_BEFORE_GIVING_UP) {
-    g_message ("A notification of %s is given up, as the daemon ended each time it tried it", app);
+    relay_message ("notification-given-up", app,
+                   "A notification of %s is given up, as the daemon ended each time it tried it",
+                   app);
     return;
   }
   if (inherited && !mark_possible_crash (store, record))
@@ -273,7 +309,7 @@ draft_message (RelayDraft *self, const char *app, GDesktopAppInfo *info,
   relay_store_begin (store);
   body = relay_store_read_notification (store, record->id);
   if (body != NULL) {
-    self->content = relay_content_new_for_message (app, info, &body->message,
+    self->content = relay_content_new_for_message (app, file, &body->message,
                                                    record->fallback_title, record->report_opened);
     if (record->state == RELAY_NOTIFICATION_WAITING)
       self->content->buttons = relay_store_read_buttons (store, app, self->content->category);
@@ -286,31 +322,54 @@ draft_message (RelayDraft *self, const char *app, GDesktopAppInfo *info,
     add_image (self, app, record, body);
 }
 
+/* Most servers show no app name, or their own idea of it, so the title tells two profiles apart. */
+static void
+name_profile (const RelayDraft *self, const char *app)
+{
+  g_autofree char *id = relay_app_name_dup_id (app);
+  g_autofree char *plain = NULL;
+  GHashTableIter iter;
+  gpointer other;
+
+  g_hash_table_iter_init (&iter, self->context->apps);
+  while (plain == NULL && g_hash_table_iter_next (&iter, &other, NULL)) {
+    if (relay_app_name_has_id (other, id) && !g_str_equal (other, app)) {
+      plain = self->content->summary;
+      self->content->summary = dup_with_profile (plain, app);
+    }
+  }
+}
+
 RelayDraft *
-relay_draft_new (const RelayNotifierContext *context, const char *app, GDesktopAppInfo *info,
-                 const RelayNotificationRecord *record, gboolean inherited, gboolean quiet)
+relay_draft_new (const RelayNotifierContext *context, const char *app, const RelayDesktopFile *file,
+                 const RelayNotificationRecord *record, const char *title, gboolean inherited,
+                 gboolean quiet)
 {
   g_autofree RelayDraft *self = g_new0 (RelayDraft, 1);
 
   self->context = context;
-  switch (record->kind) {
-  case RELAY_NOTIFICATION_MESSAGE:
-    draft_message (self, app, info, record, inherited);
-    break;
-  case RELAY_NOTIFICATION_SUMMARY:
-    self->content = relay_content_new_for_summary (app, info, record->count);
-    break;
-  case RELAY_NOTIFICATION_SIGN_IN:
-    self->content = relay_content_new_for_sign_in (app, info);
-    break;
-  case RELAY_NOTIFICATION_KEYRING:
-    self->content = relay_content_new_for_keyring (app, info);
-    break;
-  }
+  if (record->kind == RELAY_NOTIFICATION_MESSAGE)
+    draft_message (self, app, file, record, inherited);
+  else if (record->kind == RELAY_NOTIFICATION_SUMMARY)
+    self->content = new_for_summary (app, file, record->count, title);
+  else
+    self->content = new_for_sign_in (app, file);
   if (self->content == NULL)
     return NULL;
+  if (record->kind != RELAY_NOTIFICATION_SIGN_IN)
+    name_profile (self, app);
   self->content->quiet = quiet;
   return g_steal_pointer (&self);
+}
+
+RelayDraft *
+relay_draft_new_with_content (RelayContent *content, gboolean quiet)
+{
+  RelayDraft *self = g_new0 (RelayDraft, 1);
+
+  self->content = relay_content_ref (content);
+  content->quiet = quiet;
+  return self;
 }
 
 void

@@ -1,12 +1,9 @@
 /* What a notification says. */
 #pragma once
 
-#include "core/ports/message.h"
 #include "core/ports/notification-store.h"
 #include "notifications/context.h"
-
-#include <gio/gdesktopappinfo.h>
-#include <glib.h>
+#include "util/desktop-file.h"
 
 #define RELAY_MAX_BUTTONS 3
 #define RELAY_MAX_BUTTON_CATEGORIES 32
@@ -39,11 +36,12 @@ char *relay_button_dup_key (const RelayButton *button);
 
 #define RELAY_MAX_NOTIFICATION_TEXT_LENGTH 1000 /* characters */
 
-/* The id of the button that opens the settings window from the keyring's alert. */
-#define RELAY_SETTINGS_BUTTON "settings"
+/* The key of the notice whose click asks the keyring again. */
+#define RELAY_KEYRING_NOTICE "keyring"
 
 /* All of it is plain text. */
 typedef struct {
+  char *app; /* (nullable): whose permission it needs; NULL for the daemon's own */
   char *desktop_id;
   char *app_name;
   char *summary;
@@ -61,13 +59,15 @@ typedef struct {
   gboolean quiet;    /* it is no news, so it should neither pop up nor sound */
 } RelayContent;
 
-/* `info` is the app's desktop file, or NULL. `fallback_title` may be NULL. */
-RelayContent *relay_content_new_for_message (const char *app, GDesktopAppInfo *info,
+/* `file` is the app's desktop file, or NULL. `fallback_title` may be NULL. */
+RelayContent *relay_content_new_for_message (const char *app, const RelayDesktopFile *file,
                                              const RelayMessage *message,
                                              const char *fallback_title, gboolean report_opened);
-RelayContent *relay_content_new_for_summary (const char *app, GDesktopAppInfo *info, guint64 count);
-RelayContent *relay_content_new_for_sign_in (const char *app, GDesktopAppInfo *info);
-RelayContent *relay_content_new_for_keyring (const char *app, GDesktopAppInfo *info);
+/* A click opens the settings window, but for the keyring's notice, which has a button for that. */
+RelayContent *relay_content_new_for_notice (const char *key, const char *summary, const char *body);
+/* Its button, the only one of a notice without `present`, signs the app out. `name` may be empty.
+ */
+RelayContent *relay_content_new_for_cannot_start (const char *app, const char *name);
 
 /* The count is atomic. */
 RelayContent *relay_content_ref (RelayContent *self);
@@ -80,13 +80,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RelayContent, relay_content_unref)
 #define RELAY_CRASHES_BEFORE_NO_IMAGE 1
 #define RELAY_CRASHES_BEFORE_GIVING_UP 2
 
+/* A notification that is being made ready for posting: its words, its buttons and its image. */
 typedef struct RelayDraft RelayDraft;
 
-/* `info` is the app's desktop file, or NULL. Returns NULL if the notification cannot be read, or is
+/* `title` is for a summary, and may be NULL. Returns NULL if the notification cannot be read, or is
  * given up. It belongs outside any transaction. */
 RelayDraft *relay_draft_new (const RelayNotifierContext *context, const char *app,
-                             GDesktopAppInfo *info, const RelayNotificationRecord *record,
-                             gboolean inherited, gboolean quiet);
+                             const RelayDesktopFile *file, const RelayNotificationRecord *record,
+                             const char *title, gboolean inherited, gboolean quiet);
+RelayDraft *relay_draft_new_with_content (RelayContent *content, gboolean quiet);
 void relay_draft_free (RelayDraft *self);
 
 /* NULL while the image is awaited. A reconcile is queued when that ends. */

@@ -14,6 +14,7 @@ typedef struct {
   RelayClock *clock;
   RelayImages *images;
   RelayTimer *reconcile;
+  GHashTable *apps;                     /* the name of each app that is signed in → its policy */
   const RelayDesktopListener *listener; /* (nullable) */
   gpointer listener_data;
 } RelayNotifierContext;

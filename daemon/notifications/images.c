@@ -3,9 +3,14 @@
  * token. */
 #include "notifications/images.h"
 
+#include "appwrite/endpoint.h"
+#include "util/log.h"
+
 #include <errno.h>
 #include <glib/gstdio.h>
 
+/* Its path is $XDG_CACHE_HOME/push-relay/images/<hash of the app>-<hash of the bytes>. Servers
+ * remember what they read from a path, so other bytes must have another name. */
 typedef struct {
   char *path;
   goffset size;
@@ -119,16 +124,30 @@ relay_image_cache_erase (const char *app)
 #define MAX_REDIRECTS 5
 #define URI_FLAGS (G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_HAS_PASSWORD)
 
-struct RelayDownload {
+struct RelayImages {
+  RelayClock *clock;
   RelayConnector *connector;
+  GQueue fetches; /* the unfinished ones, of which the first few have started */
+};
+
+struct RelayFetch {
+  RelayImages *images;
+  char *app;
+  RelayFetchFunc done;
+  gpointer user_data;
+  RelayTimer *deadline; /* (owned) */
+  const char *failure;  /* what to say at the deadline */
+  gboolean started;
+
   GUri *uri;      /* (owned) (nullable): NULL if it cannot be parsed */
   GUri *endpoint; /* (owned) (nullable) */
-  gboolean allow_http;
+  char *push_url;
   guint redirects;
   RelayHttpCall *call; /* (nullable) */
-  RelayDownloadFunc done;
-  gpointer user_data;
 };
+
+static const char *request (RelayFetch *self);
+static void finish (RelayFetch *fetch, GBytes *image, const char *failure);
 
 static gboolean
 is_http_or_https (GUri *uri)
@@ -141,7 +160,7 @@ is_http_or_https (GUri *uri)
 }
 
 static gboolean
-is_on_api_host (const RelayDownload *self)
+is_on_api_host (const RelayFetch *self)
 {
   return self->endpoint != NULL && self->uri != NULL && is_http_or_https (self->uri) &&
          g_ascii_strcasecmp (g_uri_get_host (self->uri), g_uri_get_host (self->endpoint)) == 0;
@@ -150,7 +169,7 @@ is_on_api_host (const RelayDownload *self)
 /* A self-hosted Appwrite writes http:// and no port into the URLs of its files, however it is
  * reached. */
 static void
-move_to_endpoint (RelayDownload *self)
+move_to_endpoint (RelayFetch *self)
 {
   g_autoptr (GUri) given = self->uri;
 
@@ -160,11 +179,12 @@ move_to_endpoint (RelayDownload *self)
 }
 
 static gboolean
-is_allowed (const RelayDownload *self)
+is_allowed (const RelayFetch *self)
 {
   if (self->uri == NULL || !is_http_or_https (self->uri))
     return FALSE;
-  return self->allow_http || g_str_equal (g_uri_get_scheme (self->uri), "https") ||
+  return !appwrite_push_url_is_secure (self->push_url) ||
+         g_str_equal (g_uri_get_scheme (self->uri), "https") ||
          (is_on_api_host (self) && g_str_equal (g_uri_get_scheme (self->endpoint), "http"));
 }
 
@@ -181,20 +201,20 @@ may_be_image (const char *content_type)
 }
 
 static const char *
-follow_redirect (RelayDownload *self, const char *location)
+follow_redirect (RelayFetch *self, const char *location)
 {
   g_autoptr (GUri) base = self->uri;
 
   self->uri = g_uri_parse_relative (base, location, URI_FLAGS, NULL);
   if (++self->redirects > MAX_REDIRECTS)
     return "it is redirected too often";
-  return relay_download_start (self);
+  return request (self);
 }
 
 static void
 on_reply (const RelayHttpReply *reply, gpointer user_data)
 {
-  RelayDownload *self = user_data;
+  RelayFetch *self = user_data;
   const char *location = relay_http_reply_get_header (reply, "Location");
   g_autofree char *status = g_strdup_printf ("HTTP status %u", reply->status);
   g_autoptr (GBytes) image = NULL;
@@ -215,79 +235,36 @@ on_reply (const RelayHttpReply *reply, gpointer user_data)
     image = g_bytes_new_static (reply->body, reply->body_length);
 
   if (self->call == NULL)
-    self->done (image, failure, self->user_data);
+    finish (self, image, failure);
 }
 
-const char *
-relay_download_start (RelayDownload *self)
+/* Returns NULL, or else why the URL is refused. */
+static const char *
+request (RelayFetch *self)
 {
   g_autofree char *url = NULL;
 
   if (!is_allowed (self))
-    return self->allow_http ? "it is not at an http or https URL" : "it is not at an https URL";
+    return appwrite_push_url_is_secure (self->push_url) ? "it is not at an https URL"
+                                                        : "it is not at an http or https URL";
 
   url = g_uri_to_string_partial (self->uri, G_URI_HIDE_USERINFO | G_URI_HIDE_FRAGMENT);
-  self->call = self->connector->request (
-      self->connector,
-      &(RelayHttpRequest){.method = "GET", .url = url, .max_body_size = RELAY_MAX_IMAGE_SIZE},
+  self->call = self->images->connector->request (
+      self->images->connector,
+      &(RelayHttpRequest){.method = "GET",
+                          .url = url,
+                          .max_body_size = RELAY_MAX_IMAGE_SIZE,
+                          .broker_url = is_on_api_host (self) ? NULL : self->push_url},
       on_reply, self);
   return NULL;
 }
-
-RelayDownload *
-relay_download_new (RelayConnector *connector, const RelayImageSource *source,
-                    RelayDownloadFunc done, gpointer user_data)
-{
-  RelayDownload *self = g_new (RelayDownload, 1);
-  g_autofree char *url = g_strstrip (g_strdup (source->url));
-
-  *self = (RelayDownload){
-      .connector = connector,
-      .uri = g_uri_parse (url, URI_FLAGS, NULL),
-      .endpoint = g_uri_parse (source->endpoint, URI_FLAGS, NULL),
-      .allow_http = source->allow_http,
-      .done = done,
-      .user_data = user_data,
-  };
-  if (self->endpoint != NULL && !is_http_or_https (self->endpoint))
-    g_clear_pointer (&self->endpoint, g_uri_unref);
-  if (is_on_api_host (self))
-    move_to_endpoint (self);
-  return self;
-}
-
-void
-relay_download_free (RelayDownload *self)
-{
-  g_clear_pointer (&self->call, relay_http_call_cancel);
-  g_clear_pointer (&self->uri, g_uri_unref);
-  g_clear_pointer (&self->endpoint, g_uri_unref);
-  g_free (self);
-}
-
-struct RelayImages {
-  RelayClock *clock;
-  RelayConnector *connector;
-  GQueue fetches; /* the unfinished ones, of which the first few have started */
-};
-
-struct RelayFetch {
-  RelayImages *images;
-  char *app;
-  RelayFetchFunc done;
-  gpointer user_data;
-  RelayDownload *download; /* (owned) (nullable): until it has finished */
-  gboolean started;
-  RelayTimer *deadline; /* (owned) */
-  const char *failure;  /* what to say at the deadline */
-};
 
 static void
 start_downloads (RelayImages *self)
 {
   for (guint i = 0; i < MIN (self->fetches.length, RELAY_MAX_DOWNLOADS); i++) {
     RelayFetch *fetch = g_queue_peek_nth (&self->fetches, i);
-    const char *refusal = fetch->started ? NULL : relay_download_start (fetch->download);
+    const char *refusal = fetch->started ? NULL : request (fetch);
 
     fetch->started = TRUE;
     if (refusal != NULL) {
@@ -301,21 +278,20 @@ static void
 stop (RelayFetch *fetch)
 {
   fetch->images->clock->set_timer (fetch->deadline, RELAY_NEVER);
-  g_clear_pointer (&fetch->download, relay_download_free);
+  g_clear_pointer (&fetch->call, relay_http_call_cancel);
   g_queue_remove (&fetch->images->fetches, fetch);
   start_downloads (fetch->images);
 }
 
 static void
-on_downloaded (GBytes *image, const char *failure, gpointer user_data)
+finish (RelayFetch *fetch, GBytes *image, const char *failure)
 {
-  RelayFetch *fetch = user_data;
   g_autoptr (GError) error = NULL;
   g_autofree char *path = image != NULL ? relay_image_cache_save (fetch->app, image, &error) : NULL;
 
   if (path == NULL)
-    g_message ("A notification of %s goes without its image: %s", fetch->app,
-               error != NULL ? error->message : failure);
+    relay_message ("image-failed", fetch->app, "A notification of %s goes without its image: %s",
+                   fetch->app, error != NULL ? error->message : failure);
   stop (fetch);
   fetch->done (path, fetch->user_data);
 }
@@ -325,7 +301,7 @@ on_deadline (gpointer user_data)
 {
   RelayFetch *fetch = user_data;
 
-  on_downloaded (NULL, fetch->failure, fetch);
+  finish (fetch, NULL, fetch->failure);
 }
 
 RelayFetch *
@@ -333,16 +309,24 @@ relay_images_fetch (RelayImages *self, const char *app, const RelayImageSource *
                     RelayFetchFunc done, gpointer user_data)
 {
   RelayFetch *fetch = g_new (RelayFetch, 1);
+  g_autofree char *url = g_strstrip (g_strdup (source->url));
 
   *fetch = (RelayFetch){
       .images = self,
       .app = g_strdup (app),
       .done = done,
       .user_data = user_data,
-      .download = relay_download_new (self->connector, source, on_downloaded, fetch),
+      .uri = g_uri_parse (url, URI_FLAGS, NULL),
+      .endpoint = g_uri_parse (source->endpoint, URI_FLAGS, NULL),
+      .push_url = g_strdup (source->push_url),
       .deadline = self->clock->new_timer (self->clock, on_deadline, fetch),
       .failure = "it took too long",
   };
+  if (fetch->endpoint != NULL && !is_http_or_https (fetch->endpoint))
+    g_clear_pointer (&fetch->endpoint, g_uri_unref);
+  if (is_on_api_host (fetch))
+    move_to_endpoint (fetch);
+
   self->clock->set_timer (fetch->deadline,
                           self->clock->monotonic (self->clock) + RELAY_IMAGE_TIMEOUT);
   g_queue_push_tail (&self->fetches, fetch);
@@ -355,6 +339,9 @@ relay_fetch_free (RelayFetch *fetch)
 {
   stop (fetch);
   fetch->images->clock->free_timer (fetch->deadline);
+  g_clear_pointer (&fetch->uri, g_uri_unref);
+  g_clear_pointer (&fetch->endpoint, g_uri_unref);
+  g_free (fetch->push_url);
   g_free (fetch->app);
   g_free (fetch);
 }

@@ -16,27 +16,12 @@ void relay_image_cache_erase (const char *app);
 
 #define RELAY_MAX_IMAGE_SIZE ((gsize) 5 * 1024 * 1024)
 
-typedef struct RelayDownload RelayDownload;
-
 /* Where an image is, and what its account allows. */
 typedef struct {
   const char *url;
   const char *endpoint; /* the app's API endpoint; empty when it has none */
-  gboolean allow_http;
+  const char *push_url; /* an image may be no more private than the broker, and no less secure */
 } RelayImageSource;
-
-/* Called once, from the main loop. Either `image` or `failure` is NULL, and neither outlasts the
- * call. */
-typedef void (*RelayDownloadFunc) (GBytes *image, const char *failure, gpointer user_data);
-
-/* Requests nothing yet. */
-RelayDownload *relay_download_new (RelayConnector *connector, const RelayImageSource *source,
-                                   RelayDownloadFunc done, gpointer user_data);
-/* It sends no credential. Returns NULL, or else why the URL is refused; `done` is not called then.
- */
-const char *relay_download_start (RelayDownload *self);
-/* Abandons it, if it is still under way. `done` may call this. */
-void relay_download_free (RelayDownload *self);
 
 #define RELAY_MAX_DOWNLOADS 4
 #define RELAY_IMAGE_TIMEOUT (3 * G_TIME_SPAN_SECOND) /* the wait for a slot included */
@@ -51,6 +36,7 @@ RelayImages *relay_images_new (RelayClock *clock, RelayConnector *connector);
 /* Every fetch must have been freed. */
 void relay_images_free (RelayImages *self);
 
+/* It sends no credential. */
 RelayFetch *relay_images_fetch (RelayImages *self, const char *app, const RelayImageSource *source,
                                 RelayFetchFunc done, gpointer user_data);
 /* Abandons it, if it is still under way. `done` may call this. */

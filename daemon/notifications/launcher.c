@@ -1,9 +1,12 @@
-/* Finds an app's desktop file, and starts or presents the app. */
+/* Starts an app through the bus or, where that cannot, by its desktop file. */
 #include "notifications/launcher.h"
+
 #include "util/app-name.h"
+#include "util/desktop-file.h"
 #include "util/systemd.h"
 
-#include <unistd.h>
+#define PERMISSION_STORE "org.freedesktop.impl.portal.PermissionStore"
+#define PERMISSION_TIMEOUT_MS 10000
 
 /* The token's two names: Wayland's, and that of X11. */
 static const struct {
@@ -16,26 +19,9 @@ static const struct {
 
 typedef struct {
   char *id;
+  RelayStartFlags flags;
   char *token; /* (nullable) */
-} Presentation;
-
-/* g_desktop_app_info_new() would index and watch every folder of desktop files for good, and would
- * notice a change only some time later. */
-GDesktopAppInfo *
-relay_app_load_desktop_file (const char *app)
-{
-  g_autofree char *id = relay_app_name_dup_id (app);
-  const char *const *system_folders = g_get_system_data_dirs ();
-
-  for (const char *folder = g_get_user_data_dir (); folder != NULL; folder = *system_folders++) {
-    g_autofree char *path = g_strdup_printf ("%s/applications/%s.desktop", folder, id);
-    g_autoptr (GDesktopAppInfo) info = g_desktop_app_info_new_from_filename (path);
-
-    if (info != NULL)
-      return g_desktop_app_info_get_is_hidden (info) ? NULL : g_steal_pointer (&info);
-  }
-  return NULL;
-}
+} Start;
 
 gboolean
 relay_app_is_command (const char *app)
@@ -46,61 +32,92 @@ relay_app_is_command (const char *app)
 const char *
 relay_app_get_click_target (const char *app)
 {
-  g_autoptr (GDesktopAppInfo) settings = NULL;
+  g_autoptr (RelayDesktopFile) settings = NULL;
 
   if (!relay_app_is_command (app))
     return app;
-  settings = relay_app_load_desktop_file (RELAY_SETTINGS_APP);
+  settings = relay_desktop_file_find (RELAY_SETTINGS_APP);
   return settings != NULL ? RELAY_SETTINGS_APP : NULL;
 }
 
-static void
-on_started (GObject *bus, GAsyncResult *result, gpointer user_data)
+/* It is asked each time, so a change counts at once. No store, and no answer, mean yes. */
+static gboolean
+is_permitted (GDBusConnection *bus, const char *id, const char *table, const char *permission)
 {
-  g_autofree char *id = user_data;
-  g_autoptr (GError) error = NULL;
-  g_autoptr (GVariant) reply =
-      g_dbus_connection_call_finish (G_DBUS_CONNECTION (bus), result, &error);
+  g_autoptr (GVariant) reply = g_dbus_connection_call_sync (
+      bus, PERMISSION_STORE, "/org/freedesktop/impl/portal/PermissionStore", PERMISSION_STORE,
+      "Lookup", g_variant_new ("(ss)", table, permission), G_VARIANT_TYPE ("(a{sas}v)"),
+      G_DBUS_CALL_FLAGS_NONE, PERMISSION_TIMEOUT_MS, NULL, NULL);
+  g_autoptr (GVariant) apps = reply != NULL ? g_variant_get_child_value (reply, 0) : NULL;
+  g_autofree const char **answers = NULL;
 
-  if (reply == NULL)
-    g_debug ("Cannot wake %s: %s", id, error->message);
+  return apps == NULL || !g_variant_lookup (apps, id, "^a&s", &answers) ||
+         !g_strv_contains (answers, "no");
+}
+
+gboolean
+relay_app_may_notify (GDBusConnection *bus, const char *app)
+{
+  g_autofree char *id = relay_app_name_dup_id (app);
+
+  return is_permitted (bus, id, "notifications", "notification");
+}
+
+static void
+wake_in_thread (GTask *task, gpointer bus, gpointer id, GCancellable *cancellable)
+{
+  if (is_permitted (bus, id, "background", "background"))
+    g_dbus_connection_call (bus, "org.freedesktop.DBus", "/org/freedesktop/DBus",
+                            "org.freedesktop.DBus", "StartServiceByName",
+                            g_variant_new ("(su)", id, 0), NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL,
+                            NULL, NULL);
+  g_task_return_boolean (task, TRUE);
 }
 
 void
-relay_app_start (GDBusConnection *bus, const char *app)
+relay_app_wake (GDBusConnection *bus, const char *app)
 {
-  char *id = relay_app_name_dup_id (app);
+  g_autofree char *id = relay_app_name_dup_id (app);
+  g_autoptr (GTask) task = NULL;
 
-  g_dbus_connection_call (bus, "org.freedesktop.DBus", "/org/freedesktop/DBus",
-                          "org.freedesktop.DBus", "StartServiceByName",
-                          g_variant_new ("(su)", id, 0), NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL,
-                          on_started, id);
+  if (!g_dbus_is_name (id))
+    return;
+  task = g_task_new (bus, NULL, NULL, NULL);
+  g_task_set_task_data (task, g_steal_pointer (&id), g_free);
+  g_task_run_in_thread (task, wake_in_thread);
 }
 
 static void
-presentation_free (gpointer data)
+start_free (gpointer data)
 {
-  Presentation *self = data;
+  Start *self = data;
 
   g_free (self->id);
   g_free (self->token);
   g_free (self);
 }
 
-static void
-launch_as_child (GTask *task, GDesktopAppInfo *info)
+static GStrv
+add_token (GStrv environment, const char *token)
 {
-  const Presentation *self = g_task_get_task_data (task);
-  g_autoptr (GAppLaunchContext) context = g_app_launch_context_new ();
+  for (gsize i = 0; i < G_N_ELEMENTS (token_names); i++) {
+    if (token != NULL)
+      environment = g_environ_setenv (environment, token_names[i].variable, token, TRUE);
+    else
+      environment = g_environ_unsetenv (environment, token_names[i].variable);
+  }
+  return environment;
+}
+
+static void
+launch_as_child (GTask *task, GStrv command, const char *folder)
+{
+  const Start *self = g_task_get_task_data (task);
+  g_auto (GStrv) environment =
+      add_token (g_environ_unsetenv (g_get_environ (), "NOTIFY_IGNORE_PORTAL"), self->token);
   GError *error = NULL;
 
-  for (gsize i = 0; i < G_N_ELEMENTS (token_names); i++) {
-    if (self->token != NULL)
-      g_app_launch_context_setenv (context, token_names[i].variable, self->token);
-    else
-      g_app_launch_context_unsetenv (context, token_names[i].variable);
-  }
-  if (g_app_info_launch (G_APP_INFO (info), NULL, context, &error))
+  if (g_spawn_async (folder, command, environment, G_SPAWN_DEFAULT, NULL, NULL, NULL, &error))
     g_task_return_boolean (task, TRUE);
   else
     g_task_return_error (task, error);
@@ -113,28 +130,22 @@ make_unit_name (const char *id)
   g_autoptr (GString) escaped = g_string_new (id);
 
   g_string_replace (escaped, "-", "\\x2d", 0);
+  g_string_replace (escaped, "+", "\\x2b", 0);
   return g_strdup_printf ("app-%.200s@%08x.service", escaped->str, g_random_int ());
 }
 
-/* `gio launch` knows the whole of the desktop file format. It exits at once, so the unit must last
- * as long as any of its processes does. */
+/* The unit lasts as long as any of the app's processes does, and ends at the logout. */
 static GVariant *
-describe_unit (const Presentation *self, GDesktopAppInfo *info, const char *gio)
+describe_unit (const Start *self, const char *name, GStrv command, const char *folder)
 {
-  g_autoptr (GString) file = g_string_new (g_desktop_app_info_get_filename (info));
-  g_autoptr (GVariantBuilder) environment = g_variant_builder_new (G_VARIANT_TYPE ("as"));
+  g_auto (GStrv) environment = add_token (g_new0 (char *, 1), self->token);
 
-  g_string_replace (file, "$", "$$", 0);
-  for (gsize i = 0; self->token != NULL && i < G_N_ELEMENTS (token_names); i++)
-    g_variant_builder_add_value (
-        environment, g_variant_new_printf ("%s=%s", token_names[i].variable, self->token));
-
-  return g_variant_new_parsed ("[('Description', <%s>), ('Slice', <'app.slice'>),"
-                               " ('Type', <'exec'>), ('ExitType', <'cgroup'>),"
-                               " ('CollectMode', <'inactive-or-failed'>), ('Environment', <%as>),"
-                               " ('ExecStart', <[(%s, ['gio', 'launch', %s], false)]>)]",
-                               g_app_info_get_name (G_APP_INFO (info)), environment, gio,
-                               file->str);
+  return g_variant_new_parsed (
+      "[('Description', <%s>), ('Slice', <'app.slice'>), ('Type', <'exec'>),"
+      " ('ExitType', <'cgroup'>), ('CollectMode', <'inactive-or-failed'>),"
+      " ('PartOf', <['graphical-session.target']>), ('Environment', <%^as>),"
+      " ('WorkingDirectory', <%s>), ('ExecStartEx', <[(%s, %^as, ['no-env-expand'])]>)]",
+      name, environment, folder, command[0], command);
 }
 
 static void
@@ -151,25 +162,32 @@ on_unit_started (GObject *bus, GAsyncResult *result, gpointer user_data)
     g_task_return_error (task, error);
 }
 
-/* A child of ours would live in our sandbox, and be ended with us. */
 static void
-launch_as_unit (GTask *task, GDesktopAppInfo *info)
+launch (GTask *task, const RelayDesktopFile *file)
 {
-  const Presentation *self = g_task_get_task_data (task);
-  g_autofree char *gio = g_find_program_in_path ("gio");
-  g_autofree char *unit = make_unit_name (self->id);
+  const Start *self = g_task_get_task_data (task);
+  GError *error = NULL;
+  g_auto (GStrv) command = relay_desktop_file_get_command (file, &error);
+  g_autofree char *unit = make_unit_name (file->id);
+  g_autofree char *path =
+      g_key_file_get_string (file->keys, G_KEY_FILE_DESKTOP_GROUP, "Path", NULL);
+  const char *folder =
+      path != NULL && g_path_is_absolute (path) && g_file_test (path, G_FILE_TEST_IS_DIR)
+          ? path
+          : g_get_home_dir ();
 
-  if (gio == NULL) {
-    g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                             "GLib's gio command is not installed");
-    return;
-  }
-  g_dbus_connection_call (
-      g_task_get_source_object (task), "org.freedesktop.systemd1", "/org/freedesktop/systemd1",
-      "org.freedesktop.systemd1.Manager", "StartTransientUnit",
-      g_variant_new ("(ss@a(sv)a(sa(sv)))", unit, "fail", describe_unit (self, info, gio), NULL),
-      NULL, G_DBUS_CALL_FLAGS_NONE, -1, g_task_get_cancellable (task), on_unit_started,
-      g_object_ref (task));
+  if (command == NULL)
+    g_task_return_error (task, error);
+  else if (!relay_is_systemd_service ())
+    launch_as_child (task, command, folder);
+  else /* A child of ours would live in our sandbox, and be ended with us. */
+    g_dbus_connection_call (g_task_get_source_object (task), "org.freedesktop.systemd1",
+                            "/org/freedesktop/systemd1", "org.freedesktop.systemd1.Manager",
+                            "StartTransientUnit",
+                            g_variant_new ("(ss@a(sv)a(sa(sv)))", unit, "fail",
+                                           describe_unit (self, file->name, command, folder), NULL),
+                            NULL, G_DBUS_CALL_FLAGS_NONE, -1, g_task_get_cancellable (task),
+                            on_unit_started, g_object_ref (task));
 }
 
 /* An app that is merely slow has the call, and must not be started a second time. */
@@ -191,31 +209,39 @@ shows_app_is_running (const GError *error)
          g_error_matches (error, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_OBJECT);
 }
 
+/* Takes `error`, which says why the bus has not done it. An app that runs but knows no Activate is
+ * launched all the same, since a second instance brings the first to the front. */
+static void
+fall_back (GTask *task, GError *error)
+{
+  const Start *self = g_task_get_task_data (task);
+  g_autoptr (GError) cause = error;
+  g_autoptr (RelayDesktopFile) file = NULL;
+  gboolean is_running = shows_app_is_running (cause);
+
+  if ((self->flags & RELAY_START_BY_DESKTOP_FILE) && may_launch_after (cause) &&
+      (!is_running || (self->flags & RELAY_START_PRESENT)))
+    file = relay_desktop_file_find (self->id);
+  if (file != NULL)
+    launch (task, file);
+  else if (is_running)
+    g_task_return_boolean (task, TRUE);
+  else
+    g_task_return_error (task, g_steal_pointer (&cause));
+}
+
 static void
 on_activated (GObject *bus, GAsyncResult *result, gpointer user_data)
 {
   g_autoptr (GTask) task = user_data;
-  const Presentation *self = g_task_get_task_data (task);
-  g_autoptr (GError) error = NULL;
+  GError *error = NULL;
   g_autoptr (GVariant) reply =
       g_dbus_connection_call_finish (G_DBUS_CONNECTION (bus), result, &error);
-  g_autoptr (GDesktopAppInfo) info = NULL;
 
-  if (reply != NULL) {
+  if (reply != NULL)
     g_task_return_boolean (task, TRUE);
-    return;
-  }
-
-  if (may_launch_after (error))
-    info = relay_app_load_desktop_file (self->id);
-  if (info == NULL && shows_app_is_running (error))
-    g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_PENDING, "%s", error->message);
-  else if (info == NULL)
-    g_task_return_error (task, g_steal_pointer (&error));
-  else if (relay_is_systemd_service ())
-    launch_as_unit (task, info);
   else
-    launch_as_child (task, info);
+    fall_back (task, error);
 }
 
 /* As the Desktop Entry Specification derives it from the name. */
@@ -228,29 +254,80 @@ make_object_path (const char *id)
 }
 
 void
-relay_app_present_async (GDBusConnection *bus, const char *app, const char *token,
-                         GCancellable *cancellable, GAsyncReadyCallback callback,
-                         gpointer user_data)
+relay_app_start_async (GDBusConnection *bus, const char *app, RelayStartFlags flags,
+                       const char *token, GCancellable *cancellable, GAsyncReadyCallback callback,
+                       gpointer user_data)
 {
-  GTask *task = g_task_new (bus, cancellable, callback, user_data);
-  Presentation *self = g_new (Presentation, 1);
+  g_autoptr (GTask) task = g_task_new (bus, cancellable, callback, user_data);
+  Start *self = g_new (Start, 1);
   g_autoptr (GVariantBuilder) data = g_variant_builder_new (G_VARIANT_TYPE_VARDICT);
   g_autofree char *path = NULL;
 
-  *self = (Presentation){relay_app_name_dup_id (app), g_strdup (token)};
-  g_task_set_task_data (task, self, presentation_free);
-
+  *self = (Start){relay_app_name_dup_id (app), flags, g_strdup (token)};
+  g_task_set_task_data (task, self, start_free);
   path = make_object_path (self->id);
   for (gsize i = 0; token != NULL && i < G_N_ELEMENTS (token_names); i++)
     g_variant_builder_add (data, "{sv}", token_names[i].platform_data,
                            g_variant_new_string (token));
-  g_dbus_connection_call (bus, self->id, path, "org.freedesktop.Application", "Activate",
-                          g_variant_new ("(a{sv})", data), NULL, G_DBUS_CALL_FLAGS_NONE, -1,
-                          cancellable, on_activated, task);
+
+  if (!g_dbus_is_name (self->id))
+    fall_back (task, g_dbus_error_new_for_dbus_error ("org.freedesktop.DBus.Error.ServiceUnknown",
+                                                      "Its id is no bus name"));
+  else if (flags & RELAY_START_PRESENT)
+    g_dbus_connection_call (bus, self->id, path, "org.freedesktop.Application", "Activate",
+                            g_variant_new ("(a{sv})", data), NULL, G_DBUS_CALL_FLAGS_NONE, -1,
+                            cancellable, on_activated, g_object_ref (task));
+  else /* Unlike StartServiceByName, this finds an app that runs without a service file. */
+    g_dbus_connection_call (bus, self->id, path, "org.freedesktop.DBus.Peer", "Ping", NULL, NULL,
+                            G_DBUS_CALL_FLAGS_NONE, -1, cancellable, on_activated,
+                            g_object_ref (task));
 }
 
 gboolean
-relay_app_present_finish (GAsyncResult *result, GError **error)
+relay_app_start_finish (GAsyncResult *result, GError **error)
 {
   return g_task_propagate_boolean (G_TASK (result), error);
+}
+
+/* Returns NULL if there is no answer of that type. `bus` may be NULL. */
+static GVariant *
+get_property (GDBusConnection *bus, const char *name, const char *path, const char *interface,
+              const char *property, const GVariantType *type)
+{
+  g_autoptr (GVariant) reply = NULL;
+  g_autoptr (GVariant) value = NULL;
+
+  if (bus != NULL)
+    reply = g_dbus_connection_call_sync (bus, name, path, "org.freedesktop.DBus.Properties", "Get",
+                                         g_variant_new ("(ss)", interface, property),
+                                         G_VARIANT_TYPE ("(v)"), G_DBUS_CALL_FLAGS_NO_AUTO_START,
+                                         -1, NULL, NULL);
+  if (reply != NULL)
+    g_variant_get (reply, "(v)", &value);
+  return value != NULL && g_variant_is_of_type (value, type) ? g_steal_pointer (&value) : NULL;
+}
+
+/* A server would get systemd's environment, which may be newer than ours. That can keep its display
+ * after a logout, which only logind tells. */
+gboolean
+relay_session_may_start_server (GDBusConnection *bus)
+{
+  g_autoptr (GDBusConnection) system_bus = g_bus_get_sync (G_BUS_TYPE_SYSTEM, NULL, NULL);
+  g_autoptr (GVariant) state =
+      get_property (system_bus, "org.freedesktop.login1", "/org/freedesktop/login1/user/self",
+                    "org.freedesktop.login1.User", "State", G_VARIANT_TYPE_STRING);
+  g_autoptr (GVariant) variables =
+      get_property (bus, "org.freedesktop.systemd1", "/org/freedesktop/systemd1",
+                    "org.freedesktop.systemd1.Manager", "Environment", G_VARIANT_TYPE_STRING_ARRAY);
+  g_auto (GStrv) environment =
+      variables != NULL ? g_variant_dup_strv (variables, NULL) : g_get_environ ();
+  const char *desktop = g_environ_getenv (environment, "XDG_CURRENT_DESKTOP");
+
+  if (state != NULL &&
+      !g_regex_match_simple ("active|online", g_variant_get_string (state, NULL), 0, 0))
+    return FALSE;
+  if (desktop != NULL && g_regex_match_simple ("GNOME|KDE|Cinnamon|COSMIC", desktop, 0, 0))
+    return FALSE;
+  return g_environ_getenv (environment, "DISPLAY") != NULL ||
+         g_environ_getenv (environment, "WAYLAND_DISPLAY") != NULL;
 }

@@ -1,8 +1,6 @@
 /* Keeps a set of keys for each field of a match. */
 #include "notifications/match.h"
 
-#define MAX_KEY_LENGTH 64 /* that of a SHA-256 in hex */
-
 struct RelayMatch {
   GHashTable *keys[RELAY_MATCH_N_FIELDS]; /* (owned) (nullable) */
 };
@@ -10,7 +8,7 @@ struct RelayMatch {
 char *
 relay_match_key_new (const char *text)
 {
-  if (text == NULL || strnlen (text, MAX_KEY_LENGTH + 1) <= MAX_KEY_LENGTH)
+  if (text == NULL || strnlen (text, RELAY_MAX_MATCH_KEY_LENGTH + 1) <= RELAY_MAX_MATCH_KEY_LENGTH)
     return g_strdup (text);
   return g_compute_checksum_for_string (G_CHECKSUM_SHA256, text, -1);
 }

@@ -3,7 +3,8 @@
 
 #include <glib.h>
 
-#define RELAY_MAX_MATCH_ITEMS 2000 /* in each list */
+#define RELAY_MAX_MATCH_ITEMS 2000    /* in each list */
+#define RELAY_MAX_MATCH_KEY_LENGTH 64 /* that of a SHA-256 in hex */
 
 typedef enum {
   RELAY_MATCH_TOPIC,

@@ -3,7 +3,6 @@ notifications_dep = declare_dependency(
   link_with: static_library(
     'notifications',
     'app-policy.c',
-    'app-settings.c',
     'content.c',
     'images.c',
     'launcher.c',

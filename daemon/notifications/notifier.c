@@ -1,46 +1,75 @@
-/* The desktop's port and methods: each hands its work to the app's policy, and one reconcile then
- * announces, posts and saves. */
+/* The desktop's port and methods. Each hands its work to the app's policy, and one reconcile then
+ * posts, announces and saves. Badges and the daemon's own notices, which belong to no one app, are
+ * kept here. */
 #include "config.h"
 
 #include "notifications/notifier.h"
 
 #include "notifications/launcher.h"
 #include "notifications/poster.h"
-#include "notifications/tray.h"
 #include "push-relay-error.h"
 #include "relay-names.h"
 #include "util/app-name.h"
+#include "util/log.h"
 
-#include <gio/gio.h>
 #include <glib/gi18n-lib.h>
 
-typedef struct RelayBadges RelayBadges;
-
-/* A dock that shows badges owns this name. */
+/* A dock that shows badges owns this name. Plasma and several docks follow its signal. */
 #define DOCK_NAME "com.canonical.Unity"
 
-struct RelayBadges {
-  GDBusConnection *bus; /* (owned) */
-  GHashTable *counts;   /* (owned): app → its count, which is not 0 */
-  guint dock_watch;     /* while there are counts */
-};
+typedef struct {
+  RelayDesktop interface;
+  RelayNotifierContext context; /* owns its bus, images, timer and table */
+  RelayResponder *responder;    /* (owned) */
+  RelayPoster *poster;          /* (owned) */
+  GPtrArray *apps;              /* (owned): RelayAppPolicy */
 
+  GHashTable *badges; /* (owned): app → the count that was announced, which is not 0 */
+  guint dock_watch;   /* while there are badges */
+
+  RelayAppPolicy *own; /* (owned): its tray has the notices */
+  GHashTable *notices; /* (owned): key → the text that the person was told */
+  GHashTable *alerted[RELAY_ALERT_DISK_FULL + 1]; /* (owned): the apps that have raised each */
+
+  RelayMessage *offered; /* (owned) (nullable): a copy of the batch's latest message */
+  gint64 save_at;
+  GTimeSpan save_delay; /* after failures */
+  gboolean unflushed;
+} Notifier;
+
+static RelayAppPolicy *
+ensure_app (RelayDesktop *desktop, const char *app)
+{
+  Notifier *self = (Notifier *) desktop;
+  RelayAppPolicy *policy = g_hash_table_lookup (self->context.apps, app);
+
+  if (policy == NULL) {
+    policy = relay_app_policy_new (&self->context, app);
+    g_ptr_array_add (self->apps, policy);
+    g_hash_table_insert (self->context.apps, (char *) relay_app_policy_get_app (policy), policy);
+    relay_poster_add_app (self->poster, policy);
+  }
+  return policy;
+}
+
+/* The number on a launcher is the sum over the app's profiles. */
 static void
-announce (RelayBadges *self, const char *app)
+announce_badge (Notifier *self, const char *app)
 {
   g_autofree char *id = relay_app_name_dup_id (app);
-  g_autofree char *uri = g_strdup_printf ("application://%s.desktop", id);
+  g_autoptr (RelayDesktopFile) file = relay_desktop_file_find (app);
+  g_autofree char *uri = g_strdup_printf ("application://%s.desktop", file != NULL ? file->id : id);
   GHashTableIter iter;
   gpointer name, count;
   gint64 sum = 0;
 
-  g_hash_table_iter_init (&iter, self->counts);
+  g_hash_table_iter_init (&iter, self->badges);
   while (g_hash_table_iter_next (&iter, &name, &count)) {
     if (relay_app_name_has_id (name, id))
       sum += GPOINTER_TO_UINT (count);
   }
   g_dbus_connection_emit_signal (
-      self->bus, NULL, RELAY_OBJECT_PATH, DOCK_NAME ".LauncherEntry", "Update",
+      self->context.bus, NULL, RELAY_OBJECT_PATH, DOCK_NAME ".LauncherEntry", "Update",
       g_variant_new_parsed ("(%s, {'count': <%x>, 'count-visible': <%b>})", uri, sum, sum > 0),
       NULL);
 }
@@ -48,103 +77,39 @@ announce (RelayBadges *self, const char *app)
 static void
 on_dock_appeared (GDBusConnection *bus, const char *name, const char *owner, gpointer user_data)
 {
-  RelayBadges *self = user_data;
+  Notifier *self = user_data;
   GHashTableIter iter;
   gpointer app;
 
-  g_hash_table_iter_init (&iter, self->counts);
+  g_hash_table_iter_init (&iter, self->badges);
   while (g_hash_table_iter_next (&iter, &app, NULL))
-    announce (self, app);
+    announce_badge (self, app);
 }
 
-/* If that is a change, it announces the sum over the app's profiles. */
 static void
-relay_badges_set (RelayBadges *self, const char *app, guint32 count)
+update_badge (Notifier *self, const RelayAppPolicy *policy)
 {
-  if (count == GPOINTER_TO_UINT (g_hash_table_lookup (self->counts, app)))
+  const char *app = relay_app_policy_get_app (policy);
+  guint32 count = relay_app_policy_get_badge (policy);
+
+  if (count == GPOINTER_TO_UINT (g_hash_table_lookup (self->badges, app)))
     return;
   if (count > 0)
-    g_hash_table_insert (self->counts, g_strdup (app), GUINT_TO_POINTER (count));
+    g_hash_table_insert (self->badges, g_strdup (app), GUINT_TO_POINTER (count));
   else
-    g_hash_table_remove (self->counts, app);
-  announce (self, app);
+    g_hash_table_remove (self->badges, app);
+  announce_badge (self, app);
 
-  if (g_hash_table_size (self->counts) == 0)
+  if (g_hash_table_size (self->badges) == 0)
     g_clear_handle_id (&self->dock_watch, g_bus_unwatch_name);
   else if (self->dock_watch == 0)
-    self->dock_watch = g_bus_watch_name_on_connection (
-        self->bus, DOCK_NAME, G_BUS_NAME_WATCHER_FLAGS_NONE, on_dock_appeared, NULL, self, NULL);
+    self->dock_watch =
+        g_bus_watch_name_on_connection (self->context.bus, DOCK_NAME, G_BUS_NAME_WATCHER_FLAGS_NONE,
+                                        on_dock_appeared, NULL, self, NULL);
 }
 
 static gboolean
-relay_badges_is_empty (const RelayBadges *self)
-{
-  return g_hash_table_size (self->counts) == 0;
-}
-
-static RelayBadges *
-relay_badges_new (GDBusConnection *bus)
-{
-  RelayBadges *self = g_new0 (RelayBadges, 1);
-
-  self->bus = g_object_ref (bus);
-  self->counts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  return self;
-}
-
-static void
-relay_badges_free (RelayBadges *self)
-{
-  g_clear_handle_id (&self->dock_watch, g_bus_unwatch_name);
-  g_hash_table_unref (self->counts);
-  g_object_unref (self->bus);
-  g_free (self);
-}
-
-typedef struct RelayAppRegistry RelayAppRegistry;
-
-struct RelayAppRegistry {
-  const RelayNotifierContext *context;
-  RelayPoster *poster;
-  GPtrArray *apps;     /* (owned): RelayAppPolicy */
-  GHashTable *by_name; /* (owned): the same, borrowed */
-};
-
-static RelayAppPolicy *
-relay_app_registry_ensure (RelayAppRegistry *self, const char *app)
-{
-  RelayAppPolicy *policy = g_hash_table_lookup (self->by_name, app);
-
-  if (policy == NULL) {
-    policy = relay_app_policy_new (self->context, app);
-    g_ptr_array_add (self->apps, policy);
-    g_hash_table_insert (self->by_name, policy->settings.app, policy);
-    relay_poster_add_app (self->poster, policy);
-  }
-  return policy;
-}
-
-/* For an app that the store has erased. Its notifications are withdrawn. */
-static void
-relay_app_registry_remove (RelayAppRegistry *self, const char *app)
-{
-  RelayAppPolicy *policy = relay_app_registry_ensure (self, app);
-
-  relay_app_policy_leave_account (policy);
-  relay_poster_remove_app (self->poster, policy);
-  g_hash_table_remove (self->by_name, app);
-  g_ptr_array_remove (self->apps, policy);
-}
-
-/* RelayAppPolicy items, borrowed. */
-static const GPtrArray *
-relay_app_registry_list (const RelayAppRegistry *self)
-{
-  return self->apps;
-}
-
-static gboolean
-relay_app_registry_is_dirty (const RelayAppRegistry *self)
+is_dirty (const Notifier *self)
 {
   for (guint i = 0; i < self->apps->len; i++) {
     if (relay_app_policy_is_dirty (self->apps->pdata[i]))
@@ -153,163 +118,65 @@ relay_app_registry_is_dirty (const RelayAppRegistry *self)
   return FALSE;
 }
 
-/* Inside a transaction, whose outcome the second call gives. That returns whether anything had
- * changed. */
 static void
-relay_app_registry_write (RelayAppRegistry *self)
+write_batch (RelayDesktop *desktop)
 {
-  for (guint i = 0; i < self->apps->len; i++) {
-    if (relay_app_policy_is_dirty (self->apps->pdata[i]))
-      relay_app_policy_write (self->apps->pdata[i]);
-  }
-}
+  const GPtrArray *apps = ((Notifier *) desktop)->apps;
 
-static gboolean
-relay_app_registry_end_write (RelayAppRegistry *self, gboolean stored)
-{
-  gboolean changed = FALSE;
-
-  for (guint i = 0; i < self->apps->len; i++) {
-    if (relay_app_policy_is_dirty (self->apps->pdata[i])) {
-      relay_app_policy_end_write (self->apps->pdata[i], stored);
-      changed = TRUE;
-    }
-  }
-  return changed;
-}
-
-/* Commits what has changed. After a failure, the next call tries it all again. */
-static gboolean
-relay_app_registry_save (RelayAppRegistry *self, GError **error)
-{
-  gboolean stored;
-
-  if (!relay_app_registry_is_dirty (self))
-    return TRUE;
-  relay_store_begin (self->context->store);
-  relay_app_registry_write (self);
-  stored = relay_store_commit (self->context->store, error);
-  relay_app_registry_end_write (self, stored);
-  return stored;
+  for (guint i = 0; i < apps->len; i++)
+    relay_app_policy_write (apps->pdata[i]);
 }
 
 static void
-load_settings (const char *app, const RelayNotificationSettings *settings, gpointer self)
+end_batch (RelayDesktop *desktop, gboolean stored)
 {
-  relay_app_settings_load (&relay_app_registry_ensure (self, app)->settings, settings);
+  Notifier *self = (Notifier *) desktop;
+
+  g_clear_pointer (&self->offered, relay_message_copy_unref);
+  if (is_dirty (self))
+    relay_notifier_queue_reconcile (&self->context);
+  for (guint i = 0; i < self->apps->len; i++)
+    relay_app_policy_end_write (self->apps->pdata[i], stored);
+  if (stored)
+    self->save_at = self->save_delay = 0;
 }
 
+/* What is committed outlasts the daemon, if not a power cut, without waiting for the disk. After a
+ * failure, the next call tries it all again. */
 static void
-load_notification (const char *app, const RelayNotificationRecord *record, gpointer self)
+commit (Notifier *self)
 {
-  relay_tray_load (relay_app_registry_ensure (self, app)->tray, record);
-}
-
-static void
-load_count (const char *app, const RelayTopicCount *count, gpointer self)
-{
-  relay_summary_load (relay_app_registry_ensure (self, app)->summary, count);
-}
-
-/* Loads what was stored, and hands each policy to `poster`, now and later. */
-static RelayAppRegistry *
-relay_app_registry_new (const RelayNotifierContext *context, RelayPoster *poster)
-{
-  static const RelayNotificationVisitor visitor = {load_settings, load_notification, load_count};
-  RelayAppRegistry *self = g_new (RelayAppRegistry, 1);
   g_autoptr (GError) error = NULL;
 
-  *self = (RelayAppRegistry){
-      .context = context,
-      .poster = poster,
-      .apps = g_ptr_array_new_with_free_func ((GDestroyNotify) relay_app_policy_free),
-      .by_name = g_hash_table_new (g_str_hash, g_str_equal),
-  };
-  relay_store_begin (context->store);
-  relay_store_load_notifications (context->store, &visitor, self);
-  if (!relay_store_commit (context->store, &error))
-    g_message ("Cannot read the stored notifications: %s", error->message);
+  if (!is_dirty (self))
+    return;
+  relay_store_begin_unflushed (self->context.store);
+  write_batch (&self->interface);
+  end_batch (&self->interface, relay_store_commit (self->context.store, &error));
+  self->unflushed = TRUE;
+  if (error == NULL)
+    return;
 
-  /* The daemon may have ended between storing a mute and dropping what waited. */
-  for (guint i = 0; i < self->apps->len; i++) {
-    const RelayAppPolicy *app = self->apps->pdata[i];
-
-    if (relay_app_settings_is_muted (&app->settings, relay_notifier_date (context)))
-      relay_queue_drop_waiting (app->queue);
-  }
-  return self;
+  if (self->save_delay == 0)
+    relay_message ("notifications-not-stored", NULL,
+                   "Cannot store the state of notifications for now: %s", error->message);
+  self->save_delay = relay_notifier_next_delay (self->save_delay);
+  self->save_at = relay_notifier_now (&self->context) + self->save_delay;
 }
 
 static void
-clear_crashes (RelayTray *tray)
+flush (Notifier *self)
 {
-  const GPtrArray *items = relay_tray_get_items (tray);
-
-  for (guint i = 0; i < items->len; i++) {
-    if (relay_notification_is_pending (items->pdata[i]))
-      relay_tray_clear_crashes (tray, items->pdata[i]);
-  }
-}
-
-/* Saves what has changed. The poster may be gone by then. */
-static void
-relay_app_registry_free (RelayAppRegistry *self)
-{
-  for (guint i = 0; i < self->apps->len; i++)
-    clear_crashes (((RelayAppPolicy *) self->apps->pdata[i])->tray);
-  relay_app_registry_save (self, NULL);
-  g_hash_table_unref (self->by_name);
-  g_ptr_array_unref (self->apps);
-  g_free (self);
-}
-
-/* While posts follow one another, what they changed is committed this often. */
-#define SAVE_INTERVAL (100 * G_TIME_SPAN_MILLISECOND)
-
-typedef struct {
-  RelayDesktop interface;
-  RelayNotifierContext context; /* owns its bus, images and timer */
-  RelayResponder *responder;    /* (owned) */
-  RelayPoster *poster;          /* (owned) */
-  RelayAppRegistry *apps;       /* (owned) */
-  RelayBadges *badges;          /* (owned) */
-
-  RelayAppPolicy *own;     /* (owned): for the keyring's alert, and never stored */
-  GHashTable *locked_apps; /* (owned): the names of those that the alert is for */
-
-  RelayMessage *offered; /* (owned) (nullable): a copy of the batch's latest message */
-  gint64 saved_at;
-  GTimeSpan save_delay; /* after failures */
-} Notifier;
-
-static RelayAppPolicy *
-ensure_app (RelayDesktop *desktop, const char *app)
-{
-  return relay_app_registry_ensure (((Notifier *) desktop)->apps, app);
+  if (self->unflushed)
+    relay_store_flush (self->context.store, NULL);
+  self->unflushed = FALSE;
 }
 
 static void
 save (Notifier *self)
 {
-  g_autoptr (GError) error = NULL;
-
-  self->saved_at = relay_notifier_now (&self->context);
-  if (relay_app_registry_save (self->apps, &error)) {
-    self->save_delay = 0;
-    return;
-  }
-  if (self->save_delay == 0)
-    g_message ("Cannot store the state of notifications for now: %s", error->message);
-  self->save_delay = relay_notifier_next_delay (self->save_delay);
-}
-
-static gint64
-get_save_time (const Notifier *self)
-{
-  if (!relay_app_registry_is_dirty (self->apps))
-    return RELAY_NEVER;
-  return self->saved_at +
-         MAX (self->save_delay, relay_poster_is_posting (self->poster) ? SAVE_INTERVAL : 0);
+  commit (self);
+  flush (self);
 }
 
 static void
@@ -317,30 +184,35 @@ reconcile (gpointer user_data)
 {
   Notifier *self = user_data;
   const RelayNotifierContext *context = &self->context;
-  const GPtrArray *apps = relay_app_registry_list (self->apps);
   gint64 wake_at = RELAY_NEVER;
+
+  /* This comes first: if the daemon is killed before the id of a post is stored, the next run can
+   * neither answer nor withdraw that notification. */
+  if (self->save_at <= relay_notifier_now (context))
+    commit (self);
 
   relay_responder_reconcile (self->responder, &wake_at);
   relay_poster_reconcile (self->poster, &wake_at);
-  for (guint i = 0; i < apps->len; i++) {
-    RelayAppSettings *settings = &((RelayAppPolicy *) apps->pdata[i])->settings;
+  for (guint i = 0; i < self->apps->len; i++) {
+    RelayAppPolicy *app = self->apps->pdata[i];
+    gboolean status_changed = relay_app_policy_reconcile (app, &wake_at);
 
-    if (!relay_app_settings_reconcile (settings, &wake_at))
-      continue;
-    relay_badges_set (self->badges, settings->app, settings->stored.badge);
-    if (context->listener != NULL)
-      context->listener->status_changed (settings->app, context->listener_data);
+    update_badge (self, app);
+    if (status_changed && context->listener != NULL)
+      context->listener->status_changed (relay_app_policy_get_app (app), context->listener_data);
   }
 
-  if (get_save_time (self) <= relay_notifier_now (context))
-    save (self);
-  context->clock->set_timer (context->reconcile, MIN (wake_at, get_save_time (self)));
+  if (is_dirty (self))
+    wake_at = MIN (wake_at, self->save_at);
+  else if (!relay_poster_is_posting (self->poster))
+    flush (self);
+  context->clock->set_timer (context->reconcile, wake_at);
 }
 
 static void
 wake (RelayDesktop *desktop, const char *app)
 {
-  relay_app_start (((Notifier *) desktop)->context.bus, app);
+  relay_app_wake (((Notifier *) desktop)->context.bus, app);
 }
 
 static void
@@ -354,106 +226,103 @@ static void
 offer (RelayDesktop *desktop, const char *app, gint64 inbox, const RelayTopicOptions *options,
        RelayArrival *arrival)
 {
-  if (options->flags & (RELAY_TOPIC_NOTIFY | RELAY_TOPIC_SILENT_WITHDRAWS))
-    relay_app_policy_offer (ensure_app (desktop, app), inbox, options, arrival,
-                            &((Notifier *) desktop)->offered);
+  relay_app_policy_offer (ensure_app (desktop, app), inbox, options, arrival,
+                          &((Notifier *) desktop)->offered);
 }
 
 static void
-write_batch (RelayDesktop *desktop)
-{
-  relay_app_registry_write (((Notifier *) desktop)->apps);
-}
-
-static void
-end_batch (RelayDesktop *desktop, gboolean stored)
+set_notice (RelayDesktop *desktop, const char *key, const char *summary, const char *body)
 {
   Notifier *self = (Notifier *) desktop;
+  RelayTray *tray = relay_app_policy_get_tray (self->own);
+  g_autofree char *text = summary != NULL ? g_strconcat (summary, "\n", body, NULL) : NULL;
 
-  g_clear_pointer (&self->offered, relay_message_copy_unref);
-  if (relay_app_registry_end_write (self->apps, stored))
-    relay_notifier_queue_reconcile (&self->context);
-  if (stored)
-    self->save_delay = 0;
+  if (g_strcmp0 (text, g_hash_table_lookup (self->notices, key)) == 0)
+    return;
+  g_hash_table_insert (self->notices, g_strdup (key), g_steal_pointer (&text));
+  if (summary != NULL)
+    relay_tray_add_notice (tray, key, relay_content_new_for_notice (key, summary, body));
+  else
+    relay_tray_withdraw_kind (tray, RELAY_NOTIFICATION_NOTICE, key);
 }
 
+/* For an alert that is one notice, however many apps raise it. */
 static void
-set_keyring_alert (Notifier *self, const char *app, gboolean raised)
+set_shared_alert (Notifier *self, const char *app, RelayAlert alert, gboolean raised)
 {
-  gboolean was_raised = g_hash_table_size (self->locked_apps) > 0;
+  GHashTable *apps = self->alerted[alert];
 
-  if (raised)
-    g_hash_table_add (self->locked_apps, g_strdup (app));
+  if (raised ? !g_hash_table_add (apps, g_strdup (app)) : !g_hash_table_remove (apps, app))
+    return;
+  raised = g_hash_table_size (apps) > 0;
+  if (alert == RELAY_ALERT_KEYRING_LOCKED)
+    set_notice (&self->interface, RELAY_KEYRING_NOTICE, raised ? _ ("Unlock your keyring") : NULL,
+                _ ("Apps whose sign-in is kept there get no new messages until you do."));
   else
-    g_hash_table_remove (self->locked_apps, app);
-
-  if (raised && !was_raised)
-    relay_app_policy_add_alert (self->own, RELAY_NOTIFICATION_KEYRING);
-  else if (was_raised && g_hash_table_size (self->locked_apps) == 0)
-    relay_app_policy_withdraw_alert (self->own, RELAY_NOTIFICATION_KEYRING);
+    set_notice (&self->interface, "disk-full", raised ? _ ("Your disk is full") : NULL,
+                _ ("Apps get no new messages until there is room to store them."));
 }
 
 static void
 set_alert (RelayDesktop *desktop, const char *name, RelayAlert alert, gboolean raised)
 {
-  Notifier *self = (Notifier *) desktop;
   RelayAppPolicy *app = ensure_app (desktop, name);
 
-  if (raised &&
-      (app->settings.uninstalled ||
-       relay_app_settings_is_muted (&app->settings, relay_notifier_date (&self->context))))
+  if (alert == RELAY_ALERT_SIGN_IN)
+    relay_app_policy_set_sign_in_due (app, raised);
+  else if (!raised || alert == RELAY_ALERT_DISK_FULL || !relay_app_policy_is_silenced (app))
+    set_shared_alert ((Notifier *) desktop, name, alert, raised);
+}
+
+static void
+on_cannot_start (const char *name, gpointer user_data)
+{
+  RelayAppPolicy *app = g_hash_table_lookup (((Notifier *) user_data)->context.apps, name);
+  RelayDesktopStatus status;
+
+  if (app == NULL)
     return;
-
-  if (alert == RELAY_ALERT_KEYRING_LOCKED) {
-    set_keyring_alert (self, name, raised);
-  } else if (!raised != !app->settings.stored.asked_to_sign_in) {
-    relay_app_settings_set_asked_to_sign_in (&app->settings, raised);
-    if (raised)
-      relay_app_policy_add_alert (app, RELAY_NOTIFICATION_SIGN_IN);
-    else
-      relay_app_policy_withdraw_alert (app, RELAY_NOTIFICATION_SIGN_IN);
-  }
+  relay_app_policy_read_status (app, &status);
+  relay_tray_add_notice (relay_app_policy_get_tray (app), "cannot-start",
+                         relay_content_new_for_cannot_start (name, status.name));
 }
 
 static void
-signed_in (RelayDesktop *desktop, const char *name, gboolean new_account)
+signed_in (RelayDesktop *desktop, const char *app, RelayAccountChange change)
+{
+  relay_app_policy_signed_in (ensure_app (desktop, app), change);
+  if (change != RELAY_SAME_ACCOUNT)
+    set_shared_alert ((Notifier *) desktop, app, RELAY_ALERT_KEYRING_LOCKED, FALSE);
+  save ((Notifier *) desktop);
+}
+
+static void
+session_ended (RelayDesktop *desktop, const char *app)
+{
+  relay_app_policy_clear_messages (ensure_app (desktop, app));
+  save ((Notifier *) desktop);
+}
+
+static void
+signed_out (RelayDesktop *desktop, const char *name)
 {
   Notifier *self = (Notifier *) desktop;
   RelayAppPolicy *app = ensure_app (desktop, name);
-  g_autoptr (GDesktopAppInfo) info = relay_app_settings_check_desktop_file (&app->settings);
 
-  if (new_account) {
-    relay_app_policy_leave_account (app);
-    set_keyring_alert (self, name, FALSE);
-  }
-  save (self);
-}
-
-static void
-signed_out (RelayDesktop *desktop, const char *app)
-{
-  Notifier *self = (Notifier *) desktop;
-
-  set_keyring_alert (self, app, FALSE);
-  relay_responder_forget (self->responder, app);
-  relay_badges_set (self->badges, app, 0);
-  relay_app_registry_remove (self->apps, app);
+  set_shared_alert (self, name, RELAY_ALERT_KEYRING_LOCKED, FALSE);
+  set_shared_alert (self, name, RELAY_ALERT_DISK_FULL, FALSE);
+  relay_responder_forget (self->responder, name);
+  relay_app_policy_leave_account (app);
+  update_badge (self, app);
+  relay_poster_remove_app (self->poster, app);
+  g_hash_table_remove (self->context.apps, name);
+  g_ptr_array_remove (self->apps, app);
 }
 
 static void
 read_status (RelayDesktop *desktop, const char *app, RelayDesktopStatus *status)
 {
-  RelayAppSettings *settings = &ensure_app (desktop, app)->settings;
-  g_autoptr (GDesktopAppInfo) info = relay_app_settings_check_desktop_file (settings);
-  gboolean muted = relay_app_settings_is_muted (settings, relay_notifier_date (settings->context));
-
-  *status = (RelayDesktopStatus){
-      .muted = muted,
-      .muted_until = muted ? settings->stored.muted_until : 0,
-      .badge = settings->stored.badge,
-      .name = settings->name,
-      .uninstalled = settings->uninstalled,
-  };
+  relay_app_policy_read_status (ensure_app (desktop, app), status);
 }
 
 static gboolean
@@ -472,23 +341,19 @@ gboolean
 relay_desktop_set_muted (RelayDesktop *desktop, const char *app, gboolean muted, guint32 seconds,
                          GError **error)
 {
-  RelayAppPolicy *policy = ensure_app (desktop, app);
-  gint64 date = relay_notifier_date (policy->settings.context);
+  gint64 date = relay_notifier_date (&((Notifier *) desktop)->context);
   gint64 until = muted && seconds > 0 ? (date + G_USEC_PER_SEC - 1) / G_USEC_PER_SEC + seconds : 0;
 
-  if (!relay_app_settings_save_mute (&policy->settings, muted, until, error))
+  if (!relay_app_policy_save_mute (ensure_app (desktop, app), muted, until, error))
     return FALSE;
-  if (muted) {
-    relay_queue_drop_waiting (policy->queue);
-    save ((Notifier *) desktop);
-  }
+  save ((Notifier *) desktop);
   return TRUE;
 }
 
 gboolean
 relay_desktop_set_badge (RelayDesktop *desktop, const char *app, guint32 count, GError **error)
 {
-  return relay_app_settings_save_badge (&ensure_app (desktop, app)->settings, count, error);
+  return relay_app_policy_save_badge (ensure_app (desktop, app), count, error);
 }
 
 gboolean
@@ -517,7 +382,7 @@ relay_desktop_set_buttons (RelayDesktop *desktop, const char *app, const char *c
 void
 relay_desktop_withdraw (RelayDesktop *desktop, const char *app, const RelayMatch *match)
 {
-  relay_app_policy_withdraw (ensure_app (desktop, app), match);
+  relay_queue_withdraw (relay_app_policy_get_queue (ensure_app (desktop, app)), match);
   save ((Notifier *) desktop);
 }
 
@@ -538,7 +403,7 @@ relay_desktop_set_visible (RelayDesktop *desktop, const char *app, const char *c
 void
 relay_desktop_caller_left (RelayDesktop *desktop, const char *caller)
 {
-  const GPtrArray *apps = relay_app_registry_list (((Notifier *) desktop)->apps);
+  const GPtrArray *apps = ((Notifier *) desktop)->apps;
 
   for (guint i = 0; i < apps->len; i++) {
     relay_app_policy_set_visible (apps->pdata[i], caller, NULL);
@@ -550,14 +415,51 @@ gboolean
 relay_desktop_is_busy (RelayDesktop *desktop)
 {
   Notifier *self = (Notifier *) desktop;
-  const GPtrArray *apps = relay_app_registry_list (self->apps);
 
-  for (guint i = 0; i < apps->len; i++) {
-    if (relay_app_policy_has_callers (apps->pdata[i]))
+  for (guint i = 0; i < self->apps->len; i++) {
+    if (relay_app_policy_has_callers (self->apps->pdata[i]) ||
+        relay_app_policy_get_badge (self->apps->pdata[i]) > 0)
       return TRUE;
   }
-  return relay_poster_is_busy (self->poster) || relay_responder_is_busy (self->responder) ||
-         !relay_badges_is_empty (self->badges);
+  return relay_poster_is_busy (self->poster) || relay_responder_is_busy (self->responder);
+}
+
+static void
+load_settings (const char *app, const RelayNotificationSettings *settings, gpointer desktop)
+{
+  relay_app_policy_load_settings (ensure_app (desktop, app), settings);
+}
+
+static void
+load_notification (const char *app, const RelayNotificationRecord *record, gpointer desktop)
+{
+  relay_app_policy_load_notification (ensure_app (desktop, app), record);
+}
+
+static void
+load_count (const char *app, const RelayTopicCount *count, gpointer desktop)
+{
+  relay_queue_load_count (relay_app_policy_get_queue (ensure_app (desktop, app)), count);
+}
+
+static void
+load (Notifier *self)
+{
+  static const RelayNotificationVisitor visitor = {load_settings, load_notification, load_count};
+  g_autoptr (GError) error = NULL;
+
+  relay_store_begin (self->context.store);
+  relay_store_load_notifications (self->context.store, &visitor, self);
+  if (!relay_store_commit (self->context.store, &error))
+    relay_message ("notifications-not-read", NULL, "Cannot read the stored notifications: %s",
+                   error->message);
+
+  /* The daemon may have ended between storing a mute and dropping what waited. */
+  for (guint i = 0; i < self->apps->len; i++) {
+    if (relay_app_policy_is_silenced (self->apps->pdata[i]))
+      relay_queue_drop_waiting (relay_app_policy_get_queue (self->apps->pdata[i]), "muted");
+    relay_notifier_queue_reconcile (&self->context);
+  }
 }
 
 RelayDesktop *
@@ -565,7 +467,6 @@ relay_notifier_new (GDBusConnection *bus, RelayStore *store, RelayClock *clock,
                     RelayConnector *connector)
 {
   Notifier *self = g_new0 (Notifier, 1);
-  const GPtrArray *apps;
 
   self->interface = (RelayDesktop){
       .wake = wake,
@@ -574,8 +475,10 @@ relay_notifier_new (GDBusConnection *bus, RelayStore *store, RelayClock *clock,
       .write_batch = write_batch,
       .end_batch = end_batch,
       .signed_in = signed_in,
+      .session_ended = session_ended,
       .signed_out = signed_out,
       .set_alert = set_alert,
+      .set_notice = set_notice,
       .read_status = read_status,
       .is_focused = is_focused,
       .resumed = resumed,
@@ -586,23 +489,18 @@ relay_notifier_new (GDBusConnection *bus, RelayStore *store, RelayClock *clock,
       .clock = clock,
       .images = relay_images_new (clock, connector),
       .reconcile = clock->new_timer (clock, reconcile, self),
+      .apps = g_hash_table_new (g_str_hash, g_str_equal),
   };
-  self->responder = relay_responder_new (&self->context);
+  self->responder = relay_responder_new (&self->context, on_cannot_start, self);
   self->poster = relay_poster_new (&self->context, self->responder);
-  self->apps = relay_app_registry_new (&self->context, self->poster);
-  self->badges = relay_badges_new (bus);
+  self->apps = g_ptr_array_new_with_free_func ((GDestroyNotify) relay_app_policy_free);
+  self->badges = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->own = relay_app_policy_new (&self->context, RELAY_COMMAND_APP);
-  self->locked_apps = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self->notices = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  for (gsize i = 0; i < G_N_ELEMENTS (self->alerted); i++)
+    self->alerted[i] = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   relay_poster_add_app (self->poster, self->own);
-
-  apps = relay_app_registry_list (self->apps);
-  for (guint i = 0; i < apps->len; i++) {
-    const RelayAppSettings *settings = &((RelayAppPolicy *) apps->pdata[i])->settings;
-
-    relay_badges_set (self->badges, settings->app, settings->stored.badge);
-  }
-  if (apps->len > 0)
-    relay_notifier_queue_reconcile (&self->context);
+  load (self);
   return &self->interface;
 }
 
@@ -614,13 +512,16 @@ relay_desktop_free (RelayDesktop *desktop)
   self->context.listener = NULL;
   relay_poster_free (self->poster);
   relay_responder_free (self->responder);
-  /* A click on it would reach nobody. */
-  relay_app_policy_withdraw_alert (self->own, RELAY_NOTIFICATION_KEYRING);
+  save (self);
   relay_app_policy_free (self->own);
-  relay_app_registry_free (self->apps);
+  g_hash_table_unref (self->context.apps);
+  g_ptr_array_unref (self->apps);
 
-  g_hash_table_unref (self->locked_apps);
-  relay_badges_free (self->badges);
+  for (gsize i = 0; i < G_N_ELEMENTS (self->alerted); i++)
+    g_hash_table_unref (self->alerted[i]);
+  g_hash_table_unref (self->notices);
+  g_clear_handle_id (&self->dock_watch, g_bus_unwatch_name);
+  g_hash_table_unref (self->badges);
   relay_images_free (self->context.images);
   self->context.clock->free_timer (self->context.reconcile);
   g_object_unref (self->context.bus);

@@ -8,11 +8,11 @@ typedef struct RelayPoster RelayPoster;
 
 /* `responder` must outlive it. */
 RelayPoster *relay_poster_new (const RelayNotifierContext *context, RelayResponder *responder);
-/* Does not wait for a hung server. */
+/* It waits a second at most for the server. */
 void relay_poster_free (RelayPoster *self);
 
 void relay_poster_add_app (RelayPoster *self, RelayAppPolicy *app);
-/* Its tray must be empty. */
+/* Nothing may be left in its tray. */
 void relay_poster_remove_app (RelayPoster *self, RelayAppPolicy *app);
 
 /* Starts the next post if there is none, and lowers `wake_at` to when it has more to do. */

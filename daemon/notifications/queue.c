@@ -1,70 +1,116 @@
-/* Chooses among an app's waiting notifications. */
+/* Chooses among an app's waiting notifications, so that a flood cannot fill the screen.
+ *
+ * A message waits in the tray until a server is there. It then gets a slot, in which its words and
+ * its image are made ready, and from which it is posted. A slot takes room in one of three rate
+ * limits, each of 5 posts in any 10 seconds:
+ *
+ * - Any message may use the ordinary one.
+ * - When that is used up, the second is for critical messages, and for those whose tag replaces a
+ *   notification on screen.
+ * - The third is for those whose tag replaces one that was never shown. Each is a new popup.
+ *
+ * A message that gets no slot is counted, and one summary stands for all that are counted. Only the
+ * replacement of one on screen is never counted, since the old text would stay: it waits a few
+ * seconds, and is then posted regardless. The tray has room for few waiting messages, so most of a
+ * flood is counted as it arrives.
+ *
+ * The counts are by topic, and are stored. The last few counted messages are also remembered one by
+ * one, in memory, so that the summary has a title, a tag counts once, and the app can withdraw
+ * them. Topics, tags and ids are match keys throughout. */
 #include "notifications/queue.h"
 
-#include "core/ports/clock.h"
-#include "notifications/content.h"
+#include "util/log.h"
 
 #define RATE_LIMIT 5
 #define RATE_WINDOW (10 * G_TIME_SPAN_SECOND)
-
-typedef struct {
-  gint64 free_at[RATE_LIMIT]; /* a ring: when each that was shown stops counting */
-  guint oldest;
-  guint reserved;
-} RateLimit;
-
-/* From when there is room for one more. RELAY_NEVER while all of it is reserved. */
-static gint64
-rate_limit_get_free_time (const RateLimit *self)
-{
-  if (self->reserved == RATE_LIMIT)
-    return RELAY_NEVER;
-  return self->free_at[(self->oldest + self->reserved) % RATE_LIMIT];
-}
-
-static void
-rate_limit_reserve (RateLimit *self)
-{
-  self->reserved++;
-}
-
-static void
-rate_limit_release (RateLimit *self)
-{
-  self->reserved--;
-}
-
-/* Counts a notification that was shown. Its reservation is still to be released. */
-static void
-rate_limit_spend (RateLimit *self, gint64 now)
-{
-  self->free_at[self->oldest] = now + RATE_WINDOW;
-  self->oldest = (self->oldest + 1) % RATE_LIMIT;
-}
+#define SUMMARY_INTERVAL G_TIME_SPAN_SECOND
+#define WAITING_TIMEOUT G_TIME_SPAN_DAY
 
 /* A wildcard can bring any number of topics. Those past the limit are counted under "". */
 #define MAX_TOPICS RELAY_MAX_MATCH_ITEMS
-#define MAX_TAGS 64
+/* Of the counted messages with a tag, and of those without. */
+#define MAX_REMEMBERED 64
+#define MAX_TITLE_BYTES 400
+
+/* After this many failures in a row, the cause may be the notification rather than the server. */
+#define FAILURES_BEFORE_PASSING 6
+/* Plasma's answer to one that reads the same as the last, within a second. */
+#define TWIN_ERROR "org.freedesktop.Notifications.Error.ExcessNotificationGeneration"
+
+/* All zeros is an unused one. */
+typedef struct {
+  gint64 free_at[RATE_LIMIT]; /* a ring: when each that was shown stops counting */
+  guint oldest;
+  guint reserved; /* by slots */
+} RateLimit;
+
+typedef struct {
+  RelayNotification *notification; /* (owned) */
+  RelayDraft *draft;               /* (owned) */
+  RateLimit *limit;                /* (nullable) */
+  gboolean is_twin;
+  gboolean lets_others_pass;
+} Slot;
 
 typedef struct {
   RelayTopicCount stored; /* its topic is owned */
-  guint64 in_batch;
-  guint64 posting;
+  guint64 in_batch;       /* taken back if the next commit fails */
+  guint64 posting;        /* included in the summary that is being posted */
   gboolean dirty;
 } Count;
 
 typedef struct {
-  char *tag;
-  char *topic;
-} CountedTag;
+  Count *count;
+  guint64 serial;
+  char *tag;   /* (nullable) */
+  char *id;    /* (nullable) */
+  char *title; /* (nullable) */
+} Remembered;
 
-struct RelaySummary {
-  GHashTable *counts; /* topic → Count (owned) */
-  GQueue tags;        /* CountedTag (owned), oldest first */
+struct RelayQueue {
+  const RelayNotifierContext *context;
+  const char *app;
+  RelayTray *tray;
+  RelayFindAppFunc find_app;
+  gpointer user_data;
+
+  GPtrArray *slots; /* (owned): Slot */
+  RateLimit ordinary;
+  RateLimit extra;
+  RateLimit unshown;
+
+  GHashTable *counts;    /* (owned): topic → Count */
+  GPtrArray *remembered; /* (owned): Remembered, oldest first */
+  guint remembered_tags;
   guint64 total;
-  gboolean has_shown;
-  gboolean dirty;
+  gboolean has_shown_counts;
+  gboolean counts_dirty;
+  gint64 summary_at;
+
+  guint64 noted_serial; /* the last message of which the trace says that it lacks a server */
+  gboolean last_post_worked;
+  guint failures;
+  GTimeSpan retry_delay;
+  gint64 retry_at;
+  GTimeSpan twin_delay;
+  gint64 twin_at;
 };
+
+/* From when there is room for one more. RELAY_NEVER while all of it is reserved. */
+static gint64
+get_free_time (const RateLimit *limit)
+{
+  if (limit->reserved == RATE_LIMIT)
+    return RELAY_NEVER;
+  return limit->free_at[(limit->oldest + limit->reserved) % RATE_LIMIT];
+}
+
+static void
+log_fate (const RelayQueue *self, const RelayNotificationRecord *record, const char *fate)
+{
+  if (record->topic != NULL && record->state == RELAY_NOTIFICATION_WAITING)
+    relay_log_fate (self->app, record->topic, record->message_id, fate);
+}
 
 static void
 count_free (gpointer data)
@@ -76,40 +122,18 @@ count_free (gpointer data)
 }
 
 static void
-counted_tag_free (gpointer data)
+remembered_free (gpointer data)
 {
-  CountedTag *counted = data;
+  Remembered *message = data;
 
-  g_free (counted->tag);
-  g_free (counted->topic);
-  g_free (counted);
-}
-
-RelaySummary *
-relay_summary_new (void)
-{
-  RelaySummary *self = g_new0 (RelaySummary, 1);
-
-  self->counts = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, count_free);
-  return self;
-}
-
-void
-relay_summary_free (RelaySummary *self)
-{
-  g_hash_table_unref (self->counts);
-  g_queue_clear_full (&self->tags, counted_tag_free);
-  g_free (self);
-}
-
-guint64
-relay_summary_get_total (const RelaySummary *self)
-{
-  return self->total;
+  g_free (message->tag);
+  g_free (message->id);
+  g_free (message->title);
+  g_free (message);
 }
 
 static Count *
-ensure_count (RelaySummary *self, const char *topic)
+ensure_count (RelayQueue *self, const char *topic)
 {
   Count *count = g_hash_table_lookup (self->counts, topic);
 
@@ -125,9 +149,36 @@ ensure_count (RelaySummary *self, const char *topic)
   return count;
 }
 
-static void
-lower (RelaySummary *self, Count *count, guint64 amount)
+static Remembered *
+get_remembered (const RelayQueue *self, guint index)
 {
+  return self->remembered->pdata[index];
+}
+
+static void
+forget (RelayQueue *self, guint index)
+{
+  self->remembered_tags -= get_remembered (self, index)->tag != NULL ? 1 : 0;
+  g_ptr_array_remove_index (self->remembered, index);
+}
+
+/* Returns its index, or -1. */
+static int
+find_counted_tag (const RelayQueue *self, const char *tag)
+{
+  int index = tag != NULL ? (int) self->remembered->len - 1 : -1;
+
+  while (index >= 0 && g_strcmp0 (get_remembered (self, index)->tag, tag) != 0)
+    index--;
+  return index;
+}
+
+/* It forgets the topic's oldest messages, until it remembers no more than are counted. */
+static void
+lower (RelayQueue *self, Count *count, guint64 amount)
+{
+  guint64 kept = 0;
+
   amount = MIN (amount, count->stored.count);
   if (amount == 0)
     return;
@@ -136,99 +187,74 @@ lower (RelaySummary *self, Count *count, guint64 amount)
   count->stored.count -= amount;
   count->stored.shown = MIN (count->stored.shown, count->stored.count);
   count->posting = MIN (count->posting, count->stored.count);
-  self->dirty = count->dirty = TRUE;
-}
-
-/* After a count is lowered by more than one, there is no telling whose tags it still includes. */
-static void
-forget_tags (RelaySummary *self, const Count *count)
-{
-  for (GList *link = self->tags.head, *next; link != NULL; link = next) {
-    next = link->next;
-    if (g_str_equal (((CountedTag *) link->data)->topic, count->stored.topic)) {
-      counted_tag_free (link->data);
-      g_queue_delete_link (&self->tags, link);
-    }
+  self->counts_dirty = count->dirty = TRUE;
+  for (guint i = self->remembered->len; i-- > 0;) {
+    if (get_remembered (self, i)->count == count && ++kept > count->stored.count)
+      forget (self, i);
   }
 }
 
 static void
-lower_many (RelaySummary *self, Count *count, guint64 amount)
+uncount (RelayQueue *self, guint index)
 {
-  if (amount > 0)
-    forget_tags (self, count);
-  lower (self, count, amount);
+  Count *count = get_remembered (self, index)->count;
+
+  forget (self, index);
+  lower (self, count, 1);
 }
 
-void
-relay_summary_add (RelaySummary *self, const char *topic, const char *tag, gint64 date,
-                   gboolean in_batch)
+static void
+remember (RelayQueue *self, Remembered *message)
 {
-  CountedTag *counted;
+  gboolean has_tag = message->tag != NULL;
+  guint index = self->remembered->len;
+
+  while (index > 0 && get_remembered (self, index - 1)->serial > message->serial)
+    index--;
+  g_ptr_array_insert (self->remembered, (int) index, message);
+  self->remembered_tags += has_tag ? 1 : 0;
+
+  if (MAX (self->remembered_tags, self->remembered->len - self->remembered_tags) <= MAX_REMEMBERED)
+    return;
+  for (index = 0; (get_remembered (self, index)->tag != NULL) != has_tag;)
+    index++;
+  forget (self, index);
+}
+
+static void
+count_message (RelayQueue *self, const RelayNotificationRecord *record, guint64 serial,
+               const char *title, gboolean in_batch)
+{
+  int earlier = find_counted_tag (self, record->tag);
+  Remembered *message = g_new (Remembered, 1);
   Count *count;
 
-  if (tag != NULL && relay_summary_has_tag (self, tag))
-    return;
-
-  count = ensure_count (self, topic != NULL ? topic : "");
-  self->total++;
-  count->stored.count++;
-  count->stored.updated = MAX (count->stored.updated, date);
-  count->in_batch += in_batch ? 1 : 0;
-  self->dirty = count->dirty = TRUE;
-  if (tag == NULL)
-    return;
-
-  counted = g_new (CountedTag, 1);
-  *counted = (CountedTag){g_strdup (tag), g_strdup (count->stored.topic)};
-  g_queue_push_tail (&self->tags, counted);
-  if (self->tags.length > MAX_TAGS)
-    counted_tag_free (g_queue_pop_head (&self->tags));
-}
-
-static GList *
-find_tag (const RelaySummary *self, const char *tag)
-{
-  GList *link = self->tags.head;
-
-  while (link != NULL && !g_str_equal (((CountedTag *) link->data)->tag, tag))
-    link = link->next;
-  return link;
-}
-
-gboolean
-relay_summary_has_tag (const RelaySummary *self, const char *tag)
-{
-  return find_tag (self, tag) != NULL;
-}
-
-void
-relay_summary_remove_tag (RelaySummary *self, const char *tag)
-{
-  GList *link = find_tag (self, tag);
-
-  if (link == NULL)
-    return;
-  lower (self, ensure_count (self, ((CountedTag *) link->data)->topic), 1);
-  counted_tag_free (link->data);
-  g_queue_delete_link (&self->tags, link);
-}
-
-void
-relay_summary_remove_topics (RelaySummary *self, const RelayMatch *match)
-{
-  GHashTableIter iter;
-  Count *count;
-
-  g_hash_table_iter_init (&iter, self->counts);
-  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &count)) {
-    if (match == NULL || relay_match_fits (match, count->stored.topic, NULL, NULL))
-      lower_many (self, count, count->stored.count);
+  if (earlier >= 0) {
+    count = get_remembered (self, earlier)->count;
+    forget (self, earlier);
+  } else {
+    count = ensure_count (self, record->topic != NULL ? record->topic : "");
+    self->total++;
+    count->stored.count++;
+    count->stored.updated = MAX (count->stored.updated, record->created);
+    count->in_batch += in_batch ? 1 : 0;
+    self->counts_dirty = count->dirty = TRUE;
   }
+  *message = (Remembered){count, serial, g_strdup (record->tag),
+                          relay_match_key_new (record->message_id), g_strdup (title)};
+  remember (self, message);
+  log_fate (self, record, "counted");
 }
 
-void
-relay_summary_drop_unshown (RelaySummary *self, gint64 date)
+static const char *
+get_newest_title (const RelayQueue *self)
+{
+  return self->remembered->len > 0 ? get_remembered (self, self->remembered->len - 1)->title : NULL;
+}
+
+/* Stops counting what has not been shown, on the topics that have had no message since `date`. */
+static void
+drop_unshown_counts (RelayQueue *self, gint64 date)
 {
   GHashTableIter iter;
   Count *count;
@@ -236,52 +262,46 @@ relay_summary_drop_unshown (RelaySummary *self, gint64 date)
   g_hash_table_iter_init (&iter, self->counts);
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &count)) {
     if (count->stored.updated < date)
-      lower_many (self, count, count->stored.count - count->stored.shown);
+      lower (self, count, count->stored.count - count->stored.shown);
   }
 }
 
-void
-relay_summary_begin_post (RelaySummary *self)
-{
-  GHashTableIter iter;
-  Count *count;
-
-  g_hash_table_iter_init (&iter, self->counts);
-  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &count))
-    count->posting = count->stored.count;
-}
-
-void
-relay_summary_end_post (RelaySummary *self)
+/* Counting goes on during a post, so this notes what the summary includes as its post begins, and
+ * that it is shown when that has ended. */
+static void
+note_summary_post (RelayQueue *self, gboolean ended)
 {
   GHashTableIter iter;
   Count *count;
 
   g_hash_table_iter_init (&iter, self->counts);
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &count)) {
-    if (count->stored.shown != count->posting)
-      self->dirty = count->dirty = TRUE;
-    count->stored.shown = count->posting;
+    if (!ended) {
+      count->posting = count->stored.count;
+    } else if (count->stored.shown != count->posting) {
+      count->stored.shown = count->posting;
+      self->has_shown_counts = self->counts_dirty = count->dirty = TRUE;
+    }
   }
-  self->has_shown = TRUE;
 }
 
-void
-relay_summary_dismiss (RelaySummary *self)
+/* The summary has left the screen, and what it showed no longer counts. */
+static void
+drop_shown_counts (RelayQueue *self)
 {
   GHashTableIter iter;
   Count *count;
 
   g_hash_table_iter_init (&iter, self->counts);
-  while (self->has_shown && g_hash_table_iter_next (&iter, NULL, (gpointer *) &count)) {
-    lower_many (self, count, count->stored.shown);
+  while (self->has_shown_counts && g_hash_table_iter_next (&iter, NULL, (gpointer *) &count)) {
+    lower (self, count, count->stored.shown);
     count->stored.shown = 0;
   }
-  self->has_shown = FALSE;
+  self->has_shown_counts = FALSE;
 }
 
 void
-relay_summary_load (RelaySummary *self, const RelayTopicCount *stored)
+relay_queue_load_count (RelayQueue *self, const RelayTopicCount *stored)
 {
   Count *count = ensure_count (self, stored->topic);
 
@@ -289,80 +309,98 @@ relay_summary_load (RelaySummary *self, const RelayTopicCount *stored)
   count->stored.count += stored->count;
   count->stored.shown += MIN (stored->shown, stored->count);
   count->stored.updated = stored->updated;
-  self->has_shown = TRUE;
+  self->has_shown_counts = TRUE;
 }
 
-gboolean
-relay_summary_is_dirty (const RelaySummary *self)
+/* A replacement of a shown one always has room, as at most one waits for each of those. */
+static gboolean
+has_room (const RelayQueue *self, const RelayNotificationRecord *record)
 {
-  return self->dirty;
+  const GPtrArray *items = relay_tray_get_items (self->tray);
+  guint waiting = 0;
+
+  if (record->replacement == RELAY_REPLACES_SHOWN)
+    return TRUE;
+  for (guint i = items->len; i-- > 0 && waiting < RELAY_MAX_WAITING_NOTIFICATIONS;) {
+    const RelayNotificationRecord *other = &((RelayNotification *) items->pdata[i])->record;
+
+    if (other->state == RELAY_NOTIFICATION_WAITING && other->critical == record->critical &&
+        other->replacement == record->replacement)
+      waiting++;
+  }
+  return waiting < RELAY_MAX_WAITING_NOTIFICATIONS;
+}
+
+static void
+drop (RelayQueue *self, RelayNotification *notification, const char *fate)
+{
+  log_fate (self, &notification->record, fate);
+  relay_tray_withdraw (self->tray, notification);
+}
+
+/* Removes a waiting one with the record's tag, and returns what the record replaces. */
+static RelayReplacement
+replace_earlier (RelayQueue *self, const RelayNotificationRecord *record)
+{
+  RelayNotification *waiting =
+      relay_tray_find_replaced (self->tray, record, RELAY_NOTIFICATION_WAITING);
+  gboolean was_waiting = waiting != NULL;
+  gboolean was_shown = was_waiting && (waiting->posting != NULL ||
+                                       waiting->record.replacement == RELAY_REPLACES_SHOWN);
+
+  if (was_waiting && waiting->posting == NULL)
+    drop (self, waiting, "superseded");
+  if (was_shown ||
+      relay_tray_find_replaced (self->tray, record, RELAY_NOTIFICATION_SHOWN) != NULL ||
+      relay_tray_find_replaced (self->tray, record, RELAY_NOTIFICATION_EXPIRED) != NULL ||
+      relay_tray_find_replaced (self->tray, record, RELAY_NOTIFICATION_RESTORING) != NULL)
+    return RELAY_REPLACES_SHOWN;
+  return was_waiting || find_counted_tag (self, record->tag) >= 0 ? RELAY_REPLACES_UNSHOWN
+                                                                  : RELAY_REPLACES_NOTHING;
+}
+
+/* A title can be as long as a message. */
+static char *
+shorten_title (const char *title)
+{
+  gsize length = title != NULL ? strnlen (title, MAX_TITLE_BYTES) : 0;
+
+  if (length < MAX_TITLE_BYTES)
+    return g_strdup (title);
+  return g_strdup_printf ("%.*s…", (int) (g_utf8_prev_char (title + length) - title), title);
 }
 
 void
-relay_summary_write (RelaySummary *self, RelayStore *store, const char *app)
+relay_queue_add_message (RelayQueue *self, const RelayTopicOptions *options,
+                         const RelayArrival *arrival, RelayMessage **copy)
 {
-  GHashTableIter iter;
-  Count *count;
+  const AppwriteEnvelope *envelope = &arrival->envelope;
+  g_autofree char *title =
+      shorten_title (envelope->title != NULL ? envelope->title : options->title);
+  g_autofree char *topic = relay_match_key_new (arrival->message->topic);
+  g_autofree char *tag = relay_match_key_new (envelope->tag);
+  RelayNotificationRecord record = {
+      .created = arrival->message->received,
+      .topic = topic,
+      .tag = tag,
+      .message_id = (char *) arrival->id,
+      .fallback_title = options->title,
+      .report_opened = (options->flags & RELAY_TOPIC_OPENED) != 0,
+      .critical = envelope->critical,
+  };
 
-  g_hash_table_iter_init (&iter, self->counts);
-  while (self->dirty && g_hash_table_iter_next (&iter, NULL, (gpointer *) &count)) {
-    if (count->dirty)
-      relay_store_save_topic_count (store, app, &count->stored);
+  if (tag != NULL)
+    record.replacement = replace_earlier (self, &record);
+  if (!has_room (self, &record)) {
+    count_message (self, &record, relay_tray_take_serial (self->tray), title, TRUE);
+    return;
   }
+
+  if (*copy == NULL)
+    *copy = relay_message_copy_new (arrival->message);
+  (*copy)->shared = arrival->message->shared;
+  relay_tray_add (self->tray, &record, *copy, title);
 }
-
-void
-relay_summary_end_write (RelaySummary *self, gboolean stored)
-{
-  GHashTableIter iter;
-  Count *count;
-
-  g_hash_table_iter_init (&iter, self->counts);
-  while (self->dirty && g_hash_table_iter_next (&iter, NULL, (gpointer *) &count)) {
-    if (!stored)
-      lower_many (self, count, count->in_batch);
-    count->in_batch = 0;
-    count->dirty = count->dirty && !stored;
-    if (stored && count->stored.count == 0)
-      g_hash_table_iter_remove (&iter);
-  }
-  self->dirty = self->dirty && !stored;
-}
-
-/* After this many failures in a row, the cause may be the notification rather than the server. */
-#define FAILURES_BEFORE_PASSING 6
-/* Plasma's answer to one that reads the same as the last, within a second. */
-#define TWIN_ERROR "org.freedesktop.Notifications.Error.ExcessNotificationGeneration"
-
-/* For a notification that will be posted by itself. */
-typedef struct {
-  RelayNotification *notification; /* (owned) */
-  RelayDraft *draft;               /* (owned) */
-  RateLimit *limit;                /* (nullable) */
-  gboolean is_twin;
-  gboolean lets_others_pass;
-} Slot;
-
-struct RelayQueue {
-  const RelayNotifierContext *context;
-  RelayAppSettings *settings;
-  RelayTray *tray;
-  RelaySummary *summary;
-  GPtrArray *slots; /* (owned): Slot */
-
-  RateLimit ordinary;
-  /* For when that is used up. */
-  RateLimit extra;   /* critical ones, and RELAY_REPLACES_SHOWN */
-  RateLimit unshown; /* RELAY_REPLACES_UNSHOWN */
-  gint64 summary_at;
-
-  gboolean last_post_worked;
-  guint failures;
-  GTimeSpan retry_delay;
-  gint64 retry_at;
-  GTimeSpan twin_delay;
-  gint64 twin_at;
-};
 
 static gint64
 now (const RelayQueue *self)
@@ -386,7 +424,7 @@ slot_free (gpointer data)
   Slot *slot = data;
 
   if (slot->limit != NULL)
-    rate_limit_release (slot->limit);
+    slot->limit->reserved--;
   relay_draft_free (slot->draft);
   relay_notification_unref (slot->notification);
   g_free (slot);
@@ -404,33 +442,69 @@ find_slot (const RelayQueue *self, const RelayNotification *notification)
   return NULL;
 }
 
+/* Notifications were removed from the tray: no image of theirs may reach the cache any more. */
+static void
+prune_slots (RelayQueue *self)
+{
+  /* From the back, so that the end of one download does not start the next. */
+  for (guint i = self->slots->len; i-- > 0;) {
+    if (!relay_notification_is_pending (((Slot *) self->slots->pdata[i])->notification))
+      g_ptr_array_remove_index (self->slots, i);
+  }
+}
+
 static void
 move_to_summary (RelayQueue *self, RelayNotification *notification)
 {
-  const RelayNotificationRecord *record = &notification->record;
-
-  relay_summary_add (self->summary, record->topic, record->tag, record->created, FALSE);
+  count_message (self, &notification->record, notification->serial, notification->title, FALSE);
   relay_tray_remove (self->tray, notification);
+}
+
+static void
+uncount_matching (RelayQueue *self, const RelayMatch *match)
+{
+  GHashTableIter iter;
+  Count *count;
+
+  for (guint i = self->remembered->len; match != NULL && i-- > 0;) {
+    const Remembered *message = get_remembered (self, i);
+
+    if (relay_match_fits (match, NULL, message->tag, message->id))
+      uncount (self, i);
+  }
+  g_hash_table_iter_init (&iter, self->counts);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &count)) {
+    if (match == NULL || relay_match_fits (match, count->stored.topic, NULL, NULL))
+      lower (self, count, count->stored.count);
+  }
+}
+
+/* The app may show nothing more, so `notification` goes, with all that waits or is counted. */
+static void
+refuse (RelayQueue *self, RelayNotification *notification, const char *fate)
+{
+  drop (self, notification, fate);
+  uncount_matching (self, NULL);
+  relay_queue_drop_waiting (self, fate);
 }
 
 /* Returns NULL for one that cannot be posted, which is then GONE. */
 static Slot *
 add_slot (RelayQueue *self, RelayNotification *notification, RateLimit *limit, gboolean quiet)
 {
-  g_autoptr (GDesktopAppInfo) info = relay_app_settings_check_desktop_file (self->settings);
-  RelayDraft *draft = NULL;
+  g_autoptr (RelayDesktopFile) file = NULL;
+  RelayDraft *draft;
   Slot *slot;
 
-  if (self->settings->uninstalled) {
-    if (notification->record.state == RELAY_NOTIFICATION_RESTORING)
-      relay_tray_withdraw (self->tray, notification);
-    relay_summary_remove_topics (self->summary, NULL);
-    relay_queue_drop_waiting (self);
+  if (notification->record.kind == RELAY_NOTIFICATION_NOTICE) {
+    draft = relay_draft_new_with_content (notification->content, quiet);
+  } else if (self->find_app (self->user_data, &file)) {
+    draft = relay_draft_new (self->context, self->app, file, &notification->record,
+                             notification->title, notification->inherited, quiet);
+  } else {
+    refuse (self, notification, "uninstalled");
     return NULL;
   }
-
-  draft = relay_draft_new (self->context, self->settings->app, info, &notification->record,
-                           notification->inherited, quiet);
   if (draft == NULL) {
     if (notification->record.state == RELAY_NOTIFICATION_WAITING)
       move_to_summary (self, notification);
@@ -442,7 +516,7 @@ add_slot (RelayQueue *self, RelayNotification *notification, RateLimit *limit, g
   slot = g_new (Slot, 1);
   *slot = (Slot){relay_notification_ref (notification), draft, limit};
   if (limit != NULL)
-    rate_limit_reserve (limit);
+    limit->reserved++;
   g_ptr_array_add (self->slots, slot);
   return slot;
 }
@@ -453,8 +527,8 @@ static Slot *
 give_slot (RelayQueue *self, RelayNotification *notification, gint64 *wake_at)
 {
   const RelayNotificationRecord *record = &notification->record;
-  gint64 ordinary_at = rate_limit_get_free_time (&self->ordinary);
-  gint64 extra_at = rate_limit_get_free_time (&self->extra);
+  gint64 ordinary_at = get_free_time (&self->ordinary);
+  gint64 extra_at = get_free_time (&self->extra);
   gboolean replaces_shown = record->replacement == RELAY_REPLACES_SHOWN;
 
   if (record->state == RELAY_NOTIFICATION_RESTORING)
@@ -465,8 +539,7 @@ give_slot (RelayQueue *self, RelayNotification *notification, gint64 *wake_at)
     return add_slot (self, notification, &self->ordinary, FALSE);
   if (extra_at <= now (self) && (record->critical || replaces_shown))
     return add_slot (self, notification, &self->extra, FALSE);
-  if (record->replacement == RELAY_REPLACES_UNSHOWN &&
-      rate_limit_get_free_time (&self->unshown) <= now (self))
+  if (record->replacement == RELAY_REPLACES_UNSHOWN && get_free_time (&self->unshown) <= now (self))
     return add_slot (self, notification, &self->unshown, FALSE);
 
   if (replaces_shown) {
@@ -496,7 +569,10 @@ summary_is_outdated (const RelayQueue *self)
 {
   const RelayNotification *shown = find_shown_summary (self);
 
-  return relay_summary_get_total (self->summary) != (shown != NULL ? shown->record.count : 0);
+  if (shown == NULL)
+    return self->total > 0;
+  return self->total != shown->record.count ||
+         g_strcmp0 (get_newest_title (self), shown->title) != 0;
 }
 
 static Slot *
@@ -506,7 +582,7 @@ update_summary (RelayQueue *self, gint64 *wake_at)
   RelayNotificationRecord record = {
       .kind = RELAY_NOTIFICATION_SUMMARY,
       .created = relay_notifier_date (self->context),
-      .count = relay_summary_get_total (self->summary),
+      .count = self->total,
   };
   gboolean is_lower = shown != NULL && record.count < shown->record.count;
 
@@ -515,39 +591,35 @@ update_summary (RelayQueue *self, gint64 *wake_at)
   if (!summary_is_outdated (self) || !check_due (self, self->summary_at, wake_at))
     return NULL;
 
-  relay_summary_begin_post (self->summary);
-  return add_slot (self, relay_tray_add (self->tray, &record, NULL), NULL, is_lower);
+  note_summary_post (self, FALSE);
+  return add_slot (self, relay_tray_add (self->tray, &record, NULL, get_newest_title (self)), NULL,
+                   is_lower);
 }
 
-/* Whether it is too old, or was replaced during a post of it that then failed. */
-static gboolean
-is_obsolete (const RelayQueue *self, const RelayNotification *notification)
-{
-  const RelayNotificationRecord *record = &notification->record;
-  const RelayNotification *other;
-
-  if (record->state != RELAY_NOTIFICATION_WAITING)
-    return FALSE;
-  other = relay_tray_find_replaced (self->tray, record, RELAY_NOTIFICATION_WAITING);
-  return record->created < relay_notifier_date (self->context) - RELAY_WAITING_TIMEOUT ||
-         (other != NULL && other->record.id > record->id);
-}
-
+/* Drops what is too old, and what was replaced during a post of it that then failed. */
 static void
 drop_obsolete (RelayQueue *self)
 {
   const GPtrArray *items = relay_tray_get_items (self->tray);
+  gint64 oldest = relay_notifier_date (self->context) - WAITING_TIMEOUT;
 
   for (guint i = items->len; i-- > 0;) {
-    if (is_obsolete (self, items->pdata[i]))
-      relay_tray_remove (self->tray, items->pdata[i]);
+    RelayNotification *item = items->pdata[i];
+    const RelayNotification *other;
+
+    if (item->record.state != RELAY_NOTIFICATION_WAITING)
+      continue;
+    other = relay_tray_find_replaced (self->tray, &item->record, RELAY_NOTIFICATION_WAITING);
+    if (item->record.created < oldest)
+      drop (self, item, "expired");
+    else if (other != NULL && other->serial > item->serial)
+      drop (self, item, "superseded");
   }
-  relay_queue_prune (self);
+  prune_slots (self);
 
   if (find_shown_summary (self) == NULL)
-    relay_summary_dismiss (self->summary);
-  relay_summary_drop_unshown (self->summary,
-                              relay_notifier_date (self->context) - RELAY_WAITING_TIMEOUT);
+    drop_shown_counts (self);
+  drop_unshown_counts (self, oldest);
 }
 
 /* Once the server takes posts, all that wait are sorted at once. Otherwise the rate limit would
@@ -600,6 +672,25 @@ relay_queue_next (RelayQueue *self, RelayContent **content, gint64 *wake_at)
 }
 
 gboolean
+relay_queue_wait_for_server (RelayQueue *self, gint64 *wake_at)
+{
+  const GPtrArray *items = relay_tray_get_items (self->tray);
+
+  if (!relay_queue_has_work (self))
+    return FALSE;
+  drop_obsolete (self);
+  *wake_at = MIN (*wake_at, now (self) + G_TIME_SPAN_HOUR);
+  for (guint i = 0; i < items->len; i++) {
+    const RelayNotification *item = items->pdata[i];
+
+    if (item->serial > self->noted_serial)
+      log_fate (self, &item->record, "no-server");
+    self->noted_serial = MAX (self->noted_serial, item->serial);
+  }
+  return relay_queue_has_work (self);
+}
+
+gboolean
 relay_queue_has_work (const RelayQueue *self)
 {
   return relay_tray_count (self->tray, RELAY_NOTIFICATION_WAITING) > 0 ||
@@ -614,24 +705,26 @@ is_new_summary (const RelayNotification *notification)
          notification->record.state == RELAY_NOTIFICATION_WAITING;
 }
 
-void
-relay_queue_posted (RelayQueue *self, RelayNotification *notification, const RelayPosted *posted)
+static void
+note_success (RelayQueue *self, Slot *slot)
 {
-  Slot *slot = find_slot (self, notification);
+  const RelayNotificationRecord *record = &slot->notification->record;
+  int counted = find_counted_tag (self, record->tag);
 
+  log_fate (self, record, "shown");
   self->last_post_worked = TRUE;
   self->failures = 0;
   self->retry_delay = self->twin_delay = 0;
-  if (is_new_summary (notification)) {
-    relay_summary_end_post (self->summary);
-    self->summary_at = now (self) + RELAY_SUMMARY_INTERVAL;
+  if (is_new_summary (slot->notification)) {
+    note_summary_post (self, TRUE);
+    self->summary_at = now (self) + SUMMARY_INTERVAL;
   }
-  if (notification->record.tag != NULL)
-    relay_summary_remove_tag (self->summary, notification->record.tag);
-  if (slot->limit != NULL)
-    rate_limit_spend (slot->limit, now (self));
-  relay_tray_end_post (self->tray, notification, posted);
-  g_ptr_array_remove (self->slots, slot);
+  if (counted >= 0 && get_remembered (self, counted)->serial < slot->notification->serial)
+    uncount (self, counted);
+  if (slot->limit != NULL) {
+    slot->limit->free_at[slot->limit->oldest] = now (self) + RATE_WINDOW;
+    slot->limit->oldest = (slot->limit->oldest + 1) % RATE_LIMIT;
+  }
 }
 
 static void
@@ -639,7 +732,8 @@ back_off (RelayQueue *self, Slot *slot, const GError *error)
 {
   self->last_post_worked = FALSE;
   if (self->failures++ == 0)
-    g_message ("Cannot show a notification of %s yet: %s", self->settings->app, error->message);
+    relay_message ("notification-refused", self->app, "Cannot show a notification of %s yet: %s",
+                   self->app, error->message);
   slot->lets_others_pass = self->failures >= FAILURES_BEFORE_PASSING;
 
   /* A call that timed out has already waited 25 seconds, and a hung server answers the next one as
@@ -650,10 +744,10 @@ back_off (RelayQueue *self, Slot *slot, const GError *error)
   self->retry_at = now (self) + self->retry_delay;
 }
 
-void
-relay_queue_failed (RelayQueue *self, RelayNotification *notification, const GError *error)
+static void
+note_failure (RelayQueue *self, Slot *slot, const GError *error)
 {
-  Slot *slot = find_slot (self, notification);
+  RelayNotification *notification = slot->notification;
   g_autofree char *name = g_dbus_error_get_remote_error (error);
 
   slot->is_twin = g_strcmp0 (name, TWIN_ERROR) == 0;
@@ -664,7 +758,6 @@ relay_queue_failed (RelayQueue *self, RelayNotification *notification, const GEr
     back_off (self, slot, error);
   }
 
-  relay_tray_end_post (self->tray, notification, NULL);
   for (guint i = 0; i < self->slots->len; i++) {
     const Slot *prepared = self->slots->pdata[i];
 
@@ -677,37 +770,109 @@ relay_queue_failed (RelayQueue *self, RelayNotification *notification, const GEr
     if (slot->is_twin)
       self->summary_at = self->twin_at;
     relay_tray_remove (self->tray, notification);
-    relay_queue_prune (self);
   }
 }
 
 void
-relay_queue_prune (RelayQueue *self)
+relay_queue_end_post (RelayQueue *self, RelayNotification *notification, RelayContent *content,
+                      const RelayPostResult *result)
 {
-  /* From the back, so that the end of one download does not start the next. */
-  for (guint i = self->slots->len; i-- > 0;) {
-    if (!relay_notification_is_pending (((Slot *) self->slots->pdata[i])->notification))
-      g_ptr_array_remove_index (self->slots, i);
-  }
+  g_autoptr (RelayNotification) posted = relay_notification_ref (notification);
+  Slot *slot = find_slot (self, posted);
+
+  /* It has no slot if it left the screen while it was being restored. */
+  if (slot != NULL && result->error == NULL && !result->forbidden)
+    note_success (self, slot);
+  relay_tray_end_post (self->tray, posted, content, result);
+  if (result->forbidden)
+    refuse (self, posted, "not-permitted");
+  else if (slot != NULL && result->error != NULL)
+    note_failure (self, slot, result->error);
+  prune_slots (self);
 }
 
 void
-relay_queue_drop_waiting (RelayQueue *self)
+relay_queue_withdraw (RelayQueue *self, const RelayMatch *match)
+{
+  const GPtrArray *items = relay_tray_get_items (self->tray);
+
+  for (guint i = items->len; i-- > 0;) {
+    RelayNotification *item = items->pdata[i];
+    const RelayNotificationRecord *record = &item->record;
+
+    if (match == NULL || relay_match_fits (match, record->topic, record->tag, record->message_id))
+      drop (self, item, "withdrawn");
+  }
+  uncount_matching (self, match);
+  prune_slots (self);
+  if (match == NULL)
+    relay_image_cache_erase (self->app);
+  relay_notifier_queue_reconcile (self->context);
+}
+
+void
+relay_queue_clear_messages (RelayQueue *self)
+{
+  relay_tray_withdraw_kind (self->tray, RELAY_NOTIFICATION_MESSAGE, NULL);
+  relay_tray_withdraw_kind (self->tray, RELAY_NOTIFICATION_SUMMARY, NULL);
+  uncount_matching (self, NULL);
+  prune_slots (self);
+  relay_image_cache_erase (self->app);
+}
+
+void
+relay_queue_drop_waiting (RelayQueue *self, const char *fate)
 {
   const GPtrArray *items = relay_tray_get_items (self->tray);
 
   for (guint i = items->len; i-- > 0;) {
     RelayNotification *item = items->pdata[i];
 
-    if (item->record.state != RELAY_NOTIFICATION_WAITING)
-      continue;
-    /* The person has not seen it, and is to be asked when the app may notify again. */
-    if (item->record.kind == RELAY_NOTIFICATION_SIGN_IN)
-      relay_app_settings_set_asked_to_sign_in (self->settings, FALSE);
-    relay_tray_remove (self->tray, item);
+    if (item->record.state == RELAY_NOTIFICATION_WAITING &&
+        item->record.kind != RELAY_NOTIFICATION_NOTICE)
+      drop (self, item, fate);
   }
-  relay_summary_drop_unshown (self->summary, RELAY_NEVER);
-  relay_queue_prune (self);
+  drop_unshown_counts (self, RELAY_NEVER);
+  prune_slots (self);
+}
+
+gboolean
+relay_queue_is_dirty (const RelayQueue *self)
+{
+  return self->counts_dirty || relay_tray_is_dirty (self->tray);
+}
+
+void
+relay_queue_write (RelayQueue *self)
+{
+  GHashTableIter iter;
+  Count *count;
+
+  relay_tray_write (self->tray);
+  g_hash_table_iter_init (&iter, self->counts);
+  while (self->counts_dirty && g_hash_table_iter_next (&iter, NULL, (gpointer *) &count)) {
+    if (count->dirty)
+      relay_store_save_topic_count (self->context->store, self->app, &count->stored);
+  }
+}
+
+void
+relay_queue_end_write (RelayQueue *self, gboolean stored)
+{
+  GHashTableIter iter;
+  Count *count;
+
+  relay_tray_end_write (self->tray, stored);
+  g_hash_table_iter_init (&iter, self->counts);
+  while (self->counts_dirty && g_hash_table_iter_next (&iter, NULL, (gpointer *) &count)) {
+    if (!stored)
+      lower (self, count, count->in_batch);
+    count->in_batch = 0;
+    count->dirty = count->dirty && !stored;
+    if (stored && count->stored.count == 0)
+      g_hash_table_iter_remove (&iter);
+  }
+  self->counts_dirty = self->counts_dirty && !stored;
 }
 
 void
@@ -720,15 +885,15 @@ relay_queue_retry_now (RelayQueue *self)
 }
 
 RelayQueue *
-relay_queue_new (RelayAppSettings *settings, RelayTray *tray, RelaySummary *summary)
+relay_queue_new (const RelayNotifierContext *context, const char *app, RelayTray *tray,
+                 RelayFindAppFunc find_app, gpointer user_data)
 {
-  RelayQueue *self = g_new0 (RelayQueue, 1);
+  RelayQueue *self = g_new (RelayQueue, 1);
 
-  self->context = settings->context;
-  self->settings = settings;
-  self->tray = tray;
-  self->summary = summary;
+  *self = (RelayQueue){context, app, tray, find_app, user_data};
   self->slots = g_ptr_array_new_with_free_func (slot_free);
+  self->counts = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, count_free);
+  self->remembered = g_ptr_array_new_with_free_func (remembered_free);
   return self;
 }
 
@@ -738,5 +903,7 @@ relay_queue_free (RelayQueue *self)
   while (self->slots->len > 0)
     g_ptr_array_remove_index (self->slots, self->slots->len - 1);
   g_ptr_array_unref (self->slots);
+  g_ptr_array_unref (self->remembered);
+  g_hash_table_unref (self->counts);
   g_free (self);
 }

@@ -1,69 +1,51 @@
 /* One app's waiting notifications: which is posted next, which are only counted, and when to try
- * again. */
+ * again. A `fate` is the word that the trace gives a message. */
 #pragma once
 
-#include "core/ports/notification-store.h"
-#include "notifications/app-settings.h"
-#include "notifications/content.h"
-#include "notifications/match.h"
 #include "notifications/tray.h"
 
-typedef struct RelaySummary RelaySummary;
-
-RelaySummary *relay_summary_new (void);
-void relay_summary_free (RelaySummary *self);
-
-guint64 relay_summary_get_total (const RelaySummary *self);
-
-/* `tag` may be NULL, and counts once. With `in_batch`, it is taken back if the next commit fails.
- */
-void relay_summary_add (RelaySummary *self, const char *topic, const char *tag, gint64 date,
-                        gboolean in_batch);
-/* Whether one of the messages that were counted last has that tag. */
-gboolean relay_summary_has_tag (const RelaySummary *self, const char *tag);
-/* Stops counting that message, as a later one with its tag has been shown. */
-void relay_summary_remove_tag (RelaySummary *self, const char *tag);
-/* Stops counting the topics of `match`, or all for NULL. */
-void relay_summary_remove_topics (RelaySummary *self, const RelayMatch *match);
-/* Stops counting what has not been shown, on the topics that have had no message since `date`. */
-void relay_summary_drop_unshown (RelaySummary *self, gint64 date);
-
-/* Counting goes on during a post, so it notes what the post includes, and then that it is shown. */
-void relay_summary_begin_post (RelaySummary *self);
-void relay_summary_end_post (RelaySummary *self);
-/* The summary has left the screen, and what it showed no longer counts. */
-void relay_summary_dismiss (RelaySummary *self);
-
-void relay_summary_load (RelaySummary *self, const RelayTopicCount *stored);
-gboolean relay_summary_is_dirty (const RelaySummary *self);
-/* Inside a transaction, whose outcome the second call gives. */
-void relay_summary_write (RelaySummary *self, RelayStore *store, const char *app);
-void relay_summary_end_write (RelaySummary *self, gboolean stored);
-
-#define RELAY_SUMMARY_INTERVAL G_TIME_SPAN_SECOND
+/* How many ordinary notifications of an app wait in full. Critical ones have as many places of
+ * their own, and so have replacements of those that were never shown. */
+#define RELAY_MAX_WAITING_NOTIFICATIONS 16
 /* The longest that the rate limit holds back a replacement. Its image may take 3 seconds more. */
 #define RELAY_REPLACEMENT_TIMEOUT (6 * G_TIME_SPAN_SECOND)
-#define RELAY_WAITING_TIMEOUT G_TIME_SPAN_DAY
 
 typedef struct RelayQueue RelayQueue;
 
-/* All three must outlive it. */
-RelayQueue *relay_queue_new (RelayAppSettings *settings, RelayTray *tray, RelaySummary *summary);
-void relay_queue_free (RelayQueue *self);
+/* Gives the app's desktop file or NULL, and returns FALSE if the app is uninstalled. */
+typedef gboolean (*RelayFindAppFunc) (gpointer user_data, RelayDesktopFile **file);
 
+/* `app` and `tray` must outlive it. */
+RelayQueue *relay_queue_new (const RelayNotifierContext *context, const char *app, RelayTray *tray,
+                             RelayFindAppFunc find_app, gpointer user_data);
+void relay_queue_free (RelayQueue *self);
+void relay_queue_load_count (RelayQueue *self, const RelayTopicCount *stored);
+
+/* As relay_app_policy_offer(), for a message that is parsed and is to give a notification. */
+void relay_queue_add_message (RelayQueue *self, const RelayTopicOptions *options,
+                              const RelayArrival *arrival, RelayMessage **copy);
 gboolean relay_queue_has_work (const RelayQueue *self);
 
 /* Returns what to post now, and its content, both borrowed. Otherwise it returns NULL, and lowers
  * `wake_at` if there is a time at which that may change. Nothing of the app may be being posted. */
 RelayNotification *relay_queue_next (RelayQueue *self, RelayContent **content, gint64 *wake_at);
-/* One of these tells what became of it, unless it is GONE. */
-void relay_queue_posted (RelayQueue *self, RelayNotification *notification,
-                         const RelayPosted *posted);
-void relay_queue_failed (RelayQueue *self, RelayNotification *notification, const GError *error);
-
-/* Notifications were removed from the tray: no image of theirs may reach the cache any more. */
-void relay_queue_prune (RelayQueue *self);
-/* Removes all that waits, counted or in full. */
-void relay_queue_drop_waiting (RelayQueue *self);
+/* Tells what became of it, unless it is GONE. */
+void relay_queue_end_post (RelayQueue *self, RelayNotification *notification, RelayContent *content,
+                           const RelayPostResult *result);
+/* In place of relay_queue_next(), while there is no server. Returns whether any waits. */
+gboolean relay_queue_wait_for_server (RelayQueue *self, gint64 *wake_at);
 /* A new server has come. */
 void relay_queue_retry_now (RelayQueue *self);
+
+/* Those that fit, or all for NULL, whether they are shown, waiting or counted. */
+void relay_queue_withdraw (RelayQueue *self, const RelayMatch *match);
+/* Withdraws those of all messages, and leaves no room for a late press. */
+void relay_queue_clear_messages (RelayQueue *self);
+/* Removes all that waits, counted or in full. */
+void relay_queue_drop_waiting (RelayQueue *self, const char *fate);
+
+/* These include the tray. The second belongs inside a transaction, whose outcome the third gives.
+ */
+gboolean relay_queue_is_dirty (const RelayQueue *self);
+void relay_queue_write (RelayQueue *self);
+void relay_queue_end_write (RelayQueue *self, gboolean stored);

@@ -1,248 +1,239 @@
-/* Turns clicks and presses into inbox entries. */
+/* Turns clicks and presses into inbox entries, and starts the app that is to read them. */
 #include "notifications/responder.h"
 
 #include "notifications/launcher.h"
 #include "notifications/server.h"
+#include "util/log.h"
 
 /* An app that runs without a bus name cannot be presented, but reads its entry within this time. */
 #define UNCLAIMED_TIMEOUT (500 * G_TIME_SPAN_MILLISECOND)
 
 struct RelayResponder {
   const RelayNotifierContext *context;
+  RelayCannotStartFunc cannot_start;
+  gpointer user_data;
   GCancellable *cancellable; /* (owned) */
-  guint presentations;       /* under way */
-  GQueue unclaimed;          /* (owned): Presentation that failed, oldest first */
+  guint starts;              /* under way */
+  GQueue failed;             /* (owned): Start, oldest first */
 
-  GQueue unstored; /* (owned): Entry, oldest first */
+  GQueue unstored; /* (owned): Press, oldest first */
   GTimeSpan retry_delay;
   gint64 retry_at;
 };
 
-/* A response on its way to the inbox. */
 typedef struct {
   char *app;
   gint64 notification;
-  RelayNotificationBody *body;  /* (owned) */
   RelayInteraction interaction; /* (owned) */
   RelayPlace to_close;          /* its server is NULL for none */
-} Entry;
+} Press;
 
 typedef struct {
   RelayResponder *self;
   char *app;
   guint64 opened_entry; /* to remove if the app cannot be started, or 0 */
-  gint64 remove_at;
-} Presentation;
+  gint64 give_up_at;
+} Start;
 
 static void
-presentation_free (Presentation *presentation)
+start_free (Start *start)
 {
-  g_free (presentation->app);
-  g_free (presentation);
-}
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Presentation, presentation_free)
-
-/* Returns NULL for a notification without a message. */
-static Entry *
-entry_new (RelayStore *store, const RelayResponse *response)
-{
-  const RelayInteraction *interaction = &response->interaction;
-  const RelayPlace *place = &response->notification->place;
-  RelayNotificationBody *body;
-  Entry *entry;
-
-  relay_store_begin (store);
-  body = relay_store_read_notification (store, response->notification->id);
-  relay_store_commit (store, NULL);
-  if (body == NULL)
-    return NULL;
-
-  entry = g_new (Entry, 1);
-  *entry = (Entry){
-      .app = g_strdup (response->app),
-      .notification = response->notification->id,
-      .body = body,
-      .interaction = {interaction->opened, g_strdup (interaction->action),
-                      g_strdup (interaction->reply)},
-      .to_close = {response->close ? g_strdup (place->server) : NULL, place->id},
-  };
-  return entry;
+  g_free (start->app);
+  g_free (start);
 }
 
 static void
-entry_free (gpointer data)
+press_free (gpointer data)
 {
-  Entry *entry = data;
+  Press *press = data;
 
-  g_free (entry->app);
-  relay_notification_body_free (entry->body);
-  g_free ((char *) entry->interaction.action);
-  g_free ((char *) entry->interaction.reply);
-  g_free (entry->to_close.server);
-  g_free (entry);
+  g_free (press->app);
+  g_free ((char *) press->interaction.action);
+  g_free ((char *) press->interaction.reply);
+  g_free (press->to_close.server);
+  g_free (press);
 }
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Entry, entry_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Start, start_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Press, press_free)
 
-static void
-close_notification (RelayResponder *self, const Entry *entry)
-{
-  if (entry->to_close.server != NULL)
-    relay_server_close (self->context->bus, &entry->to_close);
-}
-
-/* Returns its id, or 0. A press also removes its notification in this commit, so that after a crash
- * the person is not asked what they have already answered. Its entry takes over the pages that
- * this frees, so it can use the reserve. */
+/* Returns the entry's id, or 0 after a failure and for a notification whose message is gone. A
+ * press also removes its notification in this commit, so that after a crash the person is not asked
+ * what they have already answered. Its entry takes over the pages that this frees, so it can use
+ * the reserve. */
 static guint64
-store_entry (RelayResponder *self, const Entry *entry, GError **error)
+store_entry (RelayResponder *self, gint64 notification, const RelayInteraction *interaction,
+             GError **error)
 {
   RelayStore *store = self->context->store;
-  guint64 id;
+  g_autoptr (RelayNotificationBody) body = NULL;
+  guint64 id = 0;
 
   relay_store_begin (store);
-  if (entry->interaction.action != NULL) {
+  body = relay_store_read_notification (store, notification);
+  if (interaction->action != NULL) {
     relay_store_allow_reserve (store);
-    relay_store_remove_notification (store, entry->notification);
+    relay_store_remove_notification (store, notification);
   }
-  id =
-      relay_store_add_entry (store, entry->body->inbox, &entry->body->message, &entry->interaction);
+  if (body != NULL)
+    id = relay_store_add_entry (store, body->inbox, &body->message, interaction);
   return relay_store_commit (store, error) ? id : 0;
 }
 
 /* Returns whether the app is there to take it. */
 static gboolean
-announce_entry (RelayResponder *self, const Entry *entry)
+announce_entry (const RelayNotifierContext *context, const char *app)
 {
-  const RelayNotifierContext *context = self->context;
+  return context->listener != NULL && context->listener->entry_added (app, context->listener_data);
+}
 
-  return context->listener != NULL &&
-         context->listener->entry_added (entry->app, context->listener_data);
+static gboolean
+is_running (const RelayNotifierContext *context, const char *app)
+{
+  return context->listener != NULL && context->listener->is_running != NULL &&
+         context->listener->is_running (app, context->listener_data);
 }
 
 static void
-on_presented (GObject *source, GAsyncResult *result, gpointer user_data)
+on_started (GObject *source, GAsyncResult *result, gpointer user_data)
 {
-  g_autoptr (Presentation) presentation = user_data;
-  RelayResponder *self = presentation->self;
+  g_autoptr (Start) start = user_data;
+  RelayResponder *self = start->self;
   g_autoptr (GError) error = NULL;
 
-  relay_app_present_finish (result, &error);
+  relay_app_start_finish (result, &error);
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return;
-  self->presentations--;
+  self->starts--;
   if (error == NULL)
     return;
 
-  g_message ("Cannot present the app of a clicked notification: %s", error->message);
-  if (presentation->opened_entry != 0 && !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_PENDING)) {
-    presentation->remove_at = relay_notifier_now (self->context) + UNCLAIMED_TIMEOUT;
-    g_queue_push_tail (&self->unclaimed, g_steal_pointer (&presentation));
+  relay_message ("app-not-started", start->app, "Cannot start %s for its notification: %s",
+                 start->app, error->message);
+  if (!relay_app_is_command (start->app)) {
+    start->give_up_at = relay_notifier_now (self->context) + UNCLAIMED_TIMEOUT;
+    g_queue_push_tail (&self->failed, g_steal_pointer (&start));
     relay_notifier_queue_reconcile (self->context);
   }
 }
 
-/* Left there, such an entry would open an old message at some later start of the app. Returns when
- * the next one is due. */
-static gint64
-remove_unclaimed (RelayResponder *self, gint64 until)
-{
-  RelayStore *store = self->context->store;
-  Presentation *next;
-
-  while ((next = g_queue_peek_head (&self->unclaimed)) != NULL && next->remove_at <= until) {
-    relay_store_begin (store);
-    relay_store_acknowledge (store, next->app, &next->opened_entry, 1);
-    relay_store_commit (store, NULL);
-    presentation_free (g_queue_pop_head (&self->unclaimed));
-  }
-  return next != NULL ? next->remove_at : RELAY_NEVER;
-}
-
 static void
-present (RelayResponder *self, const RelayResponse *response, guint64 opened_entry)
+start_app (RelayResponder *self, const char *app, RelayStartFlags flags, const char *token,
+           guint64 opened_entry)
 {
-  const char *target = relay_app_get_click_target (response->app);
-  Presentation *presentation;
+  const char *target = relay_app_get_click_target (app);
+  Start *start;
 
   if (target == NULL)
     return;
-  presentation = g_new (Presentation, 1);
-  *presentation = (Presentation){self, g_strdup (response->app),
-                                 relay_app_is_command (response->app) ? 0 : opened_entry};
-  self->presentations++;
-  relay_app_present_async (self->context->bus, target, response->token, self->cancellable,
-                           on_presented, presentation);
+  start = g_new (Start, 1);
+  *start = (Start){self, g_strdup (app), opened_entry};
+  self->starts++;
+  relay_app_start_async (self->context->bus, target, flags, token, self->cancellable, on_started,
+                         start);
+}
+
+/* Left there, a click's entry would open an old message at some later start of the app. Returns
+ * when the next one is due. */
+static gint64
+give_up_failed_starts (RelayResponder *self, gint64 until)
+{
+  RelayStore *store = self->context->store;
+  const Start *next;
+
+  while ((next = g_queue_peek_head (&self->failed)) != NULL && next->give_up_at <= until) {
+    g_autoptr (Start) start = g_queue_pop_head (&self->failed);
+
+    if (start->opened_entry != 0) {
+      relay_store_begin (store);
+      relay_store_acknowledge (store, start->app, &start->opened_entry, 1);
+      relay_store_commit (store, NULL);
+    }
+    if (self->context->listener != NULL && !is_running (self->context, start->app))
+      self->cannot_start (start->app, self->user_data);
+  }
+  return next != NULL ? next->give_up_at : RELAY_NEVER;
 }
 
 /* Returns the id of an entry that nobody has taken yet, or 0. */
 static guint64
-store_click (RelayResponder *self, const Entry *entry)
+store_click (RelayResponder *self, const RelayResponse *response)
 {
   g_autoptr (GError) error = NULL;
-  guint64 id = store_entry (self, entry, &error);
+  guint64 id = store_entry (self, response->notification, &response->interaction, &error);
 
-  close_notification (self, entry);
-  if (id == 0)
-    g_message ("Cannot tell %s which notification was clicked: %s", entry->app, error->message);
-  return id == 0 || announce_entry (self, entry) ? 0 : id;
+  if (error != NULL)
+    relay_message ("click-not-stored", response->app,
+                   "Cannot tell %s which notification was clicked: %s", response->app,
+                   error->message);
+  return id == 0 || announce_entry (self->context, response->app) ? 0 : id;
+}
+
+static void
+close_notification (RelayResponder *self, const RelayPlace *place)
+{
+  if (place != NULL && place->server != NULL)
+    relay_server_close (self->context->bus, place);
 }
 
 /* `presented` is one whose app is about to be started by presenting it, or NULL. */
 static void
-store_presses (RelayResponder *self, const Entry *presented)
+store_presses (RelayResponder *self, const Press *presented)
 {
-  g_autoptr (GError) error = NULL;
+  for (guint left = self->unstored.length; left > 0; left--) {
+    g_autoptr (Press) press = g_queue_pop_head (&self->unstored);
+    g_autoptr (GError) error = NULL;
+    guint64 id = store_entry (self, press->notification, &press->interaction, &error);
 
-  while (self->unstored.head != NULL &&
-         store_entry (self, self->unstored.head->data, &error) != 0) {
-    g_autoptr (Entry) entry = g_queue_pop_head (&self->unstored);
-
-    self->retry_delay = 0;
-    close_notification (self, entry);
-    if (!announce_entry (self, entry) && entry != presented && !relay_app_is_command (entry->app))
-      relay_app_start (self->context->bus, entry->app);
+    if (error != NULL) {
+      if (self->retry_delay == 0)
+        relay_message ("press-not-stored", press->app,
+                       "A press on a notification waits for the disk: %s", error->message);
+      g_queue_push_tail (&self->unstored, g_steal_pointer (&press));
+      continue;
+    }
+    close_notification (self, &press->to_close);
+    if (id != 0 && !announce_entry (self->context, press->app) && press != presented &&
+        !relay_app_is_command (press->app))
+      start_app (self, press->app,
+                 is_running (self->context, press->app) ? 0 : RELAY_START_BY_DESKTOP_FILE, NULL, 0);
   }
-  if (error == NULL)
-    return;
 
-  if (self->retry_delay == 0)
-    g_message ("A press on a notification waits for the disk: %s", error->message);
-  self->retry_delay = relay_notifier_next_delay (self->retry_delay);
+  self->retry_delay = self->unstored.length > 0 ? relay_notifier_next_delay (self->retry_delay) : 0;
   self->retry_at = relay_notifier_now (self->context) + self->retry_delay;
-  relay_notifier_queue_reconcile (self->context);
 }
 
 void
 relay_responder_take (RelayResponder *self, const RelayResponse *response)
 {
   const RelayInteraction *interaction = &response->interaction;
-  g_autoptr (Entry) entry = interaction->opened || interaction->action != NULL
-                                ? entry_new (self->context->store, response)
-                                : NULL;
-  guint64 opened_entry = 0;
+  guint64 opened_entry = interaction->opened ? store_click (self, response) : 0;
 
-  if (entry == NULL) {
-    if (response->close)
-      relay_server_close (self->context->bus, &response->notification->place);
-  } else if (interaction->opened) {
-    opened_entry = store_click (self, entry);
+  if (interaction->action != NULL) {
+    Press *press = g_new (Press, 1);
+
+    *press = (Press){g_strdup (response->app),
+                     response->notification,
+                     {FALSE, g_strdup (interaction->action), g_strdup (interaction->reply)}};
+    if (response->to_close != NULL)
+      press->to_close = (RelayPlace){g_strdup (response->to_close->server), response->to_close->id};
+    g_queue_push_tail (&self->unstored, press);
+    store_presses (self, response->present ? press : NULL);
   } else {
-    g_queue_push_tail (&self->unstored, g_steal_pointer (&entry));
-    store_presses (self, response->present ? self->unstored.tail->data : NULL);
+    close_notification (self, response->to_close);
   }
   if (response->present)
-    present (self, response, opened_entry);
+    start_app (self, response->app, RELAY_START_PRESENT | RELAY_START_BY_DESKTOP_FILE,
+               response->token, opened_entry);
 }
 
 void
 relay_responder_reconcile (RelayResponder *self, gint64 *wake_at)
 {
   gint64 now = relay_notifier_now (self->context);
-  gint64 next_removal = remove_unclaimed (self, now);
+  gint64 next_failure = give_up_failed_starts (self, now);
 
-  *wake_at = MIN (*wake_at, next_removal);
+  *wake_at = MIN (*wake_at, next_failure);
   if (self->unstored.head != NULL && now >= self->retry_at)
     store_presses (self, NULL);
   if (self->unstored.head != NULL)
@@ -253,28 +244,28 @@ void
 relay_responder_forget (RelayResponder *self, const char *app)
 {
   for (guint left = self->unstored.length; left > 0; left--) {
-    g_autoptr (Entry) entry = g_queue_pop_head (&self->unstored);
+    g_autoptr (Press) press = g_queue_pop_head (&self->unstored);
 
-    if (g_str_equal (entry->app, app))
-      close_notification (self, entry);
+    if (g_str_equal (press->app, app))
+      close_notification (self, &press->to_close);
     else
-      g_queue_push_tail (&self->unstored, g_steal_pointer (&entry));
+      g_queue_push_tail (&self->unstored, g_steal_pointer (&press));
   }
 }
 
 gboolean
 relay_responder_is_busy (const RelayResponder *self)
 {
-  return self->presentations > 0 || self->unstored.length > 0;
+  return self->starts > 0 || self->failed.length > 0 || self->unstored.length > 0;
 }
 
 RelayResponder *
-relay_responder_new (const RelayNotifierContext *context)
+relay_responder_new (const RelayNotifierContext *context, RelayCannotStartFunc cannot_start,
+                     gpointer user_data)
 {
-  RelayResponder *self = g_new0 (RelayResponder, 1);
+  RelayResponder *self = g_new (RelayResponder, 1);
 
-  self->context = context;
-  self->cancellable = g_cancellable_new ();
+  *self = (RelayResponder){context, cannot_start, user_data, g_cancellable_new ()};
   return self;
 }
 
@@ -282,8 +273,8 @@ void
 relay_responder_free (RelayResponder *self)
 {
   store_presses (self, NULL);
-  remove_unclaimed (self, RELAY_NEVER);
-  g_queue_clear_full (&self->unstored, entry_free);
+  give_up_failed_starts (self, RELAY_NEVER);
+  g_queue_clear_full (&self->unstored, press_free);
   g_cancellable_cancel (self->cancellable);
   g_object_unref (self->cancellable);
   g_free (self);

@@ -1,8 +1,6 @@
 /* Keeps the list of an app's notifications, and the store in step with it. */
 #include "notifications/tray.h"
 
-#include "notifications/server.h"
-
 RelayMessage *
 relay_message_copy_new (const RelayMessage *message)
 {
@@ -46,6 +44,7 @@ struct RelayTray {
   GPtrArray *items;                      /* (owned): RelayNotification */
   guint counts[RELAY_NOTIFICATION_GONE]; /* of the items in each state */
   GArray *removed;                       /* (owned): the ids that are still in the store */
+  guint64 last_serial;
   gboolean dirty;
 };
 
@@ -68,7 +67,9 @@ notification_clear (gpointer data)
   g_free (self->record.image_path);
   g_clear_pointer (&self->record.buttons, g_variant_unref);
   g_clear_pointer (&self->unstored, relay_message_copy_unref);
+  g_clear_pointer (&self->content, relay_content_unref);
   g_clear_object (&self->posting);
+  g_free (self->title);
 }
 
 void
@@ -97,7 +98,7 @@ replaces (const RelayNotificationRecord *record, const RelayNotificationRecord *
 {
   if (record == other || record->kind != other->kind)
     return FALSE;
-  return record->kind != RELAY_NOTIFICATION_MESSAGE ||
+  return record->kind == RELAY_NOTIFICATION_SUMMARY || record->kind == RELAY_NOTIFICATION_SIGN_IN ||
          (record->tag != NULL && g_strcmp0 (record->tag, other->tag) == 0);
 }
 
@@ -158,10 +159,27 @@ relay_tray_find_replaced (const RelayTray *self, const RelayNotificationRecord *
   return NULL;
 }
 
+RelayNotification *
+relay_tray_find_kind (const RelayTray *self, RelayNotificationKind kind)
+{
+  for (guint i = 0; i < self->items->len; i++) {
+    if (((RelayNotification *) self->items->pdata[i])->record.kind == kind)
+      return self->items->pdata[i];
+  }
+  return NULL;
+}
+
 static void
 mark_dirty (RelayTray *self, RelayNotification *item)
 {
-  self->dirty = item->dirty = TRUE;
+  if (item->record.kind != RELAY_NOTIFICATION_NOTICE)
+    self->dirty = item->dirty = TRUE;
+}
+
+guint64
+relay_tray_take_serial (RelayTray *self)
+{
+  return ++self->last_serial;
 }
 
 static RelayNotification *
@@ -180,6 +198,7 @@ append (RelayTray *self, const RelayNotificationRecord *record, RelayNotificatio
   if (record->buttons != NULL)
     g_variant_ref (record->buttons);
   item->keep_message = TRUE;
+  item->serial = relay_tray_take_serial (self);
 
   self->counts[state]++;
   g_ptr_array_add (self->items, item);
@@ -187,16 +206,32 @@ append (RelayTray *self, const RelayNotificationRecord *record, RelayNotificatio
 }
 
 RelayNotification *
-relay_tray_add (RelayTray *self, const RelayNotificationRecord *record, RelayMessage *message)
+relay_tray_add (RelayTray *self, const RelayNotificationRecord *record, RelayMessage *message,
+                const char *title)
 {
   RelayNotification *item = append (self, record, RELAY_NOTIFICATION_WAITING);
 
   item->unstored = message != NULL ? relay_message_copy_ref (message) : NULL;
   item->since = relay_notifier_now (self->context);
+  item->title = g_strdup (title);
   /* A summary that waits is worked out from the counts, which are stored. */
   if (record->kind != RELAY_NOTIFICATION_SUMMARY)
     mark_dirty (self, item);
   return item;
+}
+
+void
+relay_tray_add_notice (RelayTray *self, const char *key, RelayContent *content)
+{
+  RelayNotificationRecord record = {
+      .kind = RELAY_NOTIFICATION_NOTICE,
+      .created = relay_notifier_date (self->context),
+      .tag = (char *) key,
+  };
+
+  relay_tray_withdraw_kind (self, RELAY_NOTIFICATION_NOTICE, key);
+  relay_tray_add (self, &record, NULL, NULL)->content = content;
+  relay_notifier_queue_reconcile (self->context);
 }
 
 void
@@ -231,6 +266,21 @@ relay_tray_set_state (RelayTray *self, RelayNotification *notification,
 }
 
 void
+relay_tray_restore_timed_out (RelayTray *self, RelayNotification *notification)
+{
+  notification->timed_out = TRUE;
+  relay_tray_set_state (self, notification, RELAY_NOTIFICATION_RESTORING);
+}
+
+void
+relay_tray_forget_place (RelayTray *self, RelayNotification *notification)
+{
+  *notification->record.place.server = '\0';
+  notification->has_reply_field = notification->timed_out = FALSE;
+  relay_tray_set_state (self, notification, RELAY_NOTIFICATION_SHOWN);
+}
+
+void
 relay_tray_remove (RelayTray *self, RelayNotification *notification)
 {
   if (notification->record.state == RELAY_NOTIFICATION_GONE)
@@ -246,12 +296,26 @@ relay_tray_remove (RelayTray *self, RelayNotification *notification)
 }
 
 void
+relay_tray_remove_answered (RelayTray *self, RelayNotification *notification, gboolean keep_stored)
+{
+  for (guint i = self->items->len; i-- > 0;) {
+    RelayNotification *item = self->items->pdata[i];
+
+    if (item != notification &&
+        relay_place_equal (&item->record.place, &notification->record.place))
+      relay_tray_remove (self, item);
+  }
+  notification->stored = notification->stored && !keep_stored;
+  relay_tray_remove (self, notification);
+}
+
+void
 relay_tray_mark_closed (RelayTray *self, RelayNotification *notification)
 {
   if (notification->record.state == RELAY_NOTIFICATION_SHOWN &&
       notification->record.buttons != NULL) {
     relay_tray_set_state (self, notification, RELAY_NOTIFICATION_CLOSED);
-    notification->since = relay_notifier_now (self->context);
+    notification->close_at = relay_notifier_now (self->context) + RELAY_LATE_PRESS_TIME;
   } else if (notification->record.state != RELAY_NOTIFICATION_CLOSED) {
     relay_tray_remove (self, notification);
   }
@@ -265,23 +329,40 @@ relay_tray_withdraw (RelayTray *self, RelayNotification *notification)
   relay_tray_mark_closed (self, notification);
 }
 
-gint64
-relay_tray_remove_closed (RelayTray *self)
+void
+relay_tray_withdraw_kind (RelayTray *self, RelayNotificationKind kind, const char *tag)
 {
-  gint64 next = RELAY_NEVER;
+  g_autofree char *key = relay_match_key_new (tag);
 
-  for (guint i = self->counts[RELAY_NOTIFICATION_CLOSED] > 0 ? self->items->len : 0; i-- > 0;) {
+  for (guint i = self->items->len; i-- > 0;) {
     RelayNotification *item = self->items->pdata[i];
-    gint64 end = item->since + RELAY_LATE_PRESS_TIME;
 
-    if (item->record.state != RELAY_NOTIFICATION_CLOSED)
+    if (item->record.kind != kind || (key != NULL && g_strcmp0 (key, item->record.tag) != 0))
       continue;
-    if (end <= relay_notifier_now (self->context))
-      relay_tray_remove (self, item);
-    else
-      next = MIN (next, end);
+    if (is_at_server (item))
+      relay_server_close (self->context->bus, &item->record.place);
+    relay_tray_remove (self, item);
+    relay_notifier_queue_reconcile (self->context);
   }
-  return next;
+}
+
+void
+relay_tray_close_due (RelayTray *self, gint64 *wake_at)
+{
+  for (guint i = self->items->len; i-- > 0;) {
+    RelayNotification *item = self->items->pdata[i];
+
+    if (item->close_at == 0)
+      continue;
+    if (item->close_at > relay_notifier_now (self->context)) {
+      *wake_at = MIN (*wake_at, item->close_at);
+    } else if (item->record.state == RELAY_NOTIFICATION_CLOSED) {
+      relay_tray_remove (self, item);
+    } else {
+      relay_tray_withdraw (self, item);
+      *wake_at = 0;
+    }
+  }
 }
 
 void
@@ -311,35 +392,46 @@ close_others (RelayTray *self, RelayNotification *shown)
 
   for (guint i = items->len; i-- > 0;) {
     RelayNotification *item = items->pdata[i];
+    gboolean is_replaced = item->serial < shown->serial && replaces (&shown->record, &item->record);
+    gboolean may_be_typed_in =
+        item->has_reply_field && !item->timed_out && item->record.state == RELAY_NOTIFICATION_SHOWN;
 
     if (item == shown || !is_at_server (item))
       continue;
     if (relay_place_equal (&item->record.place, &shown->record.place)) {
       shown->since = item->since;
       relay_tray_mark_closed (self, item);
-    } else if (replaces (&shown->record, &item->record) || ++kept > RELAY_MAX_SHOWN) {
+    } else if ((is_replaced && !may_be_typed_in) || ++kept > RELAY_MAX_SHOWN) {
       relay_tray_withdraw (self, item);
+    } else if (is_replaced && item->close_at == 0) {
+      item->close_at = relay_notifier_now (self->context) + RELAY_TYPING_TIME;
     }
   }
 }
 
 void
-relay_tray_end_post (RelayTray *self, RelayNotification *notification, const RelayPosted *posted)
+relay_tray_end_post (RelayTray *self, RelayNotification *notification, RelayContent *content,
+                     const RelayPostResult *result)
 {
   RelayNotificationRecord *record = &notification->record;
 
   g_clear_object (&notification->posting);
-  if (posted == NULL)
+  if (result->error != NULL || result->forbidden)
     return;
 
   g_free (record->place.server);
-  record->place = (RelayPlace){g_strdup (posted->place->server), posted->place->id};
+  record->place = (RelayPlace){g_strdup (result->place.server), result->place.id};
   g_clear_pointer (&record->buttons, g_variant_unref);
-  record->buttons = posted->buttons != NULL ? g_variant_ref (posted->buttons) : NULL;
+  record->buttons = content->buttons != NULL ? g_variant_ref (content->buttons) : NULL;
   g_free (record->image_path);
-  record->image_path = g_strdup (posted->image_path);
+  record->image_path = g_strdup (content->image_path);
   notification->keep_message =
-      record->report_opened || record->buttons != NULL || posted->may_be_restored;
+      record->report_opened || record->buttons != NULL || (result->quirks & RELAY_SERVER_RESTORES);
+  notification->has_reply_field = result->has_reply_field;
+  if (result->has_reply_field) {
+    g_clear_pointer (&notification->content, relay_content_unref);
+    notification->content = relay_content_ref (content);
+  }
   if (record->state == RELAY_NOTIFICATION_WAITING)
     notification->since = relay_notifier_now (self->context);
   relay_tray_clear_crashes (self, notification);

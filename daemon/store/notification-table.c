@@ -55,6 +55,7 @@ load_settings (RelayStore *self, const RelayNotificationVisitor *visitor, gpoint
         .badge = (guint32) sqlite3_column_int64 (rows, 3),
         .had_desktop_file = sqlite3_column_int (rows, 4),
         .asked_to_sign_in = sqlite3_column_int (rows, 5),
+        .name = (char *) "",
     };
 
     visitor->settings (relay_db_text (rows, 0), &settings, user_data);

@@ -3,6 +3,7 @@
 import pytest
 from gi.repository import GLib
 
+from support.notifications import READ, set_actions
 from support.shop import TOPIC, install_app, run_app, wait_until_recorded
 from support.waiting import until
 
@@ -92,7 +93,9 @@ def test_under_systemd_the_app_is_a_unit_of_its_own(
     [(name, unit)] = until(lambda: units)
     assert name.startswith("app-org.example.Shop@")
     assert unit["ExitType"] == "cgroup"
-    [(program, argv, _)] = unit["ExecStart"]
+    assert unit["PartOf"] == ["graphical-session.target"]
+    [(program, argv, flags)] = unit["ExecStartEx"]
+    assert flags == ["no-env-expand"]
     environment = dict(setting.split("=") for setting in unit["Environment"])
     desktop.run(program, *argv[1:], env=environment).check_returncode()
     assert until(launched) == "token-1 token-1 0\n"
@@ -102,8 +105,37 @@ def test_the_entry_goes_if_the_app_cannot_be_started(daemon, broker, notificatio
     shop = join(opened=True, inbox=False)
     broker.push(TOPIC, title="Sale")
     notifications.click(notifications.wait_for()[0])
-    until(lambda: "Cannot present" in daemon.log)
+    until(lambda: "Cannot start" in daemon.log)
     until(lambda: shop.inbox() == [])
+
+
+def test_an_app_that_cannot_be_started_can_be_signed_out(desktop, broker, notifications, join):
+    install_app(desktop, Exec="/not/there")
+    shop = join()
+    broker.push(TOPIC, title="Sale")
+    notifications.click(notifications.wait_for()[0])
+    [notice] = notifications.wait_for_visible("Cannot start Corner Shop")
+    notifications.press(notice, "Sign Out")
+    shop.wait_for_state("signed-out")
+    notifications.wait_for_visible()
+
+
+def test_a_press_starts_an_app_by_the_file_with_its_window_class(
+    desktop, daemon, broker, notifications
+):
+    record = desktop.root / "started"
+    install_app(desktop, Exec=f"touch {record}", StartupWMClass="team-chat")
+    chat = daemon.app()
+    chat.id = "team-chat"
+    chat.sign_in(**broker.account())
+    chat.subscribe(inbox=False, wake=True)
+    set_actions(chat, "", READ)
+    broker.push(TOPIC, title="Hello")
+    [shown] = notifications.wait_for()
+    assert (shown.hints["desktop-entry"], record.exists()) == ("org.example.Shop", False)
+    notifications.press(shown, "Mark as read")
+    until(record.exists)
+    assert chat.take()[0].extra["action"] == "read"
 
 
 def test_the_commands_own_open_the_settings_or_nothing(desktop, daemon, broker, notifications):

@@ -2,13 +2,23 @@
 
 import time
 
+from gi.repository import GLib
+
 from support.app import fails
 from support.bus import BUS
 from support.notifications import match
 from support.shop import TOPIC, install_app
+from support.startable import Startable
 from support.waiting import until
 
 LAUNCHER_ENTRY = "com.canonical.Unity.LauncherEntry"
+PERMISSION_STORE = "org.freedesktop.impl.portal.PermissionStore"
+LOOKUP = f"""<interface name="{PERMISSION_STORE}">
+  <method name="Lookup">
+    <arg type="s"/><arg type="s"/><arg type="a{{sas}}" direction="out"/>
+    <arg type="v" direction="out"/>
+  </method>
+</interface>"""
 
 
 def test_what_a_caller_shows_is_quiet_until_it_leaves(desktop, daemon, broker, notifications, join):
@@ -142,3 +152,42 @@ def test_an_uninstalled_app_is_silent_until_it_is_back(
     shown = sorted((n.summary, n.app_name) for n in notifications.wait_for(3))
     assert shown == [("Back", "Corner Shop"), ("Back", script.id), ("Sale", script.id)]
     assert not shop.status()["uninstalled"]
+
+
+def test_a_sign_in_ends_being_uninstalled(desktop, daemon, broker, notifications, join):
+    file = install_app(desktop)
+    shop = join()
+    file.unlink()
+    daemon.restart()
+    assert (shop.status()["uninstalled"], shop.status()["name"]) == (True, "Corner Shop")
+    shop.sign_in(**broker.account())
+    broker.push(TOPIC, title="Sale")
+    notifications.wait_for()
+    assert not shop.status()["uninstalled"]
+
+
+def test_a_no_in_the_permission_store_holds_until_it_changes(desktop, broker, notifications, join):
+    answers = {
+        ("notifications", "notification"): {"org.example.Game": ["no"]},
+        ("background", "background"): {"org.example.Chat": ["no"], "org.example.Game": ["yes"]},
+    }
+    asked = []
+
+    def look_up(_method, key, invocation):
+        entry = (answers[tuple(key)], GLib.Variant("y", 0))
+        invocation.return_value(GLib.Variant("(a{sas}v)", entry))
+        asked.append(key)
+
+    store = desktop.connect()
+    store.export("/org/freedesktop/impl/portal/PermissionStore", LOOKUP, look_up)
+    store.own(PERMISSION_STORE)
+    closed_game, closed_chat = Startable(desktop, "Game"), Startable(desktop, "Chat")
+    game, _chat = join("Game", wake=True), join("Chat", wake=True)
+    broker.push(TOPIC, title="First")
+    until(lambda: len(asked) == 4 and closed_game.starts)
+    assert len(game.inbox()) == 1
+
+    answers["notifications", "notification"] = {}
+    broker.push(TOPIC, title="Second")
+    notifications.wait_for_visible("First", "Second", "Second")
+    assert closed_chat.starts == 0

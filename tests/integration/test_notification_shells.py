@@ -1,4 +1,4 @@
-"""Where GNOME Shell and Plasma differ from a plain server. tests/desktops runs the real ones."""
+"""Where real servers differ from a plain one. tests/desktops runs GNOME, Plasma and Cinnamon."""
 
 import contextlib
 import shutil
@@ -8,8 +8,17 @@ import pytest
 
 from support import paths
 from support.bus import BUS
-from support.notifications import NAME, READ, REPLY, GnomeLikeServer, PlasmaLikeServer, set_actions
-from support.shop import TOPIC, ImageServer, install_app, run_app
+from support.notifications import (
+    NAME,
+    READ,
+    REPLY,
+    CinnamonLikeServer,
+    GnomeLikeServer,
+    NotificationServer,
+    PlasmaLikeServer,
+    set_actions,
+)
+from support.shop import TOPIC, ImageServer, install_app, run_app, wait_until_recorded
 from support.waiting import until
 
 
@@ -49,6 +58,41 @@ def test_gnome_gets_the_unread_ones_back_without_banners(desktop, daemon, broker
     assert len(web.requests) == 1
     gnome.click(back[0])
     assert shop.take_texts() == [payload]
+
+
+@pytest.mark.parametrize("end", ["logout", "restart of the shell"])
+def test_gnome_gets_the_unread_ones_back_in_a_new_shell(desktop, daemon, broker, gnome, join, end):
+    shop = join(opened=True, inbox=False)
+    broker.push(TOPIC, title="Withdrawn", tag="read")
+    payload = broker.push(TOPIC, title="Unread")
+    gnome.wait_for(2)
+    shop.withdraw("read")
+    gnome.wait_for_visible("Unread")
+    if end == "logout":
+        daemon.stop()
+        gnome.stop()
+        daemon.start()
+        gnome = GnomeLikeServer(desktop)
+    else:
+        gnome.restart_shell()
+    [back] = gnome.wait_for_visible("Unread")
+    assert (back.hints["urgency"], back.replaces) == (0, 0)
+    gnome.click(back)
+    assert shop.take_texts() == [payload]
+
+
+@pytest.mark.parametrize("action", ["default", "button-read"])
+def test_an_action_that_gnome_repeats_counts_once(broker, gnome, join, action):
+    shop = join(opened=True, inbox=False)
+    set_actions(shop, "", READ)
+    for count in (1, 2, 3):
+        payload = broker.push(TOPIC, title=str(count), tag="bob")
+        gnome.wait_for(count)
+    last = broker.push(TOPIC, title="Last")
+    *_, third, other = gnome.wait_for(4)
+    gnome.click(third, action=action)
+    gnome.click(other)
+    assert shop.take_texts(2) == [payload, last]
 
 
 def test_gnome_gets_the_count_back(daemon, broker, gnome, join):
@@ -109,10 +153,8 @@ def test_plasmas_history_can_be_clicked_and_withdrawn(broker, plasma, join):
     payload = broker.push(TOPIC, title="Ann")
     broker.push(TOPIC, title="Bob", tag="bob")
     broker.push(TOPIC, title="Cem")
-    for shown in plasma.wait_for(3):
-        plasma.time_out(shown)
-    ann = plasma.visible[1]
-    assert "default" in ann.actions
+    ann = plasma.wait_for(3)[0]
+    assert ann.hints["resident"]
     plasma.click(ann)
     assert shop.take_texts() == [payload]
     shop.withdraw("bob")
@@ -124,7 +166,7 @@ def test_plasmas_history_can_be_clicked_and_withdrawn(broker, plasma, join):
 def test_plasma_pops_up_a_tag_of_unknown_age_again(daemon, broker, plasma, join):
     shop = join()
     broker.push(TOPIC, title="Packed", tag="order")
-    plasma.time_out(plasma.wait_for()[0])
+    plasma.wait_for()
     daemon.restart()
     shop.wait_for_state("connected")
     broker.push(TOPIC, title="Shipped", tag="order")
@@ -132,21 +174,37 @@ def test_plasma_pops_up_a_tag_of_unknown_age_again(daemon, broker, plasma, join)
     assert plasma.popups == ["Packed", "Shipped"]
 
 
-def test_plasma_keeps_a_popup_that_takes_a_reply_until_it_times_out(broker, plasma, join):
-    set_actions(join(), "", READ, REPLY)
-    broker.push(TOPIC, title="One", tag="bob")
+def test_plasmas_history_gets_its_actions_back_after_a_restart(daemon, broker, plasma, join):
+    shop = join(opened=True, inbox=False)
+    payload = broker.push(TOPIC, title="Ann")
     plasma.wait_for()
-    broker.push(TOPIC, title="Two", tag="bob")
-    one, two = plasma.wait_for(2)
-    assert two.id == one.id
+    daemon.restart()
+    plasma.click(plasma.wait_for(2)[1])
+    assert shop.take_texts() == [payload]
+    assert plasma.popups == ["Ann"]
 
-    plasma.time_out(two)
-    in_history = plasma.wait_for(3)[2]
-    assert (in_history.id, in_history.actions) == (two.id, two.actions)
-    assert in_history.hints["resident"]
-    broker.push(TOPIC, title="Three", tag="bob")
-    plasma.wait_for_visible("Three")
-    assert plasma.popups == ["One", "Three"]
+
+def test_plasma_keeps_the_buttons_of_one_that_had_no_popup(broker, plasma, join):
+    shop = join(inbox=False)
+    set_actions(shop, "", READ)
+    broker.push(TOPIC, title="Ann")
+    plasma.wait_for()
+    plasma.let_three_minutes_pass()
+    plasma.wait_for(2)
+    plasma.let_three_minutes_pass()
+    plasma.press(plasma.wait_for_visible("Ann")[0], "Mark as read")
+    assert shop.take()[0].extra["action"] == "read"
+    assert plasma.popups == ["Ann"]
+
+
+def test_a_stopped_daemon_leaves_no_reply_field(daemon, broker, plasma, join):
+    set_actions(join(), "", REPLY)
+    broker.push(TOPIC, title="Lunch?")
+    plasma.wait_for()
+    daemon.stop()
+    assert "inline-reply" not in plasma.shown[-1].actions or not plasma.visible
+    daemon.start()
+    until(lambda: "inline-reply" in plasma.wait_for_visible("Lunch?")[0].actions)
 
 
 def test_a_reply_on_plasma_reaches_the_next_run(daemon, broker, plasma, join):
@@ -154,11 +212,13 @@ def test_a_reply_on_plasma_reaches_the_next_run(daemon, broker, plasma, join):
     set_actions(shop, "", REPLY)
     broker.push(TOPIC, title="Lunch?")
     plasma.wait_for()
-    daemon.restart()
-    plasma.reply(plasma.wait_for(2)[1], "Yes")
+    wait_until_recorded(broker, plasma, join)
+    daemon.kill()
+    daemon.start()
+    plasma.reply(plasma.wait_for(3)[2], "Yes")
     assert shop.take()[0].extra["reply"] == "Yes"
-    plasma.wait_for_visible()
-    assert plasma.popups == ["Lunch?"]
+    plasma.wait_for_visible("Other")
+    assert plasma.popups == ["Lunch?", "Other"]
 
 
 def test_a_twin_on_plasma_is_shown_in_the_end(daemon, broker, plasma, join):
@@ -166,3 +226,35 @@ def test_a_twin_on_plasma_is_shown_in_the_end(daemon, broker, plasma, join):
     broker.publish(TOPIC, "Twin", "Twin", "Other")
     assert sorted(shown.body for shown in plasma.wait_for(3)) == ["Other", "Twin", "Twin"]
     assert "Cannot show" not in daemon.log
+
+
+def test_a_click_on_cinnamon_leaves_the_other_apps_notifications(desktop, broker, join):
+    cinnamon = CinnamonLikeServer(desktop)
+    run_app(desktop)
+    join(), join("Mail", user="bob")
+    broker.push(TOPIC, title="Sale")
+    [sale] = cinnamon.wait_for()
+    broker.push("users/bob", title="Letter")
+    cinnamon.wait_for(2)
+    cinnamon.click(sale)
+    cinnamon.wait_for_visible("Letter")
+
+
+def start_server_called(desktop, name, capabilities):
+    server = NotificationServer(desktop, capabilities)
+    server.information = (name, "tests", "1", "1.2")
+    return server
+
+
+def test_reply_is_a_button_on_swaync(desktop, broker, join):
+    server = start_server_called(desktop, "SwayNotificationCenter", ["actions", "inline-reply"])
+    set_actions(join(), "", REPLY)
+    broker.push(TOPIC, title="Lunch?")
+    assert server.wait_for()[0].buttons == {"Reply": "button-reply"}
+
+
+def test_cosmic_gets_neither_entities_nor_tags(desktop, broker, join):
+    server = start_server_called(desktop, "cosmic-notifications", ["body", "body-markup"])
+    join()
+    broker.push(TOPIC, body="R&D <b>")
+    assert server.wait_for()[0].body == "R&D \N{FULLWIDTH LESS-THAN SIGN}b>"

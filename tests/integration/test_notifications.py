@@ -8,7 +8,7 @@ import time
 import pytest
 
 from support import paths
-from support.notifications import NotificationServer
+from support.notifications import NAME, REPLY, NotificationServer, set_actions
 from support.shop import TOPIC, install_app, run_app, wait_until_recorded
 from support.waiting import until
 
@@ -103,6 +103,52 @@ def test_a_backlog_waits_for_a_late_server_across_a_crash(desktop, daemon, broke
     assert [shown.body for shown in server.shown[:5]] == [f"Message {n}" for n in range(5)]
 
 
+@pytest.mark.parametrize(
+    ("session", "is_started"),
+    [
+        ({}, False),
+        ({"DISPLAY": ":99", "XDG_CURRENT_DESKTOP": "ubuntu:GNOME"}, False),
+        ({"DISPLAY": ":99", "XDG_CURRENT_DESKTOP": "i3"}, True),
+    ],
+)
+def test_a_server_is_started_only_where_none_will_come(
+    desktop, stopped_daemon, broker, session, is_started
+):
+    started = desktop.root / "started"
+    desktop.add_service(NAME, "/bin/sh", "-c", f"touch {started}; exit 1")
+    desktop.env |= session
+    shop = stopped_daemon.start("--verbose").app()
+    shop.sign_in(**broker.account())
+    shop.subscribe()
+    broker.push(TOPIC, title="Early")
+    until(lambda: "no-server" in stopped_daemon.log)
+    if is_started:
+        until(started.exists)
+    assert NotificationServer(desktop).wait_for()[0].summary == "Early"
+    assert started.exists() == is_started
+
+
+def test_one_that_is_answered_late_takes_a_reply(broker, notifications, join):
+    notifications.capabilities.append("inline-reply")
+    shop = join(inbox=False)
+    set_actions(shop, "", REPLY)
+    notifications.hang(at="Notify")
+    broker.push(TOPIC, title="Lunch?")
+    until(lambda: "Notify" in notifications.calls)
+    # libnotify gives up after 25 seconds.
+    until(lambda: notifications.calls[-1] != "Notify")
+    notifications.resume()
+    notifications.reply(notifications.wait_for()[0], "Yes")
+    assert shop.take()[0].extra["reply"] == "Yes"
+    assert notifications.calls.count("Notify") == 1
+
+
+def test_two_profiles_are_told_apart(broker, notifications, join):
+    join(), join("Shop/work")
+    broker.push(TOPIC, title="Sale")
+    notifications.wait_for_visible("Sale", "Sale (work)")
+
+
 def test_another_account_withdraws_the_shown_and_the_waiting(broker, notifications, join):
     shop = join()
     broker.push(TOPIC, title="Shown")
@@ -148,7 +194,7 @@ def test_a_restarted_server_gets_none_of_the_old_ids(desktop, broker, notificati
     server.click(new)
     assert shop.take_texts() == [payload]
     shop.withdraw()
-    assert until(lambda: server.closed) == [same_tag.id]
+    until(lambda: server.closed == [new.id, same_tag.id])
     assert shop.inbox() == []
 
 

@@ -1,6 +1,7 @@
-"""Notification servers that record what they are asked to show: a plain one, and two that behave
-as GNOME Shell 48 and Plasma 6.3 do in tests/desktops."""
+"""Notification servers that record what they are asked to show: a plain one, and three that have
+the habits of GNOME Shell, Plasma and Cinnamon, each in its most demanding version."""
 
+import collections
 import itertools
 import time
 from typing import NamedTuple
@@ -77,7 +78,8 @@ class NotificationServer:
         self.shown, self.closed, self.calls = [], [], []
         self.visible = {}
         self._posters = {}
-        self._held = None
+        self._posts = collections.Counter()
+        self._held = self._hang_at = None
         self._ids = itertools.count(1)
         self._bus = desktop.connect()
         self._bus.export(PATH, INTERFACE, self._receive)
@@ -114,8 +116,9 @@ class NotificationServer:
     def dismiss(self, notification):
         self._remove(notification.id, DISMISSED)
 
-    def hang(self):
-        self._held = []
+    def hang(self, at=None):
+        """With `at`, from the next call of that method on."""
+        self._held, self._hang_at = (None, at) if at else ([], None)
 
     def resume(self):
         def answer_all():
@@ -148,6 +151,8 @@ class NotificationServer:
             self._emit("NotificationClosed", "uu", number, reason)
 
     def _receive(self, method, arguments, invocation):
+        if method == self._hang_at:
+            self.hang()
         if self._held is None:
             self._answer(method, arguments, invocation)
         else:
@@ -172,6 +177,7 @@ class NotificationServer:
         if asked.id not in self.visible:
             asked = asked._replace(id=next(self._ids))
         self._posters[asked.id] = invocation.get_sender()
+        self._posts[asked.id] += 1
         self._show(asked)
         self.shown.append(asked)
         invocation.return_value(GLib.Variant("(u)", [asked.id]))
@@ -180,11 +186,8 @@ class NotificationServer:
         self.visible[notification.id] = notification
 
 
-class GnomeLikeServer(NotificationServer):
-    """`visible` is the shell's list, and `popups` has the summary of each banner."""
-
-    information = ("gnome-shell", "GNOME", "48.7", "1.2")
-    default_capabilities = "actions body body-markup icon-static persistence sound"
+class _Shell(NotificationServer):
+    """`visible` is the shell's list or history, and `popups` has the summary of each popup."""
 
     def __init__(self, desktop):
         self.popups = []
@@ -197,9 +200,47 @@ class GnomeLikeServer(NotificationServer):
     def _on_owner_changed(self, *signal):
         name, _, owner = signal[-1].unpack()
         for shown in list(self.visible.values()):
-            installed = (self._applications / f"{shown.hints['desktop-entry']}.desktop").exists()
-            if installed and self._posters[shown.id] == name and not owner:
-                del self.visible[shown.id]
+            if self._posters[shown.id] == name and not owner:
+                self._poster_left(shown)
+
+    def _poster_left(self, notification):
+        raise NotImplementedError
+
+
+class GnomeLikeServer(_Shell):
+    """As in GNOME 46 to 48.4, an action is reported once for each time that its id was posted."""
+
+    information = ("gnome-shell", "GNOME", "48.4", "1.2")
+    default_capabilities = "actions body body-markup icon-static persistence sound"
+
+    def __init__(self, desktop):
+        self._shell = desktop.connect()
+        self._shell.own("org.gnome.Shell")
+        super().__init__(desktop)
+
+    def stop(self):
+        self._shell.call(BUS, "ReleaseName", "s", "org.gnome.Shell")
+        super().stop()
+
+    def restart_shell(self):
+        """The program that owns the server's name stays."""
+        self.visible.clear()
+        self._ids = itertools.count(1)
+        self._shell.call(BUS, "ReleaseName", "s", "org.gnome.Shell")
+        self._shell.own("org.gnome.Shell")
+
+    def _after_action(self, notification):
+        for _ in range(1, self._posts[notification.id]):
+            self._emit("ActionInvoked", "us", notification.id, self._last_action)
+        super()._after_action(notification)
+
+    def click(self, notification, token=None, action="default"):
+        self._last_action = action
+        super().click(notification, token, action)
+
+    def _poster_left(self, notification):
+        if (self._applications / f"{notification.hints['desktop-entry']}.desktop").exists():
+            del self.visible[notification.id]
 
     def _is_for_poster_alone(self, signal):
         return True
@@ -210,22 +251,25 @@ class GnomeLikeServer(NotificationServer):
         super()._show(notification)
 
 
-class PlasmaLikeServer(NotificationServer):
-    """`visible` includes the history, and `popups` has the summary of each popup."""
+class PlasmaLikeServer(_Shell):
+    """As from Plasma 6.4 on, the end of a popup is not reported, and actions go with the poster."""
 
-    information = ("Plasma", "KDE", "6.3.6", "1.2")
+    information = ("Plasma", "KDE", "6.4.0", "1.2")
     default_capabilities = "actions body body-markup icon-static inline-reply persistence"
 
     def __init__(self, desktop):
-        self.popups = []
         self._last = (None, 0)
         super().__init__(desktop)
 
-    def time_out(self, notification):
-        """Moves a popup to the history."""
-        if not notification.hints.get("resident"):
-            self.visible[notification.id] = notification._replace(actions=[])
-            self._emit("NotificationClosed", "uu", notification.id, EXPIRED)
+    def let_three_minutes_pass(self):
+        """For notifications that had no popup of their own, as during Do Not Disturb."""
+        for shown in list(self.visible.values()):
+            if shown.timeout != 0:
+                self._poster_left(shown)
+
+    def _poster_left(self, notification):
+        self.visible[notification.id] = notification._replace(actions=[])
+        self._emit("NotificationClosed", "uu", notification.id, EXPIRED)
 
     def _notify(self, asked, invocation):
         text = (asked.app_name, asked.summary, asked.body, asked.actions)
@@ -239,3 +283,13 @@ class PlasmaLikeServer(NotificationServer):
         if notification.id not in self.visible:
             self.popups.append(notification.summary)
         super()._show(notification)
+
+
+class CinnamonLikeServer(NotificationServer):
+    """A click ends all of the poster's notifications that are not resident."""
+
+    information = ("cinnamon", "Linux Mint", "6.6", "1.2")
+
+    def _after_action(self, notification):
+        for shown in list(self.visible.values()):
+            super()._after_action(shown)

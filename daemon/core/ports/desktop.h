@@ -21,7 +21,16 @@ typedef struct {
 typedef enum {
   RELAY_ALERT_SIGN_IN,        /* one notification for each app */
   RELAY_ALERT_KEYRING_LOCKED, /* one notification for all the apps that have it */
+  RELAY_ALERT_DISK_FULL,      /* the same, and muting does not stop it */
 } RelayAlert;
+
+/* What a SignIn changes. */
+typedef int RelayAccountChange;
+enum {
+  RELAY_SAME_ACCOUNT,
+  RELAY_OTHER_URL,  /* notifications, badge and alerts go */
+  RELAY_OTHER_USER, /* and the muting too */
+};
 
 /* The desktop's keys of GetStatus. */
 typedef struct {
@@ -43,10 +52,14 @@ typedef struct {
   gboolean (*entry_added) (const char *app, gpointer user_data);
   /* The person clicked the keyring's alert, so the keyring may prompt again. */
   void (*unlock_requested) (gpointer user_data);
+  /* Whether the app is known to run, so that it need not be launched. */
+  gboolean (*is_running) (const char *app, gpointer user_data);
+  /* The person wants an app signed out that cannot be started. It may call `signed_out` at once. */
+  void (*sign_out_requested) (const char *app, gpointer user_data);
 } RelayDesktopListener;
 
 struct RelayDesktop {
-  /* Starts the app by D-Bus activation. */
+  /* Starts the app by D-Bus activation, unless the person has forbidden that. */
   void (*wake) (RelayDesktop *self, const char *app);
 
   /* NULL removes the listener. */
@@ -62,14 +75,19 @@ struct RelayDesktop {
   /* Follows that commit at once, and says whether it worked. */
   void (*end_batch) (RelayDesktop *self, gboolean stored);
 
-  /* Each follows its commit. `new_account` is for an app that was signed in to another one. */
-  void (*signed_in) (RelayDesktop *self, const char *app, gboolean new_account);
+  /* Each follows its commit. At the end of a session the notifications and the badge go, while
+   * muting and alerts stay; that call may be repeated. */
+  void (*signed_in) (RelayDesktop *self, const char *app, RelayAccountChange change);
+  void (*session_ended) (RelayDesktop *self, const char *app);
   void (*signed_out) (RelayDesktop *self, const char *app);
 
-  /* Cheap to repeat: the person is told once until the alert is lowered, and for the sign-in that
-   * holds across restarts. Raising does nothing while the app is muted, so raise it at each
-   * reconcile for as long as it applies. A new account and a sign-out lower both. */
+  /* Cheap to repeat: the person is told once until the alert is lowered, and of the sign-in at each
+   * login until they have clicked or dismissed that. A muted app's alert may be ignored, so raise
+   * it at each reconcile for as long as it applies. A sign-out lowers all. */
   void (*set_alert) (RelayDesktop *self, const char *app, RelayAlert alert, gboolean raised);
+  /* A notification of the daemon's own, in the user's language. It is shown once for as long as
+   * `key` has that text. A NULL `summary` withdraws it. */
+  void (*set_notice) (RelayDesktop *self, const char *key, const char *summary, const char *body);
 
   /* Looks at the app's desktop file, so it is for GetStatus and not for each reconcile. */
   void (*read_status) (RelayDesktop *self, const char *app, RelayDesktopStatus *status);

@@ -10,7 +10,7 @@ typedef enum {
   RELAY_NOTIFICATION_MESSAGE,
   RELAY_NOTIFICATION_SUMMARY, /* counts the messages of a flood */
   RELAY_NOTIFICATION_SIGN_IN, /* asks the person to sign in again */
-  RELAY_NOTIFICATION_KEYRING, /* asks the person to unlock the keyring; never stored */
+  RELAY_NOTIFICATION_NOTICE,  /* the daemon's own, known by its tag; never stored */
 } RelayNotificationKind;
 
 /* The values are stored on disk. */
@@ -76,7 +76,8 @@ typedef struct {
   gint64 muted_until; /* seconds since 1970; 0 for no end */
   guint32 badge;
   gboolean had_desktop_file;
-  gboolean asked_to_sign_in;
+  gboolean asked_to_sign_in; /* and the person has clicked or dismissed that */
+  char *name;                /* as its desktop file last gave it, or empty */
 } RelayNotificationSettings;
 
 /* The messages of one topic that a summary stands for. */

@@ -34,9 +34,11 @@ on_call (GDBusConnection *bus, const char *sender, const char *path, const char 
   Fixture *f = user_data;
 
   if (g_str_equal (method, "GetCapabilities")) {
-    g_dbus_method_invocation_return_value (call, g_variant_new_parsed ("(['actions', 'body'],)"));
+    g_dbus_method_invocation_return_value (
+        call, g_variant_new_parsed ("(['actions', 'body', 'inline-reply'],)"));
   } else if (g_str_equal (method, "GetServerInformation")) {
-    g_dbus_method_invocation_return_value (call, g_variant_new_parsed ("('', '', '', '1.2')"));
+    g_dbus_method_invocation_return_value (
+        call, g_variant_new ("(ssss)", f->name != NULL ? f->name : "", "", "6.4", "1.2"));
   } else if (g_str_equal (method, "CloseNotification")) {
     f->closed++;
     g_dbus_method_invocation_return_value (call, NULL);
@@ -89,6 +91,14 @@ report (Fixture *f, const char *signal, guint32 id, const char *text)
   g_dbus_connection_emit_signal (f->server, NULL, RELAY_NOTIFICATIONS_PATH,
                                  RELAY_NOTIFICATIONS_NAME, signal, g_variant_new ("(us)", id, text),
                                  NULL);
+}
+
+void
+report_closed (Fixture *f, guint32 id, guint32 reason)
+{
+  g_dbus_connection_emit_signal (f->server, NULL, RELAY_NOTIFICATIONS_PATH,
+                                 RELAY_NOTIFICATIONS_NAME, "NotificationClosed",
+                                 g_variant_new ("(uu)", id, reason), NULL);
 }
 
 void

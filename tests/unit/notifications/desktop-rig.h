@@ -15,7 +15,8 @@ typedef struct {
   /* A server that never reports a notification closed. */
   GDBusConnection *server;
   guint object;
-  GString *shown; /* the bodies */
+  const char *name; /* (nullable): as GetServerInformation gives it */
+  GString *shown;   /* the bodies */
   guint32 last_id;
   guint closed;
   guint refused;
@@ -28,6 +29,7 @@ void answer_notify (Fixture *f, GDBusMethodInvocation *call);
 void start_server (Fixture *f);
 void stop_server (Fixture *f);
 void report (Fixture *f, const char *signal, guint32 id, const char *text);
+void report_closed (Fixture *f, guint32 id, guint32 reason);
 void click (Fixture *f, guint32 id);
 void start_desktop (Fixture *f);
 void set_up (Fixture *f, gconstpointer data);

@@ -34,6 +34,8 @@ rig_run_tests (void)
   g_setenv ("XDG_DATA_DIRS", folder, TRUE);
   g_setenv ("GIO_USE_PROXY_RESOLVER", "dummy", TRUE);
   g_test_dbus_up (bus);
+  g_setenv ("DBUS_SYSTEM_BUS_ADDRESS", "disabled:", TRUE);
+  g_unsetenv ("WAYLAND_DISPLAY");
   session = g_bus_get_sync (G_BUS_TYPE_SESSION, NULL, NULL);
   status = g_test_run ();
   g_object_unref (session);

@@ -8,7 +8,11 @@ typedef struct {
   Rig rig;
   RelayNotifierContext context;
   RelayAppPolicy *app;
+  RelayQueue *queue;
+  RelayTray *tray;
+  RelayContent *content; /* of the last post */
   const char *topic;
+  const char *id;
   guint32 last_id;
   gint64 wake_at;
   GString *log;

@@ -1,7 +1,6 @@
 /* The wording of notifications. */
 #include "notifications/content.h"
 
-#include "notifications/launcher.h"
 #include "notifier-rig.h"
 
 #include <glib/gstdio.h>
@@ -10,9 +9,9 @@ static RelayContent *
 word (const char *app, const char *payload, const char *fallback_title)
 {
   RelayMessage message = {"news", (const guint8 *) payload, strlen (payload)};
-  g_autoptr (GDesktopAppInfo) info = relay_app_load_desktop_file (app);
+  g_autoptr (RelayDesktopFile) file = relay_desktop_file_find (app);
 
-  return relay_content_new_for_message (app, info, &message, fallback_title, FALSE);
+  return relay_content_new_for_message (app, file, &message, fallback_title, FALSE);
 }
 
 static void
@@ -68,7 +67,7 @@ test_identity (void)
 static void
 test_theme_names (void)
 {
-  static const char *const names[] = {"mail-unread", "org.example.Mail", "gtk+_2", NULL};
+  static const char *const names[] = {"mail-unread", "org.example.Mail", "gtk+_2-x", NULL};
   static const char *const others[] = {"/tmp/a.png", "file:///a", "file:a", "a/b", "..",
                                        "~",          "$HOME",     "a b",    NULL};
   const char *const *lists[] = {names, others};
@@ -84,6 +83,19 @@ test_theme_names (void)
       g_assert_cmpstr (content->sound, ==, lists[i] == names ? *text : NULL);
     }
   }
+}
+
+static void
+test_names_from_a_phone (void)
+{
+  g_autoptr (RelayContent) content = NULL;
+
+  install_mail ();
+  content =
+      word (MAIL, "{\"notification\":{\"title\":\"T\",\"icon\":\"ic_stat\",\"sound\":\"default\"}}",
+            NULL);
+  g_assert_cmpstr (content->icon, ==, "post-box");
+  g_assert_cmpstr (content->sound, ==, "message-new-instant");
 }
 
 static void
@@ -125,6 +137,7 @@ main (int argc, char **argv)
   g_test_add_func ("/content/summary", test_summary);
   g_test_add_func ("/content/identity", test_identity);
   g_test_add_func ("/content/theme-names", test_theme_names);
+  g_test_add_func ("/content/names-from-a-phone", test_names_from_a_phone);
   g_test_add_func ("/content/cut", test_cut);
   g_test_add_func ("/content/control-characters", test_control_characters);
   g_test_add_func ("/content/damaged-title", test_damaged_title);

@@ -35,6 +35,7 @@ typedef struct {
   RelayConnector *connector;
   RelayImages *images;
   const char *endpoint;
+  const char *broker_host;
   GSocketService *server;
   char *base;
   guint ended;
@@ -91,6 +92,7 @@ set_up (Fixture *f, gconstpointer data)
   f->connector = relay_net_connector_new (NULL, NULL);
   f->images = relay_images_new (&f->rig.time->clock, f->connector);
   f->endpoint = "";
+  f->broker_host = "127.0.0.1";
   f->server = g_threaded_socket_service_new (-1);
   g_signal_connect (f->server, "run", G_CALLBACK (serve), NULL);
   g_assert_true (g_socket_listener_add_address (G_SOCKET_LISTENER (f->server), loopback,
@@ -129,8 +131,10 @@ static RelayFetch *
 start (Fixture *f, const char *url, gboolean allow_http)
 {
   g_autofree char *whole = g_strconcat (*url == '/' ? f->base : "", url, NULL);
+  g_autofree char *push_url =
+      g_strdup_printf ("%s://%s/v1", allow_http ? "ws" : "wss", f->broker_host);
 
-  return relay_images_fetch (f->images, SHOP, &(RelayImageSource){whole, f->endpoint, allow_http},
+  return relay_images_fetch (f->images, SHOP, &(RelayImageSource){whole, f->endpoint, push_url},
                              on_fetched, f);
 }
 
@@ -208,6 +212,17 @@ test_api_host (Fixture *f, gconstpointer data)
   g_assert_false (fetches (f, "http://localhost/small", FALSE));
   g_assert_false (fetches (f, "ftp://127.0.0.1/small", TRUE));
   g_assert_cmpint (g_atomic_int_get (&requests), ==, 3);
+}
+
+/* The broker is only a name here: nothing dials it. */
+static void
+test_no_more_private_than_the_broker (Fixture *f, gconstpointer data)
+{
+  f->broker_host = "192.0.2.1";
+  g_assert_false (fetches (f, "/small", TRUE));
+  g_assert_cmpint (g_atomic_int_get (&requests), ==, 0);
+  f->endpoint = f->base;
+  g_assert_true (fetches (f, "/moved", TRUE));
 }
 
 static void
@@ -288,6 +303,7 @@ main (int argc, char **argv)
   ADD ("refused", test_refused);
   ADD ("http-is-not-even-asked", test_http_is_not_even_asked);
   ADD ("api-host", test_api_host);
+  ADD ("no-more-private-than-the-broker", test_no_more_private_than_the_broker);
   ADD ("slots-and-deadline", test_slots_and_deadline);
   g_test_add_func ("/images/cache-bounds", test_cache_bounds);
   g_test_add_func ("/images/cache-erase", test_cache_erase);

@@ -33,7 +33,7 @@ test_refusing_server (Fixture *f, gconstpointer data)
 }
 
 static void
-test_late_server_ends_the_pause (Fixture *f, gconstpointer data)
+test_it_waits_for_a_server (Fixture *f, gconstpointer data)
 {
   stop_server (f);
   add (f, SHOP, "'body':'a'");
@@ -153,6 +153,53 @@ test_reply_waits_for_the_disk (Fixture *f, gconstpointer data)
 }
 
 static void
+test_reply_outlasts_a_failed_read (Fixture *f, gconstpointer data)
+{
+  show_with_reply (f);
+  rig_query (&f->rig, "ALTER TABLE notice RENAME payload TO unreadable");
+  report (f, "NotificationReplied", 1, "Yes");
+  f->rig.time->now += wait_for_pause (f);
+  wait_for_pause (f);
+  g_assert_cmpuint (f->closed, ==, 0);
+
+  rig_query (&f->rig, "ALTER TABLE notice RENAME unreadable TO payload");
+  f->rig.time->now += G_TIME_SPAN_MINUTE;
+  RUN_UNTIL (&f->rig, f->closed == 1);
+  g_assert_true (g_str_has_suffix (f->entries->str, "Yes"));
+}
+
+static void
+test_an_id_is_stored_before_the_next_post (Fixture *f, gconstpointer data)
+{
+  GDBusMethodInvocation *first;
+
+  add_and_hold (f, "'body':'a'");
+  first = g_steal_pointer (&f->held);
+  add (f, SHOP, "'body':'b'");
+  f->holding = TRUE;
+  answer_notify (f, first);
+  RUN_UNTIL (&f->rig, f->held != NULL);
+  g_assert_cmpint (rig_query (&f->rig, "SELECT max (server_id) FROM notice"), ==, 1);
+  answer_notify (f, f->held);
+  settle (f);
+}
+
+static void
+test_plasma_leaves_time_to_finish_a_reply (Fixture *f, gconstpointer data)
+{
+  f->name = "Plasma";
+  show_with_reply (f);
+  f->rig.time->now += 5 * SECOND;
+  add (f, SHOP, "'body':'At one?','action':'chat','tag':'t'");
+  RUN_UNTIL (&f->rig, rig_query (&f->rig, "SELECT max (server_id) FROM notice") == 2);
+  g_assert_cmpint (wait_for_pause (f), ==, RELAY_TYPING_TIME);
+  g_assert_cmpuint (f->closed, ==, 0);
+  f->rig.time->now += RELAY_TYPING_TIME;
+  RUN_UNTIL (&f->rig, f->closed == 1);
+  relay_desktop_withdraw (f->desktop, SHOP, NULL);
+}
+
+static void
 test_reply_crosses_a_withdrawal (Fixture *f, gconstpointer data)
 {
   show_with_reply (f);
@@ -233,17 +280,108 @@ test_one_keyring_alert_for_all_apps (Fixture *f, gconstpointer data)
 }
 
 static void
-test_sign_in_alert_comes_once (Fixture *f, gconstpointer data)
+ask_to_sign_in (Fixture *f)
 {
-  for (guint run = 0; run < 3; run++) {
-    g_assert_true (relay_desktop_set_muted (f->desktop, SHOP, run == 0, 0, NULL));
-    f->desktop->set_alert (f->desktop, SHOP, RELAY_ALERT_SIGN_IN, TRUE);
-    settle (f);
-    g_assert_cmpuint (f->last_id, ==, MIN (run, 1));
-    start_desktop (f);
+  start_desktop (f);
+  f->desktop->set_alert (f->desktop, SHOP, RELAY_ALERT_SIGN_IN, TRUE);
+  fake_clock_advance (f->rig.time, 0);
+  /* This is shown after the request, if there is one. */
+  add (f, MAIL, "'body':'.'");
+  settle (f);
+}
+
+static void
+log_in_again (Fixture *f)
+{
+  g_clear_pointer (&f->desktop, relay_desktop_free);
+  stop_server (f);
+  start_server (f);
+  g_string_truncate (f->shown, 0);
+  f->last_id = 0;
+}
+
+#define SIGN_IN_STATE "SELECT state FROM notice WHERE topic ISNULL"
+#define SIGN_IN_ID "SELECT server_id FROM notice WHERE topic ISNULL"
+
+static void
+test_sign_in_alert_comes_once_a_login (Fixture *f, gconstpointer data)
+{
+  g_assert_true (relay_desktop_set_muted (f->desktop, SHOP, TRUE, 0, NULL));
+  ask_to_sign_in (f);
+  g_assert_cmpuint (f->last_id, ==, 1);
+  g_assert_true (relay_desktop_set_muted (f->desktop, SHOP, FALSE, 0, NULL));
+
+  for (guint login = 0; login < 2; login++) {
+    log_in_again (f);
+    ask_to_sign_in (f);
+    report_closed (f, rig_query (&f->rig, SIGN_IN_ID), RELAY_CLOSE_EXPIRED);
+    RUN_UNTIL (&f->rig, rig_query (&f->rig, SIGN_IN_STATE) == RELAY_NOTIFICATION_EXPIRED);
+    ask_to_sign_in (f);
+    g_assert_cmpuint (f->last_id, ==, 3);
   }
   f->desktop->set_alert (f->desktop, SHOP, RELAY_ALERT_SIGN_IN, FALSE);
   RUN_UNTIL (&f->rig, f->closed == 1);
+}
+
+static void
+test_sign_in_alert_ends_when_dismissed (Fixture *f, gconstpointer data)
+{
+  ask_to_sign_in (f);
+  report_closed (f, rig_query (&f->rig, SIGN_IN_ID), RELAY_CLOSE_DISMISSED);
+  RUN_UNTIL (&f->rig, rig_query (&f->rig, SIGN_IN_ID) == 0);
+  log_in_again (f);
+  ask_to_sign_in (f);
+  g_assert_cmpstr (f->shown->str, ==, ".");
+}
+
+static void
+test_a_notice_comes_once_for_each_text (Fixture *f, gconstpointer data)
+{
+  static const char *const bodies[] = {"a", "a", "b", "b"};
+
+  for (gsize i = 0; i < G_N_ELEMENTS (bodies); i++) {
+    f->desktop->set_notice (f->desktop, "key", "Title", bodies[i]);
+    settle (f);
+  }
+  g_assert_cmpstr (f->shown->str, ==, "ab");
+  f->desktop->set_notice (f->desktop, "key", NULL, NULL);
+  RUN_UNTIL (&f->rig, f->closed == 2);
+}
+
+static void
+test_one_disk_alert_for_all_apps (Fixture *f, gconstpointer data)
+{
+  rig_fail_writes (&f->rig, TRUE);
+  f->desktop->set_alert (f->desktop, SHOP, RELAY_ALERT_DISK_FULL, TRUE);
+  f->desktop->set_alert (f->desktop, MAIL, RELAY_ALERT_DISK_FULL, TRUE);
+  settle (f);
+  f->desktop->set_alert (f->desktop, SHOP, RELAY_ALERT_DISK_FULL, FALSE);
+  f->desktop->set_alert (f->desktop, MAIL, RELAY_ALERT_DISK_FULL, FALSE);
+  RUN_UNTIL (&f->rig, f->closed == 1);
+  g_assert_cmpuint (f->last_id, ==, 1);
+}
+
+static void
+test_an_ended_session_clears_the_screen (Fixture *f, gconstpointer data)
+{
+  RelayDesktopStatus status;
+
+  f->desktop->set_alert (f->desktop, SHOP, RELAY_ALERT_SIGN_IN, TRUE);
+  for (guint i = 0; i < 6; i++)
+    add (f, SHOP, "'body':'a','badge':3");
+  RUN_UNTIL (&f->rig, rig_query (&f->rig, "SELECT count (*) FROM notice WHERE server_id") == 7);
+  g_assert_true (relay_desktop_set_muted (f->desktop, SHOP, TRUE, 0, NULL));
+  f->desktop->session_ended (f->desktop, SHOP);
+  RUN_UNTIL (&f->rig, f->closed == 6);
+  g_assert_cmpint (rig_query (&f->rig, "SELECT count (*) FROM notice"), ==, 1);
+
+  start_desktop (f);
+  f->desktop->read_status (f->desktop, SHOP, &status);
+  g_assert_true (status.badge == 0 && status.muted);
+  f->desktop->signed_in (f->desktop, SHOP, RELAY_OTHER_USER);
+  start_desktop (f);
+  f->desktop->read_status (f->desktop, SHOP, &status);
+  g_assert_false (status.muted);
 }
 
 #define ADD(path, test) g_test_add ("/desktop/" path, Fixture, NULL, set_up, test, tear_down)
@@ -254,7 +392,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   ADD ("no-timer-when-idle", test_no_timer_when_idle);
   ADD ("refusing-server", test_refusing_server);
-  ADD ("late-server-ends-the-pause", test_late_server_ends_the_pause);
+  ADD ("it-waits-for-a-server", test_it_waits_for_a_server);
   ADD ("failing-disk", test_failing_disk);
   ADD ("apps-take-turns", test_apps_take_turns);
   ADD ("never-closed", test_never_closed);
@@ -267,6 +405,13 @@ main (int argc, char **argv)
   ADD ("timed-mute-follows-the-wall-clock", test_timed_mute_follows_the_wall_clock);
   ADD ("crashing-one-is-given-up", test_crashing_one_is_given_up);
   ADD ("one-keyring-alert-for-all-apps", test_one_keyring_alert_for_all_apps);
-  ADD ("sign-in-alert-comes-once", test_sign_in_alert_comes_once);
+  ADD ("reply-outlasts-a-failed-read", test_reply_outlasts_a_failed_read);
+  ADD ("an-id-is-stored-before-the-next-post", test_an_id_is_stored_before_the_next_post);
+  ADD ("plasma-leaves-time-to-finish-a-reply", test_plasma_leaves_time_to_finish_a_reply);
+  ADD ("sign-in-alert-comes-once-a-login", test_sign_in_alert_comes_once_a_login);
+  ADD ("sign-in-alert-ends-when-dismissed", test_sign_in_alert_ends_when_dismissed);
+  ADD ("a-notice-comes-once-for-each-text", test_a_notice_comes_once_for_each_text);
+  ADD ("one-disk-alert-for-all-apps", test_one_disk_alert_for_all_apps);
+  ADD ("an-ended-session-clears-the-screen", test_an_ended_session_clears_the_screen);
   return rig_run_tests ();
 }

@@ -23,7 +23,7 @@ test_summary (Fixture *f, gconstpointer data)
   g_assert_cmpstr (show_all (f), ==, "41 more notifications");
   g_assert_cmpuint (f->last_id, ==, 6);
   g_assert_cmpint (f->wake_at, ==, RELAY_NEVER);
-  g_assert_false (relay_queue_has_work (f->app->queue));
+  g_assert_false (relay_queue_has_work (f->queue));
 }
 
 static void
@@ -108,7 +108,7 @@ test_failed_batch_leaves_no_trace (Fixture *f, gconstpointer data)
   rig_fail_writes (&f->rig, FALSE);
   save (f);
   g_assert_cmpstr (show_all (f), ==, "a,a,a,a,a,2 more notifications");
-  g_assert_cmpuint (f->app->settings.stored.badge, ==, 0);
+  g_assert_cmpuint (relay_app_policy_get_badge (f->app), ==, 0);
 }
 
 static void
@@ -214,13 +214,98 @@ test_withdrawing_topics_lowers_the_count (Fixture *f, gconstpointer data)
   add (f, 30, "'body':'c'");
   g_assert_cmpstr (show_all (f), ==, "31 more notifications");
   f->rig.time->now += SECOND;
-  withdraw (f, RELAY_MATCH_TAG, "t");
+  withdraw (f, RELAY_MATCH_TAG, "other");
   g_assert_cmpstr (show_all (f), ==, "");
   withdraw (f, RELAY_MATCH_TOPIC, "dev");
   g_assert_cmpstr (show_all (f), ==, "1 more notification");
   withdraw (f, RELAY_MATCH_TOPIC, "news");
   g_assert_cmpstr (show_all (f), ==, "");
   g_assert_cmpuint (dismiss_all (f), ==, 0);
+}
+
+static void
+assert_summary (Fixture *f, const char *title, const char *body)
+{
+  f->rig.time->now += SECOND;
+  g_assert_cmpstr (show_all (f), ==, body);
+  g_assert_cmpstr (f->content->summary, ==, title);
+}
+
+static void
+test_summary_has_the_newest_title (Fixture *f, gconstpointer data)
+{
+  use_up_rate_limit (f);
+  /* The first of these wait in full, and are counted after the last. */
+  add (f, 20, "'title':'Ann'");
+  add (f, 1, "'title':'Bob','tag':'bob'");
+  f->id = "m1";
+  add (f, 1, "'title':'Cem'");
+  assert_summary (f, "Cem", "22 more notifications");
+  withdraw (f, RELAY_MATCH_MESSAGE_ID, "m1");
+  assert_summary (f, "Bob", "21 more notifications");
+  withdraw (f, RELAY_MATCH_TAG, "bob");
+  assert_summary (f, "Ann", "20 more notifications");
+}
+
+static void
+test_the_last_counted_tags_can_be_withdrawn (Fixture *f, gconstpointer data)
+{
+  use_up_rate_limit (f);
+  add_tags (f, 0, 65, 1);
+  add (f, 200, "'body':'b'");
+  assert_summary (f, SHOP, "265 more notifications");
+  withdraw (f, RELAY_MATCH_TAG, "0");
+  withdraw (f, RELAY_MATCH_TAG, "1");
+  add (f, 1, "'tag':'64'");
+  assert_summary (f, SHOP, "263 more notifications");
+}
+
+static void
+test_emptied_summary_closes (Fixture *f, gconstpointer data)
+{
+  use_up_rate_limit (f);
+  add_tags (f, 0, 1, 1);
+  assert_summary (f, SHOP, "1 more notification");
+  withdraw (f, RELAY_MATCH_TAG, "0");
+  g_assert_cmpstr (show_all (f), ==, "");
+  g_assert_cmpuint (dismiss_all (f), ==, 5);
+}
+
+/* Adds a message whose id says that it was sent so many seconds ago, and shows what comes of it. */
+static const char *
+send_late (Fixture *f, const char *topic, gint64 age, const char *members)
+{
+  gint64 second = (f->rig.time->now + f->rig.time->date) / SECOND - age;
+  g_autofree char *id = g_strdup_printf ("%08x000a1b2c3d4e", (guint) second);
+
+  f->topic = topic;
+  f->id = id;
+  add (f, 1, members);
+  f->id = NULL;
+  return show_all (f);
+}
+
+static void
+test_later_id_decides_between_topics (Fixture *f, gconstpointer data)
+{
+  g_assert_cmpstr (send_late (f, "own", 10, "'tag':'read','badge':0"), ==, "");
+  g_assert_cmpstr (send_late (f, "room", 20, "'body':'a','tag':'read','badge':1"), ==, "");
+  g_assert_cmpuint (relay_app_policy_get_badge (f->app), ==, 0);
+
+  g_assert_cmpstr (send_late (f, "room", 5, "'body':'b','tag':'read','badge':2"), ==, "b");
+  g_assert_cmpstr (send_late (f, "own", 8, "'tag':'read','badge':0"), ==, "");
+  g_assert_cmpuint (relay_app_policy_get_badge (f->app), ==, 2);
+  g_assert_cmpuint (dismiss_all (f), ==, 1);
+}
+
+static void
+test_otherwise_arrival_decides (Fixture *f, gconstpointer data)
+{
+  send_late (f, "room", 10, "'body':'a','tag':'t'");
+  g_assert_cmpstr (send_late (f, "room", 20, "'body':'same topic','tag':'t'"), ==, "same topic");
+  g_assert_cmpstr (send_late (f, "own", 9 * 86400L, "'body':'no date','tag':'t'"), ==, "no date");
+  send_late (f, "room", -86400, "'body':'future','tag':'t'");
+  g_assert_cmpstr (send_late (f, "own", 30, "'body':'last','tag':'t'"), ==, "last");
 }
 
 static void
@@ -244,7 +329,7 @@ test_replaced_during_a_failed_post (Fixture *f, gconstpointer data)
   add (f, 1, "'body':'old','tag':'t'");
   old = take (f);
   add (f, 1, "'body':'new','tag':'t'");
-  relay_queue_failed (f->app->queue, old, error);
+  relay_queue_end_post (f->queue, old, NULL, &(RelayPostResult){.error = error});
   f->rig.time->now += SECOND;
   g_assert_cmpstr (show_all (f), ==, "new");
 }
@@ -269,7 +354,8 @@ test_sign_in_is_never_counted (Fixture *f, gconstpointer data)
   add (f, 100, "'body':'!','critical':true");
   show_all (f);
   add (f, 100, "'body':'a'");
-  relay_app_policy_add_alert (f->app, RELAY_NOTIFICATION_SIGN_IN);
+  relay_app_policy_set_sign_in_due (f->app, TRUE);
+  relay_app_policy_reconcile (f->app, &f->wake_at);
   g_assert_true (g_str_has_prefix (show_all (f), "Until then"));
 }
 
@@ -323,7 +409,7 @@ test_back_off (Fixture *f, gconstpointer data)
     f->rig.time->now = f->wake_at;
   }
   refuse_post (f);
-  relay_queue_retry_now (f->app->queue);
+  relay_queue_retry_now (f->queue);
   g_assert_cmpstr (show_all (f), ==, "a,b");
 }
 
@@ -334,7 +420,7 @@ test_no_back_off_after_time_out (Fixture *f, gconstpointer data)
 
   add (f, 1, "'body':'a'");
   for (guint i = 0; i < 10; i++) {
-    relay_queue_failed (f->app->queue, take (f), error);
+    relay_queue_end_post (f->queue, take (f), NULL, &(RelayPostResult){.error = error});
     g_assert_null (take (f));
     f->rig.time->now += SECOND;
   }
@@ -363,7 +449,7 @@ test_every_message_is_accounted_for (Fixture *f, gconstpointer data)
   guint64 added = 0;
   guint64 accounted = 0;
 
-  for (guint round = 0; round < 300 || relay_queue_has_work (f->app->queue); round++) {
+  for (guint round = 0; round < 300 || relay_queue_has_work (f->queue); round++) {
     guint count = round < 300 ? 1U << g_rand_int_range (random, 0, 6) : 0;
 
     if (count > 0 && g_rand_boolean (random)) {
@@ -403,6 +489,11 @@ main (int argc, char **argv)
        test_updates_of_a_counted_tag_leave_the_summary);
   ADD ("replacement-outlasts-what-it-replaces", test_replacement_outlasts_what_it_replaces);
   ADD ("withdrawing-topics-lowers-the-count", test_withdrawing_topics_lowers_the_count);
+  ADD ("summary-has-the-newest-title", test_summary_has_the_newest_title);
+  ADD ("the-last-counted-tags-can-be-withdrawn", test_the_last_counted_tags_can_be_withdrawn);
+  ADD ("emptied-summary-closes", test_emptied_summary_closes);
+  ADD ("later-id-decides-between-topics", test_later_id_decides_between_topics);
+  ADD ("otherwise-arrival-decides", test_otherwise_arrival_decides);
   ADD ("twin-delays-no-other", test_twin_delays_no_other);
   ADD ("replaced-during-a-failed-post", test_replaced_during_a_failed_post);
   ADD ("extra-rate-limit", test_extra_rate_limit);
