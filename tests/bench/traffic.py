@@ -11,7 +11,7 @@ from support import paths
 from support.waiting import until
 
 from .plan import Row, compare
-from .sides import APP, Library, NodePackage, Relay, Sdk, read_line
+from .sides import APP, Library, NodePackage, Relay, Sdk
 
 FLAT = 1.1  # the ratio up to which memory counts as not growing
 PAUSE = 0.005  # seconds between single messages
