@@ -43,6 +43,11 @@ def test_a_mistyped_app_gets_the_known_ones(command, app, broker, subcommand, ty
     assert "login" not in result.stdout + result.stderr
 
 
+def test_a_daemon_that_never_starts_is_given_up(command, desktop):
+    desktop.add_service("org.pushrelay.Relay1", "/bin/sleep", "100")
+    refused(command("status"), "has not started", "journalctl")
+
+
 def test_without_a_bus(command, desktop):
     env = {"DBUS_SESSION_BUS_ADDRESS": f"unix:path={desktop.root}/none"}
     refused(command("status", env=env), "session bus")
@@ -130,8 +135,10 @@ def test_status_table(command, own, app, broker):
         f"  Signed in as alice at {broker.url}",
         "  ✗ Some topics are refused",
         "    The broker denies gone.",
-        "    → Appwrite grants a topic by its id, and only to its subscribers. "
-        "“subscribe --join” makes the user one.",
+        (
+            "    → Appwrite grants a topic by its id, and only to its subscribers. "
+            "“subscribe --join” makes the user one."
+        ),
         "  ! Muted",
         "    → To turn notifications on, run “push-relay unmute”.",
     ]

@@ -10,7 +10,7 @@ import pytest
 from gi.repository import GLib
 
 from support import notifications as notification_server
-from support.command import succeeds
+from support.command import is_in_own_network, succeeds
 from support.keyring import Keyring
 from support.waiting import until
 
@@ -72,7 +72,7 @@ def test_no_notification_server(command, daemon):
 
 
 def test_it_starts_no_notification_server(command, desktop, daemon):
-    desktop.add_service(notification_server.NAME, f"/bin/touch {desktop.home}/started")
+    desktop.add_service(notification_server.NAME, "/bin/touch", desktop.home / "started")
     assert "! Notifications" in succeeds(command("doctor"))
     assert not (desktop.home / "started").exists()
 
@@ -100,6 +100,28 @@ def test_a_keyring_open_and_locked(command, desktop, daemon, notifications):
     assert "✓ Keyring" in succeeds(command("doctor"))
     keyring.lock()
     assert "! Keyring: It is locked" in succeeds(command("doctor"))
+
+
+def test_the_keyring_gets_no_tick_for_a_credential_in_a_file(command, desktop, healthy):
+    Keyring(desktop).start(unlocked=False)
+    output = succeeds(command("doctor"))
+    assert ("✓ Keyring" in output, "credential is in a private file" in output) == (False, True)
+
+
+def test_an_offline_computer_is_the_one_finding(command, request):
+    if not is_in_own_network(request):
+        return
+    daemon = request.getfixturevalue("stopped_daemon")
+    daemon.start(env={"GIO_USE_NETWORK_MONITOR": "netlink"})
+    broker = request.getfixturevalue("broker")
+    request.getfixturevalue("notifications")
+    for n in range(3):
+        app = daemon.app(f"org.example.App{n}")
+        app.sign_in(**broker.account("alice") | {"push-endpoint": f"ws://192.0.2.{n + 1}"})
+        app.subscribe(wait=False)
+        app.wait_for_state("offline")
+    assert failures(command("doctor")) == ["Network"]
+    assert "This computer is offline" in succeeds(command("status"))
 
 
 def test_a_self_signed_certificate(command, daemon, app, make_broker, notifications):
@@ -252,15 +274,18 @@ def test_an_app_whose_topics_are_all_silenced(command, app, broker, healthy):
     assert f"! {app.id}: All its topics are silenced" in succeeds(command("doctor"))
 
 
-def test_an_app_without_a_desktop_file(command, desktop, app, broker, healthy):
-    output = succeeds(command("doctor"))
-    assert ("buttons on its notifications cannot start it" in output, f"{app.id}.desktop" in output) == (True, True)
+def test_an_app_that_its_buttons_cannot_start(command, desktop, app, healthy):
+    entry = desktop.folder("home/.local/share/applications") / f"{app.id}.desktop"
+    assert re.search(f"cannot start it\n.*{app.id}.desktop", succeeds(command("doctor")))
+    entry.write_text("[Desktop Entry]\nType=Application\nName=Shop\nExec=/no/such/shop\n")
+    assert re.search("cannot start it\n.*/no/such/shop", succeeds(command("doctor")))
+    entry.write_text("[Desktop Entry]\nType=Application\nName=Shop\nExec=true\n")
+    assert "cannot start it" not in succeeds(command("doctor"))
+
+
+def test_an_app_with_a_service_file_alone(command, desktop, app, healthy):
     desktop.add_service(app.id, "/bin/true")
     assert "neither its name nor its icon" in succeeds(command("doctor"))
-    entry = desktop.folder("home/.local/share/applications") / f"{app.id}.desktop"
-    entry.write_text("[Desktop Entry]\nType=Application\nName=Shop\nExec=true\n")
-    until(lambda: app.sign_in(**broker.account("alice"))["name"])
-    assert "desktop file" not in succeeds(command("doctor"))
 
 
 def test_an_uninstalled_app_is_named_with_the_way_to_remove_it(

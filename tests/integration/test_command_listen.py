@@ -189,6 +189,46 @@ def test_exec_need_not_read_and_knows_the_topic(command, own, deliver):
     assert waiting(own) == []
 
 
+def test_exec_gets_the_title_the_body_and_the_id(command, deliver):
+    titled = {"messageId": "m1", "notification": {"title": "$(Grüße)", "body": "a\nb"}}
+    deliver(json.dumps(titled), "plain", envelope(body="é" * 64_000))
+    script = 'echo "${PUSH_RELAY_MESSAGE_ID-none}|${PUSH_RELAY_TITLE-none}|${PUSH_RELAY_BODY-none}"'
+    result = command(
+        "listen", "--count=3", f"--exec=sh -c '{script}'", env={"PUSH_RELAY_TITLE": "x"}
+    )
+    assert succeeds(result) == f"m1|$(Grüße)|a\nb\nnone|none|plain\nnone|none|{'é' * 30_000}\n"
+
+
+def test_exec_runs_for_a_click_only_if_asked(command, desktop, broker, notifications, join):
+    (desktop.folder("home/.local/share/applications") / "org.example.Shop.desktop").write_text(
+        "[Desktop Entry]\nType=Application\nName=Shop\nExec=true\n"
+    )
+    shop = join(opened=True)
+    broker.push(TOPIC, title="Hi")
+    notifications.click(notifications.wait_for()[0])
+    until(lambda: shop.status()["pending"] == 2)
+    listen = ["listen", "--app", shop.id, "--drain", "--exec=sh -c 'echo ran$PUSH_RELAY_OPENED'"]
+    assert succeeds(command(*listen)) == "ran\n"
+    assert succeeds(command(*listen, "--clicks")) == "ran1\n"
+    assert waiting(shop) == []
+
+
+def test_new_leaves_what_was_waiting(desktop, own, deliver, broker):
+    deliver("old")
+    terminal = Terminal(desktop, paths.COMMAND, "listen", "--new", "--count=1")
+    terminal.expect("Waiting for messages")
+    broker.publish(TOPIC, "fresh")
+    assert terminal.wait() == 0
+    assert ("fresh" in terminal.screen, waiting(own)) == (True, ["old"])
+
+
+def test_drain_with_a_dead_sign_in_fails(command, daemon, own, broker):
+    daemon.stop()
+    broker.end_session("alice")
+    daemon.start()
+    refused(command("listen", "--drain"), "refused", "“push-relay login”")
+
+
 def test_a_failing_program_is_run_once_and_its_message_stays(listen, own, deliver, broker):
     deliver("bad", "good 1")
     process = listen("--exec", "grep good")

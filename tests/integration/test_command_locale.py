@@ -39,7 +39,7 @@ def test_text_follows_the_locale_and_json_does_not(command, daemon, broker, lati
     # In UTF-8, Û ends with the byte that a Latin-1 terminal takes for ESC [.
     broker.push("users/alice", title="“Käse” Û")
     own.receive()
-    assert succeeds(command("inbox", env=latin1)).endswith(as_bytes('  "Käse" Û\n'))
+    assert succeeds(command("inbox", env=latin1)).endswith(as_bytes("  ?Käse? Û\n"))
     assert json.loads(succeeds(command("inbox", "--json", env=latin1)))["title"] == "“Käse” Û"
     assert command("doctor", env=latin1).stdout.startswith("+ Settings\n")
 

@@ -9,7 +9,9 @@ import urllib.parse
 import pytest
 
 from support import paths
+from support.broker import PROVIDER
 from support.command import DEFAULT_APP, refused, succeeds
+from support.keyring import Keyring
 from support.terminal import Terminal
 from support.waiting import until
 
@@ -196,7 +198,7 @@ def test_the_password_follows_no_redirect(command, own, web):
         (400, [b"[" * 500_000], "HTTP 400"),
         (200, iter(lambda: b" " * 65536, None), "larger than"),
         (201, [b"{}"], "no session cookie"),
-        (400, [b'{"message": "\\u001b[2Jgone"}'], "\\u001b[2Jgone"),
+        (400, [b'{"message": "\\u001b[2Jgone"}'], ":  [2Jgone"),
     ],
     ids=["page", "deep", "endless", "no-cookie", "escape"],
 )
@@ -226,3 +228,103 @@ def test_logout_erases_the_app_and_no_other(command, own, app, broker):
     assert "Signed out" in succeeds(command("logout"))
     assert app.list_apps() == [app.id]
     assert succeeds(command("logout")) == "Not signed in.\n"
+
+
+def ended_sessions(broker):
+    return [call.status for call in broker.calls("DELETE", "/sessions/")]
+
+
+@pytest.fixture
+def login(command, own, server):
+    return lambda *more: succeeds(
+        command("login", *server, "--email", EMAIL, *more, input=PASSWORD)
+    )
+
+
+def test_logout_ends_the_session_that_login_made(command, daemon, broker, login):
+    login()
+    daemon.restart()
+    assert "ended on the server" in succeeds(command("logout"))
+    assert ended_sessions(broker) == [204]
+
+
+def test_logout_keeps_a_session_if_asked(command, own, broker, login):
+    login()
+    succeeds(command("logout", "--keep-session"))
+    assert (own.status()["state"], ended_sessions(broker)) == ("signed-out", [])
+
+
+def test_logout_keeps_a_session_that_is_anothers(command, own, broker, server, login):
+    login()
+    succeeds(command("login", *server, "--session-file=-", input=broker.session("alice")))
+    succeeds(command("logout"))
+    login()
+    own.sign_in(**broker.account("alice"), endpoint=broker.endpoint)
+    succeeds(command("logout"))
+    assert ended_sessions(broker) == []
+
+
+def test_logout_without_the_server_signs_out_here_and_says_so(command, own, broker, login):
+    login()
+    broker.stop()
+    result = command("logout")
+    assert (result.returncode, own.status()["state"]) == (0, "signed-out")
+    assert "could not be ended" in result.stderr
+
+
+def test_a_session_that_the_daemon_goes_on_using_is_not_ended(
+    command, desktop, broker, server, request
+):
+    keyring = Keyring(desktop).start()
+    own = request.getfixturevalue("own")
+    with keyring.process.writes_failing():
+        refused(command("login", *server, "--email", EMAIL, input=PASSWORD), "not be stored")
+    assert (own.subscribe(), ended_sessions(broker)) == (["users/alice"], [])
+
+
+def test_a_session_that_the_daemon_turns_down_is_ended(command, daemon, broker, server):
+    daemon.configure(credential_store="keyring")
+    refused(command("login", *server, "--email", EMAIL, input=PASSWORD), "keyring")
+    assert ended_sessions(broker) == [204]
+
+
+def test_another_login_ends_the_session_that_it_replaces(own, broker, login):
+    login()
+    own.subscribe()
+    login()
+    assert ended_sessions(broker) == [204]
+    own.subscribe()
+    sent = broker.push("users/alice")
+    assert own.take_texts() == [sent]
+
+
+def test_logging_in_again_keeps_the_server_the_provider_and_joins(command, own, broker, login):
+    def server():
+        return [own.status()[key] for key in ("url", "endpoint", "project", "provider")]
+
+    broker.add_joinable_topics(["news"])
+    assert "not verified" in login("--provider", PROVIDER)
+    succeeds(command("subscribe", "--join", "news"))
+    before = server()
+    assert broker.endpoint in succeeds(command("login", "--email", EMAIL, input=PASSWORD))
+    assert (server(), own.subscriptions()["news"]["join"]) == (before, True)
+    until(lambda: [list(target.topics) for target in broker.targets("alice")] == [["news"]])
+
+    command("login", "--email", EMAIL, "--provider=", input=PASSWORD)
+    assert server() == [*before[:3], ""]
+
+
+def test_another_server_inherits_nothing(command, own, broker, make_broker, login):
+    login("--provider", PROVIDER)
+    other = make_broker()
+    refused(command("login", "--endpoint", other.endpoint), "--project is required", status=2)
+    elsewhere = ["--push-endpoint", other.url, "--project=shop", "--session-file=-"]
+    succeeds(command("login", *elsewhere, input=other.session("bob")))
+    assert [own.status()[key] for key in ("user-id", "endpoint", "provider")] == ["bob", "", ""]
+
+
+def test_logging_in_again_to_a_standard_broker(command, own, mosquitto):
+    password = mosquitto.users["device"]
+    own.sign_in(**{"push-endpoint": mosquitto.mqtt_url, "username": "device", "password": "old"})
+    succeeds(command("login", input=password))
+    assert own.subscribe("sensors") == ["sensors"]

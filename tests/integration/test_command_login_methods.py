@@ -1,6 +1,7 @@
 """push-relay login with a second factor, a code, a browser or a token."""
 
 import json
+import pathlib
 import subprocess
 import urllib.error
 import urllib.parse
@@ -9,7 +10,7 @@ import urllib.request
 import pytest
 
 from support import paths
-from support.command import DEFAULT_APP, NO_LEAK_CHECK, refused, succeeds
+from support.command import DEFAULT_APP, NO_LEAK_CHECK, is_in_own_network, refused, succeeds
 from support.terminal import Terminal
 from support.waiting import WAIT_TIMEOUT, until
 
@@ -150,6 +151,18 @@ def test_oauth_takes_a_token_only_at_its_secret_path(own, broker, start_oauth):
     assert process.wait() == 0, process.log
     assert url in process.log
     assert own.subscribe() == ["users/alice"]
+
+
+def test_oauth_with_ipv6_switched_off(request):
+    if not is_in_own_network(request):
+        return
+    # The setting is that of this network namespace alone.
+    for setting in pathlib.Path("/proc/sys/net").glob("ipv6/conf/lo/disable_ipv6"):
+        setting.write_text("1")
+    request.getfixturevalue("broker").set_oauth_user("alice")
+    process, url = request.getfixturevalue("start_oauth")()
+    browse(url)
+    assert process.wait() == 0, process.log
 
 
 def test_oauth_that_the_provider_refuses(own, broker, start_oauth):

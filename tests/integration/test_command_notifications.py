@@ -30,14 +30,19 @@ def test_a_press_is_reported_in_each_form(command, own, broker, notifications):
     [shown] = notifications.wait_for()
     assert list(shown.buttons) == ["Mark as read", "a=b"]
     notifications.press(shown, "Mark as read")
-    own.receive()
+    until(own.inbox)
 
     assert succeeds(command("inbox")).endswith("  (pressed read)  Hi\n")
     entry = json.loads(succeeds(command("inbox", "--json")))
     assert (entry["button"], entry["reply"], entry["title"]) == ("read", None, "Hi")
     result = command("listen", "--count=1", "--exec=env", env={"PUSH_RELAY_REPLY": "inherited"})
     variables = {line for line in succeeds(result).splitlines() if line.startswith("PUSH_RELAY")}
-    assert variables == {f"PUSH_RELAY_TOPIC={TOPIC}", "PUSH_RELAY_BUTTON=read"}
+    assert variables == {
+        f"PUSH_RELAY_TOPIC={TOPIC}",
+        f"PUSH_RELAY_MESSAGE_ID={entry['messageId']}",
+        "PUSH_RELAY_TITLE=Hi",
+        "PUSH_RELAY_BUTTON=read",
+    }
 
 
 def test_a_typed_reply_stays_text(command, desktop, broker, request):
@@ -47,7 +52,7 @@ def test_a_typed_reply_stays_text(command, desktop, broker, request):
     broker.push(TOPIC, title="Hi")
     typed = "$(on my way)\x1b[2J"
     server.reply(server.wait_for()[0], typed)
-    own.receive()
+    until(own.inbox)
 
     assert "(pressed reply: “$(on my way)\\u001b[2J”)" in succeeds(command("inbox"))
     assert json.loads(succeeds(command("inbox", "--json")))["reply"] == typed
@@ -115,3 +120,31 @@ def test_mute_for_a_while(command, own):
     assert said.startswith("Muted until")
     assert said.partition(".")[0] in succeeds(command("status"))
     assert succeeds(command("unmute")) == "Notifications are on.\n"
+
+
+def test_a_press_that_the_program_fails_on_is_offered_again(
+    desktop, command, own, broker, notifications
+):
+    succeeds(command("subscribe", "--no-inbox", "--button=read=Read"))
+    broker.push(TOPIC, title="Hi")
+    notifications.press(notifications.wait_for()[0], "Read")
+    fails_once = "sh -c 'mkdir tried && exit 3; echo got $PUSH_RELAY_BUTTON'"
+    desktop.spawn(paths.COMMAND, "listen", "--exec", fails_once).wait_for_log("got read")
+    until(lambda: own.status()["pending"] == 0)
+
+
+def test_trace_follows_fates_without_content(desktop, own, join, broker, notifications):
+    own.subscribe()
+    join("Mail", user="bob")
+    broker.push("users/bob", {"messageId": "of-bob"}, title="Secret")
+    broker.push(TOPIC, {"messageId": "first\x1b"}, title="Secret")
+    notifications.wait_for(2)
+    everything = desktop.spawn(paths.COMMAND, "trace")
+    trace = desktop.spawn(paths.COMMAND, "trace", "--app", own.id)
+    trace.wait_for_log(rf"{own.id}  {TOPIC}  first\\u001b  stored")
+    everything.wait_for_log("of-bob  stored")
+
+    own.set_muted(True)
+    broker.push(TOPIC, {"messageId": "second"}, title="Secret")
+    trace.wait_for_log("second  stored")
+    assert ("Secret" in trace.log, "of-bob" in trace.log) == (False, False)

@@ -1,5 +1,8 @@
 """Keys, sessions and answers as they come out of a console, a JSON file or a web page."""
 
+import json
+import urllib.parse
+
 import pytest
 
 from support import paths
@@ -33,8 +36,8 @@ def test_an_api_key(command, own, broker, server, notifications, form):
     own.sign_in(**broker.rest_account("alice"))
     own.subscribe()
 
-    succeeds(command("send", *server, "--user=alice", "--key-file=-", input=key))
-    succeeds(command("send", *server, "--user=alice", env={"APPWRITE_API_KEY": key}))
+    succeeds(command("send", *server, "--user=alice", "--title=T", "--key-file=-", input=key))
+    succeeds(command("send", *server, "--user=alice", "--title=T", env={"APPWRITE_API_KEY": key}))
     assert "✓ Arrived here" in succeeds(command("doctor", "--key-file=-", input=key))
 
 
@@ -67,3 +70,36 @@ def test_answers_copied_from_an_apps_source(desktop, own, broker):
     terminal.answer("Password:", "correct horse")
     assert terminal.wait() == 0
     assert own.status()["project"] == "shop"
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda cookies: json.dumps(cookies, indent=2) + "\n",
+        lambda cookies: "\ufeff" + json.dumps(cookies, indent="\t").replace("\n", "\r\n"),
+        lambda cookies: json.dumps(json.dumps(cookies)),
+        lambda cookies: "".join(f"Set-Cookie: {n}={v}; Path=/\r\n" for n, v in cookies.items()),
+    ],
+    ids=["indented", "windows", "string", "headers"],
+)
+def test_cookies_as_tools_save_them(login, own, broker, write):
+    cookies = {"a_session_other": "x", "a_session_shop": urllib.parse.quote(broker.session("ada"))}
+    succeeds(login("--session-file=-", input=write(cookies)))
+    assert own.subscribe() == ["users/ada"]
+
+
+def test_indented_cookies_pasted_at_the_prompt(desktop, own, broker, server):
+    login = ["login", *server, "--push-endpoint", broker.url, "--session-file=-"]
+    terminal = Terminal(desktop, paths.COMMAND, *login)
+    terminal.answer("Session:", json.dumps({"a_session_shop": broker.session("ada")}, indent=2))
+    assert terminal.wait() == 0, terminal.screen
+    assert own.subscribe() == ["users/ada"]
+
+
+def test_a_code_as_people_type_and_paste_it(desktop, login, broker):
+    broker.add_user("alice", EMAIL, "correct horse", second_factor=True, otp="123456")
+    (desktop.home / "password").write_text("correct horse")
+    arabic, wide = ("".join(chr(zero + n) for n in range(1, 7)) for zero in (0x660, 0xFF10))
+    for code in arabic, wide, "\u202a123\u00a0456\u202c", "\u200b123-456", '"123456"':
+        result = login("--email", EMAIL, "--password-file=password", input=code + "\n")
+        assert result.returncode == 0, result.stderr

@@ -80,6 +80,9 @@ def test_each_subcommand_has_examples_with_options_that_exist(helps):
         (["listen", "--topic", "a/#/b"], "not a topic"),
         (["listen", "--topic", "a/#", "--visible"], "wildcard"),
         (["listen", "--timeout", "soon"], "--timeout"),
+        (["listen", "--clicks"], "goes with --exec"),
+        (["listen", "--new", "--drain"], "only one of"),
+        (["logout", "--end-session", "--keep-session"], "only one of"),
         (["mute", "--for", "90"], "with its unit"),
         (["subscribe", "--button", "Reply"], "ID=LABEL"),
         (["subscribe", "--button", "a=A", "--no-buttons"], "only one of"),
@@ -132,10 +135,12 @@ def test_completion_has_each_subcommand_with_exactly_its_options(helps, complete
         assert complete(subcommand, "--") == options_of(text) | {"--help"}, subcommand
 
 
-def test_completion_of_values(complete, desktop, app, broker):
+def test_completion_of_values(complete, desktop, daemon, app, broker):
     app.sign_in(**broker.account("alice"))
     app.subscribe(*broker.add_topics(["news", "offers"]))
     (desktop.home / "token.txt").touch()
+    daemon.app("team-chat").sign_in(**broker.account("alice"))
+    assert complete("mute", "--app", "") == {app.id, "team-chat"}
     assert complete("mute", "--app", "org.") == {app.id}
     assert complete("mute", "--app", "=", "org.") == {app.id}
     assert complete("unsubscribe", "--app", app.id, "") == {"news", "offers"}

@@ -234,6 +234,21 @@ def test_files_as_people_save_them(command, desktop, broker):
     assert list(results(done.stdout)) == ["d", "a", "b", "c"]
 
 
+@pytest.mark.parametrize("heading", ["token", "Device Token", "push_tokens", '"deviceToken"', "ID"])
+def test_a_heading_is_not_sent(publish, broker, heading):
+    done = publish("--json", "--tokens-file=-", input=f"\ufeff\r\n{heading}\r\na\r\ntoken\r\n")
+
+    assert (done.returncode, list(results(done.stdout))) == (0, ["a", "token"])
+    assert (broker.count("publish"), heading in done.stderr) == (2, True)
+
+
+def test_a_title_above_the_tokens_is_refused(publish, broker):
+    done = publish("--json", "--tokens-file=-", input="Devices in March\n\ntoken\na\n")
+
+    assert "like a title" in results(done.stdout)["Devices in March"][1]
+    assert [packet.topic for packet in broker.received("publish")] == ["appwrite/push/a"]
+
+
 def test_a_wrong_key_is_refused(publish, broker):
     done = publish("--key-file", "-", "--json", "a", input="not the key\n")
 

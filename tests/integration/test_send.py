@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from support.command import refused, succeeds
+from support.command import DEFAULT_APP, refused, succeeds
 
 
 @pytest.fixture
@@ -82,10 +82,10 @@ def test_the_request(send, recorder):
 
 def test_an_answer_without_a_message_is_no_success(send, recorder):
     recorder.answer = b"{}"
-    done = send("--endpoint", recorder.endpoint, "--user", "alice")
+    done = send("--endpoint", recorder.endpoint, "--user", "alice", "--title=T")
 
     assert (done.returncode, done.stdout) == (1, "")
-    assert "Check the endpoint" in done.stderr
+    assert "does not answer as Appwrite" in done.stderr
 
 
 def test_shows_appwrites_refusal(send):
@@ -113,7 +113,10 @@ def test_trusts_the_ca_file_of_the_option_or_the_settings(command, desktop, make
     [
         ([], {}, "--user, --topic or --target"),
         (["--user", " "], {}, "--user"),
-        (["--user", "alice"], {"env": {}}, "APPWRITE_API_KEY"),
+        (["--user", "alice"], {}, "message is empty"),
+        (["--user", "alice", "--title=", "--body= ", "--critical"], {}, "message is empty"),
+        (["--user", "alice", "--body-file=/dev/null"], {}, "message is empty"),
+        (["--user", "alice", "--title=T"], {"env": {}}, "APPWRITE_API_KEY"),
         (["--user", "alice", "--data", "{n: 1}"], {}, "JSON object"),
         (["--user", "alice", "--body=a", "--body-file=-"], {}, "only one of"),
         (["--user", "alice", "--key-file=-", "--body-file=-"], {}, "standard input"),
@@ -167,3 +170,22 @@ def test_a_bad_body_file_sends_nothing(send, broker, desktop):
     refused(send("--user=alice", "--body-file=body"), "body", "not UTF-8")
     refused(send("--user=alice", "--body-file=/dev/zero"), "256 KiB")
     assert broker.calls() == []
+
+
+def test_the_server_comes_only_from_the_commands_own_sign_in(
+    command, daemon, app, broker, recorder
+):
+    send = ["send", "--key-file", broker.api_key_file, "--user=alice", "--title=T"]
+    app.sign_in(**broker.account("alice"), endpoint=recorder.endpoint)
+    refused(command(*send), "--endpoint is required", status=2)
+
+    daemon.app(DEFAULT_APP).sign_in(**broker.account("alice"), endpoint=broker.endpoint)
+    succeeds(command(*send))
+    refused(command(*send, "--project=other"), "--endpoint is required", status=2)
+    refused(command(*send, "--endpoint", recorder.endpoint), "--project is required", status=2)
+    assert (len(broker.calls("POST")), recorder.requests) == (1, [])
+
+
+def test_an_image_names_the_scope_that_it_needs(send, broker):
+    key = {"APPWRITE_API_KEY": broker.key("messages.write", "messages.read")}
+    refused(send("--user=alice", "--title=T", "--image=b:f", env=key), "needs the scope files.read")

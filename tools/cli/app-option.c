@@ -3,6 +3,7 @@
 
 #include "app-option.h"
 
+#include "appwrite/endpoint.h"
 #include "output.h"
 #include "subcommand.h"
 #include "tools/doctor/advice.h"
@@ -30,7 +31,7 @@ cli_app_new (const char *id, GError **error)
 {
   if (!cli_app_check_id (id, error))
     return NULL;
-  return push_relay_client_new (id != NULL ? id : DOCTOR_COMMAND_APP, error);
+  return doctor_connect (id, NULL, error);
 }
 
 static void
@@ -62,6 +63,26 @@ cli_app_new_signed_in (const char *id, PushRelayStatus **status, GError **error)
   if (status != NULL)
     *status = g_steal_pointer (&found);
   return g_steal_pointer (&client);
+}
+
+PushRelayStatus *
+cli_app_find_sign_in (PushRelayClient *client)
+{
+  PushRelayStatus *status =
+      client != NULL ? push_relay_client_query_status_sync (client, NULL, NULL) : NULL;
+
+  if (status != NULL && push_relay_status_get_state (status) == PUSH_RELAY_STATE_SIGNED_OUT)
+    g_clear_object (&status);
+  return status;
+}
+
+gboolean
+cli_app_has_endpoint (PushRelayStatus *status, const char *endpoint)
+{
+  g_autofree char *normal = endpoint != NULL ? appwrite_endpoint_normalize (endpoint, NULL) : NULL;
+
+  return endpoint == NULL ||
+         (normal != NULL && g_strcmp0 (normal, push_relay_status_get_endpoint (status)) == 0);
 }
 
 void

@@ -9,11 +9,17 @@
     "app", 0, 0, G_OPTION_ARG_STRING, (id), N_ ("Act for this app, not the command’s own"), "ID" \
   }
 
-/* `id` may be NULL for the command's own. A bad one is a usage error. */
+/* `id` may be NULL for the command's own. A bad one is a usage error. The daemon must answer. */
 PushRelayClient *cli_app_new (const char *id, GError **error);
 
 /* Likewise, but fails unless the app is signed in. `status` may be NULL. */
 PushRelayClient *cli_app_new_signed_in (const char *id, PushRelayStatus **status, GError **error);
+
+/* The app's status if it is signed in and the daemon answers, and otherwise NULL. */
+PushRelayStatus *cli_app_find_sign_in (PushRelayClient *client);
+
+/* Whether `endpoint`, as someone gave it, is NULL or the one that the app has signed in with. */
+gboolean cli_app_has_endpoint (PushRelayStatus *status, const char *endpoint);
 
 /* A usage error unless `id` is NULL or well-formed. It needs no bus. */
 gboolean cli_app_check_id (const char *id, GError **error);

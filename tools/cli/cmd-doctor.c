@@ -20,7 +20,7 @@ typedef struct {
   DoctorReporter reporter;
   PushRelayClient *client; /* (owned) */
   PushRelayStatus *before; /* (owned) */
-  CliServer server;        /* its connector is (owned) */
+  AppwriteCaller server;   /* its connector is (owned) */
   char *message_id;        /* (owned) (nullable) */
   gint64 started;          /* wall time, as the daemon's time stamps are */
   gint64 arrived;          /* likewise; 0 until then */
@@ -76,7 +76,7 @@ report_time (const RoundTrip *self, const char *step, gint64 time)
 }
 
 static gboolean
-post (RoundTrip *self, const char *key, GError **error)
+post (RoundTrip *self, GError **error)
 {
   const PublisherEnvelope envelope = {.data = (char *) "{\"pushRelayDoctor\":true}",
                                       .priority = (char *) "normal"};
@@ -84,7 +84,7 @@ post (RoundTrip *self, const char *key, GError **error)
       .users = (char *[]){(char *) push_relay_status_get_user_id (self->before), NULL}};
 
   self->started = g_get_real_time ();
-  self->message_id = cli_message_post (&self->server, key, &envelope, &audience, error);
+  self->message_id = cli_message_post (&self->server, &envelope, &audience, error);
   return self->message_id != NULL;
 }
 
@@ -150,10 +150,10 @@ check_arrival (RoundTrip *self)
 
 /* Returns whether it may have been sent. */
 static gboolean
-check_delivery (RoundTrip *self, const char *key)
+check_delivery (RoundTrip *self)
 {
   const char *step = _ ("Sent by Appwrite");
-  g_auto (CliDelivery) delivery = cli_message_wait (&self->server, key, self->message_id);
+  g_auto (CliDelivery) delivery = cli_message_wait (&self->server, self->message_id);
   static const DoctorGrade grades[] = {
       [CLI_DELIVERY_UNKNOWN] = DOCTOR_WARNING,
       [CLI_DELIVERY_SENT] = DOCTOR_OK,
@@ -169,7 +169,8 @@ static void
 check_round_trip (const char *app, const char *endpoint, const char *key, DoctorFindingFunc func,
                   gpointer user_data)
 {
-  g_auto (RoundTrip) self = {.reporter = {func, user_data}};
+  g_auto (RoundTrip) self = {.reporter = {func, user_data},
+                             .server = {.header = CLI_KEY_HEADER, .secret = key}};
   const char *step = _ ("Accepted by Appwrite");
   g_autoptr (GError) error = NULL;
 
@@ -177,12 +178,12 @@ check_round_trip (const char *app, const char *endpoint, const char *key, Doctor
     DOCTOR_REPORT (&self.reporter, DOCTOR_FAILURE, _ ("Not sent"), error->message, NULL);
     return;
   }
-  if (!post (&self, key, &error)) {
+  if (!post (&self, &error)) {
     DOCTOR_REPORT (&self.reporter, DOCTOR_FAILURE, step, error->message, NULL);
     return;
   }
   report_time (&self, step, g_get_real_time ());
-  if (check_delivery (&self, key))
+  if (check_delivery (&self))
     check_arrival (&self);
 }
 

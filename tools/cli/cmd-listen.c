@@ -22,6 +22,9 @@
 #include <unistd.h>
 
 #define UNLIMITED (-1)
+/* In characters. With a variable above 128 KiB, Linux would not start the program. */
+#define MAX_VARIABLE_LENGTH 30000
+#define CONNECT_TIMEOUT (10 * G_TIME_SPAN_SECOND)
 
 /* Strips the values of --topic, which may be NULL. One that is no topic filter is a usage error. */
 static gboolean
@@ -116,47 +119,34 @@ format_text (PushRelayMessage *message, gboolean colour)
   return g_string_free (g_string_append_c (line, '\n'), FALSE);
 }
 
+/* For a program: a JSON object. */
 static char *
-encode_all_but_data (PushRelayMessage *message)
+format_json (PushRelayMessage *message)
 {
-  g_autoptr (JsonBuilder) builder = json_builder_new ();
+  g_autoptr (JsonObject) line = json_object_new ();
   g_autoptr (GDateTime) utc = g_date_time_to_utc (push_relay_message_get_time (message));
   g_autofree char *time = g_date_time_format (utc, "%FT%T.%fZ");
+  g_autofree char *data = dup_data_on_one_line (message);
   const char *text = push_relay_message_get_text (message);
   gsize size;
   const guint8 *bytes = g_bytes_get_data (push_relay_message_get_payload (message), &size);
   g_autofree char *base64 = text == NULL ? g_base64_encode (bytes, size) : NULL;
 
-  json_builder_begin_object (builder);
-  cli_json_add_int (builder, "id", (gint64) push_relay_message_get_entry_id (message));
-  cli_json_add_string (builder, "time", time);
-  cli_json_add_string (builder, "topic", push_relay_message_get_topic (message));
-  cli_json_add_int (builder, "qos", push_relay_message_get_qos (message));
-  cli_json_add_boolean (builder, "opened", push_relay_message_is_opened (message));
+  json_object_set_int_member (line, "id", (gint64) push_relay_message_get_entry_id (message));
+  json_object_set_string_member (line, "time", time);
+  json_object_set_string_member (line, "topic", push_relay_message_get_topic (message));
+  json_object_set_int_member (line, "qos", push_relay_message_get_qos (message));
+  json_object_set_boolean_member (line, "opened", push_relay_message_is_opened (message));
   if (push_relay_message_get_button (message) != NULL) {
-    cli_json_add_string (builder, "button", push_relay_message_get_button (message));
-    cli_json_add_string (builder, "reply", push_relay_message_get_reply (message));
+    json_object_set_string_member (line, "button", push_relay_message_get_button (message));
+    json_object_set_string_member (line, "reply", push_relay_message_get_reply (message));
   }
-  cli_json_add_string (builder, "payload", text);
-  cli_json_add_string (builder, "payloadBase64", base64);
-  cli_json_add_string (builder, "messageId", push_relay_message_get_message_id (message));
-  cli_json_add_string (builder, "title", push_relay_message_get_title (message));
-  cli_json_add_string (builder, "body", push_relay_message_get_body (message));
-  json_builder_end_object (builder);
-  return cli_json_to_string (builder);
-}
-
-/* For a program: a JSON object. */
-static char *
-format_json (PushRelayMessage *message)
-{
-  g_autofree char *object = encode_all_but_data (message);
-  g_autofree char *data = dup_data_on_one_line (message);
-  g_autofree char *escaped = cli_escape_for_terminal (data != NULL ? data : "null");
-
-  /* Put in as text, since json-glib would change its numbers. */
-  object[strlen (object) - 1] = '\0';
-  return g_strconcat (object, ",\"data\":", escaped, "}\n", NULL);
+  json_object_set_string_member (line, "payload", text);
+  json_object_set_string_member (line, "payloadBase64", base64);
+  json_object_set_string_member (line, "messageId", push_relay_message_get_message_id (message));
+  json_object_set_string_member (line, "title", push_relay_message_get_title (message));
+  json_object_set_string_member (line, "body", push_relay_message_get_body (message));
+  return cli_json_to_line (line, data != NULL ? data : "null", "\n");
 }
 
 /* A broken stream counts as writable: the write tells how it is broken. */
@@ -260,10 +250,13 @@ wait_for_exit (GSubprocess *process, int stop_fd)
 static void
 set_variable (GSubprocessLauncher *launcher, const char *name, const char *value)
 {
-  if (value != NULL)
-    g_subprocess_launcher_setenv (launcher, name, value, TRUE);
-  else
-    g_subprocess_launcher_unsetenv (launcher, name);
+  g_autofree char *start = NULL;
+
+  g_subprocess_launcher_unsetenv (launcher, name);
+  if (value == NULL)
+    return;
+  start = g_utf8_substring (value, 0, MIN (g_utf8_strlen (value, -1), MAX_VARIABLE_LENGTH));
+  g_subprocess_launcher_setenv (launcher, name, start, TRUE);
 }
 
 /* Runs `argv` with the payload as its standard input and the rest of the message in its
@@ -280,6 +273,9 @@ sink_run_program (const char *const *argv, PushRelayMessage *message, int stop_f
     return FALSE;
   g_subprocess_launcher_take_stdin_fd (launcher, input);
   set_variable (launcher, "PUSH_RELAY_TOPIC", push_relay_message_get_topic (message));
+  set_variable (launcher, "PUSH_RELAY_MESSAGE_ID", push_relay_message_get_message_id (message));
+  set_variable (launcher, "PUSH_RELAY_TITLE", push_relay_message_get_title (message));
+  set_variable (launcher, "PUSH_RELAY_BODY", push_relay_message_get_body (message));
   set_variable (launcher, "PUSH_RELAY_OPENED", push_relay_message_is_opened (message) ? "1" : NULL);
   set_variable (launcher, "PUSH_RELAY_BUTTON", push_relay_message_get_button (message));
   set_variable (launcher, "PUSH_RELAY_REPLY", push_relay_message_get_reply (message));
@@ -306,6 +302,9 @@ typedef struct {
   gboolean json;
   gboolean drain;
   gboolean visible;
+  gboolean clicks;
+  gboolean only_new;
+  guint64 last_old;  /* with `only_new`: the last entry that was there at the start */
   GTimeSpan timeout; /* or 0 */
   gint64 remaining;  /* or UNLIMITED */
   gboolean done;
@@ -408,7 +407,8 @@ print (Listener *self, PushRelayMessage *message, GError **error)
 }
 
 /* A message that the program fails on is passed over, and waits for the next `listen`: trying again
- * would spin, and stopping would let one bad message block all that follow. */
+ * would spin, and stopping would let one bad message block all that follow. Only a press is offered
+ * again, a few times. */
 static gboolean
 execute (Listener *self, PushRelayMessage *message, GError **error)
 {
@@ -425,8 +425,11 @@ execute (Listener *self, PushRelayMessage *message, GError **error)
     g_propagate_error (error, g_steal_pointer (&cause));
     return FALSE;
   }
-  cli_warn (_ ("%s failed with status %d. The message on %s stays in the inbox."), self->program[0],
-            cause->code, topic);
+  cli_warn (push_relay_message_is_opened (message)
+                ? _ ("%s failed with status %d. The click on %s is dropped.")
+                : _ ("%s failed with status %d. The message on %s stays in the inbox."),
+            self->program[0], cause->code, topic);
+  push_relay_client_decline (self->client, message);
   self->program_failed = TRUE;
   return TRUE;
 }
@@ -437,7 +440,8 @@ on_message (PushRelayClient *client, PushRelayMessage *message, Listener *self)
   gboolean handled;
 
   push_relay_message_hold (message);
-  if (!topics_select (self->topics, message))
+  if (!topics_select (self->topics, message) ||
+      push_relay_message_get_entry_id (message) <= self->last_old)
     return;
   handled = !signalled && (self->program != NULL ? execute : print) (self, message, &self->error);
   if (handled && self->remaining != UNLIMITED)
@@ -498,13 +502,18 @@ receive (Listener *self)
   guint timer = self->timeout > 0 ? start_timer (self) : 0;
 
   g_signal_connect (self->client, "message", G_CALLBACK (on_message), self);
-  g_signal_connect (self->client, "opened", G_CALLBACK (on_message), self);
+  /* A click repeats a message that the program has had. */
+  if (self->program == NULL || self->clicks)
+    g_signal_connect (self->client, "opened", G_CALLBACK (on_message), self);
   g_signal_connect (self->client, "pressed", G_CALLBACK (on_message), self);
   g_signal_connect (self->client, "failed", G_CALLBACK (on_failed), self);
   if (self->drain)
     g_signal_connect_swapped (self->client, "drained", G_CALLBACK (finish), self);
   else
     g_signal_connect (self->client, "notify::state", G_CALLBACK (on_state), self);
+  /* The client may know its state already. */
+  if (!self->drain)
+    on_state (self->client, NULL, self);
   push_relay_client_start_receiving (self->client);
   while (!self->done)
     g_main_context_iteration (NULL, TRUE);
@@ -513,6 +522,30 @@ receive (Listener *self)
   g_clear_handle_id (&timer, g_source_remove);
   g_clear_handle_id (&closed, g_source_remove);
   g_source_remove (stop);
+}
+
+static gboolean
+has_settled (PushRelayStatus *status, gpointer user_data)
+{
+  return signalled || push_relay_status_get_state (status) != PUSH_RELAY_STATE_CONNECTING;
+}
+
+/* An empty inbox must not look the same as a sign-in that is dead, which a daemon that has just
+ * started does not know yet. */
+static gboolean
+check_sign_in (Listener *self, GError **error)
+{
+  g_autoptr (PushRelayStatus) status = cli_app_wait_for_status (
+      self->client, has_settled, NULL,
+      self->timeout > 0 ? MIN (self->timeout, CONNECT_TIMEOUT) : CONNECT_TIMEOUT, error);
+  g_autofree char *login = doctor_advise_login (push_relay_client_get_app (self->client));
+
+  if (status == NULL || push_relay_status_get_state (status) != PUSH_RELAY_STATE_NEEDS_CREDENTIAL)
+    return status != NULL;
+  cli_warn ("%s", push_relay_status_get_reason (status));
+  if (!push_relay_status_get_keyring_locked (status))
+    cli_warn ("%s", login);
+  return FALSE;
 }
 
 static gboolean
@@ -528,6 +561,8 @@ conclude (Listener *self, GError **error)
     g_propagate_error (error, g_steal_pointer (&self->error));
     return FALSE;
   }
+  if (self->drain && !check_sign_in (self, error))
+    return FALSE;
   if (self->timed_out && self->remaining > 0)
     return cli_fail (error, _ ("The time was up before --count was reached."));
   /* A shell's loop around --count must be able to tell an interruption. */
@@ -568,6 +603,9 @@ parse (Listener *self, const CliSubcommand *subcommand, GStrv args, char **app, 
       {"json", 0, 0, G_OPTION_ARG_NONE, &self->json, N_ ("Print JSON")},
       {"exec", 0, 0, G_OPTION_ARG_FILENAME, &command,
        N_ ("Run this with each payload as its input"), "COMMAND"},
+      {"clicks", 0, 0, G_OPTION_ARG_NONE, &self->clicks,
+       N_ ("Run it again when a notification is clicked")},
+      {"new", 0, 0, G_OPTION_ARG_NONE, &self->only_new, N_ ("Leave what is waiting in the inbox")},
       {"count", 0, 0, G_OPTION_ARG_STRING, &count, N_ ("Exit after this many messages"), "N"},
       {"drain", 0, 0, G_OPTION_ARG_NONE, &self->drain, N_ ("Take what is waiting, then exit")},
       {"timeout", 0, 0, G_OPTION_ARG_STRING, &timeout,
@@ -580,6 +618,10 @@ parse (Listener *self, const CliSubcommand *subcommand, GStrv args, char **app, 
 
   if (!cli_parse (subcommand, args, NULL, error, entries, NULL))
     return FALSE;
+  if (self->clicks && command == NULL)
+    return cli_usage_error (error, _ ("%s goes with %s."), "--clicks", "--exec");
+  if (self->only_new && self->drain)
+    return cli_usage_error (error, _ ("Give only one of %s."), "--new, --drain");
   if (count != NULL && !g_ascii_string_to_signed (count, 10, 1, G_MAXINT64, &self->remaining, NULL))
     return cli_usage_error (error, _ ("--count takes a whole number above 0."));
   for (GStrv topic = self->topics; self->visible && topic != NULL && *topic != NULL; topic++) {
@@ -628,6 +670,13 @@ suppress_notifications (const Listener *self, GError **error)
 }
 
 static gboolean
+note_as_old (PushRelayMessage *message, gpointer self, GError **error)
+{
+  ((Listener *) self)->last_old = push_relay_message_get_entry_id (message);
+  return TRUE;
+}
+
+static gboolean
 run_listen (const CliSubcommand *subcommand, GStrv args, GError **error)
 {
   g_auto (Listener) self = {.remaining = UNLIMITED};
@@ -636,6 +685,7 @@ run_listen (const CliSubcommand *subcommand, GStrv args, GError **error)
 
   if (!parse (&self, subcommand, args, &app, error) ||
       (self.client = cli_app_new_signed_in (app, &status, error)) == NULL ||
+      (self.only_new && !cli_inbox_read (self.client, 0, note_as_old, &self, error)) ||
       (self.visible && !suppress_notifications (&self, error)))
     return FALSE;
   warn_of_unknown_topics (&self, status);

@@ -1,4 +1,10 @@
-/* push-relay login and logout: get a credential for the daemon, and take it back. */
+/* push-relay login and logout: get a credential for the daemon, and take it back.
+ *
+ * Appwrite keeps ten sessions for a user, so one that is left behind pushes a real one out. A
+ * session that `login` has made is therefore ended when it is given up, but one that was pasted
+ * belongs to a browser or an app. To tell them apart, `login` leaves a note for the app with the
+ * session's digest, which the daemon's status has too, and its id on the server. Neither is a
+ * secret. */
 #include "config.h"
 
 #include "app-option.h"
@@ -109,7 +115,8 @@ choose_method (Options *self, gboolean code, GError **error)
 static gboolean
 check_values (Options *self, GError **error)
 {
-  if (self->provider != NULL && !appwrite_id_is_valid (g_strstrip (self->provider)))
+  if (self->provider != NULL && *g_strstrip (self->provider) != '\0' &&
+      !appwrite_id_is_valid (self->provider))
     return cli_usage_error (error, _ ("--provider takes the provider’s id, not its name."));
   if (self->factor != NULL && !cli_factor_is_known (g_strstrip (self->factor)))
     return cli_usage_error (error, _ ("--factor is totp, email, phone or recovery-code."));
@@ -162,6 +169,46 @@ options_parse (Options *self, const CliSubcommand *subcommand, GStrv args, GErro
          choose_method (self, code, error) && check_values (self, error);
 }
 
+static gboolean
+set_default (char **value, const char *stored)
+{
+  if (*value != NULL || stored == NULL)
+    return FALSE;
+  *value = g_strdup (stored);
+  return TRUE;
+}
+
+/* Takes what was left out from the app's sign-in, unless the options name another server. Returns
+ * whether that decides where the password goes. */
+static gboolean
+options_take_stored (Options *self, PushRelayStatus *stored)
+{
+  const char *url = push_relay_status_get_url (stored);
+  g_autofree char *given_url =
+      self->push_endpoint != NULL ? appwrite_push_url_normalize (self->push_endpoint, NULL) : NULL;
+  gboolean has_other_url = self->push_endpoint != NULL && g_strcmp0 (given_url, url) != 0;
+  gboolean took_endpoint;
+
+  if (!doctor_status_is_appwrite (stored)) {
+    if (self->method == METHOD_PASSWORD && self->email == NULL && self->endpoint == NULL &&
+        self->project == NULL) {
+      self->method = METHOD_USERNAME;
+      self->username = g_strdup (push_relay_status_get_user_id (stored));
+    }
+    return self->method == METHOD_USERNAME && set_default (&self->push_endpoint, url);
+  }
+  if (self->method == METHOD_USERNAME || !cli_app_has_endpoint (stored, self->endpoint) ||
+      (has_other_url && self->endpoint == NULL && self->project != NULL))
+    return FALSE;
+
+  took_endpoint = set_default (&self->endpoint, doctor_status_get_text (stored, "endpoint"));
+  set_default (&self->push_endpoint, url);
+  set_default (&self->project, push_relay_status_get_project (stored));
+  if (g_str_equal (cli_unwrap (self->project), push_relay_status_get_project (stored)))
+    set_default (&self->provider, doctor_status_get_text (stored, "provider"));
+  return took_endpoint;
+}
+
 /* A person is asked for what is missing; a script gets an error. */
 static gboolean
 need (const char *option, char **value, const char *prompt, GError **error)
@@ -189,8 +236,11 @@ static gboolean
 options_complete (Options *self, GError **error)
 {
   gboolean has_credential = self->method == METHOD_SESSION || self->method == METHOD_JWT;
-  gboolean needs_api = !has_credential || self->push_endpoint == NULL || self->provider != NULL;
+  gboolean needs_api;
 
+  if (g_strcmp0 (self->provider, "") == 0)
+    g_clear_pointer (&self->provider, g_free);
+  needs_api = !has_credential || self->push_endpoint == NULL || self->provider != NULL;
   if (self->method == METHOD_USERNAME)
     return cli_require ("--push-endpoint", self->push_endpoint, error) && check_urls (self, error);
 
@@ -203,22 +253,60 @@ options_complete (Options *self, GError **error)
          need ("--email", &self->email, _ ("E-mail:"), error);
 }
 
+static char *
+get_note_path (PushRelayStatus *status)
+{
+  g_autofree char *name = g_uri_escape_string (push_relay_status_get_app (status), NULL, FALSE);
+
+  return g_build_filename (g_get_user_state_dir (), "push-relay-command", name, NULL);
+}
+
+static void
+write_note (PushRelayStatus *status, const char *digest, const char *id)
+{
+  g_autofree char *path = get_note_path (status);
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_autofree char *note = g_strjoin (" ", digest, id != NULL ? id : "", NULL);
+  g_autoptr (GError) error = NULL;
+
+  g_mkdir_with_parents (folder, 0700);
+  if (!g_file_set_contents (path, note, -1, &error))
+    cli_warn (_ ("To end this session, “logout” will need --end-session. %s"), error->message);
+}
+
+/* The server's id of the app's session if `login` has made it, and otherwise NULL. */
+static char *
+read_note (PushRelayStatus *status)
+{
+  const char *digest = push_relay_status_get_session_id (status);
+  g_autofree char *start = g_strconcat (digest, " ", NULL);
+  g_autofree char *path = get_note_path (status);
+  g_autofree char *note = NULL;
+
+  if (digest == NULL || !g_file_get_contents (path, &note, NULL, NULL) ||
+      !g_str_has_prefix (note, start))
+    return NULL;
+  return g_strdup (note + strlen (start));
+}
+
 typedef struct {
   Options options;
   PushRelayClient *client; /* (owned) */
-  CliServer server;        /* its connector is (owned) */
+  AppwriteCaller server;   /* its connector is (owned) */
   char *found_url;         /* (owned) (nullable): a broker that is not at the derived URL */
   GStrv search_failures;   /* (owned) (nullable): one for each URL, if no broker was found */
-  CliResponse account;     /* empty without an endpoint */
+  PushRelayStatus *before; /* (owned) (nullable): the sign-in that this one replaces */
+  AppwriteReply account;   /* empty without an endpoint */
 } Login;
 
 static void
 login_clear (Login *self)
 {
-  cli_response_clear (&self->account);
+  appwrite_reply_clear (&self->account);
   g_strfreev (self->search_failures);
   g_free (self->found_url);
   g_clear_pointer (&self->server.connector, relay_net_connector_free);
+  g_clear_object (&self->before);
   g_clear_object (&self->client);
   options_clear (&self->options);
 }
@@ -286,17 +374,16 @@ sign_in (Login *self, AppwriteCredentialKind kind, const char *secret, GError **
 
 /* The daemon would notice a bad credential only at the first subscription, and not learn why. */
 static gboolean
-check_and_sign_in (Login *self, AppwriteCredentialKind kind, const char *secret, GError **error)
+check_credential (Login *self, AppwriteCredentialKind kind, const char *secret, GError **error)
 {
-  return (self->server.endpoint == NULL ||
-          cli_session_get_account (&self->server, kind, secret, self->options.factor,
-                                   &self->account, error)) &&
-         sign_in (self, kind, secret, error);
+  return self->server.endpoint == NULL ||
+         cli_session_get_account (&self->server, kind, secret, self->options.factor, &self->account,
+                                  error);
 }
 
 /* The file has the JSON that Appwrite gave the app's server, or only its secret. */
-static RelaySecret *
-create_session_from_token_file (const Login *self, GError **error)
+static gboolean
+create_session_from_token_file (const Login *self, AppwriteReply *created, GError **error)
 {
   g_autoptr (RelaySecret) text =
       cli_read_secret_text (self->options.token_file, _ ("Token:"), error);
@@ -305,67 +392,102 @@ create_session_from_token_file (const Login *self, GError **error)
   const char *secret;
 
   if (text == NULL)
-    return NULL;
+    return FALSE;
   secret = cli_unwrap (text);
   token = relay_json_parse_object (text, strlen (text));
   if (token != NULL) {
     secret = relay_json_get_string (token, "secret");
     user = user != NULL ? user : relay_json_get_string (token, "userId");
   }
-  if (secret == NULL || (token == NULL && strpbrk (secret, "{\" \t\r\n") != NULL)) {
-    cli_fail (error, _ ("A token file must have the token’s secret alone, or a JSON object with "
+  if (secret == NULL || (token == NULL && strpbrk (secret, "{\" \t\r\n") != NULL))
+    return cli_fail (error,
+                     _ ("A token file must have the token’s secret alone, or a JSON object with "
                         "userId and secret."));
-    return NULL;
-  }
-  if (user == NULL) {
-    cli_usage_error (error, _ ("Say whose token it is, with --user."));
-    return NULL;
-  }
-  return cli_session_from_token (&self->server, user, secret, error);
+  if (user == NULL)
+    return cli_usage_error (error, _ ("Say whose token it is, with --user."));
+  return cli_session_from_token (&self->server, user, secret, created, error);
 }
 
-static RelaySecret *
-create_session (const Login *self, GError **error)
+static gboolean
+create_session (const Login *self, AppwriteReply *created, GError **error)
 {
   const Options *options = &self->options;
   g_autoptr (RelaySecret) password = NULL;
 
   switch (options->method) {
   case METHOD_CODE:
-    return cli_session_from_email_code (&self->server, options->email, error);
+    return cli_session_from_email_code (&self->server, options->email, created, error);
   case METHOD_OAUTH:
-    return cli_session_from_oauth (&self->server, options->oauth, error);
+    return cli_session_from_oauth (&self->server, options->oauth, created, error);
   case METHOD_TOKEN:
-    return create_session_from_token_file (self, error);
+    return create_session_from_token_file (self, created, error);
   default:
     password = cli_read_secret (options->password_file, _ ("Password:"), error);
-    return password != NULL
-               ? cli_session_from_password (&self->server, options->email, password, error)
-               : NULL;
+    return password != NULL &&
+           cli_session_from_password (&self->server, options->email, password, created, error);
   }
+}
+
+/* A call that fails may have left the daemon with the session all the same, as when a keyring
+ * rejects it. So the daemon's status decides whether it is ended, and without one it is not. */
+static gboolean
+hand_over_session (Login *self, const AppwriteCredential *session, const char *id, GError **error)
+{
+  g_autofree char *former = self->before != NULL ? read_note (self->before) : NULL;
+  gboolean signed_in = sign_in (self, APPWRITE_CREDENTIAL_SESSION, session->secret, error);
+  g_autoptr (PushRelayStatus) status =
+      push_relay_client_query_status_sync (self->client, NULL, NULL);
+
+  if (status == NULL)
+    return signed_in;
+  if (!signed_in &&
+      g_strcmp0 (push_relay_status_get_session_id (status), session->session_id) != 0) {
+    cli_session_delete (&self->server, session->secret, NULL);
+    return FALSE;
+  }
+  write_note (status, session->session_id, id);
+  if (former != NULL && appwrite_id_is_valid (former) &&
+      cli_app_has_endpoint (self->before, self->server.endpoint) &&
+      g_str_equal (push_relay_status_get_user_id (self->before), session->user_id))
+    cli_session_delete (&self->server, session->secret, former);
+  return signed_in;
 }
 
 static gboolean
 sign_in_with_new_session (Login *self, GError **error)
 {
-  g_autoptr (RelaySecret) session = create_session (self, error);
+  g_auto (AppwriteReply) created = {0};
+  g_auto (AppwriteCredential) session = {0};
 
-  if (session == NULL)
+  if (!create_session (self, &created, error))
     return FALSE;
-  if (check_and_sign_in (self, APPWRITE_CREDENTIAL_SESSION, session, error))
-    return TRUE;
-  /* Appwrite limits a user's sessions, so a useless one would push out a real one. */
-  cli_session_delete (&self->server, session);
+  if (created.session == NULL)
+    return cli_fail (error, _ ("The server accepted the sign-in, but sent no session cookie."));
+  if (!appwrite_credential_parse (APPWRITE_CREDENTIAL_SESSION, created.session, &session, error))
+    return FALSE;
+  if (check_credential (self, APPWRITE_CREDENTIAL_SESSION, session.secret, error))
+    return hand_over_session (self, &session, relay_json_get_string (created.json, "$id"), error);
+  cli_session_delete (&self->server, session.secret, NULL);
   return FALSE;
 }
 
+/* Cookies may take several lines, as indented JSON or as headers, and a browser's console copies
+ * their JSON as a string. */
 static RelaySecret *
 read_session (const Options *options, GError **error)
 {
   g_autoptr (RelaySecret) text =
-      cli_unwrap (cli_read_secret (options->session_file, _ ("Session:"), error));
+      cli_unwrap (cli_read_secret_text (options->session_file, _ ("Session:"), error));
+  g_autoptr (RelaySecret) unescaped =
+      text != NULL && g_str_has_prefix (text, "{\\\"") ? g_strcompress (text) : NULL;
+  g_autoptr (RelaySecret) session =
+      text != NULL ? appwrite_session_from_cookies (unescaped != NULL ? unescaped : text,
+                                                    options->project, error)
+                   : NULL;
 
-  return text != NULL ? appwrite_session_from_cookies (text, options->project, error) : NULL;
+  if (session != NULL && !cli_check_one_line (options->session_file, session, error))
+    return NULL;
+  return g_steal_pointer (&session);
 }
 
 static gboolean
@@ -379,7 +501,8 @@ sign_in_with_given_credential (Login *self, GError **error)
   g_auto (AppwriteCredential) credential = {0};
 
   return text != NULL && appwrite_credential_parse (kind, text, &credential, error) &&
-         check_and_sign_in (self, kind, credential.secret, error);
+         check_credential (self, kind, credential.secret, error) &&
+         sign_in (self, kind, credential.secret, error);
 }
 
 static gboolean
@@ -429,7 +552,9 @@ report_target (const Login *self, GError **error)
   if (status == NULL)
     return FALSE;
   if (doctor_status_get_text (status, "target") != NULL)
-    cli_say (_ ("This machine is a push target on the provider %s."), self->options.provider);
+    cli_say (_ ("This machine is a push target on the provider %s. That id is not verified: to "
+                "test it, run “push-relay doctor --key-file FILE”."),
+             self->options.provider);
   else if (doctor_status_get_text (status, "target-error") != NULL)
     cli_warn (_ ("The push target is not made yet, and the daemon keeps trying. %s"),
               push_relay_status_get_target_error (status));
@@ -476,25 +601,32 @@ run_login (const CliSubcommand *subcommand, GStrv args, GError **error)
 {
   g_auto (Login) self = {0};
   Options *options = &self.options;
-  g_autofree char *version = NULL;
+  g_autoptr (GError) no_daemon = NULL;
 
-  if (!options_parse (options, subcommand, args, error) ||
-      (self.client = cli_app_new (options->app, error)) == NULL ||
-      !options_complete (options, error))
+  if (!options_parse (options, subcommand, args, error) || !cli_app_check_id (options->app, error))
     return FALSE;
-  self.server = (CliServer){options->endpoint, options->project, cli_connector_new (NULL, error)};
-  if (self.server.connector == NULL)
+  self.client = cli_app_new (options->app, &no_daemon);
+  self.before = cli_app_find_sign_in (self.client);
+  if (self.before != NULL && options_take_stored (options, self.before))
+    cli_say (_ ("Signing in at %s, as before."),
+             options->endpoint != NULL ? options->endpoint : options->push_endpoint);
+  if (!options_complete (options, error))
     return FALSE;
-  /* Nobody should type a password only to learn that the daemon is missing. */
-  version = push_relay_client_query_daemon_version_sync (self.client, NULL, error);
+  /* After any mistake in the options, but before someone types a password in vain. */
+  if (self.client == NULL)
+    return cli_fail (error, "%s", no_daemon->message);
 
-  return version != NULL && (options->push_endpoint != NULL || find_broker (&self, error)) &&
+  self.server =
+      (AppwriteCaller){cli_connector_new (NULL, error), options->endpoint, options->project};
+  return self.server.connector != NULL &&
+         (options->push_endpoint != NULL || find_broker (&self, error)) &&
          sign_in_by_method (&self, error) && report (&self, error);
 }
 
 const CliSubcommand cli_subcommand_login = {
     .name = "login",
     .summary = N_ ("Sign in to an Appwrite project"),
+    .details = N_ ("The endpoints, the project and the provider default to the app’s last ones."),
     .examples =
         "  push-relay login\n"
         "  push-relay login --endpoint https://fra.cloud.appwrite.io/v1 --project shop \\\n"
@@ -506,56 +638,68 @@ const CliSubcommand cli_subcommand_login = {
 };
 
 static gboolean
-end_session_and_sign_out (PushRelayClient *client)
+sign_out (PushRelayClient *client, PushRelayStatus *status, gboolean must_end, gboolean keep,
+          GError **error)
 {
+  g_autofree char *made_here = read_note (status);
+  g_autofree char *note = get_note_path (status);
   g_autoptr (GError) cause = NULL;
+  gboolean ended = (must_end || (made_here != NULL && !keep)) &&
+                   push_relay_client_end_session_sync (client, NULL, &cause);
 
-  if (push_relay_client_end_session_sync (client, NULL, &cause))
-    return TRUE;
-  cli_warn ("%s", cause->message);
-  cli_warn (_ ("The app is still signed in. Without --end-session, it is signed out only here."));
-  return FALSE;
+  if (must_end && !ended) {
+    cli_warn ("%s", cause->message);
+    return cli_fail (
+        error,
+        _ ("The app is still signed in. Without --end-session, it is signed out only here."));
+  }
+  if (!ended && !push_relay_client_sign_out_sync (client, NULL, error))
+    return FALSE;
+  unlink (note);
+
+  cli_say (_ ("Signed out. The credential, subscriptions and waiting messages are erased."));
+  if (cause != NULL)
+    cli_warn (_ ("The session could not be ended on the server. %s"), cause->message);
+  if (ended)
+    cli_say (_ ("The session has ended on the server too."));
+  else if (doctor_status_is_appwrite (status))
+    cli_say (_ ("Appwrite lists the session until it expires or is deleted there."));
+  return TRUE;
 }
 
 static gboolean
 run_logout (const CliSubcommand *subcommand, GStrv args, GError **error)
 {
   g_autofree char *app = NULL;
-  gboolean end_session = FALSE;
+  gboolean end = FALSE;
+  gboolean keep = FALSE;
   const GOptionEntry entries[] = {
-      {"end-session", 0, 0, G_OPTION_ARG_NONE, &end_session,
-       N_ ("Also end the session on the server")},
+      {"end-session", 0, 0, G_OPTION_ARG_NONE, &end,
+       N_ ("End the session on the server, whoever made it")},
+      {"keep-session", 0, 0, G_OPTION_ARG_NONE, &keep, N_ ("Leave the session on the server")},
       CLI_APP_OPTION (&app),
       {NULL},
   };
   g_autoptr (PushRelayClient) client = NULL;
-  g_autoptr (PushRelayStatus) before = NULL;
+  g_autoptr (PushRelayStatus) status = NULL;
 
   if (!cli_parse (subcommand, args, NULL, error, entries, NULL) ||
+      (end && keep && !refuse_together ("--end-session", "--keep-session", error)) ||
       (client = cli_app_new (app, error)) == NULL ||
-      (before = push_relay_client_query_status_sync (client, NULL, error)) == NULL)
+      (status = push_relay_client_query_status_sync (client, NULL, error)) == NULL)
     return FALSE;
-  if (push_relay_status_get_state (before) == PUSH_RELAY_STATE_SIGNED_OUT) {
-    cli_say (_ ("Not signed in."));
-    cli_app_suggest_known (app);
-    return TRUE;
-  }
-  if (end_session ? !end_session_and_sign_out (client)
-                  : !push_relay_client_sign_out_sync (client, NULL, error))
-    return FALSE;
-
-  cli_say (_ ("Signed out. The credential, subscriptions and waiting messages are erased."));
-  if (end_session)
-    cli_say (_ ("The session has ended on the server too."));
-  else if (doctor_status_is_appwrite (before))
-    cli_say (_ ("Appwrite lists the session until it expires or is deleted there."));
+  if (push_relay_status_get_state (status) != PUSH_RELAY_STATE_SIGNED_OUT)
+    return sign_out (client, status, end, keep, error);
+  cli_say (_ ("Not signed in."));
+  cli_app_suggest_known (app);
   return TRUE;
 }
 
 const CliSubcommand cli_subcommand_logout = {
     .name = "logout",
     .summary = N_ ("Erase the credential, subscriptions and waiting messages"),
-    .examples = "  push-relay logout --end-session\n"
+    .details = N_ ("A session that “push-relay login” has made is ended on the server too."),
+    .examples = "  push-relay logout\n"
                 "  push-relay logout --app org.example.Shop\n",
     .run = run_logout,
 };

@@ -117,7 +117,7 @@ run_withdraw (const CliSubcommand *subcommand, GStrv args, GError **error)
       (client = cli_app_new_signed_in (app, NULL, error)) == NULL)
     return FALSE;
   if (all)
-    return push_relay_client_withdraw_sync (client, NULL, NULL, error);
+    return push_relay_client_withdraw_all_sync (client, NULL, error);
 
   push_relay_match_set_topics (match, (const char *const *) topics);
   push_relay_match_set_tags (match, (const char *const *) tags);

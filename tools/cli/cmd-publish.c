@@ -5,7 +5,6 @@
 #include "compose.h"
 #include "input.h"
 #include "output.h"
-#include "rest-client.h"
 #include "subcommand.h"
 #include "tools/publisher/publisher.h"
 #include "util/json-writer.h"
@@ -13,7 +12,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib-unix.h>
-#include <glib.h>
 #include <glib/gi18n-lib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -54,7 +52,7 @@ results_clear (Results *self)
   g_clear_error (&self->error);
 }
 
-/* A JsonBuilder for each line would cost more than sending the message. */
+/* A JsonObject for each line would cost more than sending the message. */
 static char *
 format_json (const char *token, gboolean accepted, const char *reason)
 {
@@ -328,6 +326,8 @@ fan_out (const PublisherOptions *options, RelayConnector *connector, GStrv token
     run_to_the_end (&self);
     publisher_free (self.publisher);
     succeeded = results_finish (&self.results, self.error == NULL ? error : NULL);
+    if (*self.reader.heading != '\0')
+      cli_note (_ ("The line “%s” was taken as a heading, and not sent."), self.reader.heading);
   }
   results_clear (&self.results);
 

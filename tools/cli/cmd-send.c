@@ -1,6 +1,8 @@
 /* push-relay send: sends a push through Appwrite's Messaging API. */
 #include "config.h"
 
+#include "app-option.h"
+#include "appwrite/endpoint.h"
 #include "compose.h"
 #include "input.h"
 #include "messaging.h"
@@ -34,6 +36,41 @@ check_audience (PublisherAudience *audience, GError **error)
          cli_require_each ("--target", audience->targets, error);
 }
 
+static gboolean
+check_content (const PublisherEnvelope *message, GError **error)
+{
+  const char *parts[] = {message->title, message->body, message->data,  message->image,
+                         message->badge, message->tag,  message->sound, message->action};
+
+  for (gsize i = 0; i < G_N_ELEMENTS (parts); i++) {
+    if (parts[i] != NULL && parts[i][strspn (parts[i], " \t\n")] != '\0')
+      return TRUE;
+  }
+  return message->content_available ||
+         cli_usage_error (error, _ ("The message is empty. Give --title, --body or --data."));
+}
+
+/* Only from the command's own app: any other could name an endpoint that collects API keys. */
+static gboolean
+complete_server (char **endpoint, char **project, GError **error)
+{
+  g_autoptr (PushRelayClient) client =
+      *endpoint == NULL || *project == NULL ? cli_app_new (NULL, NULL) : NULL;
+  g_autoptr (PushRelayStatus) own = cli_app_find_sign_in (client);
+  g_autoptr (GError) cause = NULL;
+
+  if (own != NULL && cli_app_has_endpoint (own, *endpoint)) {
+    if (*project == NULL)
+      *project = g_strdup (push_relay_status_get_project (own));
+    if (*endpoint == NULL && g_strcmp0 (*project, push_relay_status_get_project (own)) == 0)
+      *endpoint = g_strdup (push_relay_status_get_endpoint (own));
+  }
+  if (!cli_require ("--endpoint", *endpoint, error) || !cli_require ("--project", *project, error))
+    return FALSE;
+  g_free (appwrite_endpoint_normalize (*endpoint, &cause));
+  return cause == NULL || cli_usage_error (error, "%s", cause->message);
+}
+
 static void
 print_json (const char *id, const CliDelivery *delivery)
 {
@@ -42,13 +79,13 @@ print_json (const char *id, const CliDelivery *delivery)
       [CLI_DELIVERY_SENT] = "sent",
       [CLI_DELIVERY_FAILED] = "failed",
   };
-  g_autoptr (JsonBuilder) builder = json_builder_new ();
+  g_autoptr (JsonObject) object = json_object_new ();
+  g_autofree char *line = NULL;
 
-  json_builder_begin_object (builder);
-  cli_json_add_string (builder, "messageId", id);
-  cli_json_add_string (builder, "status", states[delivery->state]);
-  json_builder_end_object (builder);
-  cli_say_json (builder);
+  json_object_set_string_member (object, "messageId", id);
+  json_object_set_string_member (object, "status", states[delivery->state]);
+  line = cli_json_to_line (object, NULL, "\n");
+  fputs (line, stdout);
 }
 
 static gboolean
@@ -104,30 +141,31 @@ run (const CliSubcommand *subcommand, GStrv args, GError **error)
   g_autoptr (RelaySecret) key = NULL;
   g_autofree char *id = NULL;
   g_auto (CliDelivery) delivery = {0};
-  CliServer server;
+  AppwriteCaller server;
 
   if (!cli_parse (subcommand, args, NULL, error, entries, message_entries, NULL) ||
-      !cli_require ("--endpoint", endpoint, error) || !cli_require ("--project", project, error) ||
-      !check_audience (&audience, error) ||
+      !complete_server (&endpoint, &project, error) || !check_audience (&audience, error) ||
       !cli_compose_check_stdin (key_file, body_file, NULL, error) ||
-      !cli_compose_finish (&envelope, body_file, error) ||
+      !cli_compose_finish (&envelope, body_file, error) || !check_content (&envelope, error) ||
       (connector = cli_connector_new (ca_file, error)) == NULL ||
       (key = read_key (key_file, error)) == NULL)
     return FALSE;
 
-  server = (CliServer){endpoint, project, connector};
-  id = cli_message_post (&server, key, &envelope, &audience, error);
+  server = (AppwriteCaller){connector, endpoint, project, CLI_KEY_HEADER, key};
+  id = cli_message_post (&server, &envelope, &audience, error);
   if (id == NULL)
     return FALSE;
   if (wait)
-    delivery = cli_message_wait (&server, key, id);
+    delivery = cli_message_wait (&server, id);
   return report (id, &delivery, json, error);
 }
 
 const CliSubcommand cli_subcommand_send = {
     .name = "send",
     .summary = N_ ("Send a push through Appwrite’s Messaging API"),
-    .examples = "  push-relay send --endpoint https://fra.cloud.appwrite.io/v1 --project shop \\\n"
+    .details = N_ ("The endpoint and the project default to those of “push-relay login”."),
+    .examples = "  push-relay send --key-file api.key --user alice --title Hello\n"
+                "  push-relay send --endpoint https://fra.cloud.appwrite.io/v1 --project shop \\\n"
                 "    --key-file api.key --user alice --title Shipped --body 'It is on its way'\n",
     .run = run,
 };

@@ -1,4 +1,4 @@
-/* push-relay status: what the daemon knows of each app. */
+/* push-relay status and trace: what the daemon knows of each app, and of the latest messages. */
 #include "config.h"
 
 #include "app-option.h"
@@ -8,6 +8,7 @@
 #include "tools/doctor/app-query.h"
 
 #include <glib/gi18n-lib.h>
+#include <unistd.h>
 
 /* For each app, unless it is the only one asked for. */
 #define TOPICS_SHOWN 5
@@ -148,22 +149,22 @@ print_table (GPtrArray *apps, guint topic_limit)
 static void
 print_json (GPtrArray *apps)
 {
-  g_autoptr (JsonBuilder) builder = json_builder_new ();
-
-  json_builder_begin_array (builder);
+  putchar ('[');
   for (guint i = 0; i < apps->len; i++) {
-    JsonNode *status = json_gvariant_serialize (push_relay_status_get_variant (apps->pdata[i]));
+    g_autoptr (JsonNode) status =
+        json_gvariant_serialize (push_relay_status_get_variant (apps->pdata[i]));
+    g_autofree char *text = NULL;
 
     json_object_set_string_member (json_node_get_object (status), "app",
                                    push_relay_status_get_app (apps->pdata[i]));
-    json_builder_add_value (builder, status);
+    text = cli_json_to_line (json_node_get_object (status), NULL, i + 1 < apps->len ? "," : "");
+    fputs (text, stdout);
   }
-  json_builder_end_array (builder);
-  cli_say_json (builder);
+  puts ("]");
 }
 
 static gboolean
-run (const CliSubcommand *subcommand, GStrv args, GError **error)
+run_status (const CliSubcommand *subcommand, GStrv args, GError **error)
 {
   g_autofree char *app = NULL;
   gboolean json = FALSE;
@@ -195,5 +196,59 @@ const CliSubcommand cli_subcommand_status = {
     .summary = N_ ("Show each app’s state, topics and waiting messages"),
     .examples = "  push-relay status\n"
                 "  push-relay status --app org.example.Shop --json\n",
-    .run = run,
+    .run = run_status,
+};
+
+static void
+print_fates (GVariantIter *fates)
+{
+  const char *app, *topic, *id, *fate;
+  gint64 time;
+
+  while (g_variant_iter_next (fates, "(x&s&s&s&s)", &time, &app, &topic, &id, &fate)) {
+    g_autoptr (GDateTime) date = g_date_time_new_from_unix_local (time / G_USEC_PER_SEC);
+    g_autofree char *when = g_date_time_format (date, "%F %T");
+
+    cli_say ("%s  %s  %s  %s  %s", when, *app != '\0' ? app : "-", topic, *id != '\0' ? id : "-",
+             fate);
+  }
+}
+
+/* Only a signal ends it, as it holds nothing that would have to be saved. */
+static gboolean
+run_trace (const CliSubcommand *subcommand, GStrv args, GError **error)
+{
+  g_autofree char *app = NULL;
+  const GOptionEntry entries[] = {
+      {"app", 0, 0, G_OPTION_ARG_STRING, &app, N_ ("Only this app"), "ID"},
+      {NULL},
+  };
+  g_autoptr (PushRelayClient) client = NULL;
+  guint64 position = 0;
+
+  if (!cli_parse (subcommand, args, NULL, error, entries, NULL) ||
+      (client = app != NULL ? cli_app_new_signed_in (app, NULL, error)
+                            : cli_app_new (NULL, error)) == NULL)
+    return FALSE;
+  if (isatty (STDERR_FILENO))
+    cli_note (_ ("Waiting for messages. Press Ctrl-C to stop."));
+  while (cli_flush (error)) {
+    g_autoptr (GVariant) reply =
+        push_relay_client_trace_sync (client, app == NULL, position, NULL, error);
+    g_autoptr (GVariantIter) fates = NULL;
+
+    if (reply == NULL)
+      break;
+    g_variant_get (reply, "(a(xssss)t)", &fates, &position);
+    print_fates (fates);
+  }
+  return FALSE;
+}
+
+const CliSubcommand cli_subcommand_trace = {
+    .name = "trace",
+    .summary = N_ ("Show what became of the latest messages, and follow new ones"),
+    .examples = "  push-relay trace\n"
+                "  push-relay trace --app org.example.Shop\n",
+    .run = run_trace,
 };

@@ -178,7 +178,7 @@ run_subscribe (const CliSubcommand *subcommand, GStrv args, GError **error)
   set_if_given (options, push_relay_options_set_join, join);
   set_if_given (options, push_relay_options_set_notifications, notify);
   /* A topic that was muted in the settings window would stay silent. */
-  if (notify == TRUE && push_relay_client_query_interface_version_sync (client, NULL, NULL) >= 2)
+  if (notify == TRUE)
     push_relay_options_set_muted (options, FALSE);
   set_if_given (options, push_relay_options_set_inbox, inbox);
   set_if_given (options, push_relay_options_set_retry, retry);
@@ -228,7 +228,8 @@ run_unsubscribe (const CliSubcommand *subcommand, GStrv args, GError **error)
 
   if (!cli_parse (subcommand, args, &topics, error, entries, NULL) ||
       (client = cli_app_new_signed_in (app, &before, error)) == NULL ||
-      !push_relay_client_unsubscribe_sync (client, (const char *const *) topics, NULL, error) ||
+      !push_relay_client_unsubscribe_sync (
+          client, *topics != NULL ? (const char *const *) topics : NULL, NULL, error) ||
       (after = push_relay_client_query_status_sync (client, NULL, error)) == NULL)
     return FALSE;
   report_dropped (before, after, topics);

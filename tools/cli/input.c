@@ -3,6 +3,7 @@
 
 #include "input.h"
 
+#include "config/config-file.h"
 #include "output.h"
 #include "subcommand.h"
 #include "tools/publisher/publisher.h"
@@ -61,6 +62,14 @@ decode (const char *bytes, gsize length, gboolean typed)
   return g_strdup (bytes + (g_str_has_prefix (bytes, BOM) ? strlen (BOM) : 0));
 }
 
+/* An answer is one line, unless it is indented JSON. */
+static gboolean
+ends_answer (const char *text, gsize length)
+{
+  return text[length - 1] == '\n' &&
+         (!g_str_has_prefix (text, "{\n") || strchr (text, '}') != NULL);
+}
+
 /* Not through stdio, whose buffer would keep a copy, and take more than the one line. */
 static RelaySecret *
 read_fd (int fd, const char *name, guint max_kib, gboolean one_line, GError **error)
@@ -75,7 +84,7 @@ read_fd (int fd, const char *name, guint max_kib, gboolean one_line, GError **er
   do {
     count = TEMP_FAILURE_RETRY (read (fd, buffer + length, one_line ? 1 : capacity - length));
     length += MAX (count, 0);
-  } while (count > 0 && length < capacity && !(one_line && buffer[length - 1] == '\n'));
+  } while (count > 0 && length < capacity && !(one_line && ends_answer (buffer, length)));
 
   if (count < 0)
     fail_to_read (name, error);
@@ -172,22 +181,24 @@ cli_read_secret_text (const char *path, const char *prompt, GError **error)
   return g_steal_pointer (&text);
 }
 
+gboolean
+cli_check_one_line (const char *path, const char *text, GError **error)
+{
+  const char *end = text + strcspn (text, LINE_ENDS);
+
+  return end[strspn (end, " \t" LINE_ENDS)] == '\0' ||
+         cli_fail (error, _ ("Cannot read %s: it has more than one line."), name_of (path));
+}
+
 RelaySecret *
 cli_read_secret (const char *path, const char *prompt, GError **error)
 {
   g_autoptr (RelaySecret) text = cli_read_secret_text (path, prompt, error);
-  const char *start;
-  const char *end;
+  const char *start = text != NULL ? text + strspn (text, LINE_ENDS) : NULL;
 
-  if (text == NULL)
+  if (start == NULL || !cli_check_one_line (path, start, error))
     return NULL;
-  start = text + strspn (text, LINE_ENDS);
-  end = start + strcspn (start, LINE_ENDS);
-  if (end[strspn (end, " \t" LINE_ENDS)] != '\0') {
-    cli_fail (error, _ ("Cannot read %s: it has more than one line."), name_of (path));
-    return NULL;
-  }
-  return g_strndup (start, end - start);
+  return g_strndup (start, strcspn (start, LINE_ENDS));
 }
 
 gboolean
@@ -265,4 +276,15 @@ cli_ask (const char *prompt, GError **error)
     return NULL;
   }
   return g_steal_pointer (&answer);
+}
+
+RelayConnector *
+cli_connector_new (const char *ca_file, GError **error)
+{
+  g_auto (RelayConfig) config = {0};
+  g_autoptr (GError) mistake = NULL;
+
+  if (ca_file == NULL && !relay_config_load (&config, &mistake))
+    cli_warn ("%s", mistake->message);
+  return relay_net_connector_new (ca_file != NULL ? ca_file : config.ca_file, error);
 }

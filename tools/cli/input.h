@@ -4,16 +4,20 @@
  * types is in the locale's encoding. */
 #pragma once
 
+#include "net/connector.h"
 #include "util/wipe.h"
 
 gboolean cli_is_stdin (const char *path);
 
-/* Reads up to 16 KiB; on a terminal one line, after `prompt` and without echo. */
+/* Reads up to 16 KiB; on a terminal one line or indented JSON, after `prompt` and without echo. */
 RelaySecret *cli_read_secret_text (const char *path, const char *prompt, GError **error);
 
 /* Likewise, but it must be one line, and the line ends around it are dropped. Spaces stay, as a
  * password may have them: cli_unwrap() a key or a token. */
 RelaySecret *cli_read_secret (const char *path, const char *prompt, GError **error);
+
+/* Fails, naming the file, if anything but space follows the first line. */
+gboolean cli_check_one_line (const char *path, const char *text, GError **error);
 
 gboolean cli_is_quoted (const char *text, gsize length);
 
@@ -27,3 +31,6 @@ char *cli_read_text (const char *path, guint max_kib, GError **error);
 /* Asks for one line, with echo, and strips it. It takes the next line of standard input or, if a
  * pipe there has ended, asks on the controlling terminal. */
 char *cli_ask (const char *prompt, GError **error);
+
+/* Trusts `ca_file` or, for NULL, the one in the settings, beside the system's certificates. */
+RelayConnector *cli_connector_new (const char *ca_file, GError **error);

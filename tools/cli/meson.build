@@ -9,7 +9,6 @@ cli_support_dep = declare_dependency(
       'input.c',
       'messaging.c',
       'output.c',
-      'rest-client.c',
       'subcommand.c',
       'user-session.c',
     ),

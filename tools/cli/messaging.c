@@ -5,34 +5,37 @@
 
 #include "subcommand.h"
 #include "util/backoff.h"
+#include "util/json.h"
 
 #include <glib/gi18n-lib.h>
+#include <libsoup/soup.h>
 
-#define KEY_HEADER "X-Appwrite-Key"
 #define TIMEOUT (10 * G_TIME_SPAN_SECOND)
 #define FIRST_DELAY (50 * G_TIME_SPAN_MILLISECOND)
 #define MAX_DELAY G_TIME_SPAN_SECOND
 
 char *
-cli_message_post (const CliServer *server, const char *key, const PublisherEnvelope *envelope,
+cli_message_post (const AppwriteCaller *server, const PublisherEnvelope *envelope,
                   const PublisherAudience *audience, GError **error)
 {
   g_autofree char *body = publisher_envelope_to_request (envelope, audience);
-  const CliRequest request = {"POST", "/messaging/messages/push", KEY_HEADER, key, body};
-  g_auto (CliResponse) response = {0};
+  const AppwriteRequest request = {"POST", "/messaging/messages/push", body, .member = "$id"};
+  g_auto (AppwriteReply) response = {0};
 
-  if (!cli_rest_call (server, &request, &response, error))
+  if (!appwrite_call_sync (server, &request, &response, error)) {
+    if (envelope->image != NULL && response.status == SOUP_STATUS_UNAUTHORIZED)
+      g_prefix_error (error, "%s ",
+                      _ ("To send an image, the API key needs the scope files.read too."));
     return NULL;
-  if (cli_response_get (&response, "$id") == NULL)
-    cli_fail (error, _ ("The server's answer names no message. Check the endpoint."));
-  return g_strdup (cli_response_get (&response, "$id"));
+  }
+  return g_strdup (relay_json_get_string (response.json, "$id"));
 }
 
 /* NULL if there are none. */
 static char *
-join_errors (const CliResponse *response)
+join_errors (const AppwriteReply *response)
 {
-  JsonArray *errors = cli_response_get_array (response, "deliveryErrors");
+  JsonArray *errors = relay_json_get_array (response->json, "deliveryErrors");
   GString *text = g_string_new (NULL);
 
   for (guint i = 0; errors != NULL && i < json_array_get_length (errors); i++) {
@@ -56,7 +59,7 @@ find_cure (const char *errors)
 }
 
 static CliDelivery
-describe_failure (const CliResponse *response)
+describe_failure (const AppwriteReply *response)
 {
   char *errors = join_errors (response);
 
@@ -66,16 +69,16 @@ describe_failure (const CliResponse *response)
 }
 
 static CliDelivery
-describe_unreadable (const CliResponse *response, const GError *error)
+describe_unreadable (const AppwriteReply *response, const GError *error)
 {
-  if (response->status == CLI_HTTP_UNAUTHORIZED)
+  if (response->status == SOUP_STATUS_UNAUTHORIZED)
     return (CliDelivery){CLI_DELIVERY_UNKNOWN, g_strdup (_ ("The API key may not read messages.")),
                          _ ("Give it the scope messages.read.")};
   return (CliDelivery){CLI_DELIVERY_UNKNOWN, g_strdup (error->message)};
 }
 
 CliDelivery
-cli_message_wait (const CliServer *server, const char *key, const char *id)
+cli_message_wait (const AppwriteCaller *server, const char *id)
 {
   g_autofree char *escaped = g_uri_escape_string (id, NULL, FALSE);
   g_autofree char *path = g_strconcat ("/messaging/messages/", escaped, NULL);
@@ -83,16 +86,15 @@ cli_message_wait (const CliServer *server, const char *key, const char *id)
   gint64 delay = 0;
 
   for (gint64 left = TIMEOUT; left > 0; left = deadline - g_get_monotonic_time ()) {
-    const CliRequest request = {"GET", path, KEY_HEADER,
-                                key,   NULL, (guint) MAX (left / G_TIME_SPAN_SECOND, 1)};
-    g_auto (CliResponse) response = {0};
+    const AppwriteRequest request = {"GET", path, NULL, (guint) MAX (left / G_TIME_SPAN_SECOND, 1)};
+    g_auto (AppwriteReply) response = {0};
     g_autoptr (GError) error = NULL;
 
-    if (!cli_rest_call (server, &request, &response, &error))
+    if (!appwrite_call_sync (server, &request, &response, &error))
       return describe_unreadable (&response, error);
-    if (g_strcmp0 (cli_response_get (&response, "status"), "sent") == 0)
+    if (g_strcmp0 (relay_json_get_string (response.json, "status"), "sent") == 0)
       return (CliDelivery){CLI_DELIVERY_SENT, join_errors (&response)};
-    if (g_strcmp0 (cli_response_get (&response, "status"), "failed") == 0)
+    if (g_strcmp0 (relay_json_get_string (response.json, "status"), "failed") == 0)
       return describe_failure (&response);
 
     delay = relay_backoff_double (delay, FIRST_DELAY, MAX_DELAY);

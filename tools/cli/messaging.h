@@ -1,8 +1,11 @@
 /* Sends a push through Appwrite's Messaging API, and learns what became of it. */
 #pragma once
 
-#include "rest-client.h"
+#include "appwrite/rest.h"
 #include "tools/publisher/envelope-writer.h"
+
+/* A `server` here has this header, with an API key as its secret. */
+#define CLI_KEY_HEADER "X-Appwrite-Key"
 
 typedef enum {
   CLI_DELIVERY_UNKNOWN, /* it may well have been sent */
@@ -17,11 +20,11 @@ typedef struct {
 } CliDelivery;
 
 /* Returns the message's id. Appwrite accepts a message before it looks for a recipient. */
-char *cli_message_post (const CliServer *server, const char *key, const PublisherEnvelope *envelope,
+char *cli_message_post (const AppwriteCaller *server, const PublisherEnvelope *envelope,
                         const PublisherAudience *audience, GError **error);
 
 /* Waits up to 10 seconds until Appwrite has processed the message. */
-CliDelivery cli_message_wait (const CliServer *server, const char *key, const char *id);
+CliDelivery cli_message_wait (const AppwriteCaller *server, const char *id);
 
 void cli_delivery_clear (CliDelivery *delivery);
 

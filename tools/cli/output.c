@@ -3,12 +3,11 @@
 
 #include "output.h"
 
+#include "util/json-writer.h"
+
 #include <errno.h>
 #include <glib/gi18n-lib.h>
 #include <unistd.h>
-
-/* No approximation of a character takes more than this many times its bytes in UTF-8. */
-#define MAX_EXPANSION 8
 
 static const char *const style_codes[] = {
     [CLI_STYLE_STRONG] = "1",   [CLI_STYLE_FAINT] = "2",  [CLI_STYLE_GOOD] = "32",
@@ -54,36 +53,15 @@ cli_has_colour (FILE *stream)
          isatty (fileno (stream));
 }
 
-/* What the locale lacks is approximated, as in “” to "". g_convert() would take that for an error.
- */
-static char *
-to_locale (const char *text)
-{
-  const char *charset;
-  gsize left = strlen (text);
-  gsize room = MAX_EXPANSION * left;
-  g_autofree char *target = NULL;
-  GIConv converter;
-  char *result;
-  char *end;
-
-  if (g_get_charset (&charset))
-    return g_strdup (text);
-  target = g_strconcat (charset, "//TRANSLIT", NULL);
-  converter = g_iconv_open (target, "UTF-8");
-  if (GPOINTER_TO_SIZE (converter) == (gsize) -1)
-    return g_str_to_ascii (text, NULL);
-  result = end = g_malloc0 (room + 1);
-  g_iconv (converter, (char **) &text, &left, &end, &room);
-  g_iconv_close (converter);
-  return result;
-}
-
 char *
 cli_styled (const char *text, CliStyle style)
 {
+  const char *charset;
   g_autofree char *escaped = cli_escape_for_terminal (text);
-  g_autofree char *local = to_locale (escaped);
+  g_autofree char *local =
+      g_get_charset (&charset)
+          ? g_steal_pointer (&escaped)
+          : g_convert_with_fallback (escaped, -1, charset, "UTF-8", "?", NULL, NULL, NULL);
 
   if (style == CLI_STYLE_PLAIN)
     return g_steal_pointer (&local);
@@ -175,46 +153,13 @@ cli_say_finding (const DoctorFinding *finding, gboolean table)
     cli_say ("%s  → %s", indent, finding->hint);
 }
 
-/* The second pass is also for U+001F, which json-glib leaves bare. */
 char *
-cli_json_to_string (JsonBuilder *builder)
+cli_json_to_line (JsonObject *object, const char *data, const char *end)
 {
-  g_autoptr (JsonNode) root = json_builder_get_root (builder);
-  g_autofree char *text = json_to_string (root, FALSE);
+  g_autofree char *json = relay_json_write_full (object, RELAY_JSON_UTF8, "data", data);
+  g_autofree char *escaped = cli_escape_for_terminal (json);
 
-  return cli_escape_for_terminal (text);
-}
-
-void
-cli_say_json (JsonBuilder *builder)
-{
-  g_autofree char *text = cli_json_to_string (builder);
-
-  puts (text);
-}
-
-void
-cli_json_add_string (JsonBuilder *builder, const char *name, const char *value)
-{
-  json_builder_set_member_name (builder, name);
-  if (value != NULL)
-    json_builder_add_string_value (builder, value);
-  else
-    json_builder_add_null_value (builder);
-}
-
-void
-cli_json_add_int (JsonBuilder *builder, const char *name, gint64 value)
-{
-  json_builder_set_member_name (builder, name);
-  json_builder_add_int_value (builder, value);
-}
-
-void
-cli_json_add_boolean (JsonBuilder *builder, const char *name, gboolean value)
-{
-  json_builder_set_member_name (builder, name);
-  json_builder_add_boolean_value (builder, value);
+  return g_strconcat (escaped, end, NULL);
 }
 
 gboolean

@@ -40,14 +40,9 @@ void cli_note (const char *format, ...) G_GNUC_PRINTF (1, 2);
  */
 void cli_say_finding (const DoctorFinding *finding, gboolean table);
 
-/* What `builder` holds, as one escaped line of UTF-8: returned, or on standard output. */
-char *cli_json_to_string (JsonBuilder *builder);
-void cli_say_json (JsonBuilder *builder);
-
-/* Adds a member to the object that `builder` has open; NULL becomes null. */
-void cli_json_add_string (JsonBuilder *builder, const char *name, const char *value);
-void cli_json_add_int (JsonBuilder *builder, const char *name, gint64 value);
-void cli_json_add_boolean (JsonBuilder *builder, const char *name, gboolean value);
+/* The object as escaped UTF-8, followed by `end`. `data` (nullable) is JSON text on one line, which
+ * becomes the member "data" as it is, so that its numbers keep their digits. */
+char *cli_json_to_line (JsonObject *object, const char *data, const char *end);
 
 /* Fails with a G_FILE_ERROR if anything written to standard output so far was not taken. */
 gboolean cli_flush (GError **error);

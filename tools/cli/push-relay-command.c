@@ -16,11 +16,14 @@
 
 /* In the order of --help. */
 static const CliSubcommand *const subcommands[] = {
-    &cli_subcommand_login,       &cli_subcommand_logout,  &cli_subcommand_subscribe,
-    &cli_subcommand_unsubscribe, &cli_subcommand_listen,  &cli_subcommand_inbox,
-    &cli_subcommand_mute,        &cli_subcommand_unmute,  &cli_subcommand_withdraw,
-    &cli_subcommand_badge,       &cli_subcommand_status,  &cli_subcommand_doctor,
-    &cli_subcommand_send,        &cli_subcommand_publish, NULL,
+    &cli_subcommand_login,     &cli_subcommand_logout,
+    &cli_subcommand_subscribe, &cli_subcommand_unsubscribe,
+    &cli_subcommand_listen,    &cli_subcommand_inbox,
+    &cli_subcommand_mute,      &cli_subcommand_unmute,
+    &cli_subcommand_withdraw,  &cli_subcommand_badge,
+    &cli_subcommand_status,    &cli_subcommand_doctor,
+    &cli_subcommand_trace,     &cli_subcommand_send,
+    &cli_subcommand_publish,   NULL,
 };
 
 static const char examples[] =

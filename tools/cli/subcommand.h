@@ -28,6 +28,7 @@ extern const CliSubcommand cli_subcommand_publish;
 extern const CliSubcommand cli_subcommand_send;
 extern const CliSubcommand cli_subcommand_status;
 extern const CliSubcommand cli_subcommand_subscribe;
+extern const CliSubcommand cli_subcommand_trace;
 extern const CliSubcommand cli_subcommand_unmute;
 extern const CliSubcommand cli_subcommand_unsubscribe;
 extern const CliSubcommand cli_subcommand_withdraw;

@@ -3,6 +3,7 @@
 
 #include "user-session.h"
 
+#include "appwrite/endpoint.h"
 #include "input.h"
 #include "output.h"
 #include "subcommand.h"
@@ -14,30 +15,36 @@
 #include <libsoup/soup.h>
 #include <unistd.h>
 
-#define SESSION_HEADER "X-Appwrite-Session"
 /* Appwrite allows about 10 attempts an hour. */
 #define MAX_CODE_ATTEMPTS 3
 #define BROWSER_SECONDS 300
 
 typedef struct {
   const char *option; /* for --factor */
-  const char *flag;   /* in GET /account/mfa/factors */
-  const char *name;   /* in a challenge */
+  const char *name;   /* in the API */
   const char *prompt;
 } Factor;
 
 /* In order of preference. A recovery code comes last, since it works only once. */
 static const Factor factors[] = {
-    {"totp", "totp", "totp", N_ ("Code from your authenticator app:")},
-    {"email", "email", "email", N_ ("Code from the e-mail that was just sent:")},
-    {"phone", "phone", "phone", N_ ("Code from the text message that was just sent:")},
-    {"recovery-code", "recoveryCode", "recoverycode", N_ ("Recovery code:")},
+    {"totp", "totp", N_ ("Code from your authenticator app:")},
+    {"email", "email", N_ ("Code from the e-mail that was just sent:")},
+    {"phone", "phone", N_ ("Code from the text message that was just sent:")},
+    {"recovery-code", "recoveryCode", N_ ("Recovery code:")},
 };
+
+static AppwriteCaller
+as_user (const AppwriteCaller *server, AppwriteCredentialKind kind, const char *secret)
+{
+  return (AppwriteCaller){server->connector, server->endpoint, server->project,
+                          kind == APPWRITE_CREDENTIAL_JWT ? "X-Appwrite-JWT" : "X-Appwrite-Session",
+                          secret};
+}
 
 /* `fields` has the body's names and values in turn, and ends with NULL. */
 static gboolean
-call_with_fields (const CliServer *server, CliRequest request, const char *const *fields,
-                  CliResponse *response, GError **error)
+call_with_fields (const AppwriteCaller *server, AppwriteRequest request, const char *const *fields,
+                  AppwriteReply *response, GError **error)
 {
   g_autoptr (JsonObject) object = json_object_new ();
   g_autoptr (RelaySecret) body = NULL;
@@ -46,33 +53,49 @@ call_with_fields (const CliServer *server, CliRequest request, const char *const
     json_object_set_string_member (object, fields[0], fields[1]);
   body = relay_json_write (object);
   request.body = body;
-  return cli_rest_call (server, &request, response, error);
+  return appwrite_call_sync (server, &request, response, error);
 }
 
 static gboolean
-has_type (const CliResponse *response, const char *type)
+has_type (const AppwriteReply *response, const char *type)
 {
-  return g_strcmp0 (cli_response_get (response, "type"), type) == 0;
+  return g_strcmp0 (relay_json_get_string (response->json, "type"), type) == 0;
+}
+
+/* A code has only letters and digits. People type it in groups and in their own script's digits,
+ * and paste it with quotes and invisible marks. */
+static RelaySecret *
+ask_for_code (const char *prompt, GError **error)
+{
+  g_autoptr (RelaySecret) typed = cli_ask (prompt, error);
+  RelaySecret *code = typed != NULL ? g_utf8_normalize (typed, -1, G_NORMALIZE_NFKC) : NULL;
+  char *end = code;
+
+  if (code == NULL)
+    return NULL;
+  for (const char *at = code; *at != '\0';) {
+    gunichar c = g_utf8_get_char (at);
+
+    at = g_utf8_next_char (at);
+    if (g_unichar_isdigit (c))
+      *end++ = (char) ('0' + g_unichar_digit_value (c));
+    else if (c < 0x80 && g_ascii_isalpha (c))
+      *end++ = (char) c;
+  }
+  *end = '\0';
+  return code;
 }
 
 /* Asks for a code, and sends it after `fields[2]`. Someone at a terminal may try again. */
 static gboolean
-call_with_code (const CliServer *server, CliRequest request, const char *const fields[3],
-                const char *prompt, CliResponse *response, GError **error)
+call_with_code (const AppwriteCaller *server, AppwriteRequest request, const char *const fields[3],
+                const char *prompt, AppwriteReply *response, GError **error)
 {
   for (guint attempt = 1;; attempt++) {
-    g_autoptr (RelaySecret) typed = cli_ask (prompt, error);
-    char *end = typed;
+    g_autoptr (RelaySecret) typed = ask_for_code (prompt, error);
 
     if (typed == NULL)
       return FALSE;
-    /* Authenticators and e-mails show a code in groups. */
-    for (const char *p = typed; *p != '\0'; p++) {
-      if (*p != ' ')
-        *end++ = *p;
-    }
-    *end = '\0';
-
     if (call_with_fields (server, request,
                           (const char *const[]){fields[0], fields[1], fields[2], typed, NULL},
                           response, error))
@@ -83,23 +106,8 @@ call_with_code (const CliServer *server, CliRequest request, const char *const f
     if (attempt == MAX_CODE_ATTEMPTS || !isatty (STDIN_FILENO))
       return cli_fail (error, _ ("The code is wrong, or has expired."));
     cli_warn (_ ("The code is wrong, or has expired."));
-    cli_response_clear (response);
+    appwrite_reply_clear (response);
   }
-}
-
-static RelaySecret *
-take_session (const CliResponse *response, GError **error)
-{
-  g_auto (AppwriteCredential) credential = {0};
-
-  if (response->session == NULL) {
-    cli_fail (error, _ ("The server accepted the sign-in, but sent no session cookie."));
-    return NULL;
-  }
-  if (!appwrite_credential_parse (APPWRITE_CREDENTIAL_SESSION, response->session, &credential,
-                                  error))
-    return NULL;
-  return g_steal_pointer (&credential.secret);
 }
 
 static gboolean
@@ -108,68 +116,55 @@ has_space_around (const char *text)
   return *text != '\0' && (g_ascii_isspace (*text) || g_ascii_isspace (text[strlen (text) - 1]));
 }
 
-RelaySecret *
-cli_session_from_password (const CliServer *server, const char *email, const char *password,
-                           GError **error)
+gboolean
+cli_session_from_password (const AppwriteCaller *server, const char *email, const char *password,
+                           AppwriteReply *created, GError **error)
 {
   const char *const fields[] = {"email", email, "password", password, NULL};
-  g_auto (CliResponse) response = {0};
 
-  if (call_with_fields (server, (CliRequest){"POST", "/account/sessions/email"}, fields, &response,
-                        error))
-    return take_session (&response, error);
+  if (call_with_fields (server, (AppwriteRequest){"POST", "/account/sessions/email"}, fields,
+                        created, error))
+    return TRUE;
   /* Spaces and quotes may be meant, so they are not stripped; but they are easily overlooked. */
-  if (response.status == CLI_HTTP_UNAUTHORIZED && has_space_around (password))
+  if (created->status == SOUP_STATUS_UNAUTHORIZED && has_space_around (password))
     cli_warn (_ ("The password begins or ends with a space, which counts as part of it."));
-  else if (response.status == CLI_HTTP_UNAUTHORIZED && cli_is_quoted (password, strlen (password)))
+  else if (created->status == SOUP_STATUS_UNAUTHORIZED &&
+           cli_is_quoted (password, strlen (password)))
     cli_warn (_ ("The password is in quotes, which count as part of it."));
-  return NULL;
+  return FALSE;
 }
 
-RelaySecret *
-cli_session_from_token (const CliServer *server, const char *user_id, const char *token,
-                        GError **error)
+gboolean
+cli_session_from_token (const AppwriteCaller *server, const char *user_id, const char *token,
+                        AppwriteReply *created, GError **error)
 {
   const char *const fields[] = {"userId", user_id, "secret", token, NULL};
-  g_auto (CliResponse) response = {0};
 
-  if (call_with_fields (server, (CliRequest){"POST", "/account/sessions/token"}, fields, &response,
-                        error))
-    return take_session (&response, error);
-  if (has_type (&response, "user_invalid_token")) {
+  if (call_with_fields (server, (AppwriteRequest){"POST", "/account/sessions/token"}, fields,
+                        created, error))
+    return TRUE;
+  if (has_type (created, "user_invalid_token")) {
     g_clear_error (error);
     cli_fail (error, _ ("The token is not that of %s, has expired or was used already."), user_id);
   }
-  return NULL;
+  return FALSE;
 }
 
-static const char *
-require_member (const CliResponse *response, const char *member, GError **error)
-{
-  const char *value = cli_response_get (response, member);
-
-  if (value == NULL)
-    cli_fail (error, _ ("The server’s answer has no %s. Check the endpoint."), member);
-  return value;
-}
-
-RelaySecret *
-cli_session_from_email_code (const CliServer *server, const char *email, GError **error)
+gboolean
+cli_session_from_email_code (const AppwriteCaller *server, const char *email,
+                             AppwriteReply *created, GError **error)
 {
   const char *const fields[] = {"userId", "unique()", "email", email, NULL};
   g_autofree char *prompt = g_strdup_printf (_ ("Code sent to %s:"), email);
-  g_auto (CliResponse) token = {0};
-  g_auto (CliResponse) response = {0};
-  const char *user_id;
+  g_auto (AppwriteReply) token = {0};
 
-  if (!call_with_fields (server, (CliRequest){"POST", "/account/tokens/email"}, fields, &token,
-                         error) ||
-      (user_id = require_member (&token, "userId", error)) == NULL ||
-      !call_with_code (server, (CliRequest){"POST", "/account/sessions/token"},
-                       (const char *const[]){"userId", user_id, "secret"}, prompt, &response,
-                       error))
-    return NULL;
-  return take_session (&response, error);
+  return call_with_fields (server,
+                           (AppwriteRequest){"POST", "/account/tokens/email", .member = "userId"},
+                           fields, &token, error) &&
+         call_with_code (server, (AppwriteRequest){"POST", "/account/sessions/token"},
+                         (const char *const[]){
+                             "userId", relay_json_get_string (token.json, "userId"), "secret"},
+                         prompt, created, error);
 }
 
 gboolean
@@ -183,16 +178,16 @@ cli_factor_is_known (const char *name)
 }
 
 static const Factor *
-choose_factor (const CliServer *server, const char *session, const char *wanted, GError **error)
+choose_factor (const AppwriteCaller *user, const char *wanted, GError **error)
 {
-  const CliRequest request = {"GET", "/account/mfa/factors", SESSION_HEADER, session};
-  g_auto (CliResponse) response = {0};
+  const AppwriteRequest request = {"GET", "/account/mfa/factors"};
+  g_auto (AppwriteReply) response = {0};
   g_autoptr (GString) others = g_string_new (NULL);
 
-  if (!cli_rest_call (server, &request, &response, error))
+  if (!appwrite_call_sync (user, &request, &response, error))
     return NULL;
   for (gsize i = 0; i < G_N_ELEMENTS (factors); i++) {
-    if (!relay_json_get_boolean (response.body, factors[i].flag))
+    if (!relay_json_get_boolean (response.json, factors[i].name))
       continue;
     if (wanted == NULL || g_str_equal (wanted, factors[i].option))
       return &factors[i];
@@ -207,42 +202,41 @@ choose_factor (const CliServer *server, const char *session, const char *wanted,
 }
 
 static gboolean
-pass_second_factor (const CliServer *server, const char *session, const char *wanted,
-                    GError **error)
+pass_second_factor (const AppwriteCaller *user, const char *wanted, GError **error)
 {
-  const Factor *factor = choose_factor (server, session, wanted, error);
+  const Factor *factor = choose_factor (user, wanted, error);
   const char *path = "/account/mfa/challenges";
-  g_auto (CliResponse) challenge = {0};
-  g_auto (CliResponse) response = {0};
+  g_auto (AppwriteReply) challenge = {0};
+  g_auto (AppwriteReply) response = {0};
   g_autofree char *prompt = NULL;
-  const char *id;
 
   if (factor == NULL ||
-      !call_with_fields (server, (CliRequest){"POST", path, SESSION_HEADER, session},
-                         (const char *const[]){"factor", factor->name, NULL}, &challenge, error) ||
-      (id = require_member (&challenge, "$id", error)) == NULL)
+      !call_with_fields (user, (AppwriteRequest){"POST", path, .member = "$id"},
+                         (const char *const[]){"factor", factor->name, NULL}, &challenge, error))
     return FALSE;
   prompt = g_strjoin (" ", _ ("This account needs a second factor."), _ (factor->prompt), NULL);
-  return call_with_code (server, (CliRequest){"PUT", path, SESSION_HEADER, session},
-                         (const char *const[]){"challengeId", id, "otp"}, prompt, &response, error);
+  return call_with_code (
+      user, (AppwriteRequest){"PUT", path},
+      (const char *const[]){"challengeId", relay_json_get_string (challenge.json, "$id"), "otp"},
+      prompt, &response, error);
 }
 
 gboolean
-cli_session_get_account (const CliServer *server, AppwriteCredentialKind kind, const char *secret,
-                         const char *factor, CliResponse *account, GError **error)
+cli_session_get_account (const AppwriteCaller *server, AppwriteCredentialKind kind,
+                         const char *secret, const char *factor, AppwriteReply *account,
+                         GError **error)
 {
-  gboolean is_jwt = kind == APPWRITE_CREDENTIAL_JWT;
-  const CliRequest request = {"GET", "/account", is_jwt ? "X-Appwrite-JWT" : SESSION_HEADER,
-                              secret};
+  const AppwriteCaller user = as_user (server, kind, secret);
+  const AppwriteRequest request = {"GET", "/account", .member = "$id"};
 
-  if (cli_rest_call (server, &request, account, error))
+  if (appwrite_call_sync (&user, &request, account, error))
     return TRUE;
 
-  if (!is_jwt && has_type (account, "user_more_factors_required")) {
+  if (kind == APPWRITE_CREDENTIAL_SESSION && has_type (account, "user_more_factors_required")) {
     g_clear_error (error);
-    cli_response_clear (account);
-    return pass_second_factor (server, secret, factor, error) &&
-           cli_rest_call (server, &request, account, error);
+    appwrite_reply_clear (account);
+    return pass_second_factor (&user, factor, error) &&
+           appwrite_call_sync (&user, &request, account, error);
   }
   /* Appwrite treats a dead session as none, and speaks of a guest who lacks a scope. */
   if (has_type (account, "general_unauthorized_scope")) {
@@ -255,9 +249,9 @@ cli_session_get_account (const CliServer *server, AppwriteCredentialKind kind, c
 }
 
 gboolean
-cli_account_has_push_target (const CliResponse *account)
+cli_account_has_push_target (const AppwriteReply *account)
 {
-  JsonArray *targets = cli_response_get_array (account, "targets");
+  JsonArray *targets = relay_json_get_array (account->json, "targets");
 
   for (guint i = 0; targets != NULL && i < json_array_get_length (targets); i++) {
     JsonNode *node = json_array_get_element (targets, i);
@@ -271,16 +265,17 @@ cli_account_has_push_target (const CliResponse *account)
 }
 
 void
-cli_session_delete (const CliServer *server, const char *secret)
+cli_session_delete (const AppwriteCaller *server, const char *secret, const char *id)
 {
-  const CliRequest request = {"DELETE", "/account/sessions/current", SESSION_HEADER, secret};
-  g_auto (CliResponse) response = {0};
+  const AppwriteCaller user = as_user (server, APPWRITE_CREDENTIAL_SESSION, secret);
+  g_auto (AppwriteRequest) request = appwrite_request_delete_session (id);
+  g_auto (AppwriteReply) response = {0};
 
-  cli_rest_call (server, &request, &response, NULL);
+  appwrite_call_sync (&user, &request, &response, NULL);
 }
 
 typedef struct {
-  const CliServer *server;
+  const AppwriteCaller *server;
   char *path;        /* (owned): random, so that no other page or user can send us a token */
   GHashTable *query; /* (owned) (nullable): of the redirect, once that has come */
   gboolean done;
@@ -327,7 +322,7 @@ on_request (SoupServer *listener, SoupServerMessage *message, const char *path, 
 }
 
 static char *
-build_start_url (const Redirect *self, SoupServer *listener, const char *provider, GError **error)
+build_start_url (const Redirect *self, SoupServer *listener, const char *provider)
 {
   GSList *uris = soup_server_get_uris (listener);
   /* Appwrite knows a project's platforms by host name, and 127.0.0.1 is not "localhost" to it. */
@@ -336,10 +331,10 @@ build_start_url (const Redirect *self, SoupServer *listener, const char *provide
   g_autofree char *query =
       soup_form_encode ("project", self->server->project, "success", back, "failure", back, NULL);
   g_autofree char *name = g_uri_escape_string (provider, NULL, FALSE);
-  g_autofree char *path = g_strdup_printf ("/account/tokens/oauth2/%s?%s", name, query);
+  g_autofree char *endpoint = appwrite_endpoint_normalize (self->server->endpoint, NULL);
 
   g_slist_free_full (uris, (GDestroyNotify) g_uri_unref);
-  return cli_rest_build_url (self->server->endpoint, path, error);
+  return g_strdup_printf ("%s/account/tokens/oauth2/%s?%s", endpoint, name, query);
 }
 
 static void
@@ -362,10 +357,12 @@ wait_for_redirect (Redirect *self, const char *provider, GError **error)
   guint timeout;
 
   soup_server_add_handler (listener, NULL, on_request, self, NULL);
-  if (!soup_server_listen_local (listener, 0, 0, error) ||
-      (url = build_start_url (self, listener, provider, error)) == NULL)
+  /* On both kinds of address where the machine has both, as "localhost" may mean either. */
+  if (!soup_server_listen_local (listener, 0, 0, NULL) &&
+      !soup_server_listen_local (listener, 0, SOUP_SERVER_LISTEN_IPV4_ONLY, error))
     return FALSE;
 
+  url = build_start_url (self, listener, provider);
   open_browser (url);
   timeout = g_timeout_add_seconds (BROWSER_SECONDS, on_timeout, self);
   while (!self->done)
@@ -386,8 +383,9 @@ report_refusal (const char *text, GError **error)
   cli_fail (error, _ ("Signing in with the browser failed: %s"), message != NULL ? message : text);
 }
 
-RelaySecret *
-cli_session_from_oauth (const CliServer *server, const char *provider, GError **error)
+gboolean
+cli_session_from_oauth (const AppwriteCaller *server, const char *provider, AppwriteReply *created,
+                        GError **error)
 {
   g_autofree char *id = publisher_make_id ();
   g_auto (Redirect) self = {server, g_strconcat ("/", id, NULL)};
@@ -396,13 +394,13 @@ cli_session_from_oauth (const CliServer *server, const char *provider, GError **
   const char *refusal;
 
   if (!wait_for_redirect (&self, provider, error))
-    return NULL;
+    return FALSE;
   user_id = g_hash_table_lookup (self.query, "userId");
   secret = g_hash_table_lookup (self.query, "secret");
   if (user_id != NULL && secret != NULL)
-    return cli_session_from_token (server, user_id, secret, error);
+    return cli_session_from_token (server, user_id, secret, created, error);
 
   refusal = g_hash_table_lookup (self.query, "error");
   report_refusal (refusal != NULL ? refusal : _ ("Appwrite sent no token."), error);
-  return NULL;
+  return FALSE;
 }

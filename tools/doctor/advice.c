@@ -90,10 +90,7 @@ doctor_describe_stopped_daemon (const GError *cause)
 DoctorFinding *
 doctor_describe_network (PushRelayStatus *status)
 {
-  gboolean is_offline = FALSE;
-
-  g_variant_lookup (push_relay_status_get_variant (status), "machine-offline", "b", &is_offline);
-  if (!is_offline)
+  if (!push_relay_status_get_machine_offline (status))
     return NULL;
   return doctor_finding_copy (
       &(DoctorFinding){DOCTOR_FAILURE, _ ("Network"), _ ("This computer is offline"),
@@ -110,7 +107,7 @@ describe_sign_in (PushRelayStatus *status)
     return g_strdup_printf (_ ("User %s, whose credential is in the keyring."), user);
   if (g_strcmp0 (store, "file") == 0)
     return g_strdup_printf (_ ("User %s, whose credential is in a private file."), user);
-  return g_strdup_printf (_ ("User %s, whose credential is only in memory."), user);
+  return g_strdup_printf (_ ("User %s, whose credential is not stored."), user);
 }
 
 static void

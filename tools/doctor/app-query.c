@@ -5,16 +5,63 @@
 
 #include "util/app-name.h"
 
+#include <glib/gi18n-lib.h>
+
+#define START_SECONDS 10
+
 gboolean
 doctor_app_is_command (const char *app)
 {
   return relay_app_name_has_id (app, DOCTOR_COMMAND_APP);
 }
 
+static void
+on_answered (GObject *client, GAsyncResult *result, gpointer answer)
+{
+  *(GAsyncResult **) answer = g_object_ref (result);
+}
+
+static gboolean
+on_late (gpointer cancellable)
+{
+  g_cancellable_cancel (cancellable);
+  return G_SOURCE_REMOVE;
+}
+
+PushRelayClient *
+doctor_connect (const char *app, char **version, GError **error)
+{
+  g_autoptr (PushRelayClient) client =
+      push_relay_client_new (app != NULL ? app : DOCTOR_COMMAND_APP, error);
+  g_autoptr (GCancellable) late = g_cancellable_new ();
+  g_autoptr (GSource) timer = g_timeout_source_new_seconds (START_SECONDS);
+  g_autoptr (GAsyncResult) answer = NULL;
+  g_autofree char *found = NULL;
+
+  if (client == NULL)
+    return NULL;
+  g_source_set_callback (timer, on_late, late, NULL);
+  g_source_attach (timer, g_main_context_get_thread_default ());
+  push_relay_client_query_daemon_version (client, late, on_answered, &answer);
+  while (answer == NULL)
+    g_main_context_iteration (g_main_context_get_thread_default (), TRUE);
+  g_source_destroy (timer);
+
+  if (g_cancellable_is_cancelled (late))
+    g_set_error_literal (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_UNAVAILABLE,
+                         _ ("Push Relay has not started, or does not answer. “journalctl --user -u "
+                            "push-relay” may say why."));
+  else if ((found = push_relay_client_query_daemon_version_finish (client, answer, error)) !=
+               NULL &&
+           version != NULL)
+    *version = g_strdup (found);
+  return found != NULL ? g_steal_pointer (&client) : NULL;
+}
+
 GStrv
 doctor_list_apps (GCancellable *cancellable, GError **error)
 {
-  g_autoptr (PushRelayClient) client = push_relay_client_new (DOCTOR_COMMAND_APP, error);
+  g_autoptr (PushRelayClient) client = doctor_connect (NULL, NULL, error);
 
   return client != NULL ? push_relay_client_list_apps_sync (client, cancellable, error) : NULL;
 }
@@ -36,7 +83,7 @@ doctor_query_apps (const char *only, GCancellable *cancellable, GError **error)
   if (ids == NULL)
     return NULL;
   for (GStrv id = ids; *id != NULL; id++) {
-    g_autoptr (PushRelayClient) client = push_relay_client_new (*id, error);
+    g_autoptr (PushRelayClient) client = doctor_connect (*id, NULL, error);
     PushRelayStatus *status =
         client != NULL ? push_relay_client_query_status_sync (client, cancellable, error) : NULL;
 

@@ -9,6 +9,11 @@
 /* Whether it is the command's own app, or a profile of that. */
 gboolean doctor_app_is_command (const char *app);
 
+/* A client for `app` (NULL for the command's own), once the daemon has answered with its `version`
+ * (nullable). It gives up after 10 seconds, where the bus would wait minutes for a daemon that
+ * cannot start. It iterates the thread-default main context. */
+PushRelayClient *doctor_connect (const char *app, char **version, GError **error);
+
 /* The ids of the apps that are signed in. */
 GStrv doctor_list_apps (GCancellable *cancellable, GError **error);
 

@@ -55,8 +55,8 @@ check_config (Checkup *self)
   const char *cure = _ ("Correct ~/.config/push-relay/config.ini, or remove it.");
   g_autoptr (GError) error = NULL;
 
-  if (relay_config_load (&self->config, &error))
-    self->connector = relay_net_connector_new (self->config.ca_file, &error);
+  relay_config_load (&self->config, &error);
+  self->connector = relay_net_connector_new (self->config.ca_file, error == NULL ? &error : NULL);
   if (error != NULL)
     DOCTOR_REPORT (&self->to, DOCTOR_FAILURE, step, sentence, cure, error->message);
   else if (*self->config.warnings == NULL)
@@ -80,9 +80,7 @@ check_daemon (Checkup *self, const char *only)
                    error->message);
     return FALSE;
   }
-  if ((self->client = push_relay_client_new (DOCTOR_COMMAND_APP, &error)) == NULL ||
-      (version = push_relay_client_query_daemon_version_sync (self->client, self->cancellable,
-                                                              &error)) == NULL ||
+  if ((self->client = doctor_connect (NULL, &version, &error)) == NULL ||
       (self->apps = doctor_query_apps (only, self->cancellable, &error)) == NULL) {
     stopped = doctor_describe_stopped_daemon (error);
     doctor_reporter_add (&self->to, stopped);

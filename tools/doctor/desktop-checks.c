@@ -6,6 +6,7 @@
 #include "tools/doctor/advice.h"
 #include "tools/doctor/app-query.h"
 #include "util/app-name.h"
+#include "util/desktop-file.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -157,7 +158,7 @@ doctor_check_keyring (const DoctorReporter *to, GDBusConnection *bus, RelayCrede
   if (locked < 0 && is_used)
     DOCTOR_REPORT (to, blocks ? DOCTOR_FAILURE : DOCTOR_WARNING, step, _ ("None answers"),
                    _ ("Start the keyring, or log out and in again."));
-  else if (locked < 0 && store == RELAY_CREDENTIAL_STORE_KEYRING)
+  else if (locked < 0 && store != RELAY_CREDENTIAL_STORE_AUTO)
     DOCTOR_REPORT (to, DOCTOR_FAILURE, step, _ ("None answers"),
                    _ ("Start one, such as gnome-keyring, or set credential-store=file in "
                       "~/.config/push-relay/config.ini."));
@@ -205,7 +206,8 @@ plasma_has_switched_off (const char *id)
 DoctorFinding *
 doctor_check_desktop_switch (GDBusConnection *bus, const char *app)
 {
-  g_autofree char *id = relay_app_name_dup_id (app);
+  g_autoptr (RelayDesktopFile) file = relay_desktop_file_find (app);
+  g_autofree char *id = file != NULL ? g_strdup (file->id) : relay_app_name_dup_id (app);
   g_autofree char *server = query_server_name (bus);
   g_autoptr (GVariant) permission =
       call (bus, PERMISSIONS, "/org/freedesktop/impl/portal/PermissionStore", PERMISSIONS,
@@ -236,18 +238,21 @@ any_topic_has (PushRelayStatus *status, gboolean (*get_option) (PushRelayOptions
 }
 
 static void
-check_desktop_file (const DoctorReporter *to, GDBusConnection *bus, PushRelayStatus *status,
-                    const char *id)
+check_desktop_file (const DoctorReporter *to, GDBusConnection *bus, const char *id)
 {
-  g_autofree char *hint = g_strdup_printf (_ ("The app must install the file %s.desktop."), id);
+  const char *cure = _ ("If this lasts, tell the app’s makers.");
+  g_autoptr (RelayDesktopFile) file = relay_desktop_file_find (id);
+  g_autoptr (GError) error = NULL;
+  g_auto (GStrv) command = file != NULL ? relay_desktop_file_get_command (file, &error) : NULL;
+  g_autofree char *missing = g_strdup_printf (_ ("It has no desktop file %s.desktop."), id);
 
-  if (doctor_status_get_text (status, "name") != NULL || doctor_app_is_command (id))
-    return;
-  DOCTOR_REPORT (to, DOCTOR_WARNING, NULL,
-                 bus_can_start (bus, id)
-                     ? _ ("Its notifications have neither its name nor its icon")
-                     : _ ("Clicks and buttons on its notifications cannot start it"),
-                 _ ("If this lasts, tell the app’s makers."), _ ("It has no desktop file."), hint);
+  if (command == NULL && !bus_can_start (bus, id))
+    DOCTOR_REPORT (to, DOCTOR_WARNING, NULL,
+                   _ ("Clicks and buttons on its notifications cannot start it"), cure,
+                   error != NULL ? error->message : missing);
+  else if (file == NULL)
+    DOCTOR_REPORT (to, DOCTOR_WARNING, NULL,
+                   _ ("Its notifications have neither its name nor its icon"), cure, missing);
 }
 
 void
@@ -260,7 +265,8 @@ doctor_check_presence (const DoctorReporter *to, GDBusConnection *bus, PushRelay
     switched_off = doctor_check_desktop_switch (bus, to->app);
     if (switched_off != NULL)
       doctor_reporter_add (to, switched_off);
-    check_desktop_file (to, bus, status, id);
+    if (!doctor_app_is_command (id))
+      check_desktop_file (to, bus, id);
   } else if (g_list_model_get_n_items (push_relay_status_get_subscriptions (status)) > 0) {
     g_autofree char *hint = doctor_advise_command (_ ("To turn notifications on, run “%s”."),
                                                    to->app, "subscribe --notify [TOPIC]");

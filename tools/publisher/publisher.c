@@ -397,12 +397,6 @@ publisher_add (Publisher *self, const char *token, gsize length)
   add (self, token, length, FALSE);
 }
 
-void
-publisher_add_line (Publisher *self, const char *line, gsize length)
-{
-  add (self, line, length, TRUE);
-}
-
 gboolean
 publisher_wants_tokens (Publisher *self)
 {
@@ -473,16 +467,39 @@ publisher_trim (const char *text, gsize *length)
   return text;
 }
 
+static gboolean
+is_column_name (const char *line)
+{
+  return g_regex_match_simple ("^\"?((device|push|registration|target|client|fcm|apns)[ _-]?)*"
+                               "(token|identifier|id|device)s?:?\"?$",
+                               line, G_REGEX_CASELESS, 0);
+}
+
 static guint
 end_line (PublisherTokenReader *self, Publisher *publisher)
 {
   gsize length = self->length;
   const char *token = publisher_trim (self->line, &length);
+  g_autofree char *first = self->has_begun ? NULL : g_utf8_make_valid (token, (gssize) length);
 
   self->length = 0;
   if (length == 0)
     return 0;
-  publisher_add_line (publisher, token, length);
+  /* A broker would accept a heading for a device that does not exist. */
+  if (first != NULL && is_column_name (first)) {
+    self->has_begun = TRUE;
+    g_strlcpy (self->heading, first, sizeof self->heading);
+    return 0;
+  }
+  if (first != NULL && strchr (first, ' ') != NULL) {
+    publisher->job.report (first, FALSE,
+                           _ ("The line has a space, like a title. Remove it from the file. If it "
+                              "is a token, give it as an argument."),
+                           publisher->job.user_data);
+    return 1;
+  }
+  self->has_begun = TRUE;
+  add (publisher, token, length, TRUE);
   return 1;
 }
 
@@ -501,7 +518,7 @@ publisher_token_reader_feed (PublisherTokenReader *self, const char *data, gsize
       self->cut = FALSE;
     } else if (self->length == sizeof self->line) {
       /* It fails now, since its end may never come. Trimmed, a part could pass for a token. */
-      publisher_add_line (publisher, self->line, self->length);
+      add (publisher, self->line, self->length, TRUE);
       count++;
       self->length = 0;
       self->cut = TRUE;

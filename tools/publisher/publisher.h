@@ -35,8 +35,6 @@ void publisher_free (Publisher *self);
 
 /* Takes any bytes: what is not fit to be a token fails at once. */
 void publisher_add (Publisher *self, const char *token, gsize length);
-/* Likewise for a line of a file, which also fails if it has several columns. */
-void publisher_add_line (Publisher *self, const char *line, gsize length);
 
 /* FALSE while enough tokens wait to keep the connection busy. To heed it bounds the memory. */
 gboolean publisher_wants_tokens (Publisher *self);
@@ -58,9 +56,12 @@ typedef struct {
   char line[2 * PUBLISHER_MAX_TOKEN_LENGTH];
   gsize length;
   gboolean cut;
+  gboolean has_begun; /* no heading can come any more */
+  char heading[64];   /* the name of the column, if the file began with one; it is not sent */
 } PublisherTokenReader;
 
-/* Adds each whole line that is not blank to the publisher, and returns how many that was. A
+/* Adds each whole line that is not blank to the publisher, and returns how many that was. One
+ * with several columns fails. A
  * `length` of 0 is the end of the file. */
 guint publisher_token_reader_feed (PublisherTokenReader *self, const char *data, gsize length,
                                    Publisher *publisher);

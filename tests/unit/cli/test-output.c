@@ -40,16 +40,14 @@ static void
 test_json_keeps_every_character (void)
 {
   g_autoptr (GString) all = g_string_new (NULL);
-  g_autoptr (JsonBuilder) builder = json_builder_new ();
+  g_autoptr (JsonObject) object = json_object_new ();
   g_autoptr (JsonObject) parsed = NULL;
   g_autofree char *json = NULL;
 
   for (gunichar c = 1; c < 0x2100; c++)
     g_string_append_unichar (all, c);
-  json_builder_begin_object (builder);
-  cli_json_add_string (builder, "all", all->str);
-  json_builder_end_object (builder);
-  json = cli_json_to_string (builder);
+  json_object_set_string_member (object, "all", all->str);
+  json = cli_json_to_line (object, NULL, "");
 
   for (const char *p = json; *p != '\0'; p = g_utf8_next_char (p))
     g_assert_false (g_unichar_iscntrl (g_utf8_get_char (p)));
