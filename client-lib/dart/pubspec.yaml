@@ -1,6 +1,6 @@
 name: push_relay
 description: Appwrite Push for Dart and Flutter apps on Linux, also while they are closed.
-version: 0.2.0
+version: 0.3.0
 publish_to: none
 
 environment:

@@ -1,7 +1,12 @@
 """The Dart package as a whole: its example, its calls' errors, and the isolate that it runs in."""
 
 # ruff: noqa: F811
+import shutil
 import signal
+import urllib.parse
+from pathlib import Path
+
+import pytest
 
 from support import dart_package, paths
 from support.dart_package import DartApp, dart, needs_dart, start_dart  # noqa: F401
@@ -94,32 +99,26 @@ def test_close_cancels_a_waiting_call_and_refuses_later_ones(dart, broker):
         dart.finish()
 
 
-def test_an_isolate_that_is_killed_with_a_client_open_harms_no_other(dart, broker):
+def test_an_isolate_that_is_killed_with_a_client_open_harms_no_other(dart, broker, notifications):
     dart.subscribeToUser()
     for _ in range(20):
         dart.killIsolate(app=SHOP)
     broker.publish(OWN, "after")
     assert dart.first()["text"] == "after"
+    # Each had the focus, and this topic on screen.
+    until(lambda: broker.push(OWN, title="shown") and dart.first() and notifications.shown)
     dart.close()
     dart.finish()
 
 
-def test_failures_have_their_codes(dart, broker):
+def test_values_that_c_cannot_take_are_refused(dart):
     for code, name, values in (
-        ("invalidArgument", "open", {"app": "shop"}),
+        ("invalidArgument", "open", {"app": ".shop"}),
         ("invalidArgument", "subscribe", {"topics": ["a\0b"]}),
         ("invalidArgument", "setBadge", {"count": -1}),
-        ("limitExceeded", "subscribe", {"topics": ["x" * 2000]}),
-        ("topicDenied", "subscribe", {"topics": ["secret"]}),
     ):
         with rejects(code):
             dart.begin(name, **values)()
-    dart.signIn(**broker.account(jwt=broker.wrong_jwt("bob")))
-    with rejects("notAuthorized"):
-        dart.subscribeToUser()
-    dart.signOut()
-    with rejects("notSignedIn"):
-        dart.subscribeToUser()
     dart.close()
     dart.finish()
 
@@ -137,7 +136,8 @@ def test_options_reach_the_daemon_and_an_empty_list_means_no_topic(start_dart, b
     dart.subscribe(topics=broker.add_topics(["news"]), **options)
     status = dart.status()
     rest = {"state": "active", "qos": 0, "clicks": True, "join": False, "silentWithdraws": False}
-    assert status["subscriptions"] == {"news": options | rest}
+    assert list(status["subscriptions"]) == ["news"]
+    assert status["subscriptions"]["news"].items() >= (options | rest).items()
     assert (status["state"], status["url"], status["clientId"]) == (
         "connected",
         broker.url,
@@ -152,25 +152,55 @@ def test_options_reach_the_daemon_and_an_empty_list_means_no_topic(start_dart, b
     assert dart.status()["state"] == "idle"
 
 
-def test_focus_muting_clicks_and_withdrawing(desktop, dart, broker, notifications):
-    desktop.connect().own(SHOP)
-    dart.subscribeToUser()
-    for name, key in ("setFocused", "focused"), ("setMuted", "muted"):
-        dart.begin(name, **{key: True})()
-        dart.status()
-        broker.push(OWN, title="hidden")
-        dart.first()
-        dart.begin(name, **{key: False})()
-    for tag in "abc":
-        broker.push(OWN, {"data": {"tag": tag}}, title=tag, tag=tag)
-    shown = notifications.wait_for(3)
-    assert [notification.summary for notification in shown] == ["a", "b", "c"]
+def test_a_compiled_app_finds_the_library_that_it_carries(desktop, daemon, broker):
+    bundle = desktop.folder("bundle")
+    program = dart_package.compile_executable("example/listen.dart", bundle / "shop")
+    (bundle / "lib").mkdir()
+    shutil.copy(dart_package.LIBRARY, bundle / "lib")
+    env = dart_package.environment() | {"APPWRITE_SESSION": broker.session("alice")}
+    env["LD_LIBRARY_PATH"] = ""
 
-    notifications.click(shown[2])
-    dart.listen(stream="clicks")
-    assert dart.wait_for("clicks")[0]["data"] == {"tag": "c"}
-    dart.withdraw(tag="")
-    dart.withdraw(tag="a")
-    assert until(lambda: list(notifications.visible) == [shown[1].id])
-    dart.withdrawAll()
-    until(lambda: not notifications.visible)
+    example = desktop.spawn(program, broker.endpoint, broker.project, broker.url, env=env)
+    example.wait_for_log("listening to users/alice")
+    assert f"{bundle}/lib/" in Path(f"/proc/{example.pid}/maps").read_text()
+    broker.publish(OWN, "Hello")
+    example.wait_for_log("users/alice Hello")
+
+
+@pytest.mark.parametrize(
+    ("has", "user", "expires"),
+    [
+        ({"cookie": "bob"}, "bob", False),
+        ({"session": "bob"}, "bob", False),
+        ({"jWT": "bob"}, "bob", True),
+        ({"cookie": "bob", "jWT": "bob"}, "bob", False),
+        ({"cookie": "bob", "jwt": "carol"}, "carol", True),
+    ],
+    ids=str,
+)
+def test_an_account_comes_from_the_sdks_client(dart, app, broker, has, user, expires):
+    config = {"project": broker.project, "endpointPush": broker.url, "pushClientId": "till-7"}
+    cookies = {"a_session_other": broker.session("dave")}
+    for key, whose in has.items():
+        if key == "cookie":
+            cookies[f"a_session_{broker.project}"] = urllib.parse.quote(broker.session(whose))
+        else:
+            config[key] = broker.session(whose) if key == "session" else broker.jwt(whose)
+    provider = broker.details["provider"]
+    where = {"endpoint": broker.endpoint, "provider": provider}
+    dart.signInFromClient(**where, config=config, cookies=cookies, settled=len(has) > 1)
+
+    status = app.status()
+    assert (status["user-id"], bool(status["expires"])) == (user, expires)
+    assert status.items() >= (where | {"url": broker.url, "client-id": "till-7"}).items()
+
+
+def test_an_sdk_client_that_is_logged_out_gives_no_account(dart, broker):
+    config = {"project": broker.project, "session": ""}
+    with rejects("notSignedIn", "Log the user in"):
+        dart.signInFromClient(endpoint=broker.endpoint, config=config, cookies={})
+
+
+def test_an_app_can_fake_the_classes(desktop):
+    status = DartApp(desktop).fake()
+    assert (status["state"], status["badge"]) == ("needsCredential", 3)

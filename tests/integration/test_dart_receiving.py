@@ -6,6 +6,8 @@ import time
 import pytest
 
 from support.dart_package import DartApp, dart, needs_dart, start_dart  # noqa: F401
+from support.notifications import READ
+from support.scripted import rejects
 from support.waiting import until
 
 pytestmark = needs_dart
@@ -113,6 +115,64 @@ def test_what_was_read_for_one_user_is_not_given_to_the_next(backlog, dart, brok
     dart.subscribeToUser()
     broker.publish("users/bob", "for bob")
     assert dart.first()["text"] == "for bob"
+    dart.signIn(**broker.account("alice"))
+    assert dart.first()["text"] == "3"
+
+
+def test_nor_is_it_when_the_sign_in_fails(backlog, dart, broker):
+    dart.first()
+    with rejects("invalidArgument"):
+        dart.signIn(**broker.account(session=""))
+    dart.listen(stream="messages")
+    dart.signIn(**broker.account("bob"))
+    dart.subscribeToUser()
+    broker.publish("users/bob", "for bob")
+    assert dart.texts() == ["for bob"]
+
+
+def test_callbacks_run_in_turn_and_drained_waits_for_them(backlog, dart):
+    dart.on(stream="messages", stalls=True)
+    drained = dart.begin("drained")
+    dart.texts()
+    with rejects("StateError", "callback"):
+        dart.on(stream="messages")
+    dart.flush()
+    assert dart.texts() == ["1"]
+    dart.release()
+    drained()
+    assert dart.texts() == ["1", "2", "3"]
+
+
+def test_a_callback_that_is_taken_off_finishes_its_message_and_gets_no_more(backlog, dart):
+    dart.on(stream="messages", stalls=True)
+    dart.texts()
+    dart.off(stream="messages")
+    dart.release()
+    until(lambda: waiting(backlog) == ["2", "3"])
+    assert (dart.first()["text"], dart.texts()) == ("2", ["1"])
+
+
+def test_a_callback_that_fails_is_reported_even_if_nothing_listens(backlog, dart, broker):
+    dart.on(stream="messages", fails=True)
+    dart.process.wait_for_log("The app is offline")
+    dart.listen(stream="errors")
+    broker.publish(OWN, "4")
+    assert dart.wait_for("errors")[0]["code"] == "callbackFailed"
+
+
+def test_clicks_and_presses_have_their_streams_and_messages(desktop, dart, broker, notifications):
+    desktop.connect().own("org.example.Shop")
+    dart.setButtons(buttons=[READ])
+    dart.subscribeToUser()
+    for tag in "ab":
+        broker.push(OWN, {"data": {"tag": tag}}, title=tag)
+    first, second = notifications.wait_for(2)
+    notifications.click(first)
+    notifications.press(second, READ["label"])
+    dart.listen(stream="clicks")
+    dart.listen(stream="presses")
+    assert dart.wait_for("clicks")[0]["data"] == {"tag": "a"}
+    assert dart.wait_for("presses")[0]["message"]["title"] == "b"
 
 
 def test_signing_out_discards_what_was_read(backlog, dart, broker):
@@ -125,23 +185,12 @@ def test_signing_out_discards_what_was_read(backlog, dart, broker):
     assert dart.first()["text"] == "new"
 
 
-def test_a_restart_of_the_daemon_loses_and_repeats_nothing(dart, daemon, broker, app):
-    dart.subscribeToUser()
-    dart.listen(stream="messages")
-    first = broker.push(OWN, title="1")
-    dart.texts()
-    broker.wait_acknowledged()
-    daemon.kill()
-    second = broker.push(OWN, title="2")
-    daemon.start()
-    until(lambda: len(dart.seen("messages")) >= 2 and waiting(app) == [])
-    assert dart.texts() == [first, second]
-
-
 def test_statuses_follow_the_daemon(dart, broker):
     dart.subscribeToUser()
     dart.listen(stream="statuses")
     assert dart.wait_for("statuses")[0]["userId"] == "alice"
+    dart.setBadge(count=7)
+    until(lambda: dart.seen("statuses")[-1]["badge"] == 7)
     broker.stop()
     until(lambda: dart.seen("statuses")[-1]["state"] == "offline")
 

@@ -28,6 +28,10 @@ needs_dart = pytest.mark.skipif(
 )
 
 
+def camel(name):
+    return re.sub(r"[-_](.)", lambda found: found[1].upper(), name)
+
+
 @functools.cache
 def compile_program(name):
     """Returns the kernel file of a program of the package, which starts faster than its source."""
@@ -46,6 +50,14 @@ def compile_program(name):
             subprocess.run([*command, "-o", kernel, SOURCE / name], check=True)
             stamp.write_text(digest)
     return kernel
+
+
+def compile_executable(name, output):
+    """Compiles ahead of time, as a release of a Flutter app is."""
+    compile_program(name)
+    options = [f"--packages={FOLDER / 'package_config.json'}", "-o", output, SOURCE / name]
+    subprocess.run([DART, "--suppress-analytics", "compile", "exe", *options], check=True)
+    return output
 
 
 def command(name):
@@ -69,7 +81,8 @@ class DartApp(Scripted):
         super().__init__(desktop, *command("test/driver.dart"), env=environment() | (env or {}))
 
     def begin(self, name, /, **values):
-        return self.send(command=name, values=values)
+        """A key may also be written as D-Bus has it."""
+        return self.send(command=name, values={camel(key): each for key, each in values.items()})
 
     def __getattr__(self, name):
         return lambda **values: self.begin(name, **values)()

@@ -12,8 +12,6 @@ Future<void> main(List<String> arguments) async {
   final relay = await PushRelay.open('org.example.Shop');
   await relay.signIn(account);
   print('listening to ${await relay.subscribeToUser()}');
-  relay.clicks.listen((message) => print('clicked ${message.data}'));
-  await for (final message in relay.messages) {
-    print('${message.topic} ${message.text}');
-  }
+  relay.onClick((message) => print('clicked ${message.data}'));
+  relay.onMessage((message) => print('${message.topic} ${message.text}'));
 }

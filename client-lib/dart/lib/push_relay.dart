@@ -2,7 +2,15 @@
 library;
 
 export 'src/exception.dart' show PushError, PushRelayException;
+export 'src/keys.dart'
+    show
+        NotificationButton,
+        PushAccount,
+        PushMatch,
+        PushState,
+        PushStatus,
+        SubscribeOptions,
+        TopicState,
+        TopicStatus;
 export 'src/message.dart' show ButtonPress, PushMessage;
-export 'src/options.dart' show NotificationButton, PushAccount, PushMatch, SubscribeOptions;
 export 'src/relay.dart' show PushRelay;
-export 'src/status.dart' show PushState, PushStatus, TopicState, TopicStatus;

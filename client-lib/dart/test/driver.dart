@@ -1,4 +1,4 @@
-// Calls the package for tests/integration/test_dart_*.py. Each line of input is
+// Calls the package for the tests in tests/integration. Each line of input is
 // {id, command, values}, and is answered by {id, result} or {id, error}. What comes from a stream is
 // printed as {event, value}. Nothing calls exit(), so a test sees whether the process can end.
 
@@ -6,12 +6,65 @@ import 'dart:async';
 import 'dart:convert';
 import 'dart:io';
 import 'dart:isolate';
+import 'dart:mirrors';
 
 import 'package:push_relay/push_relay.dart';
 
 late PushRelay relay;
 final subscriptions = <String, StreamSubscription<Object>>{};
+final stops = <String, void Function()>{};
 final gate = Completer<void>();
+
+/// By reflection, so that a new key needs nothing here.
+T make<T>(Map<String, Object?> values, {List<String> positional = const []}) =>
+    reflectClass(T)
+            .newInstance(
+              Symbol.empty,
+              [for (final key in positional) values[key]],
+              {
+                for (final MapEntry(:key, :value) in values.entries)
+                  if (!positional.contains(key))
+                    Symbol(key): value is List ? value.cast<String>() : value,
+              },
+            )
+            .reflectee
+        as T;
+
+Map<String, Object?> getters(Object object) => {
+  for (final member in reflect(object).type.declarations.values)
+    if (member is MethodMirror && member.isGetter && !member.isPrivate)
+      MirrorSystem.getName(member.simpleName):
+          reflect(object).getField(member.simpleName).reflectee,
+};
+
+/// Has what the package reads of the `appwrite` package's client, and is as late with it.
+class SdkClient {
+  SdkClient(this.endPoint, this.config, Map<String, Object?> cookies) {
+    Timer.run(() => cookieJar = Jar());
+    Timer(const Duration(milliseconds: 120), () {
+      cookies.forEach((name, value) => cookieJar.cookies.add(Cookie(name, value as String)));
+    });
+  }
+
+  final String endPoint;
+  final Map<String, String> config;
+  late Jar cookieJar;
+}
+
+class Jar {
+  final cookies = <Cookie>[];
+
+  Future<List<Cookie>> loadForRequest(Uri uri) async => cookies;
+}
+
+/// What an app's own tests would write.
+class FakeRelay implements PushRelay {
+  @override
+  Future<PushStatus> status() async => const PushStatus({'state': 'needs-credential', 'badge': 3});
+
+  @override
+  Object? noSuchMethod(Invocation invocation) => null;
+}
 
 extension type Values(Map<String, Object?> map) {
   T get<T>(String key) => map[key] as T;
@@ -19,40 +72,10 @@ extension type Values(Map<String, Object?> map) {
 
   List<String> get topics => list('topics')!;
 
-  PushAccount get account => PushAccount(
-    endpoint: get('endpoint'),
-    pushEndpoint: get('push-endpoint') ?? get('push_endpoint'),
-    project: get('project'),
-    session: get('session'),
-    jwt: get('jwt'),
-    username: get('username'),
-    password: get('password'),
-    clientId: get('clientId'),
-    provider: get('provider'),
-    wakeForCredential: get('wakeForCredential'),
-  );
-
-  SubscribeOptions get options => SubscribeOptions(
-    notifications: get('notifications'),
-    title: get('title'),
-    retry: get('retry'),
-    inbox: get('inbox'),
-    wake: get('wake'),
-    join: get('join'),
-    silentWithdraws: get('silentWithdraws'),
-    wait: get('wait'),
-  );
-
-  PushMatch get match =>
-      PushMatch(topics: list('topics'), tags: list('tags'), messageIds: list('messageIds'));
-
-  NotificationButton get button => NotificationButton(
-    get('id'),
-    get('label'),
-    present: get('present'),
-    reply: get('reply'),
-    placeholder: get('placeholder'),
-  );
+  PushAccount get account => make(map);
+  SubscribeOptions get options => make({...map}..remove('topics'));
+  PushMatch get match => make(map);
+  NotificationButton get button => make(map, positional: ['id', 'label']);
 
   List<NotificationButton> get buttons => [
     for (final each in get<List<Object?>>('buttons')) Values(each as Map<String, Object?>).button,
@@ -69,20 +92,7 @@ Object? plain(Object? value) => switch (value) {
     ],
   },
   final ButtonPress p => {'button': p.button, 'reply': p.reply, 'message': p.message},
-  final PushStatus s => {
-    'state': s.state, 'reason': s.reason, 'url': s.url, 'project': s.project, //
-    'userId': s.userId, 'clientId': s.clientId, 'credentialStore': s.credentialStore,
-    'expires': s.expires, 'pending': s.pending, 'dropped': s.dropped, 'missed': s.missed,
-    'lastReceived': s.lastReceived, 'muted': s.muted, 'mutedUntil': s.mutedUntil,
-    'badge': s.badge, 'target': s.target, 'targetError': s.targetError, 'name': s.name,
-    'uninstalled': s.uninstalled, 'subscriptions': s.subscriptions, 'endpoint': s.endpoint,
-    'provider': s.provider, 'keyringLocked': s.keyringLocked,
-  },
-  final TopicStatus t => {
-    'state': t.state, 'qos': t.qos, 'notifications': t.notifications, 'title': t.title, //
-    'retry': t.retry, 'inbox': t.inbox, 'clicks': t.clicks, 'wake': t.wake, 'join': t.join,
-    'silentWithdraws': t.silentWithdraws,
-  },
+  PushStatus() || TopicStatus() => getters(value!),
   final PushRelayException e => {'code': e.code, 'message': e.message},
   final DateTime time => time.microsecondsSinceEpoch / Duration.microsecondsPerSecond,
   final Enum each => each.name,
@@ -112,6 +122,29 @@ void listen(String name, {required bool closing}) {
   );
 }
 
+/// With `stalls` the callback waits for `release`, and with `fails` it then throws.
+void setCallback(String name, Values v) {
+  Future<void> callback(Object entry) async {
+    record(name, entry);
+    if (v.get<bool?>('stalls') ?? false) await gate.future;
+    if (v.get<bool?>('fails') ?? false) throw Exception('The app is offline.');
+  }
+
+  stops[name] = switch (name) {
+    'messages' => relay.onMessage(callback),
+    'clicks' => relay.onClick(callback),
+    _ => relay.onPress(callback),
+  };
+}
+
+Future<void> signInFromClient(Values v) async {
+  final config = v.get<Map<String, Object?>>('config').cast<String, String>();
+  final client = SdkClient(v.get('endpoint'), config, v.get('cookies'));
+  if (v.get<bool?>('settled') ?? false)
+    await Future<void>.delayed(const Duration(milliseconds: 121));
+  await relay.signIn(await PushAccount.fromClient(client, provider: v.get('provider')));
+}
+
 /// Handles messages in a loop whose body waits for `release`.
 Future<void> loop() async {
   await for (final message in relay.messages) {
@@ -127,7 +160,8 @@ Future<void> killIsolate(String app) async {
   final isolate = await Isolate.spawn(onExit: port.sendPort, (SendPort ready) async {
     final relay = await PushRelay.open(app);
     relay.messages.listen((_) {});
-    await relay.status();
+    relay.setFocused(true);
+    await relay.setVisible(const PushMatch(topics: ['users/alice']));
     ready.send(true);
     // So that replies are under way at the end.
     for (;;) {
@@ -155,6 +189,12 @@ Future<Object?> run(String command, Values v) async {
       return relay.messages.first;
     case 'listen':
       listen(v.get('stream'), closing: v.get<bool?>('closing') == true);
+    case 'on':
+      setCallback(v.get('stream'), v);
+    case 'off':
+      stops[v.get<String>('stream')]!();
+    case 'fake':
+      return FakeRelay().status();
     case 'loop':
       unawaited(loop());
     case 'release':
@@ -171,6 +211,8 @@ Future<Object?> run(String command, Values v) async {
 
 Future<void> runForEffect(String command, Values v) => switch (command) {
   'signIn' => relay.signIn(v.account),
+  'signInFromClient' => signInFromClient(v),
+  'drained' => relay.drained,
   'signOut' => relay.signOut(),
   'endSession' => relay.endSession(),
   'subscribe' => relay.subscribe(v.topics, v.options),

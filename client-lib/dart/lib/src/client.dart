@@ -34,10 +34,19 @@ Finish<T?> finishWith<T>(T Function(Scope scope, Ptr value) read) => (
   return value == nullptr ? null : read(scope, value);
 };
 
-final class Client {
+final class Client implements Finalizable {
   Client._(this._pointer) {
     _context.hold();
+    _open.add(this);
+    _disposer.attach(this, _pointer, detach: this);
   }
+
+  /// Runs when the isolate is killed with the client open, as by a hot restart. The process stays
+  /// on the bus, so the daemon would otherwise keep the focus, what is visible and the presses.
+  static final _disposer = NativeFinalizer(library.lookup('g_object_run_dispose'));
+
+  /// Keeps the garbage collector from running that.
+  static final _open = <Client>{};
 
   static Future<Client> open(String app) async {
     // Making a client waits for the session bus, unless the process is on it already.
@@ -89,6 +98,7 @@ final class Client {
   /// [handler] takes the client, the signal's arguments and a last pointer, and must not run the
   /// app's code. Returns an id for [disconnect].
   int connect(String signal, NativeCallable<Function> handler) {
+    _checkOpen();
     final function = handler.nativeFunction.cast<Void>();
     final id = Scope.run(
       (scope) => gSignalConnectData(_pointer, scope.string(signal), function, nullptr, nullptr, 0),
@@ -104,6 +114,8 @@ final class Client {
 
   /// Calls that are under way end as cancelled, and keep the C object until then.
   void close() {
+    _disposer.detach(this);
+    _open.remove(this);
     _handlers.keys.toList().forEach(disconnect);
     run((client) {
       gCancellableCancel(_cancellable);

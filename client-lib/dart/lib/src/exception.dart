@@ -1,4 +1,4 @@
-/// Why a call failed. All but the last are in the order of the C library's `PushRelayError`.
+/// Why a call failed. Those before [unknown] are in the order of the C library's `PushRelayError`.
 enum PushError {
   invalidArgument,
   notSignedIn,
@@ -22,10 +22,13 @@ enum PushError {
 
   /// A cause that a later release has added.
   unknown,
+
+  /// A callback of the app has thrown.
+  callbackFailed,
 }
 
 /// A failure, with a [code] for programs and a [message] for people.
-final class PushRelayException implements Exception {
+class PushRelayException implements Exception {
   const PushRelayException(this.code, this.message);
 
   final PushError code;

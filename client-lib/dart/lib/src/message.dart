@@ -12,7 +12,7 @@ Map<String, Object?> _asObject(Object? value) => value is Map<String, Object?> ?
 
 String? _asText(Object? value) => value is String ? value : null;
 
-final class PushMessage {
+class PushMessage {
   PushMessage({
     required this.topic,
     required this.payload,
@@ -54,7 +54,7 @@ final class PushMessage {
   String? get tag => _asText(notification['tag']);
 }
 
-final class ButtonPress {
+class ButtonPress {
   const ButtonPress(this.button, this.message, {this.reply});
 
   /// The button's id.

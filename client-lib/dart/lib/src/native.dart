@@ -6,6 +6,8 @@ import 'dart:io';
 
 import 'exception.dart';
 
+const _name = 'libpush-relay.so.1';
+
 typedef Ptr = Pointer<Void>;
 typedef ErrorOut = Pointer<Pointer<GError>>;
 
@@ -17,31 +19,24 @@ final class GError extends Struct {
   external Ptr message;
 }
 
-final class GPollFD extends Struct {
-  @Int()
-  external int fd;
-  @UnsignedShort()
-  external int events;
-  @UnsignedShort()
-  external int revents;
-}
-
 /// GLib's symbols are found through it too.
 final DynamicLibrary library = _open();
 
 DynamicLibrary _open() {
-  // main_context.dart gives GLib a port, which has 64 bits, as a pointer.
+  // client.dart passes integers as pointers.
   if (!Platform.isLinux || sizeOf<Ptr>() != 8) {
     throw const PushRelayException(PushError.notInstalled, 'This package needs 64-bit Linux.');
   }
+  // Where a Flutter app keeps the libraries that it carries.
+  final carried = File('${File(Platform.resolvedExecutable).parent.path}/lib/$_name');
   final DynamicLibrary opened;
   try {
-    opened = DynamicLibrary.open('libpush-relay.so.1');
+    opened = DynamicLibrary.open(carried.existsSync() ? carried.path : _name);
   } on ArgumentError catch (error) {
     throw PushRelayException(PushError.notInstalled, 'Install libpush-relay. ${error.message}');
   }
-  if (!opened.providesSymbol('push_relay_client_set_actions')) {
-    const message = 'The installed libpush-relay is older than 0.2. Upgrade Push Relay.';
+  if (!opened.providesSymbol('push_relay_iterate_and_wake')) {
+    const message = 'The installed libpush-relay is older than 0.3. Upgrade Push Relay.';
     throw const PushRelayException(PushError.notSupported, message);
   }
   return opened;
@@ -69,9 +64,6 @@ int Function(Ptr) _sOfP(String name) =>
 
 int Function(Ptr) _lOfP(String name) =>
     library.lookupFunction<Int64 Function(Ptr), int Function(Ptr)>(name);
-
-int Function(Ptr, Ptr) iOfPP(String name) =>
-    library.lookupFunction<Int Function(Ptr, Ptr), int Function(Ptr, Ptr)>(name);
 
 void Function(Ptr) _vOfP(String name) =>
     library.lookupFunction<Void Function(Ptr), void Function(Ptr)>(name);
@@ -130,38 +122,12 @@ final gVariantUnref = _vOfP('g_variant_unref');
 final gMainContextNewWithFlags = _pOfI('g_main_context_new_with_flags');
 final gMainContextPushThreadDefault = _vOfP('g_main_context_push_thread_default');
 final gMainContextPopThreadDefault = _vOfP('g_main_context_pop_thread_default');
-final gMainContextIteration = library
-    .lookupFunction<Int Function(Ptr, Int), int Function(Ptr, int)>('g_main_context_iteration');
-final gMainContextPrepare = iOfPP('g_main_context_prepare');
-final gMainContextQuery = library.lookupFunction<
-  Int Function(Ptr, Int, Pointer<Int>, Pointer<GPollFD>, Int),
-  int Function(Ptr, int, Pointer<Int>, Pointer<GPollFD>, int)
->('g_main_context_query');
-final gMainLoopNew = library.lookupFunction<Ptr Function(Ptr, Int), Ptr Function(Ptr, int)>(
-  'g_main_loop_new',
-);
-final gThreadNew = library.lookupFunction<Ptr Function(Ptr, Ptr, Ptr), Ptr Function(Ptr, Ptr, Ptr)>(
-  'g_thread_new',
-);
-final gThreadUnref = _vOfP('g_thread_unref');
-final gTimeoutSourceNew = _pOfI('g_timeout_source_new');
-final gUnixFdSourceNew = library.lookupFunction<Ptr Function(Int, Int), Ptr Function(int, int)>(
-  'g_unix_fd_source_new',
-);
-final gSourceSetClosure = vOfPP('g_source_set_closure');
-final gSourceAttach = iOfPP('g_source_attach');
-final gSourceDestroy = _vOfP('g_source_destroy');
-final gSourceUnref = _vOfP('g_source_unref');
-final gClosureNewSimple = library.lookupFunction<Ptr Function(Int, Ptr), Ptr Function(int, Ptr)>(
-  'g_closure_new_simple',
-);
-final gClosureAddMarshalGuards = library
-    .lookupFunction<Void Function(Ptr, Ptr, Ptr, Ptr, Ptr), void Function(Ptr, Ptr, Ptr, Ptr, Ptr)>(
-      'g_closure_add_marshal_guards',
-    );
-final gClosureSetMarshal = vOfPP('g_closure_set_marshal');
+final iterateAndWake = library.lookupFunction<
+  Void Function(Ptr, Ptr, Ptr, Int64, Ptr),
+  void Function(Ptr, Ptr, Ptr, int, Ptr)
+>('push_relay_iterate_and_wake');
 
-// libpush-relay. Its asynchronous calls are in client.dart, and its setters in options.dart.
+// libpush-relay. Its asynchronous calls are in client.dart, and its setters in keys.dart.
 
 final errorQuark = library.lookupFunction<Uint32 Function(), int Function()>(
   'push_relay_error_quark',
@@ -172,6 +138,7 @@ final clientSetFocused = vOfPI('push_relay_client_set_focused');
 final clientStartReceiving = _vOfP('push_relay_client_start_receiving');
 final clientStopReceiving = _vOfP('push_relay_client_stop_receiving');
 final clientAcknowledge = vOfPP('push_relay_client_acknowledge');
+final clientDecline = vOfPP('push_relay_client_decline');
 final accountNew = pOfPP('push_relay_account_new');
 final buttonNew = pOfPP('push_relay_button_new');
 final matchNew = _p('push_relay_match_new');

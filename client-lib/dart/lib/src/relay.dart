@@ -2,14 +2,14 @@
 
 import 'dart:async';
 import 'dart:ffi';
+import 'dart:io';
 
 import 'client.dart';
 import 'exception.dart';
 import 'inbox.dart';
+import 'keys.dart';
 import 'message.dart';
 import 'native.dart';
-import 'options.dart';
-import 'status.dart';
 import 'values.dart';
 
 const _probeTimeout = Duration(seconds: 10);
@@ -23,8 +23,9 @@ Ptr _unsigned(int value) {
 
 /// One app's link to the Push Relay daemon, which goes on receiving while the app is closed.
 ///
-/// Calls fail with a [PushRelayException]. None of them blocks the isolate.
-final class PushRelay {
+/// Calls fail with a [PushRelayException]. None of them blocks the isolate. An app's tests can
+/// implement this class.
+interface class PushRelay {
   PushRelay._(this.app, this._client) {
     _client
       ..connect('status-changed', NativeCallable<Void Function(Ptr, Ptr)>.isolateLocal(_onStatus))
@@ -38,7 +39,8 @@ final class PushRelay {
       );
   }
 
-  /// [app] is the application id, with `/profile` after it in an app with several accounts.
+  /// [app] is the name of the app's desktop file without `.desktop`, with `/profile` after it in an
+  /// app with several accounts.
   /// The result keeps the isolate alive until [close].
   static Future<PushRelay> open(String app) async => PushRelay._(app, await Client.open(app));
 
@@ -63,7 +65,7 @@ final class PushRelay {
 
   final String app;
   final Client _client;
-  late final _inbox = Inbox(_client);
+  late final _inbox = Inbox(_client, _onCallbackFailed);
   final _statuses = StreamController<PushStatus>.broadcast();
   final _expiries = StreamController<DateTime>.broadcast();
   final _errors = StreamController<PushRelayException>.broadcast();
@@ -71,10 +73,31 @@ final class PushRelay {
   DateTime? _expiring;
   Future<void>? _closing;
 
-  /// The app's messages, beginning with those that came while it was closed.
+  /// Calls back for each message, beginning with those that came while the app was closed. Returns
+  /// a function that stops that.
+  ///
+  /// The next call waits for the callback's future. If the callback throws, the message stays in the
+  /// inbox until the app's next start, and later ones flow on.
+  void Function() onMessage(FutureOr<void> Function(PushMessage message) callback) =>
+      _inbox.messages.setCallback(callback);
+
+  /// Like [onMessage], for each notification that the user clicks, including the click that started
+  /// the app. A click whose callback throws is dropped.
+  void Function() onClick(FutureOr<void> Function(PushMessage message) callback) =>
+      _inbox.clicks.setCallback(callback);
+
+  /// Like [onMessage], for each press of a button of [setButtons]. One whose callback throws also
+  /// comes again after a second, and then at doubling intervals, five times at most.
+  void Function() onPress(FutureOr<void> Function(ButtonPress press) callback) =>
+      _inbox.presses.setCallback(callback);
+
+  /// Completes once the callbacks and listeners are done with all that waits in the inbox.
+  Future<void> get drained => _inbox.drained;
+
+  /// In place of [onMessage]: the app's messages as a stream.
   ///
   /// One is acknowledged when the listener has returned and is not paused, which with `await for`
-  /// is when the loop's body has ended. There can be one listener at a time, and without one
+  /// is when the loop's body has ended, even by a throw. There can be one listener at a time, and without one
   /// messages wait in the inbox.
   Stream<PushMessage> get messages => _inbox.messages.stream;
 
@@ -91,19 +114,15 @@ final class PushRelay {
   /// Gives a JWT's end when it is time to [signIn] with a new one.
   late final Stream<DateTime> credentialExpiring = _withLatest(_expiries, () => _expiring);
 
-  /// Failures to receive or acknowledge, which the library keeps retrying.
+  /// Failures to receive or acknowledge, which the library keeps retrying, and those of callbacks.
   Stream<PushRelayException> get errors => _errors.stream;
 
   /// Completes once the account is stored; the broker is asked when there is a subscription.
-  /// Topics and muting follow the app to another user, unless it signs out in between.
-  Future<void> signIn(PushAccount account) => _inbox.suspend(() async {
-    Future<Object> who() => status().then((now) => (now.url, now.project, now.userId));
-
-    final before = _inbox.hasQueued ? await who() : null;
-    await _call('sign_in', (scope) => [scope.account(account)]);
+  /// From this call on, nothing of another user's is delivered, even if it fails.
+  Future<void> signIn(PushAccount account) async {
+    await _inbox.changeUser(() => _call('sign_in', (scope) => [scope.account(account)]), _who);
     _expiring = null;
-    if (before != null && before != await who()) _inbox.discard();
-  });
+  }
 
   /// Has the daemon forget the app's credential, subscriptions, messages and notifications.
   Future<void> signOut() => _signOut('sign_out');
@@ -138,9 +157,8 @@ final class PushRelay {
 
   Future<void> unsubscribeFromUser() => _call('unsubscribe', (_) => [nullptr]);
 
-  Future<void> unsubscribe(List<String> topics) async {
-    if (topics.isNotEmpty) await _call('unsubscribe', (scope) => [scope.strings(topics)]);
-  }
+  Future<void> unsubscribe(List<String> topics) =>
+      _call('unsubscribe', (scope) => [scope.strings(topics)]);
 
   /// Sets the buttons of messages whose `action` is [category]; the default serves all others.
   Future<void> setButtons(List<NotificationButton> buttons, {String category = ''}) => _call(
@@ -161,15 +179,12 @@ final class PushRelay {
       _call('set_visible', (scope) => [scope.match(match)]);
 
   /// Closes the notification with this tag.
-  Future<void> withdraw(String tag) async {
-    // To the library, an empty tag means all of them.
-    if (tag.isNotEmpty) await _call('withdraw', (scope) => [scope.string(tag)]);
-  }
+  Future<void> withdraw(String tag) => _call('withdraw', (scope) => [scope.string(tag)]);
 
   Future<void> withdrawMatching(PushMatch match) =>
       _call('withdraw_matching', (scope) => [scope.match(match)]);
 
-  Future<void> withdrawAll() => _call('withdraw', (_) => [nullptr]);
+  Future<void> withdrawAll() => _call('withdraw_all');
 
   /// Sets the number on the app's launcher icon; 0 hides it.
   Future<void> setBadge(int count) => _call('set_badge', (_) => [_unsigned(count)]);
@@ -221,6 +236,11 @@ final class PushRelay {
         (scope) => [scope.strings(topics), scope.options(options)],
       ))!;
 
+  Future<Object?> _who() => status().then<Object?>(
+    (now) => (now.url, now.project, now.userId),
+    onError: (Object _) => null,
+  );
+
   Future<void> _signOut(String call) => _inbox.suspend(() async {
     await _call(call);
     _expiring = null;
@@ -234,6 +254,12 @@ final class PushRelay {
       _expiries.add(_expiring = DateTime.fromMillisecondsSinceEpoch(seconds * 1000));
 
   void _onFailed(Ptr client, Pointer<GError> error, Ptr data) => _errors.add(readError(error));
+
+  /// Not thrown on, since that would end a program with all its later messages.
+  void _onCallbackFailed(Object error, StackTrace stack) {
+    if (!_errors.hasListener) return stderr.writeln('A push callback has failed: $error\n$stack');
+    _errors.add(PushRelayException(PushError.callbackFailed, '$error'));
+  }
 }
 
 /// Gives each new listener the [latest] value first, if there is one.

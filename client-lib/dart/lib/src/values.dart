@@ -71,7 +71,7 @@ final class Scope {
 /// [foreign] is the code for an error of GLib's own.
 PushRelayException readError(Pointer<GError> error, {PushError foreign = PushError.unknown}) {
   final GError(:domain, :code, :message) = error.ref;
-  final known = PushError.values.elementAtOrNull(code) ?? PushError.unknown;
+  final known = PushError.values[code.clamp(0, PushError.unknown.index)];
   return PushRelayException(domain == errorQuark() ? known : foreign, readString(message)!);
 }
 
