@@ -93,6 +93,10 @@ set_status (PushRelayClient *self, PushRelayStatus *status)
   if (push_relay_status_get_state (status) == PUSH_RELAY_STATE_SIGNED_OUT ||
       g_strcmp0 (user, self->awaited_user) == 0)
     await_user (self, NULL);
+  /* Another process may have changed the user, and nothing else. */
+  if (self->status && g_strcmp0 (push_relay_status_get_user_id (self->status),
+                                 push_relay_status_get_user_id (status)) != 0)
+    client_receiver_rewind (self->receiver);
   if (changed)
     g_set_object (&self->status, status);
   if (changed && self->topics)

@@ -5,7 +5,9 @@ With PUSH_RELAY_PICTURE=FILE, the first test keeps a picture of the window.
 
 import importlib.util
 import os
+import re
 import subprocess
+import time
 
 import pytest
 
@@ -90,6 +92,13 @@ def stage(desktop, screen, daemon, broker):
     stage = Stage(desktop, screen, daemon, broker)
     stage.open()
     return stage
+
+
+def test_ids_begin_with_the_time():
+    before = int(time.time())
+    made = server.unique_id()
+    assert re.fullmatch("[0-9a-f]{20}", made)
+    assert before <= int(made[:8], 16) <= time.time()
 
 
 def test_a_click_opens_its_room_which_is_then_silent(desktop, screen, stage):

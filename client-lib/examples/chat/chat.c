@@ -85,16 +85,18 @@ on_opened (PushRelayClient *client, PushRelayMessage *message)
   chat_window_show_room (window, push_relay_message_get_topic (message));
 }
 
-/* A press that the server did not get stays in the inbox, and comes again at the next start. */
+/* A press that the server did not get stays in the inbox, and comes again. */
 static void
 on_press_sent (JsonObject *answer, const GError *error, gpointer user_data)
 {
   g_autoptr (PushRelayMessage) message = user_data;
 
-  if (error)
+  if (error) {
     chat_window_set_problem (window, error->message);
-  else
+    push_relay_client_decline (push, message);
+  } else {
     push_relay_client_acknowledge (push, message);
+  }
 }
 
 static void

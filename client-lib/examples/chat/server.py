@@ -5,16 +5,24 @@ It has one user and no login, so it listens on a Unix socket in a private folder
 
 import http.server
 import json
+import secrets
 import socketserver
 import threading
+import time
 import urllib.parse
 import urllib.request
-import uuid
 from pathlib import Path
 from typing import Any
 
 ROOMS = ["general", "design", "lunch"]
 USER = "You"
+
+
+def unique_id() -> str:
+    """Like Appwrite's `ID.unique()`, it begins with the time. The daemon can then tell which of two
+    rooms' messages has the newer badge, in whatever order they arrive."""
+    seconds, microseconds = divmod(time.time_ns() // 1000, 1_000_000)
+    return f"{seconds:08x}{microseconds:05x}{secrets.randbits(28):07x}"
 
 
 class Chat:
@@ -57,7 +65,7 @@ class Chat:
         event = {"number": len(self.events) + 1, "room": room, "unread": self.unread[room]}
         self.events.append(event | fields)
         message = {
-            "messageId": uuid.uuid4().hex,
+            "messageId": unique_id(),
             "topics": [room],
             "data": event | fields,
             "tag": room,
