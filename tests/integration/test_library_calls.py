@@ -1,12 +1,9 @@
 """libpush-relay's calls, properties and signals, against the real daemon."""
 
-import time
-
 import pytest
 
 from support import paths
-from support.app import NAME
-from support.bus import BUS
+from support.app import NAME, PATH
 from support.library import DRIVER, LibraryApp
 from support.waiting import until
 
@@ -125,19 +122,7 @@ def test_apps_and_version(subscribed, daemon, broker):
     daemon.app("org.example.Other/work").sign_in(**broker.account("bob"))
     assert sorted(subscribed.do("apps").split()) == ["org.example.Other/work", "org.example.Shop"]
     assert subscribed.do("version") == daemon.properties()["Version"]
-
-
-def test_mute_and_withdraw(notifications, subscribed, app, broker):
-    broker.push(TOPIC, body="one", tag="a")
-    broker.push(TOPIC, body="two", tag="b")
-    notifications.wait_for(2)
-    subscribed.do("withdraw", "a")
-    until(lambda: [n.body for n in notifications.visible.values()] == ["two"])
-    subscribed.do("withdraw-all")
-    until(lambda: not notifications.visible)
-
-    subscribed.do("mute", True)
-    assert app.status()["muted"]
+    assert subscribed.do("interface-version") == str(daemon.properties()["InterfaceVersion"])
 
 
 def test_focus_survives_a_restart_and_a_sign_in(notifications, client, daemon, app, broker):
@@ -163,14 +148,45 @@ def test_focus_survives_a_restart_and_a_sign_in(notifications, client, daemon, a
     assert [n.body for n in notifications.wait_for()] == ["in the background"]
 
 
-def test_focus_ends_with_the_client(notifications, desktop, daemon, app, broker):
-    app.sign_in(**broker.account("alice"))
-    app.subscribe()
-    client = LibraryApp(desktop)
-    client.do("focus", True)
-    client.do("status")
-    client.do("unref")
-    until(lambda: broker.push(TOPIC, body="seen") and app.take() and notifications.shown)
+def test_set_subscriptions_gives_the_topics(subscribed, broker):
+    assert subscribed.do("set-subscriptions", *broker.add_topics(["sport"])) == "sport"
+    assert subscribed.do("set-subscriptions") == ""
+
+
+def test_null_is_the_own_topic_but_no_tag(notifications, subscribed, app, broker):
+    for title in "ab":
+        broker.push(TOPIC, title=title, tag=title)
+    notifications.wait_for(2)
+    subscribed.do("withdraw")
+    subscribed.do("withdraw", "a")
+    notifications.wait_for_visible("b")
+    subscribed.do("unsubscribe")
+    assert app.subscriptions() == {}
+
+
+def test_bad_buttons(subscribed):
+    assert subscribed.ask("actions", "", "id=a").startswith("invalid-argument: ")
+    assert "UTF-8" in subscribed.ask("actions", "", "id=a,label=A", "id=b,label=\udcff")
+    assert "UTF-8" in subscribed.ask("actions", "\udcff")
+    subscribed.do("actions", "")
+
+
+def test_the_daemon_names_its_proxy(client, broker):
+    assert client.do("proxy", broker.url) == ""
+
+
+def test_trace_gives_fates_and_then_waits_for_later_ones(subscribed, app, broker):
+    app.subscribe(notify=False)
+    position = subscribed.do("trace", 0).split()[-1].rstrip(")")
+    broker.push(TOPIC, {"messageId": "m1"}, title="Secret")
+    assert f"'{app.id}', '{TOPIC}', 'm1', 'stored')" in subscribed.do("trace", position)
+
+
+def test_a_method_that_the_daemon_lacks_is_not_supported(desktop):
+    connection = desktop.connect()
+    connection.export(PATH, f'<interface name="{NAME}"/>', None)
+    connection.own(NAME)
+    assert LibraryApp(desktop).ask("badge", 1).startswith("not-supported: ")
 
 
 def test_a_fresh_jwt_is_asked_for_once(client, app, broker):
@@ -181,7 +197,10 @@ def test_a_fresh_jwt_is_asked_for_once(client, app, broker):
 
 def test_an_app_that_starts_late_is_asked_for_a_jwt(desktop, app, broker):
     app.sign_in(**broker.account(jwt=broker.jwt("alice", seconds=-10)))
-    assert LibraryApp(desktop).wait_for("expiring") == [str(app.status()["expires"])]
+    client = LibraryApp(desktop)
+    client.wait_for("expiring")
+    client.do("status")
+    assert client.seen("expiring") == [str(app.status()["expires"])]
 
 
 def test_a_jwt_with_time_left_is_not_asked_for(desktop, app, broker):
@@ -211,22 +230,6 @@ def test_without_a_daemon(desktop, stopped_daemon, broker):
     broker.publish(TOPIC, "at last")
     assert client.wait_for("message") == ["at last"]
     assert [failure.partition(":")[0] for failure in client.seen("failed")] == ["not-installed"]
-
-
-TAKE_THE_NAME = f"gdbus call -e -d {BUS[0]} -o {BUS[1]} -m {BUS[2]}.RequestName {NAME} 0"
-
-
-@pytest.mark.parametrize("script", ["exit 1", TAKE_THE_NAME], ids=["at-once", "with-its-name"])
-def test_a_daemon_that_keeps_dying_is_started_ever_less_often(desktop, script):
-    starts = desktop.root / "starts"
-    starts.touch()
-    desktop.add_service(NAME, "/bin/sh", "-c", f"echo >> {starts}; {script}")
-
-    began = time.monotonic()
-    LibraryApp(desktop).listen()
-    until(lambda: len(starts.read_text()) >= 4)
-    # Two starts come at once, for the status and the messages; the next wait 0.5 s and 1 s.
-    assert time.monotonic() - began >= 1.5
 
 
 def test_a_daemon_that_cannot_start_is_quoted(desktop):

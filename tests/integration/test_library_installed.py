@@ -39,6 +39,31 @@ print(*(message.props.title for message in client.peek_sync(0, 0)))
 print(*(topic.props.name for topic in client.query_status_sync().props.subscriptions))
 """
 
+RAISING = """
+import gi
+gi.require_version("PushRelay", "1.0")
+from gi.repository import GLib, PushRelay
+
+def handle(client, message, suffix):
+    print(message.props.text + suffix)
+    if message.props.text == "bad":
+        raise OSError("offline")
+
+def never(client, message):
+    print("disconnected, and called")
+
+loop = GLib.MainLoop()
+client = PushRelay.Client.new("org.example.Shop")
+client.connect("message", never)
+client.disconnect_by_func(never)
+client.CONNECT, handle, "!")
+client.connect("drained", lambda client: loop.quit())
+client.unsubscribe_sync([])
+client.start_receiving()
+loop.run()
+client.flush_sync()
+"""
+
 VALA = """
 async void main () {
   try {
@@ -150,6 +175,20 @@ def test_lists_and_properties_in_python(join, broker, run):
     broker.push(TOPIC, title="Shipped")
     until(app.inbox)
     assert run("/usr/bin/python3", "-c", PYTHON) == f"Shipped\n{TOPIC}\n"
+
+
+@pytest.mark.installed
+@pytest.mark.parametrize("connect", ['connect("message"', f'connect_after("message::{TOPIC}"'])
+def test_a_python_handler_that_raises_keeps_its_message(desktop, join, broker, installed, connect):
+    app = join()
+    broker.publish(TOPIC, "bad", "good")
+    until(lambda: len(app.inbox()) == 2)
+    script = RAISING.replace("CONNECT", connect)
+    result = desktop.run("/usr/bin/python3", "-B", "-c", script, env=installed)
+
+    assert (result.stdout, result.stderr.splitlines()[-1]) == ("bad!\ngood!\n", "OSError: offline")
+    assert [message.text for message in app.inbox()] == ["bad"]
+    assert list(app.subscriptions()) == [TOPIC]
 
 
 @pytest.mark.installed

@@ -1,6 +1,7 @@
 """What libpush-relay keeps up to date by itself: a status, its topics, and the list of apps."""
 
 from support.library import LibraryApp
+from support.waiting import until
 
 TOPIC = "users/alice"
 
@@ -59,3 +60,17 @@ def test_the_list_follows_apps_and_restarts(desktop, stopped_daemon, broker):
     client.do("unref-apps")
     mail.sign_out()
     client.do("status")
+
+
+def test_badge_muting_and_target_show_in_the_live_status(desktop, app, broker):
+    app.sign_in(**broker.rest_account("alice"))
+    client = LibraryApp(desktop)
+    until(lambda: client.do("live", "target") != "none")
+    changes = len(client.seen("status"))
+    client.do("badge", 7)
+    client.wait_for("status", changes + 1)
+    client.wait_for_answer("7", "live", "badge")
+
+    client.do("mute-for", 3600)
+    client.wait_for_answer("TRUE", "live", "muted")
+    assert int(client.do("live", "muted-until")) == app.status()["muted-until"]

@@ -41,5 +41,6 @@ def environment(prefix):
         "LD_LIBRARY_PATH": f"{prefix}/lib",
         "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig",
         "GI_TYPELIB_PATH": f"{prefix}/lib/girepository-1.0",
+        "PYTHONPATH": ":".join(map(str, prefix.glob("lib/python3*/site-packages"))),
         "XDG_DATA_DIRS": f"{prefix}/share:/usr/share",
     }

@@ -521,7 +521,11 @@ on_message (PushRelayClient *source, PushRelayMessage *message, gpointer decline
   g_ptr_array_add (messages, g_object_ref (message));
   g_print ("%s %s\n", g_signal_name (g_signal_get_invocation_hint (source)->signal_id),
            push_relay_message_get_body (message) ?: push_relay_message_get_message_id (message) ?: "-");
-  if (push_relay_message_get_button (message))
+  if (push_relay_message_is_opened (message))
+    g_print ("clicked %s\n", push_relay_message_get_topic (message));
+  else if (!push_relay_message_get_button (message))
+    g_print ("text %s\n", push_relay_message_get_text (message) ?: "-");
+  else
     g_print ("button %s %s\n", push_relay_message_get_button (message),
              push_relay_message_get_reply (message) ?: "-");
   if (holding)

@@ -13,6 +13,7 @@ class LibraryApp:
 
     def __init__(self, desktop, app_id="org.example.Shop", wrapper=()):
         self.process = desktop.spawn(*wrapper, DRIVER, app_id, stdin=subprocess.PIPE, bufsize=0)
+        self.killed = False
         desktop.callback(self.close)
 
     def seen(self, kind):
@@ -51,8 +52,12 @@ class LibraryApp:
         self.do("start")
         return self
 
+    def kill(self):
+        self.killed = True
+        self.process.kill()
+
     def close(self):
         """Quits the main loop. The exit must be clean, which under a sanitizer means no leak."""
         self.process.stdin.close()
-        assert self.process.wait() == 0, self.process.log
+        assert self.process.wait() == 0 or self.killed, self.process.log
         assert "-WARNING **" not in self.process.log
