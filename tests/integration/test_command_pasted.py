@@ -88,6 +88,11 @@ def test_cookies_as_tools_save_them(login, own, broker, write):
     assert own.subscribe() == ["users/ada"]
 
 
+def test_broken_cookie_json_is_called_that(login, broker):
+    cookies = f'{{"a_session_shop": "{broker.session("ada")}",}}'
+    refused(login("--session-file=-", input=cookies), "not valid JSON")
+
+
 def test_indented_cookies_pasted_at_the_prompt(desktop, own, broker, server):
     login = ["login", *server, "--push-endpoint", broker.url, "--session-file=-"]
     terminal = Terminal(desktop, paths.COMMAND, *login)

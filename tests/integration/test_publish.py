@@ -243,7 +243,7 @@ def test_a_heading_is_not_sent(publish, broker, heading):
 
 
 def test_a_title_above_the_tokens_is_refused(publish, broker):
-    done = publish("--json", "--tokens-file=-", input="Devices in March\n\ntoken\na\n")
+    done = publish("--json", "--tokens-file=-", input="sep=,\nDevices in March\n\ntoken\na\n")
 
     assert "like a title" in results(done.stdout)["Devices in March"][1]
     assert [packet.topic for packet in broker.received("publish")] == ["appwrite/push/a"]

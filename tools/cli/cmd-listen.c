@@ -6,7 +6,6 @@
 #include "app-option.h"
 #include "mqtt/topic.h"
 #include "output.h"
-#include "push-relay.h"
 #include "subcommand.h"
 #include "tools/doctor/advice.h"
 
@@ -582,7 +581,7 @@ parse_program (Listener *self, const char *command, GError **error)
   /* Now, and not hours later with the first message. */
   path = g_find_program_in_path (self->program[0]);
   return path != NULL ||
-         cli_fail (error, _ ("%s is not a program that can be run_listen."), self->program[0]);
+         cli_fail (error, _ ("%s is not a program that can be run."), self->program[0]);
 }
 
 static gboolean
@@ -702,7 +701,7 @@ run_listen (const CliSubcommand *subcommand, GStrv args, GError **error)
 
 const CliSubcommand cli_subcommand_listen = {
     .name = "listen",
-    .summary = N_ ("Print messages as they come, or run_listen a program for each"),
+    .summary = N_ ("Print messages as they come, or run a program for each"),
     .details = N_ ("This takes the messages: the app will not get them again.\nTo look without "
                    "taking, use “push-relay inbox”."),
     .examples = "  push-relay listen\n"

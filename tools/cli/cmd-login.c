@@ -222,13 +222,9 @@ need (const char *option, char **value, const char *prompt, GError **error)
 static gboolean
 check_urls (const Options *self, GError **error)
 {
-  g_autoptr (GError) cause = NULL;
-
-  if (self->push_endpoint != NULL)
-    g_free (appwrite_push_url_normalize (self->push_endpoint, &cause));
-  if (cause == NULL && self->endpoint != NULL && self->method != METHOD_USERNAME)
-    g_free (appwrite_endpoint_normalize (self->endpoint, &cause));
-  return cause == NULL || cli_usage_error (error, "%s", cause->message);
+  return cli_check_url (self->push_endpoint, appwrite_push_url_normalize, error) &&
+         (self->method == METHOD_USERNAME ||
+          cli_check_url (self->endpoint, appwrite_endpoint_normalize, error));
 }
 
 /* Checks that the method has all that it needs. On a terminal, it asks for what is missing. */
@@ -478,13 +474,18 @@ read_session (const Options *options, GError **error)
 {
   g_autoptr (RelaySecret) text =
       cli_unwrap (cli_read_secret_text (options->session_file, _ ("Session:"), error));
-  g_autoptr (RelaySecret) unescaped =
-      text != NULL && g_str_has_prefix (text, "{\\\"") ? g_strcompress (text) : NULL;
-  g_autoptr (RelaySecret) session =
-      text != NULL ? appwrite_session_from_cookies (unescaped != NULL ? unescaped : text,
-                                                    options->project, error)
-                   : NULL;
+  g_autoptr (RelaySecret) cookies =
+      text != NULL && g_str_has_prefix (text, "{\\\"") ? g_strcompress (text) : g_strdup (text);
+  const char *json = cookies != NULL ? strchr (cookies, '{') : NULL;
+  g_autoptr (JsonObject) parsed =
+      json != NULL ? relay_json_parse_object (json, strlen (json)) : NULL;
+  g_autoptr (RelaySecret) session = NULL;
 
+  if (json != NULL && parsed == NULL && strstr (json, "\"a_session_") != NULL)
+    cli_fail (error,
+              _ ("The cookies are not valid JSON. Copy them again, with nothing around them."));
+  else if (cookies != NULL)
+    session = appwrite_session_from_cookies (cookies, options->project, error);
   if (session != NULL && !cli_check_one_line (options->session_file, session, error))
     return NULL;
   return g_steal_pointer (&session);

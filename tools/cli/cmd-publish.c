@@ -2,8 +2,8 @@
  * to the publisher as they are read, and each result is printed as it comes. */
 #include "config.h"
 
-#include "compose.h"
 #include "input.h"
+#include "messaging.h"
 #include "output.h"
 #include "subcommand.h"
 #include "tools/publisher/publisher.h"
@@ -337,100 +337,56 @@ fan_out (const PublisherOptions *options, RelayConnector *connector, GStrv token
   return FALSE;
 }
 
-typedef struct {
-  char *endpoint;
-  char *key_file;
-  char *ca_file;
-  char *tokens_file;
-  char *body_file;
-  char *expiry;
-  gboolean json;
-  GStrv tokens;
-  PublisherEnvelope envelope;
-} Publish;
-
-static void
-publish_clear (Publish *self)
-{
-  g_free (self->endpoint);
-  g_free (self->key_file);
-  g_free (self->ca_file);
-  g_free (self->tokens_file);
-  g_free (self->body_file);
-  g_free (self->expiry);
-  g_strfreev (self->tokens);
-  publisher_envelope_clear (&self->envelope);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Publish, publish_clear)
-
-static gboolean
-parse (Publish *self, const CliSubcommand *subcommand, GStrv args, GError **error)
-{
-  g_autofree GOptionEntry *message_entries =
-      cli_compose_options (&self->envelope, &self->body_file);
-  const GOptionEntry entries[] = {
-      {"endpoint", 0, 0, G_OPTION_ARG_STRING, &self->endpoint,
-       N_ ("The broker; HOST[:PORT] alone means TLS"), "URL"},
-      {"key-file", 0, 0, G_OPTION_ARG_FILENAME, &self->key_file,
-       N_ ("Read the signing key from FILE"), "FILE"},
-      {"ca-file", 0, 0, G_OPTION_ARG_FILENAME, &self->ca_file,
-       N_ ("Also trust the certificates in FILE"), "FILE"},
-      {"tokens-file", 0, 0, G_OPTION_ARG_FILENAME, &self->tokens_file,
-       N_ ("Read a token from each line of FILE (- is standard input)"), "FILE"},
-      {"expiry", 0, 0, G_OPTION_ARG_STRING, &self->expiry,
-       N_ ("How long the broker keeps it (default: 86400; 0: no limit)"), "SECONDS"},
-      {"json", 0, 0, G_OPTION_ARG_NONE, &self->json, N_ ("Print JSON")},
-      {NULL},
-  };
-
-  if (!cli_parse (subcommand, args, &self->tokens, error, entries, message_entries, NULL) ||
-      !cli_require ("--endpoint", self->endpoint, error) ||
-      !cli_require ("--key-file", self->key_file, error))
-    return FALSE;
-  if (self->tokens[0] == NULL && self->tokens_file == NULL)
-    return cli_usage_error (error, _ ("Say whom it is for, with tokens or --tokens-file."));
-  return cli_compose_check_stdin (self->key_file, self->body_file, self->tokens_file, error) &&
-         cli_compose_finish (&self->envelope, self->body_file, error);
-}
-
-static char *
-parse_endpoint (const char *text, GError **error)
-{
-  g_autoptr (GError) cause = NULL;
-  char *url = publisher_parse_endpoint (text, &cause);
-
-  if (url == NULL)
-    cli_usage_error (error, "%s", cause->message);
-  return url;
-}
-
 static gboolean
 run (const CliSubcommand *subcommand, GStrv args, GError **error)
 {
-  g_auto (Publish) self = {0};
+  g_autofree char *endpoint = NULL;
+  g_autofree char *key_file = NULL;
+  g_autofree char *ca_file = NULL;
+  g_autofree char *tokens_file = NULL;
+  g_autofree char *body_file = NULL;
+  g_autofree char *seconds = NULL;
+  gboolean json = FALSE;
+  g_auto (PublisherEnvelope) envelope = {0};
+  g_autofree GOptionEntry *message_entries = cli_compose_options (&envelope, &body_file);
+  const GOptionEntry entries[] = {
+      {"endpoint", 0, 0, G_OPTION_ARG_STRING, &endpoint,
+       N_ ("The broker; HOST[:PORT] alone means TLS"), "URL"},
+      {"key-file", 0, 0, G_OPTION_ARG_FILENAME, &key_file, N_ ("Read the signing key from FILE"),
+       "FILE"},
+      {"ca-file", 0, 0, G_OPTION_ARG_FILENAME, &ca_file, N_ ("Also trust the certificates in FILE"),
+       "FILE"},
+      {"tokens-file", 0, 0, G_OPTION_ARG_FILENAME, &tokens_file,
+       N_ ("Read a token from each line of FILE (- is standard input)"), "FILE"},
+      {"expiry", 0, 0, G_OPTION_ARG_STRING, &seconds,
+       N_ ("How long the broker keeps it (default: 86400; 0: no limit)"), "SECONDS"},
+      {"json", 0, 0, G_OPTION_ARG_NONE, &json, N_ ("Print JSON")},
+      {NULL},
+  };
+  g_auto (GStrv) tokens = NULL;
   guint32 expiry = DEFAULT_EXPIRY;
   g_autofree char *url = NULL;
   g_autofree char *payload = NULL;
   g_autoptr (RelaySecret) key = NULL;
   g_autoptr (RelayConnector) connector = NULL;
 
-  if (!parse (&self, subcommand, args, error) ||
-      (self.expiry != NULL &&
-       !cli_parse_number ("--expiry", self.expiry, G_MAXUINT32, &expiry, error)))
+  if (!cli_parse (subcommand, args, &tokens, error, entries, message_entries, NULL) ||
+      !cli_require ("--endpoint", endpoint, error) || !cli_require ("--key-file", key_file, error))
+    return FALSE;
+  if (tokens[0] == NULL && tokens_file == NULL)
+    return cli_usage_error (error, _ ("Say whom it is for, with tokens or --tokens-file."));
+  if (!cli_compose_check_stdin (key_file, body_file, tokens_file, error) ||
+      !cli_compose_finish (&envelope, body_file, error) ||
+      (seconds != NULL && !cli_parse_number ("--expiry", seconds, G_MAXUINT32, &expiry, error)) ||
+      !cli_check_url (endpoint, publisher_parse_endpoint, error) ||
+      (key = cli_read_secret (key_file, _ ("Signing key:"), error)) == NULL ||
+      (connector = cli_connector_new (ca_file, error)) == NULL)
     return FALSE;
 
-  url = parse_endpoint (self.endpoint, error);
-  if (url == NULL)
-    return FALSE;
-  key = cli_read_secret (self.key_file, _ ("Signing key:"), error);
-  connector = key != NULL ? cli_connector_new (self.ca_file, error) : NULL;
-  if (connector == NULL)
-    return FALSE;
-
-  payload = publisher_envelope_to_payload (&self.envelope);
-  return fan_out (&(PublisherOptions){url, g_strstrip (key), payload, expiry}, connector,
-                  self.tokens, self.tokens_file, self.json, error);
+  url = publisher_parse_endpoint (endpoint, NULL);
+  payload = publisher_envelope_to_payload (&envelope);
+  return fan_out (&(PublisherOptions){url, g_strstrip (key), payload, expiry}, connector, tokens,
+                  tokens_file, json, error);
 }
 
 const CliSubcommand cli_subcommand_publish = {

@@ -3,7 +3,6 @@
 
 #include "app-option.h"
 #include "appwrite/endpoint.h"
-#include "compose.h"
 #include "input.h"
 #include "messaging.h"
 #include "output.h"
@@ -57,7 +56,6 @@ complete_server (char **endpoint, char **project, GError **error)
   g_autoptr (PushRelayClient) client =
       *endpoint == NULL || *project == NULL ? cli_app_new (NULL, NULL) : NULL;
   g_autoptr (PushRelayStatus) own = cli_app_find_sign_in (client);
-  g_autoptr (GError) cause = NULL;
 
   if (own != NULL && cli_app_has_endpoint (own, *endpoint)) {
     if (*project == NULL)
@@ -65,10 +63,9 @@ complete_server (char **endpoint, char **project, GError **error)
     if (*endpoint == NULL && g_strcmp0 (*project, push_relay_status_get_project (own)) == 0)
       *endpoint = g_strdup (push_relay_status_get_endpoint (own));
   }
-  if (!cli_require ("--endpoint", *endpoint, error) || !cli_require ("--project", *project, error))
-    return FALSE;
-  g_free (appwrite_endpoint_normalize (*endpoint, &cause));
-  return cause == NULL || cli_usage_error (error, "%s", cause->message);
+  return cli_require ("--endpoint", *endpoint, error) &&
+         cli_require ("--project", *project, error) &&
+         cli_check_url (*endpoint, appwrite_endpoint_normalize, error);
 }
 
 static void

@@ -64,7 +64,7 @@ static char *
 advise_joining (PushRelayStatus *status, gboolean joins)
 {
   if (push_relay_status_get_provider (status) == NULL)
-    return doctor_advise_command (_ ("To join, run_subscribe “%s”, then subscribe with --join."),
+    return doctor_advise_command (_ ("To join, run “%s”, then subscribe with --join."),
                                   push_relay_status_get_app (status), "login --provider ID");
   return joins ? NULL : g_strdup (_ ("To join, subscribe with --join."));
 }

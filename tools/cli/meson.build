@@ -5,7 +5,6 @@ cli_support_dep = declare_dependency(
     'cli-support',
     files(
       'app-option.c',
-      'compose.c',
       'input.c',
       'messaging.c',
       'output.c',

@@ -86,6 +86,16 @@ cli_require_each (const char *option, GStrv values, GError **error)
 }
 
 gboolean
+cli_check_url (const char *url, char *(*normalize) (const char *, GError **), GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+
+  if (url != NULL)
+    g_free (normalize (url, &cause));
+  return cause == NULL || cli_usage_error (error, "%s", cause->message);
+}
+
+gboolean
 cli_parse_number (const char *option, char *text, guint32 largest, guint32 *number, GError **error)
 {
   guint64 value;

@@ -47,6 +47,10 @@ gboolean cli_require (const char *option, const char *value, GError **error);
 /* Likewise for each value of a repeatable option, which it strips. `values` may be NULL. */
 gboolean cli_require_each (const char *option, GStrv values, GError **error);
 
+/* Sets a usage error if `normalize` refuses `url`, which may be NULL. */
+gboolean cli_check_url (const char *url, char *(*normalize) (const char *, GError **),
+                        GError **error);
+
 /* Sets a usage error unless the value of `option` is a decimal number from 0 to `largest`. */
 gboolean cli_parse_number (const char *option, char *text, guint32 largest, guint32 *number,
                            GError **error);

@@ -1,6 +1,6 @@
 /* Sends one payload to device tokens.
  *
- * A token is checked, waits in the job's queue, and is then sent once and never again. A connection
+ * A token is checked, waits in a queue, and is then sent once and never again. A connection
  * signs in and keeps a window of PUBLISH packets under way. When it ends, its unanswered tokens
  * fail, and the waiting ones get a new connection only if the old one did some work. */
 #include "config.h"
@@ -24,23 +24,19 @@
 #define MAX_INCOMING_SIZE (256 * 1024)
 #define WINDOW_BYTES (4 * 1024 * 1024) /* well below what a transport will hold unwritten */
 
-/* What outlasts a connection. */
-typedef struct {
-  PublisherOptions options;
-  PublisherResultFunc report;
-  gpointer user_data;
-  GQueue waiting; /* (owned) tokens that are not sent yet */
-} Job;
-
-typedef struct Connection Connection;
+typedef enum {
+  FROM_ARGUMENT,
+  FROM_TOP_OF_FILE, /* above any token or heading */
+  FROM_FILE,
+} Origin;
 
 typedef struct {
   guint16 packet_id;
   char *token; /* (owned) */
 } Sent;
 
-struct Connection {
-  Job *job;
+typedef struct {
+  Publisher *owner;
   RelayTransport *transport; /* (owned) */
   MqttSession *session;      /* (owned) (nullable): until the transport opens */
   char *loss;                /* (owned) (nullable): the transport's last word */
@@ -51,7 +47,17 @@ struct Connection {
 
   gint64 now; /* as of the last step */
   gint64 waiting_since;
-  gboolean may_reconnect;
+  gboolean may_reconnect; /* it got work done, and the broker has not asked us to slow down */
+} Connection;
+
+struct Publisher {
+  PublisherOptions options;
+  RelayConnector *connector;
+  PublisherResultFunc report;
+  gpointer user_data;
+  GQueue waiting;         /* (owned) tokens that are not sent yet */
+  Connection *connection; /* (owned) (nullable) */
+  char *failure;          /* (owned) (nullable): why no more is sent */
 };
 
 static char *
@@ -71,7 +77,7 @@ on_opened (gpointer user_data)
 {
   Connection *self = user_data;
   g_autofree char *client_id = publisher_make_id ();
-  char *password = sign_password (client_id, self->job->options.key);
+  char *password = sign_password (client_id, self->owner->options.key);
   MqttConnectOptions options = {
       .client_id = client_id,
       .clean_start = TRUE,
@@ -102,21 +108,21 @@ on_lost (const char *reason, gpointer user_data)
 }
 
 static Connection *
-connection_new (Job *job, RelayConnector *connector, gint64 now)
+connection_new (Publisher *owner, gint64 now)
 {
   static const RelayTransportEvents events = {on_opened, on_received, on_lost};
   Connection *self = g_new0 (Connection, 1);
 
-  self->job = job;
+  self->owner = owner;
   self->message = (MqttMessage){
-      .payload = (const guint8 *) job->options.payload,
-      .payload_length = strlen (job->options.payload),
+      .payload = (const guint8 *) owner->options.payload,
+      .payload_length = strlen (owner->options.payload),
       .qos = 1,
       .content_type = "application/json",
-      .expiry = job->options.expiry,
+      .expiry = owner->options.expiry,
   };
   self->now = self->waiting_since = now;
-  self->transport = connector->connect (connector, job->options.url, &events, self);
+  self->transport = owner->connector->connect (owner->connector, owner->options.url, &events, self);
   return self;
 }
 
@@ -135,7 +141,7 @@ settle (Connection *self, GList *link, gboolean accepted, const char *reason)
   g_autofree Sent *sent = link->data;
 
   g_queue_delete_link (&self->sent, link);
-  self->job->report (sent->token, accepted, reason, self->job->user_data);
+  self->owner->report (sent->token, accepted, reason, self->owner->user_data);
   g_free (sent->token);
 }
 
@@ -259,8 +265,8 @@ connection_step (Connection *self, gint64 now)
 
   if (self->window > 0 && self->sent.length == 0)
     self->waiting_since = now;
-  while (self->sent.length < self->window && self->job->waiting.length > 0)
-    send_token (self, g_queue_pop_head (&self->job->waiting));
+  while (self->sent.length < self->window && self->owner->waiting.length > 0)
+    send_token (self, g_queue_pop_head (&self->owner->waiting));
   if (self->session != NULL)
     write_output (self);
   return NULL;
@@ -274,26 +280,6 @@ connection_get_deadline (Connection *self)
 
   return MIN (answer, session);
 }
-
-static gboolean
-connection_is_idle (Connection *self)
-{
-  return self->sent.length == 0;
-}
-
-/* Whether it got some work done, and the broker has not asked us to slow down. */
-static gboolean
-connection_may_reconnect (Connection *self)
-{
-  return self->may_reconnect;
-}
-
-struct Publisher {
-  Job job;
-  RelayConnector *connector;
-  Connection *connection; /* (owned) (nullable) */
-  char *failure;          /* (owned) (nullable): why no more is sent */
-};
 
 char *
 publisher_parse_endpoint (const char *text, GError **error)
@@ -310,8 +296,7 @@ publisher_new (const PublisherOptions *options, RelayConnector *connector, Publi
 {
   Publisher *self = g_new0 (Publisher, 1);
 
-  self->job = (Job){*options, func, user_data, G_QUEUE_INIT};
-  self->connector = connector;
+  *self = (Publisher){*options, connector, func, user_data, G_QUEUE_INIT};
   return self;
 }
 
@@ -359,7 +344,7 @@ is_separator (char c)
 }
 
 static const char *
-find_fault (const char *token, gsize length, gboolean is_text, gboolean is_line)
+find_fault (const char *token, gsize length, gboolean is_text, Origin origin)
 {
   if (length == 0 || length > PUBLISHER_MAX_TOKEN_LENGTH)
     return _ ("A token must have from 1 to 4,096 bytes.");
@@ -368,46 +353,51 @@ find_fault (const char *token, gsize length, gboolean is_text, gboolean is_line)
   if (is_separator (token[0]) || is_separator (token[length - 1]))
     return _ ("A token must not begin or end with a comma or semicolon. Save the one column of "
               "tokens as plain text.");
-  if (is_line && strpbrk (token, ",;\t") != NULL)
+  if (origin != FROM_ARGUMENT && strpbrk (token, ",;\t") != NULL)
     return _ ("The line has a comma, semicolon or tab, like a row of several columns. Save the one "
               "column of tokens as plain text. If it is one token, give it as an argument.");
   if (is_quoted (token))
     return _ ("A token must not be in quotes. Save the one column of tokens as plain text.");
+  if (origin == FROM_TOP_OF_FILE && strchr (token, ' ') != NULL)
+    return _ ("The line has a space, like a title. Remove it from the file. If it is a token, give "
+              "it as an argument.");
   if (strpbrk (token, "/+#") != NULL || has_discouraged_character (token))
     return _ ("A token must not contain /, +, # or a control character.");
   return NULL;
 }
 
-static void
-add (Publisher *self, const char *token, gsize length, gboolean is_line)
+/* Returns whether it is fit to be a token. */
+static gboolean
+add (Publisher *self, const char *token, gsize length, Origin origin)
 {
   g_autofree char *text =
       g_utf8_make_valid (token, (gssize) MIN (length, PUBLISHER_MAX_TOKEN_LENGTH));
-  const char *fault = find_fault (text, length, g_utf8_validate_len (token, length, NULL), is_line);
+  const char *fault = find_fault (text, length, g_utf8_validate_len (token, length, NULL), origin);
 
   if (fault != NULL || self->failure != NULL)
-    self->job.report (text, FALSE, fault != NULL ? fault : self->failure, self->job.user_data);
+    self->report (text, FALSE, fault != NULL ? fault : self->failure, self->user_data);
   else
-    g_queue_push_tail (&self->job.waiting, g_steal_pointer (&text));
+    g_queue_push_tail (&self->waiting, g_steal_pointer (&text));
+  return fault == NULL;
 }
 
 void
 publisher_add (Publisher *self, const char *token, gsize length)
 {
-  add (self, token, length, FALSE);
+  add (self, token, length, FROM_ARGUMENT);
 }
 
 gboolean
 publisher_wants_tokens (Publisher *self)
 {
-  return self->job.waiting.length < MAX_WINDOW;
+  return self->waiting.length < MAX_WINDOW;
 }
 
 gboolean
 publisher_is_idle (Publisher *self)
 {
-  return self->job.waiting.length == 0 &&
-         (self->connection == NULL || connection_is_idle (self->connection));
+  return self->waiting.length == 0 &&
+         (self->connection == NULL || self->connection->sent.length == 0);
 }
 
 void
@@ -419,10 +409,10 @@ publisher_give_up (Publisher *self, const char *reason)
     /* Translators: %s is a sentence that says why. */
     self->failure = g_strdup_printf (_ ("Not sent. %s"), reason);
 
-  while (self->job.waiting.length > 0) {
-    g_autofree char *token = g_queue_pop_head (&self->job.waiting);
+  while (self->waiting.length > 0) {
+    g_autofree char *token = g_queue_pop_head (&self->waiting);
 
-    self->job.report (token, FALSE, self->failure, self->job.user_data);
+    self->report (token, FALSE, self->failure, self->user_data);
   }
 }
 
@@ -432,14 +422,14 @@ publisher_step (Publisher *self, gint64 now)
   if (self->connection != NULL) {
     g_autofree char *end = connection_step (self->connection, now);
 
-    if (end != NULL && connection_may_reconnect (self->connection))
+    if (end != NULL && self->connection->may_reconnect)
       connection_close (g_steal_pointer (&self->connection), end);
     else if (end != NULL)
       publisher_give_up (self, end);
   }
 
-  if (self->connection == NULL && self->job.waiting.length > 0)
-    self->connection = connection_new (&self->job, self->connector, now);
+  if (self->connection == NULL && self->waiting.length > 0)
+    self->connection = connection_new (self, now);
   return self->connection != NULL ? connection_get_deadline (self->connection) : G_MAXINT64;
 }
 
@@ -491,15 +481,7 @@ end_line (PublisherTokenReader *self, Publisher *publisher)
     g_strlcpy (self->heading, first, sizeof self->heading);
     return 0;
   }
-  if (first != NULL && strchr (first, ' ') != NULL) {
-    publisher->job.report (first, FALSE,
-                           _ ("The line has a space, like a title. Remove it from the file. If it "
-                              "is a token, give it as an argument."),
-                           publisher->job.user_data);
-    return 1;
-  }
-  self->has_begun = TRUE;
-  add (publisher, token, length, TRUE);
+  self->has_begun |= add (publisher, token, length, self->has_begun ? FROM_FILE : FROM_TOP_OF_FILE);
   return 1;
 }
 
@@ -518,7 +500,7 @@ publisher_token_reader_feed (PublisherTokenReader *self, const char *data, gsize
       self->cut = FALSE;
     } else if (self->length == sizeof self->line) {
       /* It fails now, since its end may never come. Trimmed, a part could pass for a token. */
-      add (publisher, self->line, self->length, TRUE);
+      add (publisher, self->line, self->length, FROM_FILE);
       count++;
       self->length = 0;
       self->cut = TRUE;
