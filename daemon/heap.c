@@ -4,7 +4,11 @@
 #include "net/trust-store.h"
 
 #include <malloc.h>
+#include <sys/auxv.h>
 #include <sys/resource.h>
+#include <unistd.h>
+
+#define TUNABLES "glibc.malloc.tcache_count=0"
 
 /* Work is a turn of the main loop that takes this much CPU time, as freeing megabytes does, or
  * touching this many new pages, each of which is a fault. A ping is neither. */
@@ -55,10 +59,21 @@ __attribute__ ((section (".preinit_array"),
                 used)) static void (*const preinit) (void) = turn_off_gslice;
 #endif
 
+/* malloc's per-thread caches would keep a quarter of the idle memory, and only a variable that is
+ * read at the program's start turns them off. Whoever sets it, even to nothing, is not overruled,
+ * so `GLIBC_TUNABLES= valgrind push-relayd` stays in valgrind. */
 void
-relay_heap_setup (void)
+relay_heap_setup (char **argv)
 {
 #ifdef __GLIBC__
+  if (g_getenv ("GLIBC_TUNABLES") == NULL && getauxval (AT_SECURE) == 0) {
+    g_setenv ("GLIBC_TUNABLES", TUNABLES, TRUE);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    execv ((const char *) getauxval (AT_EXECFN), argv);
+  }
+  /* The apps that we start keep their caches. */
+  if (g_strcmp0 (g_getenv ("GLIBC_TUNABLES"), TUNABLES) == 0)
+    g_unsetenv ("GLIBC_TUNABLES");
   /* malloc_trim() would leave the top of each other thread's arena alone. */
   mallopt (M_ARENA_MAX, 1);
 #endif

@@ -3,8 +3,8 @@
 
 #include <glib.h>
 
-/* Before any thread starts. */
-void relay_heap_setup (void);
+/* Before any thread starts. It may execute the program again, with `argv`. */
+void relay_heap_setup (char **argv);
 
 /* Adds a source that calls `release_caches` and trims the heap when it is quiet after work. It
  * never wakes an idle daemon. Returns the source's id. */

@@ -227,6 +227,7 @@ static void
 on_name_changed (GDBusConnection *bus, const char *sender, const char *path, const char *interface,
                  const char *signal_name, GVariant *parameters, gpointer data)
 {
+  Lifetime *self = data;
   g_autoptr (GVariant) reply = g_dbus_connection_call_sync (
       bus, RELAY_SYSTEMD, "org.freedesktop.DBus.Properties", "Get",
       g_variant_new ("(ss)", "org.freedesktop.systemd1.Manager", "Environment"),
@@ -234,7 +235,7 @@ on_name_changed (GDBusConnection *bus, const char *sender, const char *path, con
   g_autoptr (GVariant) value = NULL;
   g_auto (GStrv) environment = NULL;
 
-  if (reply == NULL)
+  if (reply == NULL || self->outdated)
     return;
   g_variant_get (reply, "(v)", &value);
   environment = g_variant_dup_strv (value, NULL);
@@ -244,7 +245,7 @@ on_name_changed (GDBusConnection *bus, const char *sender, const char *path, con
     if (current != NULL && g_strcmp0 (current, g_getenv (session_variables[i])) != 0) {
       relay_message ("environment-changed", NULL, "Starting again, since a login has changed %s",
                      session_variables[i]);
-      ((Lifetime *) data)->outdated = TRUE;
+      self->outdated = TRUE;
       return;
     }
   }

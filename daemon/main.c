@@ -1,7 +1,7 @@
 /* push-relayd: the command line, and the wiring of the modules. */
 #include "config.h"
 
-#include "bus/flatpak.h"
+#include "bus/callers.h"
 #include "bus/service.h"
 #include "config/live-config.h"
 #include "heap.h"
@@ -48,6 +48,15 @@ on_secrets_changed (gpointer user_data)
 }
 
 static void
+on_config_error (const char *message, gpointer user_data)
+{
+  RelayDesktop *desktop = ((Daemon *) user_data)->context.desktop;
+
+  if (desktop != NULL)
+    desktop->set_notice (desktop, "config", _ ("Push Relay is ignoring a setting"), message);
+}
+
+static void
 on_network_changed (gpointer relay)
 {
   relay_network_changed (relay);
@@ -88,7 +97,7 @@ start (gpointer user_data, GError **error)
   self->state = relay_state_folder_open (error);
   if (self->state == NULL)
     return FALSE;
-  self->config = relay_live_config_open (NULL, self);
+  self->config = relay_live_config_open (on_config_error, self);
   folder = relay_state_folder_get_path (self->state);
   context->store = relay_store_open (folder, error);
   if (context->store == NULL)
@@ -201,6 +210,22 @@ read_options (Options *options, char **argv, GError **error)
   return FALSE;
 }
 
+/* Before any thread starts. */
+static void
+set_up_libraries (char **argv)
+{
+  relay_heap_setup (argv);
+  /* In a snap's terminal, libnotify would post through the portal. */
+  g_setenv ("NOTIFY_IGNORE_PORTAL", "1", TRUE);
+  /* GVfs would cost memory and start its own daemon, though we open only local files. The apps
+   * that we start keep it. */
+  if (g_getenv ("GIO_USE_VFS") == NULL) {
+    g_setenv ("GIO_USE_VFS", "local", TRUE);
+    g_vfs_get_default ();
+    g_unsetenv ("GIO_USE_VFS");
+  }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -208,9 +233,6 @@ main (int argc, char **argv)
   g_autoptr (GError) error = NULL;
   int status = EXIT_SUCCESS;
 
-  relay_heap_setup ();
-  /* In a snap's terminal, libnotify would post through the portal. */
-  g_setenv ("NOTIFY_IGNORE_PORTAL", "1", TRUE);
   /* A write past the file size limit then fails like one to a full disk. */
   (void) signal (SIGXFSZ, SIG_IGN);
   (void) setlocale (LC_ALL, "");
@@ -223,6 +245,8 @@ main (int argc, char **argv)
   } else if (options.version) {
     g_print ("push-relayd %s\n", PACKAGE_VERSION);
   } else {
+    if (!options.install && !options.uninstall)
+      set_up_libraries (argv);
     relay_log_setup (options.verbose);
     status = run (&options, argv, &error);
   }

@@ -61,8 +61,9 @@ def test_the_three_starters_agree(prefix):
     unit = read_keys(prefix / UNIT, "Service")
     autostart = read_keys(prefix / AUTOSTART, "Desktop Entry")
     command = [str(prefix / "bin/push-relayd"), "--exit-when-idle"]
-    for line in (service["Exec"], unit["ExecStart"], autostart["Exec"]):
-        assert shlex.split(line) == command
+    assert shlex.split(service["Exec"]) == shlex.split(unit["ExecStart"]) == command
+    assert shlex.split(autostart["Exec"]) == [autostart["TryExec"], "--install"]
+    assert autostart["TryExec"] == command[0]
     assert service["Name"] == unit["BusName"] == NAME
     wanted = (prefix / UNIT).parent / "graphical-session.target.wants" / service["SystemdService"]
     assert wanted.samefile(prefix / UNIT)

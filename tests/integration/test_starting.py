@@ -4,6 +4,7 @@ import contextlib
 import re
 import shutil
 import sqlite3
+from pathlib import Path
 
 import pytest
 
@@ -141,6 +142,27 @@ def test_a_daemon_that_waits_for_the_state_folder_can_be_stopped(daemon):
 def test_a_start_that_nobody_uses_ends_soon(desktop):
     # The usual idle time would be longer than this.
     assert desktop.run(paths.DAEMON, "--exit-when-idle", timeout=59).returncode == 0
+
+
+def test_a_bad_setting_gives_its_default_and_a_notification(stopped_daemon, notifications, broker):
+    stopped_daemon.configure(keep_alive="30s")
+    app = stopped_daemon.start().app()
+    app.sign_in(**broker.account("alice"))
+    app.subscribe()
+    assert broker.received("connect")[0].keep_alive == 60
+    broker.push("users/alice", title="Later")
+    notice, later = notifications.wait_for(2)
+    assert "keep-alive" in notice.body
+    assert later.summary == "Later"
+
+
+@pytest.mark.parametrize(
+    ("given", "used"), [({}, "glibc.malloc.tcache_count=0"), ({"GLIBC_TUNABLES": ""}, "")]
+)
+def test_it_runs_without_mallocs_caches_unless_told_otherwise(stopped_daemon, given, used):
+    process = Path(f"/proc/{stopped_daemon.start(env=given).process.pid}")
+    assert f"GLIBC_TUNABLES={used}" in (process / "environ").read_text().split("\0")
+    assert (process / "comm").read_text() == "push-relayd\n"
 
 
 def test_an_unknown_key_is_a_warning_once(stopped_daemon, broker):
