@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from chat import Chat
+from logins import Person
 
 from support import paths
 from support.broker import Broker
@@ -38,3 +39,16 @@ def chat(desktop, shell, broker, daemon, request):
         yield app
         desktop.screenshot(request.node.name)
         app.sign_out()
+
+
+@pytest.fixture
+def bus():
+    """The program that is `person`'s session bus. A test may have "dbus-broker" as a parameter."""
+    return "dbus-daemon"
+
+
+@pytest.fixture
+def person(bus):
+    """A new account, in a tree that has booted."""
+    with contextlib.closing(Person(bus)) as account:
+        yield account

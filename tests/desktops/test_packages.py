@@ -4,20 +4,19 @@ import contextlib
 import os
 import re
 import shlex
-import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
 
 from support import paths
+from support.versions import VERSION
 from support.waiting import until
 
-RELEASED = "be3a5c5"
 CACHE = Path(os.environ["PUSH_RELAY_TEST_CACHE"])
-RESULTS = Path(os.environ["PUSH_RELAY_RESULTS"])
-VERSION = re.search(r"^  version: '(.*)'", (paths.SOURCE / "meson.build").read_text(), re.M)[1]
+# tests/desktops/run has built both. The first release was one package.
+PACKAGES = paths.SOURCE / "build-desktops/build-package"
+RELEASED = CACHE / "releases/be3a5c5"
 # From /packages, which has the folder that the line names.
 INSTALL = re.search(
     r"tools/package && sudo (apt install \S+)", (paths.SOURCE / "README.md").read_text()
@@ -32,43 +31,15 @@ RUN_TIME = {
 }
 
 
-def build_packages(source, output):
-    env = os.environ | {"DEB_BUILD_OPTIONS": "noopt"}
-    subprocess.run([source / "tools/package", output], env=env, check=True)
-
-
-@pytest.fixture(scope="module")
-def released():
-    """The folder with the released version's one package. It is empty in a copy without history."""
-    folder = CACHE / f"released-{RELEASED}"
-    folder.mkdir(exist_ok=True)
-    git = ["git", "-c", f"safe.directory={paths.SOURCE}", "-C", paths.SOURCE]
-    archive = subprocess.run([*git, "archive", RELEASED], stdout=subprocess.PIPE, check=False)
-    if archive.returncode == 0 and not any(folder.iterdir()):
-        with tempfile.TemporaryDirectory() as source:
-            subprocess.run(["tar", "-x", "-C", source], input=archive.stdout, check=True)
-            build_packages(Path(source), folder)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def packages(released):
-    """Built where the released package still lies, as in a checkout that was updated."""
-    folder = RESULTS / "build-package"
-    shutil.copytree(released, folder)
-    build_packages(paths.SOURCE, folder)
-    return folder
-
-
 class System:
     """A root shell in a copy of the base tree. It shares loopback with the tests."""
 
-    def __init__(self, packages, released):
+    def __init__(self):
         downloads = CACHE / "downloads"
         downloads.mkdir(exist_ok=True)
         command = [paths.SOURCE / "tests/desktops/tree", "enter", "base", "--online"]
-        command += ["--read", f"{packages}:/packages/build-package"]
-        command += ["--read", f"{released}:/released", "--read", f"{paths.SOURCE}:/source"]
+        command += ["--read", f"{PACKAGES}:/packages/build-package"]
+        command += ["--read", f"{RELEASED}:/released", "--read", f"{paths.SOURCE}:/source"]
         command += ["--write", f"{downloads}:/var/cache/apt/archives", "bash"]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         self._shell = subprocess.Popen(command, text=True, **pipes)
@@ -107,10 +78,6 @@ class System:
         where = f"--push-endpoint {broker.url} --project {broker.project}"
         self.user(f"push-relay login {where} --session-file session")
 
-    def call_bus(self, method):
-        bus = "-d org.freedesktop.DBus -o / -m org.freedesktop.DBus"
-        return self.user(f"gdbus call -e {bus}.{method} org.pushrelay.Relay1")
-
     def installed(self):
         listed = self.root("dpkg-query -W -f '${db:Status-Status} ${Package} ${Version}\\n'")
         return dict(re.findall(r"^installed (\S+) (\S+)", listed, re.M))
@@ -120,8 +87,8 @@ class System:
 
 
 @pytest.fixture(scope="module")
-def fresh(packages, released):
-    with contextlib.closing(System(packages, released)) as system:
+def fresh():
+    with contextlib.closing(System()) as system:
         # As a person's apt would, which takes recommended packages too.
         system.plan = system.root(f"{INSTALL} --simulate --install-recommends")
         system.root(INSTALL)
@@ -169,10 +136,10 @@ def test_the_development_package_builds_an_app(fresh, broker):
     assert "org.example.Shop" in fresh.user("push-relay status")
 
 
-def test_an_upgrade_keeps_the_sign_in_and_the_inbox(packages, released, broker):
-    if not any(released.iterdir()):
-        pytest.skip(f"this copy's history lacks the released version, {RELEASED}")
-    with contextlib.closing(System(packages, released)) as system:
+def test_an_upgrade_keeps_the_sign_in_and_the_inbox(broker):
+    if not any(RELEASED.iterdir()):
+        pytest.skip(f"this copy's history lacks the released version, {RELEASED.name}")
+    with contextlib.closing(System()) as system:
         system.root("apt-get install /released/*.deb")
         system.start_session()
         system.log_in(broker)
@@ -183,12 +150,8 @@ def test_an_upgrade_keeps_the_sign_in_and_the_inbox(packages, released, broker):
         system.root(INSTALL)
         assert ours(system) == dict.fromkeys(RUN_TIME, VERSION)
         assert system.root("dpkg --audit; dpkg --verify " + " ".join(RUN_TIME)) == ""
-        # The former daemon serves the new command until the person logs out.
-        assert "connected" in system.user("push-relay status")
-        pid = re.search(r" (\d+),", system.call_bus("GetConnectionUnixProcessID"))[1]
-        system.user(f"kill {pid}")
-        until(lambda: "false" in system.call_bus("NameHasOwner"))
-
+        # Without systemd, the package cannot reach the former daemon. NEWS gives this step.
+        system.user("push-relayd --install")
         until(lambda: "connected" in system.user("push-relay status"))
         broker.push("users/alice", title="After")
         assert re.findall("Before|After", system.user("push-relay listen --count 2")) == [
