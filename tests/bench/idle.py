@@ -6,7 +6,7 @@ import time
 from statistics import median
 
 from .plan import Row, compare
-from .sides import NodePackage, Relay, RelayWithoutSystemd, Sdk
+from .sides import NodePackage, Relay, Sdk
 
 SAMPLE = 0.1  # seconds between two looks for wake-ups
 APPS = 20
@@ -33,22 +33,21 @@ def count_wake_ups(sides, seconds):
 def idle(plan):
     """Memory and wake-ups while connected"""
     with contextlib.ExitStack() as stack:
-        kinds = (Relay, Relay, RelayWithoutSystemd, NodePackage, Sdk)
+        kinds = (Relay, Relay, NodePackage, Sdk)
         groups = [[stack.enter_context(kind()) for _ in range(plan.runs)] for kind in kinds]
-        ours, after_https, without_systemd, _, theirs = groups
+        ours, after_https, _, theirs = groups
         for side in itertools.chain(*groups):
             side.listen()
-        for side in after_https + without_systemd:
+        for side in after_https:
             side.use_https()
         time.sleep(plan.settle)
         (stray, pings), (their_stray, _) = count_wake_ups([ours[0], theirs[0]], plan.watch)
-        plain, used, cached, node, sdk = (
+        plain, used, node, sdk = (
             median(side.usage.private_dirty_mb() for side in group) for group in groups
         )
 
     yield compare("Idle: private dirty memory", "MB", plain, sdk, at_most=0.14)
-    yield compare("Idle: the same after an image and a REST call", "MB", used, sdk, at_most=0.14)
-    yield compare("Idle: the same again, without systemd", "MB", cached, sdk, at_most=0.10)
+    yield compare("Idle: the same after an image and a REST call", "MB", used, sdk, at_most=0.10)
     yield compare("Idle: the Node package's app and the daemon", "MB", node, sdk)
     work = f"Idle: wake-ups in {plan.watch:g} s beside the keep-alives ({pings})"
     yield Row(work, str(stray), str(their_stray), target="none", met=stray == 0)

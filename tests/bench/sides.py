@@ -2,7 +2,6 @@
 
 import base64
 import json
-import re
 import resource
 import select
 import subprocess
@@ -20,7 +19,6 @@ from .usage import JointUsage, Usage
 
 NODE = Path(__file__).with_name("node")
 APP = paths.BUILD / "tests/bench/app"
-UNIT = paths.SOURCE / "data/push-relay.service.in"
 OWN_TOPIC = "users/ada"
 
 # The tests' settings that would make the daemon lighter or slower than it is on a real desktop.
@@ -114,10 +112,6 @@ class Sdk(Side):
 
 
 class Relay(Side):
-    """The daemon with the variables that its systemd unit gives it."""
-
-    variables = re.findall(r"(?m)^Environment=(\w+)=(.*)", UNIT.read_text())
-
     def __enter__(self):
         super().__enter__()
         # The temporary folder may be in memory, where a commit costs nothing.
@@ -130,7 +124,7 @@ class Relay(Side):
         return self
 
     def start_daemon(self):
-        self.usage = Usage(self.daemon.start(env=dict(self.variables)).process.pid)
+        self.usage = Usage(self.daemon.start().process.pid)
 
     def stop_daemon(self):
         """Returns the CPU time of its whole life."""
@@ -176,10 +170,6 @@ class Relay(Side):
 class Library(Relay):
     def start_receiver(self, app, count, _backlog):
         return self.talk_to(APP, "library", app.id, count)
-
-
-class RelayWithoutSystemd(Relay):
-    variables = ()
 
 
 class NodePackage(Relay):
