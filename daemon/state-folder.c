@@ -3,6 +3,7 @@
 
 #include "state-folder.h"
 
+#include "util/log.h"
 #include "util/same-file.h"
 
 #include <errno.h>
@@ -62,7 +63,8 @@ repair_modes (const char *folder, GError **error)
     /* The folder's own mode already keeps others out, so a file that cannot be changed is no reason
      * to stop. */
     if (!g_file_test (path, G_FILE_TEST_IS_SYMLINK) && !make_private (path, &cause))
-      g_message ("Could not make a file private: %s", cause->message);
+      relay_message ("state-folder-failed", NULL, "Could not make a file private: %s",
+                     cause->message);
   }
   return TRUE;
 }
@@ -80,7 +82,8 @@ sign_lock (int lock)
       g_string_append_printf (holder, ", %s=%s", names[i], g_getenv (names[i]));
   }
   if (ftruncate (lock, 0) != 0 || write (lock, holder->str, holder->len) < 0)
-    g_debug ("Could not write to the lock file: %s", g_strerror (errno));
+    relay_debug ("state-folder-failed", NULL, "Could not write to the lock file: %s",
+                 g_strerror (errno));
 }
 
 /* The lock is on a file, not on the folder, so that it also holds between machines over NFS. */
@@ -174,7 +177,8 @@ load_name (const char *folder, const char *seed)
   }
   g_string_append (g_string_append_c (new, '\0'), place != NULL ? place : folder);
   if (!save (path, new->str, (gssize) new->len, &error))
-    g_message ("Could not note where the state folder is: %s", error->message);
+    relay_message ("state-folder-failed", NULL, "Could not note where the state folder is: %s",
+                   error->message);
   return g_strdup (new->str);
 }
 

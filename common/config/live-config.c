@@ -2,6 +2,8 @@
  * folder that does not exist yet. */
 #include "config/live-config.h"
 
+#include "util/log.h"
+
 struct RelayLiveConfig {
   RelayConfig config;
   char *error; /* (owned) (nullable): of the last read */
@@ -31,14 +33,14 @@ relay_live_config_read (RelayLiveConfig *self)
   if (!relay_config_load (&self->config, &error))
     self->error = g_strdup (error->message);
   if (self->error != NULL && g_strcmp0 (self->error, former_error) != 0) {
-    g_warning ("Ignoring a setting: %s", self->error);
+    relay_warning ("config-error", NULL, "Ignoring a setting: %s", self->error);
     g_clear_handle_id (&self->idle, g_source_remove);
     self->idle = g_idle_add_once (report_error, self);
   }
   for (char **warning = self->config.warnings; *warning != NULL; warning++) {
     if (former.warnings == NULL ||
         !g_strv_contains ((const char *const *) former.warnings, *warning))
-      g_warning ("%s", *warning);
+      relay_warning ("config-warning", NULL, "%s", *warning);
   }
   return &self->config;
 }

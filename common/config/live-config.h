@@ -10,7 +10,6 @@ typedef void (*RelayConfigErrorFunc) (const char *message, gpointer user_data);
 /* Each new error in the file is logged and then, from the main loop, given to `report`
  * (nullable). That includes one that the file has now. */
 RelayLiveConfig *relay_live_config_open (RelayConfigErrorFunc report, gpointer user_data);
-#define relay_live_config_new(error) relay_live_config_open (NULL, NULL)
 void relay_live_config_free (RelayLiveConfig *self);
 
 /* The settings of now, until the next call. A key with a bad value has its default. */

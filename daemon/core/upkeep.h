@@ -17,7 +17,7 @@ void relay_upkeep_free (RelayUpkeep *self, const GError *error);
 
 /* To be called after commits. It is cheap. */
 void relay_upkeep_check (RelayUpkeep *self);
-/* Calls `done` once the entries are gone, which for a few is before it returns. */
+/* Calls `done` once the entries are gone from the disk. */
 void relay_upkeep_acknowledge (RelayUpkeep *self, const char *app, const guint64 *ids, gsize count,
                                RelayDoneFunc done, gpointer user_data);
 /* Calls `done` once the files hold nothing of the apps that were erased. */

@@ -1,9 +1,13 @@
 /* Unlocks the default collection, then does the jobs in turn with libsecret's ordinary calls. Each
- * batch has its own session, so none is left over from a keyring that has restarted. */
+ * batch has its own session, so none is left over from a keyring that has restarted.
+ *
+ * An item is found by its key alone, so that it holds when the state folder is renamed. It also
+ * names a folder, which is how a copy knows to leave the original's items alone. */
 #include "secrets/keyring-batch.h"
 
 #include "core/ports/secret-store.h"
 #include "util/base64url.h"
+#include "util/same-file.h"
 
 #include <libsecret/secret.h>
 
@@ -173,7 +177,7 @@ static const SecretSchema schema = {
 
 /* One call is under way at any time, and its callback frees a batch that has been cancelled. */
 struct RelayKeyringBatch {
-  char *scope;  /* (owned) */
+  char *folder; /* (owned) */
   GArray *jobs; /* (owned) */
   guint next;
   const RelayKeyringBatchEvents *events;
@@ -192,6 +196,40 @@ struct RelayKeyringBatch {
 
 static void run_next_job (RelayKeyringBatch *self);
 static void unlock_next_item (RelayKeyringBatch *self, const GError *error);
+
+char *
+relay_keyring_build_list_path (const char *folder, const char *prefix, const char *key)
+{
+  g_autofree char *stem = relay_secret_key_get_stem (key);
+
+  return g_strconcat (folder, "/", prefix, stem, NULL);
+}
+
+/* Either may be NULL. An attribute must be UTF-8, which a path need not be. */
+static GHashTable *
+build_attributes (const char *folder, const char *key)
+{
+  GHashTable *attributes = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, g_free);
+
+  if (folder != NULL)
+    g_hash_table_insert (attributes, (gpointer) "state-folder",
+                         g_uri_escape_string (folder, "/", FALSE));
+  if (key != NULL)
+    g_hash_table_insert (attributes, (gpointer) "key", relay_secret_key_get_stem (key));
+  return attributes;
+}
+
+static char *
+get_attribute (SecretItem *item, const char *name)
+{
+  g_autoptr (GVariant) attributes =
+      g_dbus_proxy_get_cached_property (G_DBUS_PROXY (item), "Attributes");
+  const char *value = NULL;
+
+  if (attributes != NULL)
+    g_variant_lookup (attributes, name, "&s", &value);
+  return g_uri_unescape_string (value, NULL);
+}
 
 static SecretValue *
 encode (const char *secret)
@@ -212,6 +250,9 @@ decode (SecretValue *value)
   g_autoptr (RelaySecret) text = g_strndup (length > 0 ? stored : "", length);
   g_autoptr (GBytes) decoded = NULL;
 
+  /* KWallet leaves such an item when a logout comes before it has saved. */
+  if (length == 0)
+    return NULL;
   if (!g_str_has_prefix (text, ENCODED_PREFIX))
     return g_steal_pointer (&text);
   decoded = relay_base64url_decode (text + strlen (ENCODED_PREFIX),
@@ -255,7 +296,7 @@ end (RelayKeyringBatch *self, RelayKeyringOutcome outcome)
   g_object_unref (self->cancellable);
   g_array_unref (self->jobs);
   g_free (self->collection);
-  g_free (self->scope);
+  g_free (self->folder);
   g_free (self);
 }
 
@@ -263,6 +304,15 @@ static gboolean
 is_dismissal (const GError *error)
 {
   return g_error_matches (error, SECRET_ERROR, SECRET_ERROR_IS_LOCKED);
+}
+
+/* In an account's first session, gnome-keyring names a default collection that is not there. */
+static gboolean
+is_absence (const GError *error)
+{
+  return g_error_matches (error, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_METHOD) ||
+         g_error_matches (error, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_OBJECT) ||
+         g_error_matches (error, SECRET_ERROR, SECRET_ERROR_NO_SUCH_OBJECT);
 }
 
 static RelayKeyringJob *
@@ -303,18 +353,42 @@ on_stored (GObject *service, GAsyncResult *result, gpointer self)
   g_autoptr (GError) error = NULL;
 
   secret_service_store_finish (SECRET_SERVICE (service), result, &error);
+  if (is_absence (error)) {
+    g_clear_error (&error);
+    g_clear_pointer (&((RelayKeyringBatch *) self)->collection, g_free);
+  }
   finish_job (self, error);
 }
 
 static void
-on_secret_loaded (GObject *item, GAsyncResult *result, gpointer self)
+write_item (RelayKeyringBatch *self)
 {
+  const RelayKeyringJob *job = get_job (self);
+  g_autoptr (GHashTable) attributes = build_attributes (self->folder, job->key);
+  g_autoptr (SecretValue) value = encode (job->secret);
+
+  if (self->collection == NULL)
+    finish_job (self, NULL);
+  else
+    secret_service_store (self->service, &schema, attributes, self->collection, job->label, value,
+                          self->cancellable, on_stored, self);
+}
+
+static void
+on_secret_loaded (GObject *item, GAsyncResult *result, gpointer data)
+{
+  RelayKeyringBatch *self = data;
+  g_autofree char *folder = get_attribute (SECRET_ITEM (item), "state-folder");
+  g_autoptr (GHashTable) attributes = build_attributes (self->folder, get_job (self)->key);
   g_autoptr (GError) error = NULL;
 
   if (secret_item_load_secret_finish (SECRET_ITEM (item), result, &error)) {
     g_autoptr (SecretValue) value = secret_item_get_secret (SECRET_ITEM (item));
 
     get_job (self)->secret = decode (value);
+    /* A new folder at the former path would otherwise take it for a leftover. */
+    if (g_strcmp0 (folder, self->folder) != 0)
+      secret_item_set_attributes (SECRET_ITEM (item), &schema, attributes, NULL, NULL, NULL);
   }
   finish_job (self, error);
 }
@@ -367,44 +441,71 @@ compare_newest_first (gconstpointer a, gconstpointer b)
   return (time_a < time_b) - (time_a > time_b);
 }
 
+/* Whether the item names another folder, which still lists it. */
+static gboolean
+belongs_elsewhere (RelayKeyringBatch *self, SecretItem *item)
+{
+  g_autofree char *folder = get_attribute (item, "state-folder");
+  g_autofree char *path = NULL;
+
+  if (folder == NULL || relay_is_same_file (folder, self->folder))
+    return FALSE;
+  path = relay_keyring_build_list_path (folder, RELAY_ITEM_PREFIX, get_job (self)->key);
+  return g_file_test (path, G_FILE_TEST_EXISTS);
+}
+
 static void
 on_found (GObject *service, GAsyncResult *result, gpointer data)
 {
   RelayKeyringBatch *self = data;
   g_autoptr (GError) error = NULL;
+  g_autolist (SecretItem) items = secret_service_search_finish (self->service, result, &error);
 
-  self->items = g_list_sort (secret_service_search_finish (self->service, result, &error),
-                             compare_newest_first);
-  unlock_next_item (self, error);
+  for (GList *item = items; item != NULL; item = item->next) {
+    if (!belongs_elsewhere (self, item->data))
+      self->items =
+          g_list_insert_sorted (self->items, g_object_ref (item->data), compare_newest_first);
+  }
+  if (get_job (self)->action != RELAY_KEYRING_MEND)
+    unlock_next_item (self, error);
+  else if (error == NULL && self->items == NULL)
+    write_item (self);
+  else
+    finish_job (self, error);
+}
+
+static void
+on_listed (GObject *service, GAsyncResult *result, gpointer data)
+{
+  RelayKeyringBatch *self = data;
+
+  self->items = secret_service_search_finish (self->service, result, NULL);
+  for (GList *item = self->items; item != NULL; item = item->next) {
+    g_autofree char *stem = get_attribute (item->data, "key");
+
+    if (stem != NULL && !g_cancellable_is_cancelled (self->cancellable))
+      self->events->item_listed (stem, self->user_data);
+  }
+  self->next++;
+  run_next_job (self);
 }
 
 static void
 run_next_job (RelayKeyringBatch *self)
 {
-  RelayKeyringJob *job = self->next < self->jobs->len ? get_job (self) : NULL;
-  g_autoptr (GHashTable) attributes = NULL;
-  g_autofree char *id = NULL;
+  const RelayKeyringJob *job = self->next < self->jobs->len ? get_job (self) : NULL;
 
   g_clear_list (&self->items, g_object_unref);
   if (job == NULL) {
     end (self, self->outcome);
-    return;
-  }
-
-  /* Successive secrets share an item, so that a new one replaces the old one in a single step. */
-  id = relay_secret_key_get_stem (job->key);
-  attributes = secret_attributes_build (&schema, "state-folder", self->scope, "key", id, NULL);
-
-  if (job->action != RELAY_KEYRING_WRITE) {
-    secret_service_search (self->service, &schema, attributes, SECRET_SEARCH_ALL, self->cancellable,
-                           on_found, self);
-  } else if (self->collection != NULL) {
-    g_autoptr (SecretValue) value = encode (job->secret);
-
-    secret_service_store (self->service, &schema, attributes, self->collection, job->label, value,
-                          self->cancellable, on_stored, self);
+  } else if (job->action == RELAY_KEYRING_WRITE) {
+    write_item (self);
   } else {
-    finish_job (self, NULL);
+    gboolean lists = job->action == RELAY_KEYRING_LIST;
+    g_autoptr (GHashTable) attributes = build_attributes (lists ? self->folder : NULL, job->key);
+
+    secret_service_search (self->service, &schema, attributes, SECRET_SEARCH_ALL, self->cancellable,
+                           lists ? on_listed : on_found, self);
   }
 }
 
@@ -418,7 +519,7 @@ on_unlocked (GObject *service, GAsyncResult *result, gpointer data)
   else if (is_dismissal (self->error))
     end (self, RELAY_KEYRING_STAYS_LOCKED);
   else
-    end (self, RELAY_KEYRING_FAILED);
+    end (self, is_absence (self->error) ? RELAY_KEYRING_NO_COLLECTION : RELAY_KEYRING_FAILED);
 }
 
 static void
@@ -433,7 +534,7 @@ on_alias_read (GObject *service, GAsyncResult *result, gpointer data)
 
   /* Unlocking comes first because a search in a locked keyring may just find nothing. */
   if (self->error != NULL)
-    end (self, RELAY_KEYRING_FAILED);
+    end (self, is_absence (self->error) ? RELAY_KEYRING_NO_COLLECTION : RELAY_KEYRING_FAILED);
   else if (self->collection != NULL)
     unlock_async (RELAY_KEYRING_SESSION (service), self->collection, self->cancellable, on_unlocked,
                   self);
@@ -480,12 +581,12 @@ on_opened (GObject *source, GAsyncResult *result, gpointer data)
 }
 
 RelayKeyringBatch *
-relay_keyring_batch_start (const char *scope, GArray *jobs, const RelayKeyringBatchEvents *events,
+relay_keyring_batch_start (const char *folder, GArray *jobs, const RelayKeyringBatchEvents *events,
                            RelayKeyringBatchEnded ended, gpointer user_data)
 {
   RelayKeyringBatch *self = g_new0 (RelayKeyringBatch, 1);
 
-  self->scope = g_strdup (scope);
+  self->folder = g_strdup (folder);
   self->jobs = g_array_ref (jobs);
   self->events = events;
   self->ended = ended;

@@ -1,12 +1,19 @@
-/* Chooses between the keyring and the files, and lets calls wait for the keyring. */
+/* Decides where each credential is kept, keeps the files, and lets calls wait for the keyring.
+ *
+ * A credential only moves toward the keyring. It goes to a file of its own when the setting asks
+ * for that, or when there is no keyring and its app has never had one. Such a file is offered to
+ * the keyring, and erased once that has taken it.
+ *
+ * A start erases the credentials that no app has: their erasure was cut short. But after the
+ * database was lost they are only renamed to "unclaimed-…", in case it comes back. */
 #include "config.h"
 
 #include "secrets/secrets.h"
 
-#include "core/ports/secret-store.h"
 #include "push-relay-error.h"
+#include "secrets/keyring-batch.h"
 #include "secrets/keyring.h"
-#include "util/wipe.h"
+#include "util/log.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,19 +22,53 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef struct RelayCredentialFiles RelayCredentialFiles;
+#define FILE_PREFIX "credential-"
+#define FLUSH_TIMEOUT_MS 5000
 
-#define PREFIX "credential-"
+typedef struct {
+  RelaySecretStore interface;
+  RelayLiveConfig *config;
+  char *folder;          /* (owned) */
+  GHashTable *files;     /* (owned): key → secret */
+  GHashTable *claims;    /* (owned): key → app, until open() */
+  RelayKeyring *keyring; /* (owned) */
+  GPtrArray *superseded; /* (owned): keys whose files stay until their successors are safe */
+  GQueue flushes;        /* oldest first */
+  void (*changed) (gpointer user_data);
+  gpointer user_data;
+} SecretStore;
 
-struct RelayCredentialFiles {
-  char *folder;        /* (owned) */
-  GHashTable *secrets; /* (owned) key → secret */
-};
+typedef struct {
+  SecretStore *secrets;
+  GTask *task; /* (owned) */
+  guint timer;
+} Flush;
+
+static RelayCredentialStore
+read_setting (SecretStore *self)
+{
+  return relay_live_config_read (self->config)->credential_store;
+}
 
 static char *
-path_of (RelayCredentialFiles *self, const char *key)
+build_path (SecretStore *self, const char *prefix, const char *name)
 {
-  return g_strconcat (self->folder, "/" PREFIX, key, NULL);
+  return g_strconcat (self->folder, "/", prefix, name, NULL);
+}
+
+/* The rest of each name in the folder that has the prefix. */
+static GStrv
+list_files (SecretStore *self, const char *prefix)
+{
+  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
+  g_autoptr (GDir) entries = g_dir_open (self->folder, 0, NULL);
+  const char *name = NULL;
+
+  while (entries != NULL && (name = g_dir_read_name (entries)) != NULL) {
+    if (g_str_has_prefix (name, prefix))
+      g_strv_builder_add (names, name + strlen (prefix));
+  }
+  return g_strv_builder_end (names);
 }
 
 /* Unlinking alone would leave the secret in the disk's free blocks. */
@@ -44,84 +85,27 @@ overwrite (const char *path)
     g_autofree char *zeros = g_malloc0 (status.st_size + 1);
 
     if (write (fd, zeros, status.st_size) < 0 || fsync (fd) != 0)
-      g_debug ("Could not overwrite %s: %s", path, g_strerror (errno));
+      relay_debug ("erase-failed", NULL, "Could not overwrite %s: %s", path, g_strerror (errno));
   }
   close (fd);
 }
 
-/* A file that a crash brings back is erased again by the next load. */
+/* A file that a crash brings back is erased again at the next start. */
 static void
-files_remove (RelayCredentialFiles *self, const char *key)
+erase_file (SecretStore *self, const char *key)
 {
-  g_autofree char *path = path_of (self, key);
+  g_autofree char *path = build_path (self, FILE_PREFIX, key);
 
-  g_hash_table_remove (self->secrets, key);
+  g_hash_table_remove (self->files, key);
   overwrite (path);
   if (unlink (path) != 0 && errno != ENOENT)
-    g_message ("Could not erase %s: %s", path, g_strerror (errno));
-}
-
-static void
-load_one (RelayCredentialFiles *self, const char *key)
-{
-  g_autofree char *path = path_of (self, key);
-  g_autoptr (GError) error = NULL;
-  char *secret = NULL;
-
-  if (g_file_get_contents (path, &secret, NULL, &error))
-    g_hash_table_insert (self->secrets, g_strdup (key), secret);
-  else
-    g_message ("Could not read a credential: %s", error->message);
-}
-
-/* A file that was kept for a successor which never reached the keyring takes that one's place. */
-static const char *
-rename_to_successor (RelayCredentialFiles *self, const char *key, const char *const *keys)
-{
-  g_autofree char *path = path_of (self, key);
-
-  /* A name with a dot is a write that was cut short. */
-  for (; *keys != NULL && strchr (key, '.') == NULL; keys++) {
-    if (relay_secret_keys_share_stem (key, *keys)) {
-      g_autofree char *new_path = path_of (self, *keys);
-
-      return !g_file_test (new_path, G_FILE_TEST_EXISTS) && rename (path, new_path) == 0 ? *keys
-                                                                                         : NULL;
-    }
-  }
-  return NULL;
-}
-
-static void
-files_load (RelayCredentialFiles *self, const char *const *keys)
-{
-  g_autoptr (GDir) entries = g_dir_open (self->folder, 0, NULL);
-  const char *name = NULL;
-
-  while (entries != NULL && (name = g_dir_read_name (entries)) != NULL) {
-    const char *key = NULL;
-
-    if (!g_str_has_prefix (name, PREFIX))
-      continue;
-    name += strlen (PREFIX);
-    key = g_strv_contains (keys, name) ? name : rename_to_successor (self, name, keys);
-    if (key != NULL)
-      load_one (self, key);
-    else
-      files_remove (self, name);
-  }
-}
-
-static const char *
-files_get (RelayCredentialFiles *self, const char *key)
-{
-  return g_hash_table_lookup (self->secrets, key);
+    relay_message ("erase-failed", NULL, "Could not erase %s: %s", path, g_strerror (errno));
 }
 
 static gboolean
-files_put (RelayCredentialFiles *self, const char *key, const char *secret, GError **error)
+write_file (SecretStore *self, const char *key, const char *secret, GError **error)
 {
-  g_autofree char *path = path_of (self, key);
+  g_autofree char *path = build_path (self, FILE_PREFIX, key);
   g_autoptr (GError) cause = NULL;
 
   if (!g_file_set_contents_full (path, secret, -1,
@@ -131,61 +115,129 @@ files_put (RelayCredentialFiles *self, const char *key, const char *secret, GErr
                  _ ("The credential could not be stored: %s"), cause->message);
     return FALSE;
   }
-  g_hash_table_insert (self->secrets, g_strdup (key), g_strdup (secret));
+  g_hash_table_insert (self->files, g_strdup (key), g_strdup (secret));
   return TRUE;
 }
 
-static RelayCredentialFiles *
-files_new (const char *folder)
+/* The one of `keys` that is `key` or a successor of it. */
+static const char *
+find_heir (const char *const *keys, const char *key)
 {
-  RelayCredentialFiles *self = g_new0 (RelayCredentialFiles, 1);
+  while (*keys != NULL && !relay_secret_keys_share_stem (key, *keys))
+    keys++;
+  return *keys;
+}
 
-  self->folder = g_strdup (folder);
-  self->secrets =
-      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) relay_secret_free);
-  return self;
+/* A file that was kept for a successor which never reached the keyring takes that one's place. A
+ * name with a dot is a write that was cut short. */
+static void
+load_file (SecretStore *self, const char *name, const char *const *keys)
+{
+  const char *key = strchr (name, '.') == NULL ? find_heir (keys, name) : NULL;
+  g_autofree char *old_path = build_path (self, FILE_PREFIX, name);
+  g_autofree char *path = build_path (self, FILE_PREFIX, key);
+  g_autoptr (GError) error = NULL;
+  char *secret = NULL;
+
+  if (key == NULL || (!g_str_equal (key, name) &&
+                      (g_file_test (path, G_FILE_TEST_EXISTS) || rename (old_path, path) != 0)))
+    erase_file (self, name);
+  else if (g_file_get_contents (path, &secret, NULL, &error))
+    g_hash_table_insert (self->files, g_strdup (key), secret);
+  else
+    relay_message ("credential-unreadable", NULL, "Could not read a credential: %s",
+                   error->message);
+}
+
+/* An unclaimed file's date is when it became so. */
+static void
+set_unclaimed (SecretStore *self, const char *prefix, const char *key, gboolean unclaimed)
+{
+  g_autofree char *name = g_strconcat (prefix, key, NULL);
+  g_autofree char *usual = build_path (self, "", name);
+  g_autofree char *aside = build_path (self, RELAY_UNCLAIMED_PREFIX, name);
+
+  if (rename (unclaimed ? usual : aside, unclaimed ? aside : usual) == 0)
+    utimensat (AT_FDCWD, aside, NULL, 0);
 }
 
 static void
-files_free (RelayCredentialFiles *self)
+sort_out_unclaimed (SecretStore *self, const char *prefix, const char *const *keys,
+                    gboolean database_was_lost)
 {
-  g_hash_table_unref (self->secrets);
-  g_free (self->folder);
-  g_free (self);
+  g_autofree char *aside_prefix = g_strconcat (RELAY_UNCLAIMED_PREFIX, prefix, NULL);
+  g_auto (GStrv) aside = list_files (self, aside_prefix);
+  g_auto (GStrv) usual = list_files (self, prefix);
+
+  for (char **key = aside; *key != NULL; key++) {
+    if (find_heir (keys, *key) != NULL)
+      set_unclaimed (self, prefix, *key, FALSE);
+  }
+  for (char **key = usual; *key != NULL && database_was_lost; key++) {
+    if (find_heir (keys, *key) == NULL)
+      set_unclaimed (self, prefix, *key, TRUE);
+  }
 }
 
-#define FLUSH_TIMEOUT_MS 5000
-
-typedef struct {
-  RelaySecretStore interface;
-  RelayLiveConfig *config;
-  RelayCredentialFiles *files; /* (owned) */
-  RelayKeyring *keyring;       /* (owned) */
-  GPtrArray *superseded;       /* (owned): keys whose files stay until their successors are safe */
-  GQueue flushes;              /* oldest first */
-  void (*changed) (gpointer user_data);
-  gpointer user_data;
-} SecretStore;
-
-typedef struct {
-  SecretStore *secrets;
-  GTask *task; /* (owned) */
-  guint timer;
-} Flush;
+static void
+secrets_claim (RelaySecretStore *secrets, const char *key, const char *app)
+{
+  g_hash_table_insert (((SecretStore *) secrets)->claims, g_strdup (key), g_strdup (app));
+}
 
 static void
 secrets_open (RelaySecretStore *secrets, const char *const *keys)
 {
   SecretStore *self = (SecretStore *) secrets;
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  g_auto (GStrv) elsewhere = NULL;
+  g_autofree char *marker = build_path (self, "", RELAY_NEW_DATABASE_MARKER);
+  gboolean database_was_lost = g_file_test (marker, G_FILE_TEST_EXISTS);
+  gboolean offers = read_setting (self) != RELAY_CREDENTIAL_STORE_FILE;
+  g_auto (GStrv) files = NULL;
+  g_auto (GStrv) items = NULL;
 
-  files_load (self->files, keys);
-  for (; *keys != NULL; keys++)
-    if (files_get (self->files, *keys) == NULL)
-      g_strv_builder_add (builder, *keys);
-  elsewhere = g_strv_builder_end (builder);
-  relay_keyring_open (self->keyring, (const char *const *) elsewhere);
+  sort_out_unclaimed (self, FILE_PREFIX, keys, database_was_lost);
+  sort_out_unclaimed (self, RELAY_ITEM_PREFIX, keys, database_was_lost);
+  unlink (marker);
+
+  files = list_files (self, FILE_PREFIX);
+  for (char **name = files; *name != NULL; name++)
+    load_file (self, *name, keys);
+  for (; *keys != NULL; keys++) {
+    const char *secret = g_hash_table_lookup (self->files, *keys);
+    const char *app = g_hash_table_lookup (self->claims, *keys);
+
+    if (secret == NULL)
+      relay_keyring_add (self->keyring, *keys, app);
+    else if (offers)
+      relay_keyring_offer (self->keyring, *keys, app, secret);
+  }
+  g_hash_table_remove_all (self->claims);
+
+  items = list_files (self, RELAY_ITEM_PREFIX);
+  for (char **stem = items; *stem != NULL; stem++) {
+    if (g_uuid_string_is_valid (*stem))
+      relay_keyring_erase (self->keyring, *stem);
+  }
+}
+
+static void
+secrets_expire (RelaySecretStore *secrets, gint64 date)
+{
+  SecretStore *self = (SecretStore *) secrets;
+  g_auto (GStrv) names = list_files (self, RELAY_UNCLAIMED_PREFIX);
+
+  for (char **name = names; *name != NULL; name++) {
+    g_autofree char *path = build_path (self, RELAY_UNCLAIMED_PREFIX, *name);
+    struct stat status;
+
+    if (stat (path, &status) != 0 || status.st_mtime >= date / G_USEC_PER_SEC)
+      continue;
+    set_unclaimed (self, "", *name, FALSE);
+    if (g_str_has_prefix (*name, FILE_PREFIX))
+      erase_file (self, *name + strlen (FILE_PREFIX));
+    else if (g_str_has_prefix (*name, RELAY_ITEM_PREFIX))
+      relay_keyring_erase (self->keyring, *name + strlen (RELAY_ITEM_PREFIX));
+  }
 }
 
 static RelaySecretState
@@ -193,7 +245,7 @@ secrets_get (RelaySecretStore *secrets, const char *key, const char **secret)
 {
   SecretStore *self = (SecretStore *) secrets;
 
-  *secret = files_get (self->files, key);
+  *secret = g_hash_table_lookup (self->files, key);
   return *secret != NULL ? RELAY_SECRET_FOUND : relay_keyring_get (self->keyring, key, secret);
 }
 
@@ -202,24 +254,41 @@ secrets_put (RelaySecretStore *secrets, const char *key, const char *app, const 
              GError **error)
 {
   SecretStore *self = (SecretStore *) secrets;
-  RelayCredentialStore store = relay_live_config_read (self->config)->credential_store;
+  RelayCredentialStore store = read_setting (self);
+  gboolean patient =
+      store == RELAY_CREDENTIAL_STORE_UNKNOWN || relay_keyring_has_had (self->keyring, app);
 
-  if (store == RELAY_CREDENTIAL_STORE_KEYRING)
-    return relay_keyring_put (self->keyring, key, app, secret, error);
-  if (store == RELAY_CREDENTIAL_STORE_AUTO &&
-      relay_keyring_put (self->keyring, key, app, secret, NULL))
-    return TRUE;
-  return files_put (self->files, key, secret, error);
+  if (store == RELAY_CREDENTIAL_STORE_FILE)
+    return write_file (self, key, secret, error);
+  if (patient || relay_keyring_check_available (
+                     self->keyring, store == RELAY_CREDENTIAL_STORE_KEYRING ? error : NULL))
+    relay_keyring_put (self->keyring, key, app, secret, patient);
+  else if (store == RELAY_CREDENTIAL_STORE_AUTO && write_file (self, key, secret, error))
+    relay_keyring_offer (self->keyring, key, app, secret);
+  else
+    return FALSE;
+  return TRUE;
 }
 
 static void
-remove_superseded_files (SecretStore *self)
+secrets_mend (RelaySecretStore *secrets, const char *key, const char *secret)
+{
+  SecretStore *self = (SecretStore *) secrets;
+  g_autofree char *path = build_path (self, FILE_PREFIX, key);
+
+  if (g_hash_table_contains (self->files, key) && !g_file_test (path, G_FILE_TEST_EXISTS))
+    write_file (self, key, secret, NULL);
+  relay_keyring_mend (self->keyring, key, secret);
+}
+
+static void
+erase_superseded_files (SecretStore *self)
 {
   for (guint i = self->superseded->len; i-- > 0;) {
     const char *key = g_ptr_array_index (self->superseded, i);
 
     if (!relay_keyring_is_unwritten (self->keyring, key)) {
-      files_remove (self->files, key);
+      erase_file (self, key);
       g_ptr_array_remove_index_fast (self->superseded, i);
     }
   }
@@ -230,10 +299,10 @@ secrets_remove (RelaySecretStore *secrets, const char *key)
 {
   SecretStore *self = (SecretStore *) secrets;
 
-  if (files_get (self->files, key) != NULL)
+  if (g_hash_table_contains (self->files, key))
     g_ptr_array_add (self->superseded, g_strdup (key));
   relay_keyring_remove (self->keyring, key);
-  remove_superseded_files (self);
+  erase_superseded_files (self);
 }
 
 static const char *
@@ -241,9 +310,8 @@ secrets_locate (RelaySecretStore *secrets, const char *key)
 {
   SecretStore *self = (SecretStore *) secrets;
 
-  if (files_get (self->files, key) != NULL)
-    return "file";
-  return relay_keyring_is_unwritten (self->keyring, key) ? "memory" : "keyring";
+  return g_hash_table_contains (self->files, key) ? "file"
+                                                  : relay_keyring_locate (self->keyring, key);
 }
 
 static void
@@ -270,7 +338,8 @@ on_flush_overdue (gpointer data)
 {
   Flush *flush = data;
 
-  g_message ("The keyring does not answer; changes to credentials wait in memory");
+  relay_message ("keyring-hung", NULL,
+                 "The keyring does not answer; changes to credentials wait in memory");
   flush->timer = 0;
   end_flush (flush, NULL);
 }
@@ -305,12 +374,21 @@ relay_secret_store_is_busy (RelaySecretStore *secrets)
 }
 
 static gboolean
-on_fall_back (const char *key, const char *secret, gpointer data)
+on_fall_back (const char *key, const char *secret, gpointer self)
 {
-  SecretStore *self = data;
+  return read_setting (self) == RELAY_CREDENTIAL_STORE_AUTO && write_file (self, key, secret, NULL);
+}
 
-  return relay_live_config_read (self->config)->credential_store == RELAY_CREDENTIAL_STORE_AUTO &&
-         files_put (self->files, key, secret, NULL);
+static gboolean
+may_move (gpointer self)
+{
+  return read_setting (self) != RELAY_CREDENTIAL_STORE_FILE;
+}
+
+static void
+on_written (const char *key, gpointer self)
+{
+  erase_file (self, key);
 }
 
 static void
@@ -318,7 +396,7 @@ on_keyring_changed (const GError *error, gpointer data)
 {
   SecretStore *self = data;
 
-  remove_superseded_files (self);
+  erase_superseded_files (self);
   self->changed (self->user_data);
   while (!g_queue_is_empty (&self->flushes) && !relay_keyring_is_writing (self->keyring))
     end_flush (g_queue_peek_head (&self->flushes), error);
@@ -328,15 +406,20 @@ RelaySecretStore *
 relay_secret_store_new (RelayLiveConfig *config, const char *state_path, GDBusConnection *bus,
                         void (*changed) (gpointer user_data), gpointer user_data)
 {
-  static const RelayKeyringListener listener = {on_fall_back, on_keyring_changed};
+  static const RelayKeyringListener listener = {on_fall_back, may_move, on_written,
+                                                on_keyring_changed};
   SecretStore *self = g_new0 (SecretStore, 1);
 
   self->interface = (RelaySecretStore){secrets_open,   secrets_get,    secrets_put,
-                                       secrets_remove, secrets_locate, secrets_ask_again};
+                                       secrets_remove, secrets_locate, secrets_ask_again,
+                                       secrets_claim,  secrets_mend,   secrets_expire};
   self->config = config;
+  self->folder = g_strdup (state_path);
+  self->files =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) relay_secret_free);
+  self->claims = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   self->superseded = g_ptr_array_new_with_free_func (g_free);
-  self->files = files_new (state_path);
-  self->keyring = relay_keyring_new (bus, state_path, &listener, self);
+  self->keyring = relay_keyring_new (bus, self->folder, &listener, self);
   self->changed = changed;
   self->user_data = user_data;
   return &self->interface;
@@ -351,6 +434,8 @@ relay_secret_store_free (RelaySecretStore *secrets)
     end_flush (g_queue_peek_head (&self->flushes), NULL);
   relay_keyring_free (self->keyring);
   g_ptr_array_unref (self->superseded);
-  files_free (self->files);
+  g_hash_table_unref (self->claims);
+  g_hash_table_unref (self->files);
+  g_free (self->folder);
   g_free (self);
 }

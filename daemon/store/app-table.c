@@ -1,18 +1,20 @@
 /* Stored apps, their subscriptions, and the topics that a broker still holds for nobody. */
-#include "store/database.h"
+#include "store/inbox-table.h"
 
 #define APP_COLUMNS                                                                        \
   "inbox, client_id, kind, credential_key, expires, signed_in, flags, endpoint, provider," \
   " dial_url, client_id_suffix, data_marker"
 #define APP_VALUES "?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13"
+#define INBOX_KEY(r) \
+  DB_TEXT ((r)->name), DB_TEXT ((r)->url), DB_TEXT ((r)->project), DB_TEXT ((r)->user_id)
 
 void
 relay_store_load_apps (RelayStore *self, RelayAppVisitor visit, gpointer user_data)
 {
   g_autoptr (RelayRows) rows = relay_db_query (
       self,
-      "SELECT name, url, project, user_id, client_id, kind, credential_key, expires, signed_in,"
-      " flags, inbox, endpoint, provider, dial_url, client_id_suffix, data_marker"
+      "SELECT name, url, project, user_id, app.client_id, kind, credential_key, expires,"
+      " signed_in, flags, inbox, endpoint, provider, dial_url, client_id_suffix, data_marker"
       " FROM app JOIN inbox ON inbox.id = app.inbox ORDER BY position",
       NULL);
 
@@ -63,14 +65,16 @@ text_or_empty (const char *text)
 gint64
 relay_store_save_app (RelayStore *self, const RelayAppRecord *record)
 {
-  const RelayValue *key = DB_VALUES (DB_TEXT (record->name), DB_TEXT (record->url),
-                                     DB_TEXT (record->project), DB_TEXT (record->user_id));
-  gint64 inbox;
+  gint64 inbox = relay_db_integer (
+      self, "SELECT id FROM inbox WHERE (app, url, project, user_id) = (?, ?, ?, ?)",
+      DB_VALUES (INBOX_KEY (record)));
 
-  relay_db_run (
-      self, "INSERT OR IGNORE INTO inbox (app, url, project, user_id) VALUES (?, ?, ?, ?)", key);
-  inbox = relay_db_integer (
-      self, "SELECT id FROM inbox WHERE (app, url, project, user_id) = (?, ?, ?, ?)", key);
+  if (inbox == 0) {
+    inbox = relay_inboxes_choose_id (self);
+    relay_db_run (self, "INSERT INTO inbox (id, app, url, project, user_id) VALUES (?, ?, ?, ?, ?)",
+                  DB_VALUES (DB_INT (inbox), INBOX_KEY (record)));
+    relay_vfs_want_reserve (self->vfs);
+  }
   /* REPLACE would delete the row first, and with it the rows that refer to it. */
   relay_db_run (self,
                 "INSERT INTO app (name, position, " APP_COLUMNS ")"

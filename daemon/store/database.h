@@ -20,6 +20,7 @@ struct RelayStore {
   sqlite3 *db;
   RelayVfs *vfs;
   gboolean on_disk;
+  gboolean is_ready;
   RelayInboxes *inboxes;
   RelayMaintenance *maintenance;
 
@@ -29,7 +30,6 @@ struct RelayStore {
   guint64 bytes_bound;    /* in blobs, ever */
 
   /* transaction.c */
-  guint64 commits; /* failed ones too */
   gint64 changes_at_begin;
   guint64 bytes_at_begin;
   gint64 reserved_entry_id; /* no id on disk or handed out is higher */

@@ -1,10 +1,21 @@
 /* The inboxes: their entries, their counters, and the message ids that they have seen.
  *
  * A transaction changes an inbox's counters in memory, and its commit writes them once. A message
- * that several apps take is stored in `shared`, and their entries hold the id of that row. */
+ * that several apps take is stored in `shared`, and their entries hold the id of that row.
+ *
+ * Rows that lie in the order of their arrival make a message for many apps cheap, and erasing one
+ * app dear; rows that lie by app do the reverse. So the inboxes stand on shelves of a few each, and
+ * a shelf's rows lie together in the order of their arrival. The shelf is the upper part of an
+ * inbox's id, of the row id of its entries, and of the key of its message ids. */
 #include "store/inbox-table.h"
 
 #include "core/limits.h"
+
+#define SHELF_INBOXES 16
+#define LAST_SHELF 2047
+#define INBOX_BITS 32
+#define ENTRY_BITS 52
+#define ENTRY_MASK (((gint64) 1 << ENTRY_BITS) - 1)
 
 typedef struct {
   gint64 inbox;
@@ -40,6 +51,27 @@ relay_inboxes_free (RelayInboxes *inboxes)
   g_hash_table_unref (inboxes->tallies);
   g_hash_table_unref (inboxes->apps_with_drops);
   g_free (inboxes);
+}
+
+gint64
+relay_inboxes_choose_id (RelayStore *self)
+{
+  for (gint64 first = 0;; first += (gint64) 1 << INBOX_BITS) {
+    g_autoptr (RelayRows) row = relay_db_query (
+        self, "SELECT count (*), ifnull (max (id), ?1) + 1 FROM inbox WHERE id BETWEEN ?1 AND ?2",
+        DB_VALUES (DB_INT (first), DB_INT (first + G_MAXUINT32)));
+
+    if (!relay_db_next (self, row))
+      return 0;
+    if (sqlite3_column_int (row, 0) < SHELF_INBOXES || first >> INBOX_BITS == LAST_SHELF)
+      return sqlite3_column_int64 (row, 1);
+  }
+}
+
+static gint64
+get_row_id (gint64 inbox, guint64 entry)
+{
+  return inbox >> INBOX_BITS << ENTRY_BITS | (gint64) MIN (entry, (guint64) ENTRY_MASK);
 }
 
 static Tally *
@@ -223,8 +255,14 @@ relay_store_share_message (RelayStore *self, RelayMessage *message)
 static void
 release_message (RelayStore *self, gint64 shared)
 {
+  const RelayValue *id = DB_VALUES (DB_INT (shared));
+
+  if (relay_db_run (
+          self, "UPDATE shared_use SET entries = entries - 1 WHERE id = ? AND entries > 1", id) > 0)
+    return;
+  relay_db_run (self, "DELETE FROM shared_use WHERE id = ?", id);
   relay_db_run (self, "DELETE FROM shared WHERE id = (SELECT id FROM unused_shared WHERE id = ?)",
-                DB_VALUES (DB_INT (shared)));
+                id);
 }
 
 static void
@@ -262,7 +300,7 @@ typedef struct {
   RelayStore *store;
   const char *sql; /* ends in IN_BLOCK */
   gint64 inbox;
-  gint64 after;
+  guint64 after;   /* an entry's id */
   RelayRows *rows; /* (nullable) */
 } Cursor;
 
@@ -278,13 +316,15 @@ static gboolean
 cursor_next (Cursor *cursor)
 {
   while (cursor->rows == NULL || !relay_db_next (cursor->store, cursor->rows)) {
-    gint64 first = relay_db_integer (cursor->store, "SELECT id FROM entry WHERE id > ? ORDER BY id",
-                                     DB_VALUES (DB_INT (cursor->after)));
+    gint64 first =
+        relay_db_integer (cursor->store, "SELECT id FROM entry WHERE id > ? AND id < ? ORDER BY id",
+                          DB_VALUES (DB_INT (get_row_id (cursor->inbox, cursor->after)),
+                                     DB_INT (get_row_id (cursor->inbox, G_MAXUINT64))));
 
     cursor_clear (cursor);
     if (first == 0)
       return FALSE;
-    cursor->after = first | BLOCK_MASK;
+    cursor->after = (first & ENTRY_MASK) | BLOCK_MASK;
     cursor->rows = relay_db_query (cursor->store, cursor->sql,
                                    DB_VALUES (DB_INT (cursor->inbox), DB_INT (first)));
   }
@@ -320,11 +360,18 @@ relay_store_add_entry (RelayStore *self, gint64 inbox, const RelayMessage *messa
   relay_db_run (self,
                 "INSERT INTO entry (id, inbox, bytes, opened, action, reply, " DB_MESSAGE_COLUMNS
                 ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                DB_VALUES (DB_INT (self->last_entry_id), DB_INT (inbox), DB_INT (bytes),
-                           DB_INT (interaction->opened), DB_TEXT (interaction->action),
-                           DB_TEXT (interaction->reply), DB_MESSAGE (message)));
+                DB_VALUES (DB_INT (get_row_id (inbox, self->last_entry_id)), DB_INT (inbox),
+                           DB_INT (bytes), DB_INT (interaction->opened),
+                           DB_TEXT (interaction->action), DB_TEXT (interaction->reply),
+                           DB_MESSAGE (message)));
   count_entries (self, inbox, 1, bytes);
-  relay_store_set_last_received (self, inbox, message->received);
+  if (message->shared != 0)
+    relay_db_run (
+        self,
+        "INSERT INTO shared_use VALUES (?, 1) ON CONFLICT DO UPDATE SET entries = entries + 1",
+        DB_VALUES (DB_INT (message->shared)));
+  if (!interaction->opened && interaction->action == NULL)
+    relay_store_set_last_received (self, inbox, message->received);
   return (guint64) self->last_entry_id;
 }
 
@@ -343,9 +390,8 @@ GPtrArray *
 relay_store_read (RelayStore *self, gint64 inbox, guint64 after, guint limit)
 {
   GPtrArray *entries = g_ptr_array_new_with_free_func (free_entry);
-  g_auto (Cursor) cursor = {self,
-                            "SELECT id, bytes, opened, action, reply, " DB_MESSAGE_COLUMNS IN_BLOCK,
-                            inbox, (gint64) MIN (after, G_MAXINT64)};
+  g_auto (Cursor) cursor = {
+      self, "SELECT id, bytes, opened, action, reply, " DB_MESSAGE_COLUMNS IN_BLOCK, inbox, after};
   gsize bytes = 0;
 
   while (entries->len < limit && cursor_next (&cursor)) {
@@ -355,7 +401,7 @@ relay_store_read (RelayStore *self, gint64 inbox, guint64 after, guint limit)
     if (bytes > RELAY_REPLY_BYTES && entries->len > 0)
       break;
     entry = g_new (RelayEntry, 1);
-    entry->id = (guint64) sqlite3_column_int64 (cursor.rows, 0);
+    entry->id = sqlite3_column_int64 (cursor.rows, 0) & ENTRY_MASK;
     entry->interaction = (RelayInteraction){
         .opened = sqlite3_column_int (cursor.rows, 2),
         .action = g_strdup (relay_db_text (cursor.rows, 3)),
@@ -413,13 +459,14 @@ remove_chosen (RelayStore *self, gint64 inbox, GArray *choice)
 }
 
 gboolean
-relay_entries_remove_range (RelayStore *self, gint64 inbox, gint64 first, gint64 last,
+relay_entries_remove_range (RelayStore *self, gint64 inbox, guint64 first, guint64 last,
                             gint64 *budget)
 {
   g_autoptr (GArray) choice = new_choice ();
   RelayRows *rows =
       relay_db_query (self, SELECT_HEADS " FROM entry WHERE id BETWEEN ? AND ? AND inbox = ?",
-                      DB_VALUES (DB_INT (first), DB_INT (last), DB_INT (inbox)));
+                      DB_VALUES (DB_INT (get_row_id (inbox, first)),
+                                 DB_INT (get_row_id (inbox, last)), DB_INT (inbox)));
   gboolean more;
 
   while ((more = relay_db_next (self, rows)) && *budget > 0)
@@ -467,9 +514,15 @@ relay_entries_expire (RelayStore *self, gint64 inbox, gint64 now, gint64 *budget
   g_autoptr (GArray) choice = new_choice ();
   Cursor cursor = {self, SELECT_HEADS IN_BLOCK, inbox};
 
-  while (*budget > 0 && next_without_action (&cursor) &&
-         sqlite3_column_int64 (cursor.rows, HEAD_RECEIVED) < now - RELAY_INBOX_TIME)
-    *budget -= choose (choice, cursor.rows);
+  while (*budget > 0 && next_without_action (&cursor)) {
+    gint64 age = now - sqlite3_column_int64 (cursor.rows, HEAD_RECEIVED);
+
+    /* One that is dated in the future stays, but does not shield those behind it. */
+    if (age > RELAY_INBOX_TIME)
+      *budget -= choose (choice, cursor.rows);
+    else if (age >= 0)
+      break;
+  }
   cursor_clear (&cursor);
   drop_chosen (self, inbox, choice, now);
   return *budget > 0;
@@ -502,6 +555,10 @@ drop_overflow (RelayStore *self, const Tally *tally)
   drop_chosen (self, tally->inbox, choice, date);
 }
 
+#define ADVANCE(column, date)                                                                      \
+  column " = iif (" date " = 0 OR " column " - " date " BETWEEN 0 AND 60000000, " column ", " date \
+         ")"
+
 static void
 write_tallies (RelayStore *self)
 {
@@ -513,14 +570,22 @@ write_tallies (RelayStore *self)
     drop_overflow (self, tally);
     relay_db_run (self,
                   "UPDATE inbox SET pending = pending + ?2, bytes = bytes + ?3,"
-                  " dropped = dropped + ?4, missed = max (missed, ?5),"
-                  " last_received = max (last_received, ?6),"
-                  " last_connected = max (last_connected, ?7) WHERE id = ?1",
+                  " dropped = dropped + ?4, " ADVANCE ("missed", "?5") ", " ADVANCE (
+                      "last_received", "?6") ", " ADVANCE ("last_connected", "?7") " WHERE id = ?1",
                   DB_VALUES (DB_INT (tally->inbox), DB_INT (tally->pending), DB_INT (tally->bytes),
                              DB_INT (tally->dropped), DB_INT (tally->missed),
                              DB_INT (tally->last_received), DB_INT (tally->last_connected)));
   }
   g_hash_table_remove_all (self->inboxes->tallies);
+}
+
+void
+relay_inboxes_skip_ids (RelayStore *self)
+{
+  relay_db_run (self,
+                "UPDATE state SET last_entry_id = max (min (?1, ?2 / 2), (SELECT ifnull (max (id & "
+                "?2), 0) FROM entry))",
+                DB_VALUES (DB_INT (g_get_real_time ()), DB_INT (ENTRY_MASK)));
 }
 
 void
@@ -555,7 +620,7 @@ relay_store_note_message (RelayStore *self, gint64 inbox, const char *message_id
                           const RelayMessage *message)
 {
   if (run_with_key (self,
-                    "INSERT INTO seen VALUES (?2, ?1, ?3, ?4, 0) ON CONFLICT DO UPDATE"
+                    "INSERT INTO seen VALUES (?1 >> 32, ?2, ?1, ?3, ?4, 0) ON CONFLICT DO UPDATE"
                     " SET received = ?4, notified = 0 WHERE received < ?4 - ?5",
                     inbox, message_id, message) == 0)
     return FALSE;
@@ -568,33 +633,36 @@ gboolean
 relay_store_note_notification (RelayStore *self, gint64 inbox, const char *message_id,
                                const RelayMessage *message)
 {
-  return run_with_key (
-             self,
-             "UPDATE seen SET notified = 1 WHERE (inbox, message_id, topic) = (?1, ?2, ?3)"
-             " AND NOT EXISTS (SELECT 1 FROM seen WHERE (inbox, message_id) = (?1, ?2)"
-             "  AND notified AND received >= ?4 - ?5)",
-             inbox, message_id, message) > 0;
+  return run_with_key (self,
+                       "UPDATE seen SET notified = 1 WHERE (shelf, message_id, inbox, topic) = (?1 "
+                       ">> 32, ?2, ?1, ?3)"
+                       " AND NOT EXISTS (SELECT 1 FROM seen WHERE (shelf, message_id, inbox) = (?1 "
+                       ">> 32, ?2, ?1)"
+                       "  AND notified AND received >= ?4 - ?5)",
+                       inbox, message_id, message) > 0;
 }
 
 static char *
-find_sweep_end (RelayStore *self, const char *start)
+find_sweep_end (RelayStore *self, gint64 shelf, const char *start)
 {
   g_autoptr (RelayRows) rows = relay_db_query (
-      self, "SELECT message_id FROM seen WHERE message_id > ? ORDER BY 1 LIMIT 1 OFFSET ?",
-      DB_VALUES (DB_TEXT (start), DB_INT (SWEEP_ROWS)));
+      self,
+      "SELECT message_id FROM seen WHERE shelf = ? AND message_id > ? ORDER BY 1 LIMIT 1 OFFSET ?",
+      DB_VALUES (DB_INT (shelf), DB_TEXT (start), DB_INT (SWEEP_ROWS)));
 
   return relay_db_next (self, rows) ? g_strdup (relay_db_text (rows, 0)) : NULL;
 }
 
 char *
-relay_dedup_sweep (RelayStore *self, const char *start, gint64 received_before)
+relay_dedup_sweep (RelayStore *self, gint64 shelf, const char *start, gint64 received_before)
 {
-  char *end = find_sweep_end (self, start);
+  char *end = find_sweep_end (self, shelf, start);
 
   /* A blob sorts after every text. */
-  relay_db_run (self,
-                "DELETE FROM seen WHERE message_id >= ? AND message_id < ifnull (?, x'')"
-                " AND (received < ? OR +inbox IN (SELECT id FROM inbox WHERE app = ''))",
-                DB_VALUES (DB_TEXT (start), DB_TEXT (end), DB_INT (received_before)));
+  relay_db_run (
+      self,
+      "DELETE FROM seen WHERE shelf = ? AND message_id >= ? AND message_id < ifnull (?, x'')"
+      " AND (received < ? OR +inbox IN (SELECT id FROM inbox WHERE app = ''))",
+      DB_VALUES (DB_INT (shelf), DB_TEXT (start), DB_TEXT (end), DB_INT (received_before)));
   return end;
 }

@@ -17,6 +17,9 @@
 #define SHRINK_WORK ((gint64) 2 * 1024 * 1024)
 #define MAX_SHRINK_PAGES 64
 
+/* The sweep empties and removes an inbox without an app. */
+#define DISOWN_INBOXES "UPDATE inbox SET app = '', url = '', project = '', user_id = id"
+
 typedef enum {
   STAGE_IDLE,
   STAGE_ENTRIES,
@@ -27,10 +30,10 @@ typedef enum {
 struct RelayMaintenance {
   Stage stage;
   gint64 last_inbox; /* that STAGE_ENTRIES has finished */
-  char *message_id;  /* (owned): where STAGE_MESSAGE_IDS goes on */
+  gint64 shelf;      /* where STAGE_MESSAGE_IDS goes on */
+  char *message_id;  /* (owned) (nullable): and where on that shelf */
   gint64 now;        /* 0 when nothing is to expire */
   gboolean erasing;
-  guint64 failed_at; /* the store's `commits` after the last failure, or 0 */
 };
 
 RelayMaintenance *
@@ -51,8 +54,8 @@ restart_sweep (RelayMaintenance *maintenance)
 {
   maintenance->stage = STAGE_ENTRIES;
   maintenance->last_inbox = 0;
-  g_free (maintenance->message_id);
-  maintenance->message_id = g_strdup ("");
+  maintenance->shelf = 0;
+  g_clear_pointer (&maintenance->message_id, g_free);
 }
 
 void
@@ -66,7 +69,6 @@ void
 relay_store_start_expiry (RelayStore *self, gint64 now)
 {
   self->maintenance->now = now;
-  self->maintenance->failed_at = 0;
   restart_sweep (self->maintenance);
 }
 
@@ -79,10 +81,7 @@ relay_store_is_erasing (RelayStore *self)
 gboolean
 relay_store_needs_maintenance (RelayStore *self)
 {
-  const RelayMaintenance *maintenance = self->maintenance;
-
-  return (maintenance->stage != STAGE_IDLE || self->shrink_due) &&
-         (maintenance->failed_at == 0 || maintenance->failed_at != self->commits);
+  return self->maintenance->stage != STAGE_IDLE || self->shrink_due;
 }
 
 /* This and the next return whether their stage is finished. */
@@ -112,19 +111,17 @@ static gboolean
 sweep_message_ids (RelayStore *self)
 {
   RelayMaintenance *maintenance = self->maintenance;
-  g_autofree char *start = maintenance->message_id;
+  g_autofree char *start = g_steal_pointer (&maintenance->message_id);
+  gint64 inbox = relay_db_integer (
+      self, "SELECT id FROM inbox WHERE id >= ? << 32 AND (app = '' OR ?) ORDER BY id",
+      DB_VALUES (DB_INT (maintenance->shelf), DB_INT (maintenance->now != 0)));
 
-  maintenance->message_id = relay_dedup_sweep (self, start, maintenance->now - RELAY_REPEAT_TIME);
-  return maintenance->message_id == NULL;
-}
-
-static void
-sweep_inboxes (RelayStore *self)
-{
-  relay_db_run (self,
-                "DELETE FROM inbox WHERE pending = 0 AND (app = '' OR last_received < ?"
-                " AND id NOT IN (SELECT inbox FROM app UNION SELECT inbox FROM notice))",
-                DB_VALUES (DB_INT (self->maintenance->now - RELAY_REPEAT_TIME)));
+  if (inbox == 0)
+    return TRUE;
+  maintenance->message_id = relay_dedup_sweep (self, inbox >> 32, start != NULL ? start : "",
+                                               maintenance->now - RELAY_REPEAT_TIME);
+  maintenance->shelf = (inbox >> 32) + (maintenance->message_id == NULL);
+  return FALSE;
 }
 
 /* The log has the erased pages as they were. The cache has pages with stale copies of rows, which
@@ -155,12 +152,17 @@ sweep (RelayStore *self, GError **error)
 
   relay_store_begin_unflushed (self);
   relay_store_allow_reserve (self);
-  if (maintenance->stage == STAGE_ENTRIES && sweep_entries (self))
+  if (maintenance->stage == STAGE_ENTRIES && sweep_entries (self)) {
+    relay_db_run (self,
+                  DISOWN_INBOXES " WHERE pending = 0 AND last_received < ? AND id NOT IN (SELECT "
+                                 "inbox FROM app UNION SELECT inbox FROM notice)",
+                  DB_VALUES (DB_INT (maintenance->now - RELAY_REPEAT_TIME)));
     maintenance->stage = STAGE_MESSAGE_IDS;
+  }
   if (maintenance->stage == STAGE_MESSAGE_IDS && sweep_message_ids (self))
     maintenance->stage = STAGE_INBOXES;
   if (maintenance->stage == STAGE_INBOXES)
-    sweep_inboxes (self);
+    relay_db_run (self, "DELETE FROM inbox WHERE app = '' AND pending = 0", NULL);
 
   if (relay_store_commit (self, error) &&
       (maintenance->stage != STAGE_INBOXES || finish_sweep (self, error)))
@@ -188,14 +190,9 @@ shrink (RelayStore *self, GError **error)
 gboolean
 relay_store_maintain (RelayStore *self, GError **error)
 {
-  gboolean worked = TRUE;
-
   if (self->maintenance->stage != STAGE_IDLE)
-    worked = sweep (self, error);
-  else if (self->shrink_due)
-    worked = shrink (self, error);
-  self->maintenance->failed_at = worked ? 0 : self->commits;
-  return worked;
+    return sweep (self, error);
+  return !self->shrink_due || shrink (self, error);
 }
 
 void
@@ -236,8 +233,7 @@ remove_ids (RelayStore *self, const gint64 *inboxes, guint n_inboxes, const guin
   for (gsize first = 0, end; first < count; first = end) {
     end = find_run_end (ids, first, count);
     for (guint i = 0; i < n_inboxes; i++) {
-      if (!relay_entries_remove_range (self, inboxes[i], (gint64) MIN (ids[first], G_MAXINT64),
-                                       (gint64) MIN (ids[end - 1], G_MAXINT64), &budget))
+      if (!relay_entries_remove_range (self, inboxes[i], ids[first], ids[end - 1], &budget))
         return first;
     }
   }
@@ -309,8 +305,7 @@ void
 relay_store_erase_app (RelayStore *self, const char *app)
 {
   static const char *const statements[] = {
-      /* An inbox without an app is emptied and removed in relay_store_maintain(). */
-      "UPDATE inbox SET app = '', url = '', project = '', user_id = id WHERE app = ?",
+      (DISOWN_INBOXES " WHERE app = ?"),
       "DELETE FROM subscription WHERE app = ?",
       "DELETE FROM leftover WHERE app = ?",
       "DELETE FROM app WHERE name = ?",

@@ -5,8 +5,9 @@
 
 #define RELAY_STORE_FILE "relay.db"
 
-/* Creates or migrates the database in `folder`; NULL keeps it in memory. A damaged one is set aside
- * and replaced. One from a newer release, or whose migration fails, is refused untouched. */
+/* Creates or migrates the database in `folder`; NULL keeps it in memory. A damaged one is set
+ * aside, and replaced by what can be read of it. One from a newer release, or whose migration
+ * fails, is refused untouched. */
 RelayStore *relay_store_open (const char *folder, GError **error);
 void relay_store_free (RelayStore *self);
 

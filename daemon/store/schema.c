@@ -140,10 +140,38 @@ static const char format_2_targets[] =
     "CREATE TABLE subscriber (app TEXT NOT NULL REFERENCES app ON DELETE CASCADE, target TEXT,"
     "  topic TEXT, state INTEGER NOT NULL, PRIMARY KEY (app, target, topic)) WITHOUT ROWID;";
 
+static const char format_3[] =
+    /* The client id under which it last received; empty until then. */
+    "ALTER TABLE inbox ADD client_id TEXT NOT NULL DEFAULT '';"
+    /* The last minute's SUBSCRIBEs. `user` is a digest of the project and user. */
+    "CREATE TABLE subscribe_time (user TEXT NOT NULL, sent INTEGER NOT NULL);"
+    /* The app's name, for when it is uninstalled. */
+    "ALTER TABLE notification_setting ADD name TEXT NOT NULL DEFAULT '';"
+
+    /* `shelf` is the upper half of the inbox's id; see inbox-table.c. */
+    "ALTER TABLE seen RENAME TO seen_2;"
+    "CREATE TABLE seen (shelf INTEGER, message_id TEXT, inbox INTEGER, topic TEXT,"
+    "  received INTEGER NOT NULL, notified INTEGER NOT NULL,"
+    "  PRIMARY KEY (shelf, message_id, inbox, topic)) WITHOUT ROWID;"
+    "INSERT INTO seen SELECT 0, * FROM seen_2;"
+    "DROP TABLE seen_2;"
+
+    /* How many entries have a shared message. An index of them would spread each app's over as
+     * many pages as it has entries. */
+    "CREATE TABLE shared_use (id INTEGER PRIMARY KEY, entries INTEGER NOT NULL);"
+    "INSERT INTO shared_use"
+    "  SELECT payload, count (*) FROM entry WHERE typeof (payload) = 'integer' GROUP BY 1;"
+    "DROP INDEX entry_by_shared;"
+    "DROP VIEW unused_shared;"
+    "CREATE VIEW unused_shared AS SELECT id FROM shared WHERE"
+    "  NOT EXISTS (SELECT 1 FROM shared_use WHERE id = shared.id) AND NOT EXISTS"
+    "  (SELECT 1 FROM notice WHERE typeof (payload) = 'integer' AND payload = +shared.id);";
+
 /* Each step's parts, in order and ended by NULL. */
 static const char *const *const steps[] = {
     (const char *const[]){format_1, NULL},
     (const char *const[]){format_2, format_2_notifications, format_2_targets, NULL},
+    (const char *const[]){format_3, NULL},
 };
 
 gint64
@@ -153,9 +181,9 @@ relay_schema_get_version (void)
 }
 
 void
-relay_schema_migrate (RelayStore *self, gint64 from_version)
+relay_schema_migrate (RelayStore *self, gint64 from_version, gint64 to_version)
 {
-  for (gint64 version = from_version; version < relay_schema_get_version (); version++) {
+  for (gint64 version = from_version; version < to_version; version++) {
     g_autofree char *mark =
         g_strdup_printf ("PRAGMA user_version = %" G_GINT64_FORMAT, version + 1);
 

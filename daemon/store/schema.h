@@ -7,4 +7,4 @@
 gint64 relay_schema_get_version (void);
 
 /* Inside a transaction. An empty database has version 0. */
-void relay_schema_migrate (RelayStore *self, gint64 from_version);
+void relay_schema_migrate (RelayStore *self, gint64 from_version, gint64 to_version);

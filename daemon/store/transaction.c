@@ -175,7 +175,6 @@ relay_store_commit (RelayStore *self, GError **error)
 
   self->may_use_reserve = FALSE;
   relay_vfs_allow_reserve (self->vfs, FALSE);
-  self->commits++;
   return committed;
 }
 

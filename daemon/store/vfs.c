@@ -3,6 +3,8 @@
 
 #include "store/vfs.h"
 
+#include "util/log.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
@@ -35,6 +37,8 @@ struct RelayVfs {
   Wrapper database;
   Wrapper log;
   char *reserve; /* (owned): its path; NULL in memory */
+  gboolean cleans_pages;
+  gboolean reserve_wanted;
   gboolean reserve_allowed;
   gboolean reserve_used;
   gboolean log_dirty;
@@ -63,9 +67,19 @@ relay_vfs_fill_reserve (RelayVfs *self)
 
   if (fd < 0)
     return;
-  while (size < RESERVE_SIZE && posix_fallocate (fd, size, RESERVE_STEP) == 0)
+  if (!self->reserve_wanted && size > 0 && ftruncate (fd, 0) != 0)
+    relay_debug ("reserve-failed", NULL, "Could not empty the reserve: %s", g_strerror (errno));
+  while (self->reserve_wanted && size < RESERVE_SIZE &&
+         posix_fallocate (fd, size, RESERVE_STEP) == 0)
     size += RESERVE_STEP;
   g_close (fd, NULL);
+}
+
+void
+relay_vfs_want_reserve (RelayVfs *self)
+{
+  self->reserve_wanted = TRUE;
+  relay_vfs_fill_reserve (self);
 }
 
 static gboolean
@@ -137,7 +151,7 @@ write_database (sqlite3_file *file, const void *data, int size, sqlite3_int64 of
   g_autofree guint8 *clean = NULL;
   int start, end;
 
-  if (find_gap (data, size, offset, &start, &end)) {
+  if (get_wrapper (file)->vfs->cleans_pages && find_gap (data, size, offset, &start, &end)) {
     clean = g_memdup2 (data, (gsize) size);
     memset (clean + start, 0, (gsize) (end - start));
   }
@@ -219,6 +233,12 @@ const char *
 relay_vfs_get_name (RelayVfs *self)
 {
   return self->name;
+}
+
+void
+relay_vfs_clean_pages (RelayVfs *self)
+{
+  self->cleans_pages = TRUE;
 }
 
 void

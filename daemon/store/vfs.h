@@ -15,9 +15,13 @@ void relay_vfs_free (RelayVfs *self);
 /* For sqlite3_open_v2(). */
 const char *relay_vfs_get_name (RelayVfs *self);
 
+/* From now on, zeroes the unused space of each page that is written to the database file. */
+void relay_vfs_clean_pages (RelayVfs *self);
+
 /* The reserve is a file that only takes room, and gives it up so that deleting works on a full
- * disk. Filling it takes as much of its size as the disk has. */
+ * disk. Filling it takes as much of its size as the disk has, but nothing until it is wanted. */
 gboolean relay_vfs_has_reserve (RelayVfs *self);
+void relay_vfs_want_reserve (RelayVfs *self);
 void relay_vfs_fill_reserve (RelayVfs *self);
 /* Whether the log may take room from the reserve. The database file always may. */
 void relay_vfs_allow_reserve (RelayVfs *self, gboolean allowed);

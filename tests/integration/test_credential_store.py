@@ -1,5 +1,6 @@
 """Where credentials are kept: a real gnome-keyring, or private files."""
 
+import shutil
 import signal
 import stat
 from pathlib import Path
@@ -10,6 +11,7 @@ from support import keyring as secret_service
 from support.app import fails
 from support.bus import BUS, vardict
 from support.keyring import Keyring
+from support.prompting_service import PromptingService
 from support.waiting import until
 
 INTROSPECTABLE = "org.freedesktop.DBus.Introspectable"
@@ -182,7 +184,8 @@ def test_a_sign_in_while_locked_and_a_stop_keep_the_old_one(keyring, daemon, app
 
     keyring.unlock()
     daemon.start()
-    assert app.wait_for_state("connected")["credential-store"] == store
+    app.wait_for_state("connected")
+    until(lambda: keyring.secrets() == [account["session"]])
 
 
 def test_a_keyring_without_a_password_alters_nothing(desktop, stopped_daemon):
@@ -316,7 +319,8 @@ def test_a_change_of_setting_loses_nothing(desktop, keyring, stopped_daemon, bro
     old = sign_in(app, broker)
     stopped_daemon.configure(credential_store=after)
     stopped_daemon.restart()
-    assert app.wait_for_state("connected")["credential-store"] == before
+    app.wait_for_state("connected")
+    until(lambda: store_of(app) == "keyring")
 
     sign_in(app, broker)
     assert store_of(app) == after
@@ -329,7 +333,7 @@ def test_the_setting_counts_from_the_next_sign_in(keyring, daemon, app, broker):
         daemon.configure(credential_store=store)
         sign_in(app, broker)
         assert store_of(app) == store
-    assert keyring.items() == []
+    until(lambda: keyring.items() == [])
 
 
 def test_another_state_folder_keeps_its_items(desktop, keyring, daemon, app, broker):
@@ -338,3 +342,141 @@ def test_another_state_folder_keeps_its_items(desktop, keyring, daemon, app, bro
     daemon.start(env={"XDG_STATE_HOME": str(desktop.folder("other"))})
     theirs = sign_in(app, broker)
     assert keyring.secrets() == sorted([ours, theirs])
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_file_moves_to_a_keyring_that_comes(desktop, daemon, app, broker, restart):
+    secret = sign_in(app, broker)
+    if restart:
+        daemon.restart()
+    keyring = Keyring(desktop).start()
+    until(lambda: store_of(app) == "keyring")
+    assert (keyring.secrets(), files_holding(desktop, secret)) == ([secret], [])
+    assert keyring.read(keyring.items()[0], "Label") == f"Push Relay: {app.id}"
+    app.sign_out()
+    assert keyring.items() == []
+
+
+def test_moving_and_mending_wait_for_an_unlock(keyring, prompts, daemon, app, broker):
+    account, mail = broker.account("alice"), daemon.app("org.example.Mail")
+    daemon.configure(credential_store="file")
+    moving = sign_in(mail, broker)
+    daemon.configure()
+    keyring.lock()
+    daemon.restart()
+    assert mail.wait_for_state("connected")["credential-store"] == "file"
+    keyring.unlock()
+    until(lambda: store_of(mail) == "keyring")
+
+    before = keyring.items()
+    app.sign_in(**account)
+    keyring.delete(*set(keyring.items()) - set(before))
+    keyring.lock()
+    app.sign_in(**account)
+    keyring.unlock()
+    until(lambda: keyring.secrets() == sorted([moving, account["session"]]))
+    assert prompts == []
+
+
+def test_the_same_sign_in_mends_a_deleted_file(desktop, app, broker):
+    account = broker.account("alice")
+    app.sign_in(**account)
+    [path] = files_holding(desktop, account["session"])
+    path.unlink()
+    app.sign_in(**account)
+    assert path.read_text() == account["session"]
+
+
+@pytest.mark.parametrize("user", ["alice", "bob"])
+def test_after_the_keyring_it_never_goes_to_a_file(desktop, keyring, daemon, app, broker, user):
+    sign_in(app, broker)
+    keyring.stop()
+    daemon.restart()
+    for _ in range(2):
+        account = broker.account(user)
+        assert app.sign_in(**account)["credential-store"] == "memory"
+        assert files_holding(desktop, account["session"]) == []
+    assert daemon.app("org.example.Mail").sign_in(**account)["credential-store"] == "file"
+    keyring.start()
+    until(lambda: keyring.secrets() == [account["session"]] * 2)
+
+
+def test_a_mistyped_setting_writes_no_file(desktop, stopped_daemon, broker):
+    stopped_daemon.configure(credential_store="keyrng")
+    app = stopped_daemon.start().app()
+    secret = sign_in(app, broker)
+    assert (store_of(app), files_holding(desktop, secret)) == ("memory", [])
+    keyring = Keyring(desktop).start()
+    until(lambda: keyring.secrets() == [secret])
+
+
+def test_an_empty_item_is_not_found(keyring, daemon, app, broker):
+    sign_in(app, broker)
+    daemon.stop()
+    keyring.store_plain(keyring.items()[0], "")
+    daemon.start()
+    status = app.wait_for_state("needs-credential")
+    assert (status["credential-store"], "gone" in status["reason"]) == ("none", True)
+    assert broker.count("connect") == 1
+
+
+def test_not_found_holds_until_another_service_comes(desktop, keyring, daemon, app, broker):
+    sign_in(app, broker)
+    keyring.stop()
+    other = PromptingService(desktop)
+    daemon.restart()
+    until(lambda: store_of(app) == "none")
+    other.bus.close()
+    until(lambda: not desktop.bus.has_owner(secret_service.NAME))
+    keyring.start()
+    app.wait_for_state("connected")
+
+
+def test_a_start_without_the_database_erases_nothing(keyring, daemon, app, broker, tmp_path):
+    mail = daemon.app("org.example.Mail")
+    sign_in(app, broker)
+    daemon.configure(credential_store="file")
+    sign_in(mail, broker)
+    daemon.stop()
+    shutil.move(daemon.state / "relay.db", tmp_path)
+    daemon.start()
+    daemon.restart()
+    daemon.stop()
+    shutil.move(tmp_path / "relay.db", daemon.state / "relay.db")
+    daemon.start()
+    stores = [each.wait_for_state("connected")["credential-store"] for each in (app, mail)]
+    assert stores == ["keyring", "file"]
+
+
+def test_a_renamed_folder_keeps_its_items_and_client_id(desktop, keyring, daemon, app, broker):
+    sign_in(app, broker)
+    client_id = app.status()["client-id"]
+    daemon.stop()
+    moved = daemon.state.rename(desktop.folder("other") / "push-relay")
+    daemon.start(env={"XDG_STATE_HOME": str(moved.parent)})
+    assert app.wait_for_state("connected")["client-id"] == client_id
+    [item] = keyring.items()
+    until(lambda: keyring.read(item, "Attributes")["state-folder"] == str(moved))
+
+
+def test_a_copied_folder_leaves_the_originals_items(desktop, keyring, daemon, app, broker):
+    secret = sign_in(app, broker)
+    client_id = app.status()["client-id"]
+    daemon.stop()
+    copy = shutil.copytree(daemon.state, desktop.folder("other") / "push-relay")
+    daemon.start(env={"XDG_STATE_HOME": str(copy.parent)})
+    assert app.wait_for_state("needs-credential")["client-id"] != client_id
+    sign_in(app, broker)
+    app.sign_out()
+    assert keyring.secrets() == [secret]
+
+
+def test_the_items_of_a_deleted_folder_become_unclaimed(keyring, daemon, app, broker):
+    sign_in(app, broker)
+    daemon.stop()
+    [listed] = daemon.state.glob("keyring-item-*")
+    shutil.rmtree(daemon.state)
+    daemon.start()
+    sign_in(app, broker)
+    unclaimed = until(lambda: list(daemon.state.glob("unclaimed-*")))
+    assert [path.name for path in unclaimed] == [f"unclaimed-{listed.name}"]

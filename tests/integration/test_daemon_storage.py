@@ -320,6 +320,40 @@ def test_a_damaged_database_is_set_aside_each_time(daemon, broker, join, kind):
     assert all(name.name in daemon.log for name in aside)
 
 
+@pytest.mark.parametrize("damage", ["a sector", "the end"])
+def test_a_damaged_inbox_costs_no_sign_in_and_few_messages(daemon, broker, join, damage):
+    app = join(notify=False, title="Orders")
+    ids = broker.burst(OWN, 300, size=400)
+    broker.wait_acknowledged()
+    daemon.stop()
+    data = bytearray(database(daemon).read_bytes())
+    page = data.index(f'"{ids[150]}"'.encode()) // 4096 * 4096
+    if damage == "a sector":
+        data[page : page + 512] = bytes(512)
+    else:
+        del data[-8192:]
+    database(daemon).write_bytes(data)
+
+    daemon.start()
+    status = app.wait_for_state("connected")
+    assert (status["missed"] > 0, status["subscriptions"][OWN]["title"]) == (True, "Orders")
+    assert 270 < status["pending"] < 300
+    kept = [message.json["messageId"] for message in app.take(status["pending"])]
+    assert kept == [each for each in ids if each in kept]
+
+
+def test_only_a_sign_in_takes_room_for_the_reserve(daemon, app, broker):
+    def measure():
+        return sum(len(data) for data in files(daemon.state).values())
+
+    assert measure() < 1 << 20
+    app.sign_in(**broker.account())
+    assert measure() > 6 << 20
+    app.sign_out()
+    daemon.restart()
+    assert measure() < 1 << 20
+
+
 @pytest.mark.parametrize("loss", ["emptied", "removed"])
 def test_no_id_is_used_again_after_the_database_is_lost(daemon, broker, join, loss):
     app = join()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.keyring import NAME
 from support.prompting_service import PromptingService
 from support.waiting import until
 
@@ -120,3 +121,40 @@ def test_a_service_that_ends_during_its_prompt(desktop, service, restart, join):
     until(lambda: service.prompts)
     service.bus.close()
     assert "keyring" in shop.wait_for_state("needs-credential")["reason"]
+
+
+@pytest.mark.parametrize("collection", ["named", "late"])
+def test_a_file_serves_until_the_default_collection_is_there(desktop, daemon, broker, collection):
+    """gnome-keyring names it too early in an account's first session; oo7-daemon loads it late."""
+    service = PromptingService(desktop, collection)
+    service.locked = False
+    app, account = daemon.app(), broker.account("alice")
+    assert app.sign_in(**account)["credential-store"] == "file"
+    service.add_collection()
+    until(lambda: app.status()["credential-store"] == "keyring")
+    assert service.secrets() == [account["session"]]
+    assert "Unlock" not in service.prompts
+
+
+def test_a_keyring_that_is_loaded_late_and_in_silence_is_read(desktop, service, daemon, join):
+    shop = join()
+    daemon.stop()
+    service.bus.close()
+    until(lambda: not desktop.bus.has_owner(NAME))
+    late = PromptingService(desktop, "late")
+    late.copy_items(service)
+    daemon.start()
+    assert shop.wait_for_state("needs-credential")["credential-store"] == "keyring"
+    late.add_collection()
+    shop.wait_for_state("connected")
+
+
+def test_a_move_that_was_dismissed_keeps_the_file(desktop, daemon, app, broker):
+    app.sign_in(**broker.account("alice"))
+    service = PromptingService(desktop)
+    service.answers["CreateItem"] = "dismiss"
+    until(lambda: service.announce_unlock() or service.prompts)
+    service.answers = {}
+    daemon.app("org.example.Mail").sign_in(**broker.account("bob"))
+    assert app.status()["credential-store"] == "file"
+    assert service.prompts == ["CreateItem"] * 2

@@ -84,6 +84,13 @@ class Keyring:
         found = self.bus.call(SERVICE, "GetSecrets", "aoo", self.items(), self._session())
         return sorted(decode(secret[2]) for secret in found.values())
 
+    def read(self, item, name):
+        target = (NAME, item, "org.freedesktop.DBus.Properties")
+        return self.bus.call(target, "Get", "ss", "org.freedesktop.Secret.Item", name)
+
+    def delete(self, item):
+        self.bus.call((NAME, item, "org.freedesktop.Secret.Item"), "Delete")
+
     def store_plain(self, item, secret):
         """Gives an item its secret as release 0.1 stored it."""
         value = (self._session(), b"", secret.encode(), "text/plain")

@@ -19,7 +19,9 @@ SECRET = "(oayays)"
 class PromptingService:
     """`answers` maps the call that made a prompt to "confirm", "dismiss" or "ignore"."""
 
-    def __init__(self, desktop):
+    def __init__(self, desktop, collection="there"):
+        """Until `add_collection`, one that is "late" has no alias, and one that is "named" has."""
+        self._alias = "/" if collection == "late" else COLLECTION
         self.calls = []
         self.prompts = []
         self.answers = {}
@@ -33,20 +35,31 @@ class PromptingService:
             ROOT,
             "Secret.Service",
             OpenSession=("s v", "v o", lambda *_: (GLib.Variant("s", ""), SESSION)),
-            ReadAlias=("s", "o", lambda _: (COLLECTION,)),
+            ReadAlias=("s", "o", lambda _: (self._alias,)),
             SearchItems=("a{ss}", "ao ao", self._search),
             Unlock=("ao", "ao o", self._unlock),
         )
         collections = {"Collections": GLib.Variant("ao", [COLLECTION])}
         self._export(ROOT, "DBus.Properties", GetAll=("s", "a{sv}", lambda _: (collections,)))
+        if collection == "there":
+            self.add_collection()
+        self.bus.own(NAME)
+
+    def add_collection(self):
+        """No signal tells of it."""
         create = (f"a{{sv}} {SECRET} b", "o o", self._create)
         self._export(COLLECTION, "Secret.Collection", CreateItem=create)
         locked = ("s s", "v", lambda *_: (GLib.Variant("b", self.locked),))
         self._export(f"{ROOT}/aliases/default", "DBus.Properties", Get=locked)
-        self.bus.own(NAME)
+        self._alias = COLLECTION
 
     def secrets(self):
         return sorted(decode(secret) for _, secret in self._items.values())
+
+    def copy_items(self, other):
+        self._items = other._items
+        for path in self._items:
+            self._export_item(path)
 
     def forget_clients(self):
         self._unlocked_items.clear()
@@ -62,6 +75,8 @@ class PromptingService:
             on_callback_thread(self._ignored.pop())
 
     def _search(self, wanted):
+        if self._alias == "/":
+            return [], []
         if self.locked:
             self.prompts.append("SearchItems")
             return [], []
@@ -75,7 +90,8 @@ class PromptingService:
 
         def get_properties(_interface):
             locked = GLib.Variant("b", path not in self._unlocked_items)
-            return ({"Locked": locked, "Modified": GLib.Variant("t", 0)},)
+            attributes = GLib.Variant("a{ss}", self._items[path][0])
+            return ({"Locked": locked, "Modified": GLib.Variant("t", 0), "Attributes": attributes},)
 
         delete = ("", "o", lambda: self._delete(path))
         self._export(path, "Secret.Item", GetSecret=("o", SECRET, get_secret), Delete=delete)

@@ -40,6 +40,10 @@ struct RelaySecretStore {
   void (*expire) (RelaySecretStore *self, gint64 date);
 };
 
+/* The store leaves a file of this name in the state folder before it makes a new database. The next
+ * open() then keeps the secrets of unknown keys until expire(), and removes the file. */
+#define RELAY_NEW_DATABASE_MARKER "database-is-new"
+
 /* The keys of one credential's successive secrets have the same stem, which ends here. */
 #define RELAY_SECRET_KEY_SEPARATOR "_"
 

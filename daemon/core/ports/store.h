@@ -15,6 +15,7 @@ typedef enum {
   RELAY_APP_WAKE_FOR_CREDENTIAL = 1 << 0,
   RELAY_APP_PROVEN = 1 << 2,      /* the broker has accepted a credential of it for this account */
   RELAY_APP_EXPIRY_TOLD = 1 << 3, /* CredentialExpiring was sent for this credential */
+  RELAY_APP_LOGGED_OUT = 1 << 5,  /* its session was refused just after a call of its own */
 } RelayAppFlags;
 
 typedef enum {
@@ -141,7 +142,8 @@ gsize relay_store_acknowledge (RelayStore *self, const char *app, const guint64 
 /* Removes RelayEntry items that were read from `inbox`, all or none. */
 void relay_store_consume (RelayStore *self, gint64 inbox, GPtrArray *entries);
 
-/* Counters. A date only moves forward, and the commit writes each inbox's once. */
+/* Counters. The commit writes each inbox's once. A date only moves forward, unless the stored one
+ * is so far ahead that the clock must have been wrong. */
 
 void relay_store_set_missed (RelayStore *self, gint64 inbox, gint64 date);
 void relay_store_set_last_received (RelayStore *self, gint64 inbox, gint64 date);
@@ -156,7 +158,7 @@ GStrv relay_store_take_apps_with_drops (RelayStore *self);
 
 /* Has relay_store_maintain() remove the entries and message ids that are past their time. */
 void relay_store_start_expiry (RelayStore *self, gint64 now);
-/* Cheap. It may become true with any commit, and is false after a failure until the next one. */
+/* Cheap. It may become true with any commit, and stays true after a failure. */
 gboolean relay_store_needs_maintenance (RelayStore *self);
 /* Does some milliseconds of erasing, expiring or giving space back. */
 gboolean relay_store_maintain (RelayStore *self, GError **error);

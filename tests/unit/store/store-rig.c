@@ -39,11 +39,13 @@ tear_down (Rig *self, gconstpointer on_disk)
   end_transaction (self);
   relay_store_free (self->store);
   if (self->folder != NULL) {
-    g_autofree char *database = g_build_filename (self->folder, RELAY_STORE_FILE, NULL);
-    g_autofree char *reserve = g_build_filename (self->folder, "reserve", NULL);
+    g_autoptr (GDir) files = g_dir_open (self->folder, 0, NULL);
 
-    g_assert_no_errno (g_unlink (database));
-    g_assert_no_errno (g_unlink (reserve));
+    for (const char *name; (name = g_dir_read_name (files)) != NULL;) {
+      g_autofree char *path = g_build_filename (self->folder, name, NULL);
+
+      g_assert_no_errno (g_unlink (path));
+    }
     g_assert_no_errno (g_rmdir (self->folder));
     g_free (self->folder);
   }

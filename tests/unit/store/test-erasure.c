@@ -1,6 +1,7 @@
 /* Signing out leaves no byte of the app, and costs what that app had. */
 #include "core/limits.h"
 #include "store-rig.h"
+#include "store/database.h"
 
 static const char *const words[] = {"butterfly", "marmalade", "chocolate"};
 #define APPS ((gint32) G_N_ELEMENTS (words))
@@ -158,6 +159,32 @@ test_signing_in_while_erasing_starts_afresh (Rig *self, gconstpointer unused)
   assert_whole (self, inbox, "marmalade");
 }
 
+/* Whether a byte in the unused space of a page reaches the database file. */
+static gboolean
+keeps_unused_space (Rig *self)
+{
+  guint8 page[RELAY_PAGE_SIZE] = {13, [5] = 0x0f, [1000] = 1};
+  gint64 end = (gint64) rig_measure_database (self) / RELAY_PAGE_SIZE * RELAY_PAGE_SIZE;
+  sqlite3_file *file = NULL;
+
+  sqlite3_file_control (self->store->db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+  g_assert_cmpint (file->pMethods->xWrite (file, page, sizeof page, end), ==, SQLITE_OK);
+  g_assert_cmpint (file->pMethods->xRead (file, page, sizeof page, end), ==, SQLITE_OK);
+  return page[1000] != 0;
+}
+
+static void
+test_pages_with_reserved_bytes_are_left_alone (Rig *self, gconstpointer unused)
+{
+  rig_reopen (self);
+  g_assert_false (keeps_unused_space (self));
+
+  sqlite3_file_control (self->store->db, "main", SQLITE_FCNTL_RESERVE_BYTES, &(int){8});
+  relay_db_script (self->store, "COMMIT; VACUUM; BEGIN");
+  rig_reopen (self);
+  g_assert_true (keeps_unused_space (self));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -167,5 +194,7 @@ main (int argc, char **argv)
   rig_add_disk_test ("/store/erasure/slices", test_large_inbox_goes_in_slices);
   rig_add_disk_test ("/store/erasure/restart", test_erasing_goes_on_after_a_restart);
   rig_add_test ("/store/erasure/sign-in-again", test_signing_in_while_erasing_starts_afresh);
+  rig_add_disk_test ("/store/erasure/reserved-bytes",
+                     test_pages_with_reserved_bytes_are_left_alone);
   return g_test_run ();
 }

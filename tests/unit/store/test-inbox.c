@@ -145,6 +145,21 @@ test_old_entries_expire (Rig *self, gconstpointer unused)
   assert_drops_told (self, self->shop, TODAY);
 }
 
+static void
+test_a_future_date_counts_as_now (Rig *self, gconstpointer unused)
+{
+  const gint64 future = TODAY + 1000 * G_TIME_SPAN_DAY;
+
+  relay_store_set_missed (self->store, self->shop, future);
+  append (self, self->shop, 1, 1, future);
+  append (self, self->shop, 3, 1, TODAY - RELAY_INBOX_TIME - 1);
+  append (self, self->shop, 1, 1, TODAY);
+  rig_expire (self, TODAY);
+  assert_counts (self, self->shop, 2, 3);
+  assert_drops_told (self, self->shop, TODAY);
+  g_assert_cmpint (relay_store_get_counters (self->store, self->shop).last_received, ==, TODAY);
+}
+
 static gboolean
 note (Rig *self, gint64 inbox, const char *id, const char *topic, gint64 received)
 {
@@ -291,6 +306,7 @@ main (int argc, char **argv)
   rig_add_test ("/store/limit/bytes", test_byte_limit);
   rig_add_test ("/store/limit/reply", test_reply_size);
   rig_add_test ("/store/limit/age", test_old_entries_expire);
+  rig_add_test ("/store/limit/future", test_a_future_date_counts_as_now);
   rig_add_test ("/store/limit/actions", test_actions_are_never_dropped);
   rig_add_test ("/store/read", test_entries_far_apart_are_read_in_order);
   rig_add_test ("/store/acknowledge", test_acknowledge);

@@ -58,9 +58,48 @@ test_small_message_changes_few_pages (Rig *self, gconstpointer unused)
   rig_reopen (self);
 
   before = rig_measure_writes ();
-  deliver_to_all (self, inboxes, number, 250);
-  rig_commit (self);
-  g_assert_cmpuint (rig_measure_writes () - before, <, 256 * RELAY_KIB);
+  for (guint i = 0; i < 8; i++) {
+    deliver_to_all (self, inboxes, number++, 250);
+    rig_commit (self);
+  }
+  /* A page for each app in each of three trees would be 3 MiB. */
+  g_assert_cmpuint ((rig_measure_writes () - before) / 8, <, 512 * RELAY_KIB);
+}
+
+/* Returns how many bytes it wrote. */
+static gsize
+erase (Rig *self, const char *app)
+{
+  gsize before = rig_measure_writes ();
+
+  relay_store_erase_app (self->store, app);
+  rig_maintain (self);
+  return rig_measure_writes () - before;
+}
+
+static void
+test_erasing_one_of_many_apps_changes_few_pages (Rig *self, gconstpointer unused)
+{
+  gint64 inboxes[APPS];
+
+  save_apps (self, inboxes);
+  for (guint number = 0; number < 100; number++)
+    deliver_to_all (self, inboxes, number, 20);
+  rig_reopen (self);
+  g_assert_cmpuint (erase (self, "org.example.App200"), <, rig_measure_database (self) / 3);
+
+  for (guint i = 0; i < APPS; i++) {
+    g_autoptr (GPtrArray) entries =
+        relay_store_read (self->store, inboxes[i], 3 * (guint64) APPS, 999);
+
+    g_assert_cmpuint (entries->len, ==, i == 200 ? 0 : 97);
+    if (entries->len == 0)
+      continue;
+    g_assert_cmpuint (((RelayEntry *) entries->pdata[0])->id, ==, 3 * APPS + i + 1);
+    relay_store_consume (self->store, inboxes[i], entries);
+    rig_commit (self);
+    g_assert_cmpuint (relay_store_get_counters (self->store, inboxes[i]).pending, ==, 3);
+  }
 }
 
 /* Erasing any app empties the log, which has old versions of pages. */
@@ -110,6 +149,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   rig_add_disk_test ("/store/sharing/large", test_large_message_is_written_once);
   rig_add_disk_test ("/store/sharing/small", test_small_message_changes_few_pages);
+  rig_add_disk_test ("/store/sharing/erasing", test_erasing_one_of_many_apps_changes_few_pages);
   rig_add_disk_test ("/store/sharing/lifetime", test_copy_lasts_while_an_entry_has_it);
   rig_add_disk_test ("/store/sharing/unused", test_copy_that_nobody_took_is_not_kept);
   return g_test_run ();
