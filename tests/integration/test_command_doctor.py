@@ -108,6 +108,16 @@ def test_the_keyring_gets_no_tick_for_a_credential_in_a_file(command, desktop, h
     assert ("✓ Keyring" in output, "credential is in a private file" in output) == (False, True)
 
 
+def test_a_credential_that_waits_in_a_file_for_the_keyring(
+    command, desktop, daemon, notifications, join
+):
+    daemon.configure(credential_store="file")
+    join()
+    Keyring(desktop).start().lock()
+    daemon.configure(credential_store="auto")
+    assert "! Keyring: Some sign-ins are still in private files" in succeeds(command("doctor"))
+
+
 def test_an_offline_computer_is_the_one_finding(command, request):
     if not is_in_own_network(request):
         return
@@ -265,6 +275,23 @@ def test_the_desktops_own_switch_for_an_app(command, desktop, join, server, swit
         switch_off(desktop, off)
         output = succeeds(command("doctor", env={"GSETTINGS_BACKEND": "keyfile"}))
         assert re.findall(r"^! (.*): .* off in the desktop", output, re.M) == [off]
+
+
+def test_a_permission_that_the_portals_keep(command, desktop, notifications, join):
+    name, bus = "org.freedesktop.impl.portal.PermissionStore", desktop.connect()
+    interface = f"""<interface name="{name}"><method name="GetPermission">
+      {'<arg type="s" direction="in"/>' * 3}<arg type="as" direction="out"/>
+    </method></interface>"""
+
+    def get(method, arguments, invocation):
+        denied = tuple(arguments) == ("notifications", "notification", "org.example.Chat")
+        invocation.return_value(GLib.Variant("(as)", [["no" if denied else "yes"]]))
+
+    chat, _ = join("Chat"), join("Shop")
+    bus.export("/" + name.replace(".", "/"), interface, get)
+    bus.own(name)
+    output = succeeds(command("doctor"))
+    assert re.findall(r"^! (.*): .* off in the desktop", output, re.M) == [chat.id]
 
 
 def test_an_app_whose_topics_are_all_silenced(command, app, broker, healthy):
