@@ -30,8 +30,8 @@
 
       Tells what became of the last 200 messages, and never what they said. With an `after` of 0
       the reply comes at once. Otherwise the call waits, without end, until there is a later fate.
-      Fates are kept in memory, so start from 0 again when the daemon has restarted. Those of an app
-      are forgotten when it signs out, changes user or its session ends.
+      Fates are kept in memory, but a position stays good across a restart of the daemon. Those of an
+      app are forgotten when it signs out, changes user or its session ends.
 
       A message has one of these fates for each app that it is for:
 

@@ -31,6 +31,8 @@ void
 relay_log_setup (gboolean verbose)
 {
   is_verbose = verbose;
+  /* So that a position of an earlier run lies before all of this one's. */
+  last_position = (guint64) g_get_monotonic_time ();
   g_log_writer_default_set_use_stderr (TRUE);
   g_log_set_writer_func (write_line, NULL, NULL);
 }
