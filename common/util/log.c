@@ -27,6 +27,11 @@ write_line (GLogLevelFlags level, const GLogField *fields, gsize count, gpointer
   return g_log_writer_default (level, fields, count, user_data);
 }
 
+static void
+drop_line (const char *domain, GLogLevelFlags level, const char *text, gpointer user_data)
+{
+}
+
 void
 relay_log_setup (gboolean verbose)
 {
@@ -35,6 +40,9 @@ relay_log_setup (gboolean verbose)
   last_position = (guint64) g_get_monotonic_time ();
   g_log_writer_default_set_use_stderr (TRUE);
   g_log_set_writer_func (write_line, NULL, NULL);
+  /* Taking those lines as far as the writer costs a twentieth of a burst's work. */
+  if (g_getenv ("G_MESSAGES_DEBUG") == NULL)
+    g_log_set_handler ("libsoup", G_LOG_LEVEL_DEBUG, drop_line, NULL);
 }
 
 void

@@ -513,10 +513,13 @@ entry_to_variant (const RelayEntry *entry, Shared *shared)
   if (shared->empty_extra == NULL && !has_extra)
     shared->empty_extra = extra_to_variant (entry, is_text);
 
+  /* It is trusted, so that it is not validated a second time. */
+  gsize length = is_text ? message->payload_length : 0;
+  char *text = g_strndup (bytes, length);
   GVariant *fields[] = {
       g_variant_new_uint64 (entry->id),
       shared->topic,
-      g_variant_new_take_string (g_strndup (bytes, is_text ? message->payload_length : 0)),
+      g_variant_new_from_data (G_VARIANT_TYPE_STRING, text, length + 1, TRUE, g_free, text),
       shared->qos,
       shared->received,
       has_extra ? extra_to_variant (entry, is_text) : shared->empty_extra,
