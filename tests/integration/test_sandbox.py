@@ -210,3 +210,36 @@ def test_a_daemon_that_cannot_see_its_callers_refuses_them(desktop, stopped_daem
     process.wait_until(lambda: desktop.bus.has_owner(NAME), "it took its name")
     with fails("AccessDenied", "Permission denied"):
         stopped_daemon.app().status()
+
+
+# The file system answers FUSE_INIT, and all else with ENOSYS. It belongs to another group, so the
+# kernel refuses the daemon as it does with fuse-overlayfs.
+CALLER_ON_FUSE = f"""
+import ctypes, errno, os, struct, sys, threading
+from gi.repository import Gio
+bus, libc, fuse = Gio.bus_get_sync(2), ctypes.CDLL(None), os.open("/dev/fuse", os.O_RDWR)
+def serve():
+    while request := os.read(fuse, 1 << 20):
+        opcode, number = struct.unpack_from("4xIQ", request)
+        body = struct.pack("II56x", 7, 31) if opcode == 26 else b""
+        error = 0 if body else -errno.ENOSYS
+        os.write(fuse, struct.pack("IiQ", 16 + len(body), error, number) + body)
+options = f"fd={{fuse}},rootmode=40000,user_id=0,group_id=4242".encode()
+if libc.mount(b"toolbox", sys.argv[1].encode(), b"fuse", 0, options) != 0:
+    sys.exit("no FUSE")
+threading.Thread(target=serve, daemon=True).start()
+os.setresgid(4242, 4242, 4242)
+libc.prctl(4, 1)
+os.chroot(sys.argv[1])
+print(bus.call_sync("{NAME}", "{PATH}", "{NAME}", "ListApps", None, None, 0, -1), flush=True)
+os._exit(0)
+"""
+
+
+@pytest.mark.skipif(os.getuid() != 0 or not os.path.exists("/dev/fuse"), reason="mounts FUSE")
+def test_a_toolbox_on_fuse_is_the_user(desktop, apps):
+    root = desktop.folder("toolbox")
+    result = desktop.run("unshare", "--mount", sys.executable, "-c", CALLER_ON_FUSE, root)
+    if "no FUSE" in result.stderr:
+        pytest.skip("this machine does not mount FUSE")
+    assert "org.example.Mail" in result.stdout, result.stderr
