@@ -81,6 +81,24 @@ on_unlock_requested (gpointer user_data)
   secrets->ask_again (secrets);
 }
 
+static gboolean
+on_is_running (const char *name, gpointer user_data)
+{
+  RelayApp *app = g_hash_table_lookup (((Relay *) user_data)->apps, name);
+
+  return app != NULL && relay_app_is_running (app);
+}
+
+static void
+on_sign_out_requested (const char *app, gpointer self)
+{
+  g_autofree char *name = g_strdup (app);
+  g_autoptr (GError) error = NULL;
+
+  if (!relay_sign_out (self, name, &error))
+    relay_message ("sign-out-failed", name, "Cannot sign out %s: %s", name, error->message);
+}
+
 static void
 on_reconciled (gpointer user_data)
 {
@@ -143,7 +161,8 @@ relay_new (const RelayContext *context, const RelayListener *listener, gpointer 
            GError **error)
 {
   static const RelayDesktopListener desktop_listener = {on_status_changed, on_focus_changed,
-                                                        on_entry_added, on_unlock_requested};
+                                                        on_entry_added,    on_unlock_requested,
+                                                        on_is_running,     on_sign_out_requested};
   g_autoptr (Relay) self = g_new0 (Relay, 1);
 
   self->environment = (RelayAppEnvironment){

@@ -185,14 +185,14 @@ class TestChangeOfCredential:
 
 
 class TestChangeOfAccount:
-    def test_subscriptions_follow_and_the_inbox_waits(self, broker, join):
+    def test_the_own_topic_follows_and_the_inbox_waits(self, broker, join):
         broker.add_topics(["news"])
         app = join("Shop", OWN, "news")
         for_alice = broker.push(OWN)
         broker.wait_acknowledged()
 
         assert app.sign_in(**broker.account("bob"))["pending"] == 0
-        until(lambda: broker.filters == {"users/bob": 1, "news": 1})
+        until(lambda: broker.filters == {"users/bob": 1})
         assert [c.user for c in broker.all_connections] == ["bob"]
         assert_receives(broker, app, topic="users/bob")
 

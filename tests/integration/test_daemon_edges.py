@@ -78,12 +78,12 @@ def test_following_the_advice_on_ca_file_leads_to_a_connection(desktop, nginx, d
     assert app.subscribe() == [OWN]
 
 
-def test_settings_count_from_the_next_connection_and_a_bad_file_changes_none(daemon, join, broker):
+def test_settings_count_from_the_next_connection_and_a_bad_one_is_the_default(daemon, join, broker):
     join()
-    for number, keep_alive in enumerate([41, "soon"], start=2):
+    for number, (keep_alive, expected) in enumerate([(41, 41), ("soon", 60)], start=2):
         daemon.configure(keep_alive=keep_alive)
         broker.drop()
-        assert broker.wait_received("connect", number)[-1].keep_alive == 41
+        assert broker.wait_received("connect", number)[-1].keep_alive == expected
     assert daemon.log.count("not “soon”") == 1
 
 
@@ -126,6 +126,7 @@ def test_nor_does_a_rest_call_go_to_it(desktop, nginx, daemon, app, broker):
     app.sign_in(**broker.rest_account() | {"endpoint": endpoint})
     until(lambda: app.status()["target"])
     daemon.configure()
+    nginx.start(served)  # Closes the connection that the daemon has kept.
     with fails("Unreachable", "not trusted"):
         app.call("EndSession")
     assert broker.calls("DELETE") == []

@@ -54,6 +54,8 @@ def test_status_of_a_new_sign_in(app, broker):
         "target": "",
         "target-error": "",
         "keyring-locked": False,
+        "session-id": "",
+        "machine-offline": False,
         "name": "",
         "uninstalled": False,
         "subscriptions": {},

@@ -1,7 +1,5 @@
 """What is a user's stays that user's."""
 
-import hashlib
-
 import pytest
 
 from support.app import NAME, RELAY
@@ -15,6 +13,7 @@ def test_another_user_inherits_the_own_topic_alone(daemon, broker, join, user, p
     broker.add_topics(["clinic"])
     broker.add_topics(["clinic"], project="blog")
     app = join("Shop", OWN, "clinic", title="For Alice", muted=True, opened=True)
+    app.set_muted(True)
     app.sign_in(**broker.account(user, project=project))
     own = f"users/{user}"
     until(lambda: app.subscriptions()[own]["state"] == "active")
@@ -23,7 +22,7 @@ def test_another_user_inherits_the_own_topic_alone(daemon, broker, join, user, p
     for _ in range(2):
         ((topic, options),) = app.subscriptions().items()
         assert (topic, options.get("title"), options["opened"]) == (own, None, True)
-        assert (options["muted"], options["notify"]) == (False, True)
+        assert (options["muted"], options["notify"], app.status()["muted"]) == (False, True, False)
         daemon.kill()
         daemon.start()
 
@@ -49,10 +48,44 @@ def test_another_url_keeps_everything_and_sets_missed(broker, join):
     assert [options["title"] for options in status["subscriptions"].values()] == ["Corner"] * 2
 
 
+def test_an_ended_session_seals_the_inbox_until_its_user_is_back(
+    daemon, broker, join, notifications
+):
+    app = join()
+    broker.push(OWN, title="Results", badge=3)
+    notifications.wait_for_visible("Results")
+    before = app.receive()
+    broker.end_session("alice")
+    broker.drop()
+    app.wait_for_state("needs-credential")
+    notifications.wait_for_visible()
+
+    broker.stop()
+    daemon.restart()
+    status = app.status()
+    assert (app.inbox(), status["pending"], status["badge"]) == ([], 0, 0)
+    assert list(status["subscriptions"]) == [OWN]
+
+    broker.start()
+    call = app.begin_receive()
+    app.sign_in(**broker.account())
+    assert call.result() == before
+
+
+def test_a_refused_jwt_seals_nothing(broker, join, notifications):
+    app = join()
+    broker.push(OWN, title="Results", badge=3)
+    notifications.wait_for_visible("Results")
+    app.sign_in(**broker.account(jwt=broker.wrong_jwt("alice")))
+    assert app.wait_for_state("needs-credential")["badge"] == 3
+    assert len(app.inbox()) == 1
+
+
 def test_the_status_tells_sessions_apart(broker, app):
     secret = broker.session("alice")
     first = app.sign_in(**broker.account(session=secret))["session-id"]
-    assert len(first) == hashlib.sha256().digest_size * 2
+    assert first
+    assert first not in secret
     assert app.sign_in(**broker.account(session=secret))["session-id"] == first
     assert app.sign_in(**broker.account())["session-id"] != first
 

@@ -22,6 +22,11 @@
 #define BLIND_RENEWAL (10 * G_TIME_SPAN_MINUTE)
 /* How long an app has to renew a refused credential before the person is asked. */
 #define GRACE_PERIOD (15 * G_TIME_SPAN_SECOND)
+/* A session that is refused this soon after the app's last call was ended by a logout in the app.
+ */
+#define LOGOUT_TIME G_TIME_SPAN_MINUTE
+/* A disk that is nearly full takes some writes and not others. That is one spell, and one alert. */
+#define DISK_ALERT_TIME (10 * G_TIME_SPAN_SECOND)
 /* Appwrite replays for this long, and a standard broker is asked to keep the session as long. */
 #define REPLAY_TIME (7 * G_TIME_SPAN_DAY)
 #define LAST_CONNECTED_INTERVAL G_TIME_SPAN_HOUR
@@ -68,10 +73,12 @@ struct RelayApp {
   guint wake_causes;
   gint64 next_wake;
   gboolean woken_for_refusal;
-  gboolean expiry_unheard; /* it was announced while the app had no caller */
+  gboolean session_had_ended; /* at the last reconcile */
+  gboolean expiry_unheard;    /* it was announced while the app had no caller */
   gint64 next_expiry_signal;
   gint64 expiry_signal_spacing;
-  gint64 alert_at; /* 0 while the person is not needed */
+  gint64 alert_at;        /* 0 while the person is not needed */
+  gint64 disk_alert_ends; /* RELAY_NEVER while messages cannot be stored */
 
   gboolean is_newly_readable;
   guint batch_news;      /* what the open batch has done for it */
@@ -271,6 +278,9 @@ relay_app_get_status (const RelayApp *self, RelayStatus *status)
       .counters = get_counters (self),
       .subscriptions = relay_subscriptions_list (self->subscriptions),
   };
+  /* The clock was wrong when a date in the future was stored. */
+  status->counters.missed = MIN (status->counters.missed, relay_date (context));
+  status->counters.last_received = MIN (status->counters.last_received, relay_date (context));
   context->desktop->read_status (context->desktop, self->name, &status->desktop);
 }
 
@@ -306,7 +316,7 @@ announce (RelayApp *self)
   self->status_changed = FALSE;
 }
 
-/* Starting the app, and asking for a new credential: first the app, then the person */
+/* Asking for help: first the app, then the person */
 
 static void
 reconcile_wake (RelayApp *self)
@@ -381,12 +391,32 @@ announce_expiry (RelayApp *self)
   self->expiry_unheard = !has_callers;
 }
 
+/* Whether the person has logged out in the app, and so needs no reminder to sign in. */
+static gboolean
+reconcile_logout (RelayApp *self)
+{
+  gboolean has_ended = relay_credential_is_ended_session (self->member->credential);
+  gint64 quiet_time = relay_date (self->context) - self->last_call;
+  guint flags = self->record.flags;
+
+  if (has_ended && !self->session_had_ended &&
+      (ABS (quiet_time) <= LOGOUT_TIME || relay_inbox_calls_are_waiting (self->inbox_calls)))
+    flags |= RELAY_APP_LOGGED_OUT;
+  else if (relay_credential_is (self->member->credential, RELAY_AUTH_ACCEPTED))
+    flags &= ~(guint) RELAY_APP_LOGGED_OUT;
+  if (flags != self->record.flags)
+    set_flags (self, flags, NULL);
+  self->session_had_ended = has_ended;
+  return (flags & RELAY_APP_LOGGED_OUT) != 0;
+}
+
 static void
 reconcile_credential (RelayApp *self)
 {
   RelaySchedule *schedule = self->member->account->schedule;
   RelayDesktop *desktop = self->context->desktop;
   gboolean is_locked = secret_is (self, RELAY_SECRET_LOCKED);
+  gboolean is_logged_out = reconcile_logout (self);
   gboolean needs_credential = explain_credential (self) != NULL;
   gboolean has_stopped = needs_credential && !relay_subscriptions_are_empty (self->subscriptions) &&
                          !(self->member->proven && relay_account_can_connect (self->account));
@@ -404,8 +434,11 @@ reconcile_credential (RelayApp *self)
     wake_for_credential (self);
   }
 
+  if (is_logged_out)
+    desktop->set_alert (desktop, self->name, RELAY_ALERT_SIGN_IN, FALSE);
   /* An app that runs can deal with a refusal itself. */
-  if (!has_stopped || is_locked || relay_inbox_calls_are_waiting (self->inbox_calls) ||
+  if (!has_stopped || is_locked || is_logged_out ||
+      relay_inbox_calls_are_waiting (self->inbox_calls) ||
       desktop->is_focused (desktop, self->name)) {
     self->alert_at = 0;
     return;
@@ -415,6 +448,22 @@ reconcile_credential (RelayApp *self)
   relay_schedule_wake_at (schedule, self->alert_at);
   if (self->alert_at <= schedule->now)
     desktop->set_alert (desktop, self->name, RELAY_ALERT_SIGN_IN, TRUE);
+}
+
+static void
+reconcile_disk_alert (RelayApp *self)
+{
+  RelaySchedule *schedule = self->member->account->schedule;
+  RelayDesktop *desktop = self->context->desktop;
+
+  if (relay_account_get_storage_failure (self->account) != NULL &&
+      relay_member_is_active (self->member))
+    self->disk_alert_ends = RELAY_NEVER;
+  else
+    self->disk_alert_ends = MIN (self->disk_alert_ends, schedule->now + DISK_ALERT_TIME);
+  relay_schedule_wake_at (schedule, self->disk_alert_ends);
+  desktop->set_alert (desktop, self->name, RELAY_ALERT_DISK_FULL,
+                      self->disk_alert_ends > schedule->now);
 }
 
 /* EndSession */
@@ -518,7 +567,7 @@ on_drop_proof (gpointer user_data)
   RelayApp *self = user_data;
 
   relay_message ("session-ended", self->name, "The session of %s has ended", self->name);
-  /*SESSION_ENDED*/
+  self->context->desktop->session_ended (self->context->desktop, self->name);
   set_flags (self, self->record.flags & ~(guint) RELAY_APP_PROVEN, NULL);
   relay_log_forget_fates (self->name);
   relay_subscriptions_note_answer (self->subscriptions, NULL);
@@ -611,7 +660,7 @@ track_absence (RelayApp *self)
   gint64 date = self->member->account->schedule->date;
   gboolean has_missed;
 
-  if (date - self->last_connected < LAST_CONNECTED_INTERVAL || !self->member->proven ||
+  if (ABS (date - self->last_connected) < LAST_CONNECTED_INTERVAL || !self->member->proven ||
       !relay_member_is_active (self->member) || !relay_account_is_connected (self->account))
     return;
 
@@ -651,6 +700,7 @@ on_reconcile (gpointer user_data)
   if (!is_orphaned) {
     reconcile_credential (self);
     reconcile_wake (self);
+    reconcile_disk_alert (self);
   }
   announce (self);
   if (is_orphaned)
@@ -883,7 +933,7 @@ carry_over (Change *change)
   if (from == to)
     change->record.flags |= old->record.flags & RELAY_APP_PROVEN;
   if (change->same_credential) {
-    change->record.flags |= old->record.flags & RELAY_APP_EXPIRY_TOLD;
+    change->record.flags |= old->record.flags & (RELAY_APP_EXPIRY_TOLD | RELAY_APP_LOGGED_OUT);
     change->record.credential_key = old->record.credential_key;
     change->record.signed_in = old->record.signed_in;
   }
@@ -979,7 +1029,11 @@ apply_change (RelayApp *self, const Change *change, gint64 inbox)
     relay_account_hurry (self->account);
   if (credential->state == RELAY_AUTH_REFUSED)
     relay_credential_invalidate (credential);
-  self->context->desktop->signed_in (self->context->desktop, self->name, moves);
+  self->session_had_ended = FALSE;
+  self->context->desktop->signed_in (self->context->desktop, self->name,
+                                     change->user_change.is_other_user ? RELAY_OTHER_USER
+                                     : moves                           ? RELAY_OTHER_URL
+                                                                       : RELAY_SAME_ACCOUNT);
   if (change->user_change.is_other_user) {
     relay_log_forget_fates (self->name);
     self->wake_causes = 0;

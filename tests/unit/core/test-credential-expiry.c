@@ -137,6 +137,111 @@ test_locked_keyring_has_its_own_alert (void)
   g_assert_cmpuint (rig_count (rig, "lower-keyring", SHOP), ==, 1);
 }
 
+static void
+test_unheard_expiry_is_announced_at_the_next_call (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  RelaySignInOptions options = {.wake_for_credential = TRUE};
+
+  g_assert_true (rig_sign_in (rig, SHOP, issue (rig, MINUTES (15)), &options, NULL));
+  relay_note_call (rig->relay, SHOP, ":1.1", FALSE);
+  relay_caller_left (rig->relay, ":1.1");
+  fake_clock_advance (rig->clock, MINUTES (14) + SECONDS (10));
+  g_assert_cmpuint (rig_count (rig, "expiring", SHOP), ==, 1);
+
+  for (guint i = 0; i < 2; i++) {
+    relay_note_call (rig->relay, SHOP, ":1.2", TRUE);
+    fake_clock_advance (rig->clock, SECONDS (15));
+    g_assert_cmpuint (rig_count (rig, "expiring", SHOP), ==, 2);
+  }
+  g_assert_cmpuint (rig_count (rig, "wake", SHOP), ==, 1);
+}
+
+/* Returns whether the person is asked, then or after a restart. */
+static gboolean
+is_asked_after (gint64 quiet_time, gboolean only_asks, gint64 lifetime)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  Ticket *ticket = issue (rig, lifetime);
+
+  join (rig, SHOP, ticket, 0);
+  relay_note_call (rig->relay, SHOP, ":1.1", only_asks);
+  relay_caller_left (rig->relay, ":1.1");
+  fake_clock_advance (rig->clock, quiet_time);
+  model_revoke (&rig->model, ticket);
+  fake_clock_advance (rig->clock, G_TIME_SPAN_HOUR);
+  rig_restart (rig);
+  fake_clock_advance (rig->clock, G_TIME_SPAN_HOUR);
+  assert_state (rig, SHOP, RELAY_STATE_NEEDS_CREDENTIAL, "");
+  return rig_count (rig, "raise", SHOP) > 0;
+}
+
+static void
+test_person_is_not_asked_after_a_logout (void)
+{
+  g_assert_false (is_asked_after (SECONDS (50), FALSE, RELAY_NEVER));
+  g_assert_true (is_asked_after (SECONDS (70), FALSE, RELAY_NEVER));
+  g_assert_true (is_asked_after (SECONDS (50), TRUE, RELAY_NEVER));
+  g_assert_true (is_asked_after (SECONDS (50), FALSE, MINUTES (15)));
+}
+
+static void
+test_logout_counts_for_its_session_alone (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  g_auto (Call) call = {rig, SHOP};
+  Ticket *first = issue (rig, RELAY_NEVER);
+  Ticket *second = issue (rig, RELAY_NEVER);
+
+  join (rig, SHOP, first, 0);
+  call_receive (&call, &(RelayReadOptions){.timeout = G_TIME_SPAN_DAY, .limit = 1});
+  fake_clock_advance (rig->clock, G_TIME_SPAN_HOUR);
+  model_revoke (&rig->model, first);
+  fake_clock_advance (rig->clock, SECONDS (10));
+  relay_caller_left (rig->relay, SHOP);
+  fake_clock_advance (rig->clock, G_TIME_SPAN_HOUR);
+  g_assert_cmpuint (rig_count (rig, "raise", SHOP), ==, 0);
+
+  sign_in (rig, SHOP, second);
+  model_revoke (&rig->model, second);
+  fake_clock_advance (rig->clock, MINUTES (1));
+  g_assert_cmpuint (rig_count (rig, "raise", SHOP), ==, 1);
+}
+
+static void
+test_full_disk_has_one_alert (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+
+  join (rig, SHOP, issue (rig, RELAY_NEVER), 0);
+  for (guint i = 0; i < 3; i++) {
+    rig_set_disk_full (rig, TRUE);
+    push (rig, OWN);
+    fake_clock_advance (rig->clock, MINUTES (1));
+    rig_set_disk_full (rig, FALSE);
+    fake_clock_advance (rig->clock, SECONDS (5));
+    assert_state (rig, SHOP, RELAY_STATE_CONNECTED, "");
+  }
+  g_assert_cmpuint (rig_count (rig, "raise-disk", SHOP), ==, 1);
+  g_assert_cmpuint (rig_count (rig, "lower-disk", SHOP), ==, 0);
+  fake_clock_advance (rig->clock, SECONDS (10));
+  g_assert_cmpuint (rig_count (rig, "lower-disk", SHOP), ==, 1);
+}
+
+static void
+test_date_in_the_future_counts_as_now (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  g_auto (RelayStatus) status = {0};
+
+  join (rig, SHOP, issue (rig, RELAY_NEVER), 0);
+  rig->clock->date += G_TIME_SPAN_DAY;
+  push (rig, OWN);
+  rig->clock->date -= G_TIME_SPAN_DAY;
+  relay_get_status (rig->relay, SHOP, &status);
+  g_assert_cmpint (status.counters.last_received, ==, rig->clock->now + rig->clock->date);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -152,5 +257,10 @@ main (int argc, char **argv)
   g_test_add_func ("/core/person/not-while-focused",
                    test_person_is_not_asked_while_the_app_has_the_focus);
   g_test_add_func ("/core/person/locked-keyring", test_locked_keyring_has_its_own_alert);
+  g_test_add_func ("/core/expiry/unheard", test_unheard_expiry_is_announced_at_the_next_call);
+  g_test_add_func ("/core/person/not-after-a-logout", test_person_is_not_asked_after_a_logout);
+  g_test_add_func ("/core/person/after-the-next-session", test_logout_counts_for_its_session_alone);
+  g_test_add_func ("/core/person/full-disk", test_full_disk_has_one_alert);
+  g_test_add_func ("/core/status/date-in-the-future", test_date_in_the_future_counts_as_now);
   return g_test_run ();
 }
