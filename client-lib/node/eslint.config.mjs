@@ -12,6 +12,7 @@ export default defineConfig(
     rules: { eqeqeq: 'error', 'prefer-const': 'error' },
   },
   { files: ['**/*.js'], languageOptions: { sourceType: 'commonjs' } },
+  { files: ['**/page.mjs'], languageOptions: { globals: globals.browser } },
   {
     files: ['**/*.ts'],
     extends: [typescript.configs.strictTypeChecked],

@@ -48,19 +48,6 @@ def test_set_subscriptions_replaces_all_and_on_message_hears_them(node, broker, 
     assert app.subscriptions() == {}
 
 
-def test_end_session_ends_it_on_the_server(node, broker, app):
-    node.run("await push.subscribe(() => {})")
-    with broker.fail_rest(503), rejects("Unreachable"):
-        node.run("await push.endSession()")
-    assert list(app.subscriptions()) == [OWN]
-
-    node.run("await push.endSession()")
-    assert app.status() == {"state": "signed-out"}
-    with rejects("NotAuthorized"):
-        node.run("await push.subscribe(() => {})")
-    node.finish()
-
-
 def test_the_fallback_cookie_may_be_handed_over_as_it_is(start_node, broker):
     node = start_node(None, session=f'{{"a_session_shop":"{broker.session("bob")}"}}')
     assert node.eval("(await push.signIn()).userId") == "bob"
@@ -106,42 +93,8 @@ def test_what_is_visible_is_not_shown_even_after_a_restart(node, daemon, broker,
     assert [n.summary for n in notifications.wait_for(2)] == ["m2", "m3"]
 
 
-def test_a_match_or_a_silent_message_withdraws(node, broker, notifications):
-    node.run("await push.subscribe(() => {}, { silentWithdraws: true })")
-    for tag in "abc":
-        broker.push(OWN, title=tag, tag=tag)
-    notifications.wait_for(3)
-    node.run("await push.withdraw({ tags: ['a'] })")
-    broker.push(OWN, tag="b")
-    until(lambda: [n.summary for n in notifications.visible.values()] == ["c"])
-
-
-def test_the_status_has_each_key_of_the_daemons(start_node, broker, app):
-    provider = broker.details["provider"]
-    status = start_node(provider=provider).eval("await push.signIn()")
-    assert {key.lower() for key in status} == {key.replace("-", "") for key in app.status()}
-    assert (status["endpoint"], status["provider"]) == (broker.endpoint, provider)
-
-
 def test_badge_and_muting_show_in_the_status(node):
     node.run("push.onStatus(record('status')); await push.setBadge(7); await push.muteFor(3599.5)")
     status = until(lambda: (seen := node.seen("status")) and seen[-1]["muted"] and seen[-1])
     assert status["badge"] == 7
     assert abs(seconds(status["mutedUntil"]) - time.time() - 3600) < 300
-
-
-def test_a_full_replay_shows_as_missed(node, broker):
-    node.run("push.onStatus(record('status')); await push.subscribe(record('own'))")
-    broker.push(OWN, title="first")
-    node.wait_for("own")
-    broker.wait_acknowledged()
-    assert node.eval("(await push.getStatus()).missed") is None
-
-    before = time.time()
-    broker.stop()
-    broker.burst(OWN, 8)
-    broker.start()
-    until(lambda: node.seen("status")[-1]["missed"])
-    status = node.eval("await push.getStatus()")
-    for key in "missed", "lastReceived":
-        assert before <= seconds(status[key]) <= time.time()

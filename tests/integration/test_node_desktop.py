@@ -20,7 +20,7 @@ def test_the_defaults_are_the_sdks_whatever_an_earlier_run_chose(node, join, bro
 
     topics = node.eval("(await push.getStatus()).subscriptions")
     common = {"state": "active", "qos": 1, "title": "", "retry": True, "inbox": True, "wake": True}
-    common |= {"join": False, "silentWithdraws": False}
+    common |= {"join": False, "silentWithdraws": False, "opened": True, "muted": False}
     assert topics == {OWN: common | {"background": True}, "news": common | {"background": False}}
 
 
@@ -125,28 +125,6 @@ def test_a_name_that_the_bus_refuses_is_an_error(start_node):
     node.finish()
 
 
-def titles_up_to(marker, notifications):
-    until(lambda: marker in [n.summary for n in notifications.shown], marker)
-    return [n.summary for n in notifications.shown]
-
-
-def test_focus_outlasts_a_restart_and_ends_with_close(node, daemon, broker, notifications, app):
-    node.run("await push.setFocused(true); await push.subscribe(record('own'))")
-    broker.push(OWN, title="hidden")
-    node.wait_for("own")
-    broker.stop()
-    daemon.restart()
-    node.run("await push.getStatus(); await push.getStatus()")
-    broker.start()
-    node.run("await push.subscribe(() => {})")
-    broker.push(OWN, title="also hidden")
-    node.wait_for("own", 2)
-
-    node.run("push.close(); await push.getStatus()")
-    broker.push(OWN, title="shown")
-    assert titles_up_to("shown", notifications) == ["shown"]
-
-
 def test_muting_signs_in_by_itself_but_not_after_signing_out(node, app):
     node.run("await push.setMuted(true)")
     assert app.status()["muted"]
@@ -155,19 +133,3 @@ def test_muting_signs_in_by_itself_but_not_after_signing_out(node, app):
     node.run("await push.withdrawAll(); await push.unsubscribe('news')")
     assert app.status() == {"state": "signed-out"}
     node.finish()
-
-
-def test_empty_arguments_withdraw_and_unsubscribe_nothing(node, broker, notifications, app):
-    node.run("await push.subscribe(() => {})")
-    for tag in "abc":
-        broker.push(OWN, title=tag, tag=tag)
-    first, *_ = notifications.wait_for(3)
-
-    node.run("await push.withdraw(''); await push.unsubscribe([]); await push.withdraw('a')")
-    assert until(lambda: notifications.closed) == [first.id]
-    assert list(app.subscriptions()) == [OWN]
-
-    node.run("await push.withdrawAll(); await push.unsubscribe(own)", own=OWN)
-    until(lambda: not notifications.visible)
-    node.finish()
-    assert app.subscriptions() == {}

@@ -2,9 +2,9 @@
 
 # ruff: noqa: F811
 
+import json
 import shutil
 import signal
-import subprocess
 import tarfile
 
 import pytest
@@ -25,11 +25,15 @@ def test_the_tarball_installs_elsewhere_and_runs_the_example(desktop, daemon, br
     with tarfile.open(tarball) as archive:
         names = {name.removeprefix("package/") for name in archive.getnames()}
     assert {"dist/index.js", "dist/index.d.ts"} <= names
-    assert {name for name in names if not name.startswith("dist/")} == {"package.json", "README.md"}
+    daemon_path = f"bin/{desktop.run('node', '-p', 'process.arch').stdout.strip()}/push-relayd"
+    others = {name for name in names if not name.startswith("dist/")}
+    assert others == {"package.json", "README.md", daemon_path}
 
-    (folder / "package.json").write_text("{}")
-    options = ["--prefer-offline", "--no-audit", "--no-fund", "--no-update-notifier"]
-    subprocess.run(["npm", "install", *options, tarball], cwd=folder, check=True)
+    node_package.install(folder)
+    carried = folder / "node_modules/push-relay" / daemon_path
+    version = json.loads((node_package.SOURCE / "package.json").read_text())["version"]
+    assert desktop.run(carried, "--version").stdout.split()[-1] == version
+    assert b".symtab" not in carried.read_bytes()
     assert not list(folder.rglob("*.node"))
     (folder / "node_modules/appwrite").symlink_to(node_package.FOLDER / "modules/appwrite")
     shutil.copy(node_package.SOURCE / "examples/listen.mjs", folder)
@@ -118,7 +122,7 @@ def test_losing_the_bus_fails_the_waiting_call(desktop, broker):
     ("code", "fragment"),
     [
         ("new Push(client)", "org.example.Shop"),
-        ("new Push(client, { app: 'shop' })", "org.example.Shop"),
+        ("new Push(client, { app: 'my shop' })", "org.example.Shop"),
         ("await push.subscribe('news')", "callback"),
         ("await push.subscribe('a\\0b', () => {})", "null byte"),
         ("await push.subscribe('news', () => {}, { retry: 'yes' })", "retry"),

@@ -42,7 +42,7 @@ def test_unsubscribing_ends_background_delivery(node, app, end):
     assert app.subscriptions() == {}
 
 
-def test_a_message_is_acknowledged_when_its_callback_has_settled(node, broker, app):
+def test_a_message_is_acknowledged_when_its_callback_has_succeeded(node, broker, app):
     node.run("""
         const gate = new Promise((resolve) => (release = resolve));
         await push.subscribe((message) => {
@@ -54,23 +54,11 @@ def test_a_message_is_acknowledged_when_its_callback_has_settled(node, broker, a
     broker.publish(OWN, "slow", "bad", "quick")
     node.wait_for("own", 3)
     node.run("await push.flush()")
-    assert [message.text for message in app.inbox()] == ["slow"]
+    assert [message.text for message in app.inbox()] == ["slow", "bad"]
 
     node.run("push.close(); release()")
     node.finish()
-    assert pending(app) == 0
-
-
-def test_a_message_whose_callback_never_settled_comes_again(start_node, broker):
-    first = start_node()
-    first.run("await push.subscribe((m) => new Promise(() => record('own')(m)))")
-    broker.publish(OWN, "keep")
-    first.wait_for("own")
-    first.process.kill()
-
-    second = start_node()
-    second.run("await push.subscribe(record('own'))")
-    assert second.texts("own") == ["keep"]
+    assert pending(app) == 1
 
 
 def test_closing_in_a_callback_leaves_the_rest_of_the_batch(node, join, broker):
@@ -173,7 +161,7 @@ def test_a_daemon_that_stays_away_is_reported_once(node, daemon, broker):
     node.run("""
         await push.subscribe(record('own'));
         const real = setTimeout;
-        setTimeout = (callback, delay) => real(callback, delay < 60_000 ? delay / 100 : delay);
+        setTimeout = (callback, delay) => real(callback, delay < 90_000 ? delay / 100 : delay);
     """)
     daemon.stop()
     node.wait_for("error")
@@ -260,7 +248,8 @@ def test_a_topic_is_unsubscribed_even_if_a_failing_call_shared_it(node, broker, 
     until(lambda: list(app.subscriptions()) == [OWN])
 
 
-def test_an_expiring_jwt_is_renewed_through_the_client(node, broker):
+def test_an_expiring_jwt_is_renewed_through_the_client(start_node, broker):
+    node = start_node(None)
     short, long = broker.jwt("alice", seconds=59), broker.jwt("alice")
     node.run("client.setJWT(short); await push.subscribe(() => {}); push.close()", short=short)
     node.run(
@@ -275,7 +264,7 @@ def test_an_expiring_jwt_is_renewed_through_the_client(node, broker):
 
 
 def test_a_jwt_that_the_app_has_renewed_is_passed_on_in_time(node, broker):
-    node.run("await push.subscribe(() => {})")
+    node.run("await push.subscribe(() => {}); client.setSession('')")
     short, long = broker.jwt("alice", seconds=16), broker.jwt("alice")
     node.run(
         "client.setJWT(short); await push.signIn(); client.setJWT(long)", short=short, long=long

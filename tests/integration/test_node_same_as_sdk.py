@@ -77,7 +77,7 @@ def test_retry_chooses_the_qos_and_update_changes_it(node, broker):
     until(lambda: broker.filters == {OWN: 1})
 
 
-def test_the_jwt_is_preferred_to_the_session(node, broker):
+def test_another_users_jwt_is_preferred_to_the_session(node, broker):
     node.run("client.setJWT(jwt); await push.subscribe(() => {})", jwt=broker.jwt("bob"))
     assert broker.filters == {"users/bob": 1}
 
@@ -100,7 +100,7 @@ def test_the_next_subscribe_takes_up_a_new_credential(node, broker):
     broker.add_topics(["news"])
     node.run("await push.subscribe(record('own'))")
     jwt = broker.jwt("alice")
-    node.run("client.setJWT(jwt); await push.subscribe('news', () => {})", jwt=jwt)
+    node.run("client.setSession('').setJWT(jwt); await push.subscribe('news', () => {})", jwt=jwt)
 
     until(lambda: [c.credential for c in broker.connections] == [jwt] and OWN in broker.filters)
     broker.publish(OWN, "still")
@@ -116,7 +116,7 @@ def test_without_a_credential_subscribe_rejects_and_reports_once(node, broker, c
 
 
 def test_a_refused_credential_gives_the_brokers_words(node, broker):
-    node.run("client.setJWT(jwt)", jwt=broker.wrong_jwt("alice"))
+    node.run("client.setSession('').setJWT(jwt)", jwt=broker.wrong_jwt("alice"))
     with pytest.raises(ScriptError, match="not authorized to perform"):
         node.run("await push.subscribe(() => {})")
     assert len(node.seen("error")) == 1

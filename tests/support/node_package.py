@@ -5,6 +5,7 @@ import functools
 import hashlib
 import shutil
 import subprocess
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ from .scripted import Scripted
 SOURCE = paths.SOURCE / "client-lib/node"
 FOLDER = paths.BUILD / "node-package"
 DRIVER = Path(__file__).with_name("node-driver.js")
-INPUTS = ("package.json", "package-lock.json", "tsconfig.json", "README.md")
+INPUTS = ("package.json", "package-lock.json", "tsconfig.json", "tsconfig.esm.json", "pack")
 
 # The endpoint is always set, since a Client's default one is Appwrite Cloud.
 MAKE_PUSH = """
@@ -25,12 +26,16 @@ MAKE_PUSH = """
 """
 
 
+def tools():
+    """The node_modules with the package's development dependencies."""
+    return npm.install(SOURCE) / "node_modules"
+
+
 @functools.cache
 def build():
-    """Returns the tarball of `npm pack`. FOLDER/modules then has the package and the SDK."""
-    files = [*(SOURCE / name for name in INPUTS), *sorted((SOURCE / "src").iterdir())]
-    tools = npm.install(SOURCE) / "node_modules"
-    digest = hashlib.sha256(bytes(tools) + b"".join(file.read_bytes() for file in files))
+    """Returns the tarball, with this build's daemon. FOLDER/modules then has it and the SDK."""
+    files = [*(SOURCE / name for name in INPUTS), *sorted((SOURCE / "src").iterdir()), paths.DAEMON]
+    digest = hashlib.sha256(bytes(tools()) + b"".join(file.read_bytes() for file in files))
     package, modules, stamp = FOLDER / "package", FOLDER / "modules", FOLDER / "stamp"
     FOLDER.mkdir(parents=True, exist_ok=True)
     with (FOLDER / "lock").open("w") as lock:
@@ -38,16 +43,37 @@ def build():
         if not stamp.exists() or stamp.read_text() != digest.hexdigest():
             for folder in package, modules:
                 shutil.rmtree(folder, ignore_errors=True)
-            shutil.copytree(SOURCE / "src", package / "src")
-            for name in INPUTS:
-                shutil.copy(SOURCE / name, package)
-            (package / "node_modules").symlink_to(tools)
-            subprocess.run(["npm", "pack", "--loglevel=error"], cwd=package, check=True)
-            modules.mkdir()
+            pack = [SOURCE / "pack", "--daemon", paths.DAEMON, "--modules", tools(), modules]
+            with tarfile.open(subprocess.check_output(pack, text=True).strip()) as archive:
+                archive.extractall(FOLDER)
+            (package / "node_modules").symlink_to(tools())
             (modules / "push-relay").symlink_to(package)
-            (modules / "appwrite").symlink_to(tools / "appwrite")
+            (modules / "appwrite").symlink_to(tools() / "appwrite")
             stamp.write_text(digest.hexdigest())
-    return next(package.glob("*.tgz"))
+    return next(modules.glob("*.tgz"))
+
+
+def install(folder):
+    """Installs the tarball in an app's folder as its developer would."""
+    if not (folder / "package.json").exists():
+        (folder / "package.json").write_text("{}")
+    options = ["--prefer-offline", "--no-audit", "--no-fund", "--no-update-notifier"]
+    subprocess.run(["npm", "install", *options, build()], cwd=folder, check=True)
+
+
+def link(folder, *names):
+    """Gives `folder` the package, the SDK and these development dependencies, without npm."""
+    build()
+    (folder / "node_modules").mkdir()
+    (folder / "node_modules/push-relay").symlink_to(FOLDER / "package")
+    for name in "appwrite", *names:
+        (folder / "node_modules" / name).symlink_to(tools() / name)
+    return folder
+
+
+def uninstall_daemon(desktop):
+    """Ends a daemon that an app has installed, which the bus started and so nothing else would."""
+    desktop.run(paths.DAEMON, "--uninstall")
 
 
 def environment():

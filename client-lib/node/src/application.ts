@@ -7,6 +7,7 @@ import { type Dictionary, toDictionary } from './daemon.js';
 import { PushRelayError, asError } from './errors.js';
 import type { Activation } from './types.js';
 
+const BUS_NAME = /^[A-Za-z_][\w-]*(\.[A-Za-z_-][\w-]*)+$/;
 const SIGNATURES: Partial<Record<string, string>> = {
   Activate: 'a{sv}',
   Open: 'asa{sv}',
@@ -34,6 +35,10 @@ export class Application {
     const body = [this.#target.destination, NameFlag.DO_NOT_QUEUE];
     let owned = false;
 
+    if (!BUS_NAME.test(this.#target.destination)) {
+      const text = `ownBusName() needs an id such as org.example.Shop, not ${this.#target.destination}.`;
+      throw new PushRelayError('InvalidArgument', text);
+    }
     // Set beforehand: the call for which the bus started the app comes with the reply.
     this.#onActivate = onActivate;
     try {

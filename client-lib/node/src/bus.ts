@@ -1,10 +1,18 @@
 // A connection to the session bus that is open only while something needs it, so that an idle
 // Push neither keeps its process alive nor leaks a socket.
 
-import type { EventEmitter } from 'node:events';
-import type { Duplex } from 'node:stream';
+import { type EventEmitter, once } from 'node:events';
+import { readFileSync, statSync } from 'node:fs';
+import { type NetConnectOpts, type Socket, connect } from 'node:net';
+import { homedir } from 'node:os';
 
-import { Message, type MessageBus, MessageType, sessionBus } from '@jellybrick/dbus-next';
+import {
+  Message,
+  type MessageBus,
+  MessageFlag,
+  MessageType,
+  sessionBus,
+} from '@jellybrick/dbus-next';
 
 import { PushRelayError, asError } from './errors.js';
 
@@ -23,10 +31,11 @@ export interface Call {
   timeout?: number;
   /** Whether `Bus.interrupt` ends the wait for the reply. */
   interruptible?: boolean;
+  /** Whether to fail rather than have the bus start the destination. */
+  noStart?: boolean;
 }
 
 export interface BusHandlers {
-  matchRules?: string[];
   /** The one peer whose signals count, and the call for when a new process takes its name. */
   peer?: { name: string; onSignal(signal: Message): void; onStarted(): void };
   /** Returns the reply, or nothing for an unknown method. */
@@ -39,15 +48,75 @@ export const DBUS: Target = {
   interface: 'org.freedesktop.DBus',
 };
 
-/** dbus-next has no public way to see the socket close. package.json pins the version for this. */
+/** Electron sets the address to `disabled:` where it was not set. */
+export function getGivenAddress(): string | undefined {
+  const address = process.env.DBUS_SESSION_BUS_ADDRESS;
+  return address && address !== 'disabled:' ? address : undefined;
+}
+
+/** Where `dbus-launch` has noted the bus of this X display. */
+function readAutolaunchAddress(): string {
+  const machine = readFileSync('/var/lib/dbus/machine-id', 'utf8').trim();
+  const display = /:(\d+)/.exec(process.env.DISPLAY ?? '')?.[1] ?? '';
+  const notes = readFileSync(`${homedir()}/.dbus/session-bus/${machine}-${display}`, 'utf8');
+  return /^DBUS_SESSION_BUS_ADDRESS=['"]?([^'"\n]*)/m.exec(notes)?.[1] ?? '';
+}
+
+function findAddress(): string {
+  const given = getGivenAddress();
+  if (given) return given;
+
+  const path = `${process.env.XDG_RUNTIME_DIR ?? `${homedir()}/.cache`}/bus`;
+  const file = statSync(path, { throwIfNoEntry: false });
+  if (file?.isSocket() && file.uid === process.geteuid?.()) {
+    return `unix:path=${encodeURIComponent(path)}`;
+  }
+  if (process.env.DISPLAY) return 'autolaunch:';
+  throw new Error('DBUS_SESSION_BUS_ADDRESS is not set');
+}
+
+/** Connects to the first of a list of addresses that answers. It never starts a bus. */
+async function dial(addresses: string): Promise<Socket> {
+  let failure: unknown = new Error('its address is empty');
+
+  for (const address of addresses.split(';').filter(Boolean)) {
+    try {
+      if (address.startsWith('autolaunch:')) return await dial(readAutolaunchAddress());
+
+      const pairs = [...address.matchAll(/[:,](\w+)=([^,]*)/g)];
+      const { path, abstract, host, port, noncefile } = Object.fromEntries(
+        pairs.map(([, key = '', value = '']) => [key, decodeURIComponent(value)]),
+      );
+      let place: NetConnectOpts;
+      if (address.startsWith('unix:') && path) place = { path };
+      else if (address.startsWith('unix:') && abstract) place = { path: `\0${abstract}` };
+      else if (/^(nonce-)?tcp:/.test(address) && port) place = { host, port: Number(port) };
+      else throw new Error(`"${address}" is no address of one`);
+
+      const nonce = noncefile && readFileSync(noncefile);
+      const socket = connect(place);
+      await once(socket, 'connect');
+      if (nonce) socket.write(nonce);
+      return socket;
+    } catch (error) {
+      failure = error;
+    }
+  }
+  throw failure;
+}
+
+/**
+ * dbus-next has no public way to be given a socket, or to see it close, and it misreads addresses
+ * that are escaped or in a list. package.json pins its version for this.
+ */
 interface BusInternals {
-  _connection: { stream?: Duplex; on(event: 'end', listener: () => void): void };
+  _connection: { _wireStream(socket: Socket): void; on(event: 'end', listener: () => void): void };
 }
 
 /** One socket, from its opening to its end. */
 class Connection {
-  readonly #bus: MessageBus = sessionBus();
-  readonly #transport = (this.#bus as unknown as BusInternals)._connection;
+  readonly #bus: MessageBus = sessionBus({ busAddress: 'none' });
+  #socket?: Socket;
   readonly #pending = new Map<Call, (error: unknown) => void>();
   /** dbus-next would queue these itself, but then throws a bad argument at the event loop. */
   #unsent: (() => void)[] | null = [];
@@ -59,9 +128,21 @@ class Connection {
       this.close(new PushRelayError('Unavailable', text, { cause }));
     };
 
-    // The event is missing from its types.
-    (this.#bus as EventEmitter).on('error', lost);
-    this.#transport.on('end', () => {
+    const transport = (this.#bus as unknown as BusInternals)._connection;
+    const events = this.#bus as EventEmitter;
+    const open = async (): Promise<void> => {
+      this.#socket = await dial(findAddress());
+      transport._wireStream(this.#socket);
+      if (this.closed) this.#socket.destroy();
+      else this.#socket.emit('connect');
+    };
+
+    // The first error is its giving up on the address "none".
+    events.once('error', () => {
+      events.on('error', lost);
+      open().catch(lost);
+    });
+    transport.on('end', () => {
       lost('it closed the connection');
     });
     this.#bus.on('connect', () => {
@@ -75,9 +156,6 @@ class Connection {
       if (reply) this.#bus.send(reply);
       return reply !== undefined;
     });
-    for (const rule of handlers.matchRules ?? []) {
-      this.call({ target: DBUS, member: 'AddMatch', signature: 's', body: [rule] }).catch(lost);
-    }
   }
 
   /** Any process can address a signal to us, so each is checked against the name's owner. */
@@ -121,7 +199,8 @@ class Connection {
       };
       const send = (): void => {
         if (!this.#pending.has(call)) return;
-        this.#bus.call(new Message({ ...target, member, signature, body })).then((reply) => {
+        const flags = call.noStart ? MessageFlag.NO_AUTO_START : 0;
+        this.#bus.call(new Message({ ...target, member, signature, body, flags })).then((reply) => {
           end();
           resolve(reply?.body ?? []);
         }, fail);
@@ -141,9 +220,7 @@ class Connection {
   close(reason: Error): void {
     this.closed = true;
     for (const fail of this.#pending.values()) fail(reason);
-    // The socket is made some promises after the bus object.
-    if (this.#transport.stream) this.#transport.stream.destroy();
-    else setImmediate(() => this.#transport.stream?.destroy());
+    this.#socket?.destroy();
   }
 }
 

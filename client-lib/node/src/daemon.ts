@@ -3,9 +3,9 @@
 
 import { DBusError, type Message, Variant } from '@jellybrick/dbus-next';
 
-import { Bus, type BusHandlers, type Call, type Target } from './bus.js';
+import { Bus, type BusHandlers, type Call, DBUS, type Target } from './bus.js';
 import { PushRelayError, asError } from './errors.js';
-import type { Status, TopicStatus } from './types.js';
+import { type Status, toKey, toStatus } from './keys.js';
 
 const NAME = 'org.pushrelay.Relay1';
 const RELAY: Target = { destination: NAME, path: '/org/pushrelay/Relay1', interface: NAME };
@@ -14,7 +14,7 @@ const RELAY_ERROR = 'org.pushrelay.Error.';
 const BUS_ERROR = 'org.freedesktop.DBus.Error.';
 
 /** Well above the 20 seconds within which the daemon answers `Subscribe`. */
-const CALL_TIMEOUT_MS = 60_000;
+const CALL_TIMEOUT_MS = 90_000;
 const PROBE_TIMEOUT_MS = 10_000;
 const MAX_ATTEMPTS = 3;
 
@@ -55,7 +55,7 @@ export interface DaemonEvents {
   onSignal(name: string, values: unknown[]): void;
   /** A new process has taken the daemon's name. */
   onStarted(): void;
-  onMethodCall: BusHandlers['onMethodCall'];
+  onMethodCall?: BusHandlers['onMethodCall'];
 }
 
 function translate(cause: unknown, method: string): PushRelayError {
@@ -86,7 +86,7 @@ async function send(bus: Bus, call: Call): Promise<unknown> {
       return (await bus.call(call))[0];
     } catch (error) {
       const left = error instanceof DBusError && error.type === `${BUS_ERROR}NoReply`;
-      if (!left || attempt === MAX_ATTEMPTS) throw translate(error, call.member);
+      if (!left || call.noStart || attempt === MAX_ATTEMPTS) throw translate(error, call.member);
     }
   }
 }
@@ -107,14 +107,13 @@ export async function getInterfaceVersion(bus: Bus): Promise<number> {
 export class Daemon {
   readonly bus: Bus;
 
-  /** Without `events`, the connection gets no signals. */
+  /** The daemon sends its signals to a connection once that has made a call. */
   constructor(
     readonly app: string,
     events?: DaemonEvents,
   ) {
     this.bus = new Bus(
       events && {
-        matchRules: [`type='signal',sender='${NAME}',interface='${NAME}',arg0='${app}'`],
         peer: {
           name: NAME,
           onSignal: ({ interface: name, member, body }: Message) => {
@@ -129,17 +128,37 @@ export class Daemon {
     );
   }
 
-  /** Resolves to the method's result. Of `values`, a dictionary comes last. */
-  async call(method: Method, ...values: unknown[]): Promise<unknown> {
-    const options = Object(values.at(-1)) as Dictionary;
-    const interruptible = method === 'Subscribe' && options.wait?.value !== false;
+  /** Resolves to the method's result. */
+  call(method: Method, ...values: unknown[]): Promise<unknown> {
+    return this.#send(method, values, { timeout: CALL_TIMEOUT_MS });
+  }
 
-    return this.#send(method, values, { timeout: CALL_TIMEOUT_MS, interruptible });
+  /** A call that waits for the broker, and that `bus.interrupt` gives up. */
+  callInterruptibly(method: Method, ...values: unknown[]): Promise<unknown> {
+    return this.#send(method, values, { timeout: CALL_TIMEOUT_MS, interruptible: true });
+  }
+
+  /**
+   * For what no caller waits on. It never starts the daemon, or one that dies soon after its start
+   * would be started again without a pause.
+   */
+  callIfRunning(method: Method, ...values: unknown[]): Promise<unknown> {
+    return this.#send(method, values, { timeout: CALL_TIMEOUT_MS, noStart: true });
+  }
+
+  async getStatus(mayStart = true): Promise<Status> {
+    return toStatus(await (mayStart ? this.call('GetStatus') : this.callIfRunning('GetStatus')));
+  }
+
+  /** Has the bus start the daemon if need be. The next call tells of a failure. */
+  async start(): Promise<void> {
+    const call = { target: DBUS, member: 'StartServiceByName', signature: 'su', body: [NAME, 0] };
+    await this.bus.call(call).catch(() => undefined);
   }
 
   /** Reads the inbox. A `timeout` of -1 waits until there are entries, or `bus.disconnect()`. */
-  async receive(options: { after: number; limit: number; timeout: number }): Promise<Entry[]> {
-    return (await this.#send('Receive', [toDictionary(options)])) as Entry[];
+  async receive(options: { after: number; timeout: number; presses: boolean }): Promise<Entry[]> {
+    return (await this.#send('Receive', [toDictionary(options)], { noStart: true })) as Entry[];
   }
 
   #send(member: Method, values: unknown[], how?: Partial<Call>): Promise<unknown> {
@@ -164,67 +183,13 @@ function signatureOf(key: string, value: unknown): string {
   throw new PushRelayError('InvalidArgument', `The option "${key}" has the wrong type.`);
 }
 
-/** `pushEndpoint` becomes `push-endpoint`. Keys and types are the daemon's to check. */
+/** Keys and types are the daemon's to check. */
 export function toDictionary(values: object): Dictionary {
   const dictionary: Dictionary = {};
 
   for (const [key, value] of Object.entries(values) as [string, unknown][]) {
     if (value === undefined || value === null) continue;
-    const name = key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
-    dictionary[name] = new Variant(signatureOf(key, value), value);
+    dictionary[toKey(key)] = new Variant(signatureOf(key, value), value);
   }
   return dictionary;
-}
-
-const text = (values: Dictionary, key: string): string =>
-  (values[key]?.value as string | undefined) ?? '';
-const flag = (values: Dictionary, key: string): boolean => values[key]?.value === true;
-const count = (values: Dictionary, key: string): number => Number(values[key]?.value ?? 0);
-const date = (milliseconds: number): Date | null => (milliseconds ? new Date(milliseconds) : null);
-
-function toTopicStatus(values: Dictionary): TopicStatus {
-  return {
-    state: text(values, 'state'),
-    qos: count(values, 'qos'),
-    background: flag(values, 'notify'),
-    title: text(values, 'title'),
-    retry: flag(values, 'retry'),
-    inbox: flag(values, 'inbox'),
-    wake: flag(values, 'wake'),
-    join: flag(values, 'join'),
-    silentWithdraws: flag(values, 'silent-withdraws'),
-  };
-}
-
-export function toStatus(reply: unknown): Status {
-  const values = reply as Dictionary;
-  const topics = (values.subscriptions?.value ?? {}) as Record<string, Dictionary>;
-
-  return {
-    state: text(values, 'state'),
-    reason: text(values, 'reason'),
-    url: text(values, 'url'),
-    endpoint: text(values, 'endpoint'),
-    project: text(values, 'project'),
-    provider: text(values, 'provider'),
-    userId: text(values, 'user-id'),
-    clientId: text(values, 'client-id'),
-    credentialStore: text(values, 'credential-store'),
-    keyringLocked: flag(values, 'keyring-locked'),
-    expires: date(count(values, 'expires') * 1000),
-    pending: count(values, 'pending'),
-    dropped: count(values, 'dropped'),
-    missed: date(count(values, 'missed') / 1000),
-    lastReceived: date(count(values, 'last-received') / 1000),
-    muted: flag(values, 'muted'),
-    mutedUntil: date(count(values, 'muted-until') * 1000),
-    badge: count(values, 'badge'),
-    target: text(values, 'target'),
-    targetError: text(values, 'target-error'),
-    name: text(values, 'name'),
-    uninstalled: flag(values, 'uninstalled'),
-    subscriptions: Object.fromEntries(
-      Object.entries(topics).map(([topic, options]) => [topic, toTopicStatus(options)]),
-    ),
-  };
 }

@@ -1,14 +1,36 @@
 // Reads the app's inbox for as long as something listens, hands each entry to its callbacks, and
 // acknowledges it.
+//
+// Reading goes in passes. A pass first makes sure that the stored sign-in is this app's user's, then
+// reads from the oldest entry and waits for new ones. Whatever may have made that wrong or incomplete
+// (another user, a failed call, a new callback for entries that were skipped) ends the pass and begins
+// the next. No entry comes twice in a run, since its id is remembered until the daemon has deleted it.
+//
+// An entry is acknowledged when its callbacks have succeeded. After a failure it stays in the inbox
+// for the next run; a press, which may hold what the user typed, is also tried again in this one.
 
 import { Daemon, type Entry } from './daemon.js';
 import { type Callback, type Report, callEach, hasCode, ignoreNotSignedIn } from './errors.js';
+import type { SignIn } from './sign-in.js';
 import type { Listeners } from './subscriptions.js';
-import type { ButtonPress, PushNotificationOpened, RelayMessage } from './types.js';
+import type { ButtonPress, PushNotificationOpened, RelayMessage, Status } from './types.js';
+
+/** Reading pauses while this many callbacks have not settled, which bounds the memory. */
+const MAX_UNSETTLED = 4096;
+const FIRST_RETRY_MS = 500;
+const MAX_RETRY_MS = 300_000;
+/** About 15 seconds, so that a restart or an upgrade of the daemon is no error. */
+const FAILURES_BEFORE_REPORT = 6;
+const FIRST_PRESS_RETRY_MS = 1000;
+const PRESS_RETRIES = 5;
+
+function retryDelay(failures: number): number {
+  return Math.min(FIRST_RETRY_MS * 2 ** (failures - 1), MAX_RETRY_MS);
+}
 
 const decoder = new TextDecoder();
 
-export function toMessage([, topic, text, qos, received, extra]: Entry): RelayMessage {
+function toMessage([, topic, text, qos, received, extra]: Entry): RelayMessage {
   const binary = extra.payload?.value as Buffer | undefined;
   // A copy of `binary`, which is a view that would keep the whole reply alive.
   const payload = binary ? Buffer.from(binary) : Buffer.from(text);
@@ -40,24 +62,23 @@ function parseData(text: string): Record<string, unknown> {
   return {};
 }
 
-export function toOpened([, topic, text]: Entry): PushNotificationOpened {
+function toOpened([, topic, text]: Entry): PushNotificationOpened {
   return { topic, data: parseData(text) };
 }
 
-export function toButtonPress(entry: Entry): ButtonPress {
+function toButtonPress(entry: Entry): ButtonPress {
   const { action, reply } = entry[5];
   const press = { ...toOpened(entry), action: action?.value as string, message: toMessage(entry) };
   return reply ? { ...press, reply: reply.value as string } : press;
 }
 
-export function kindOf([, , , , , extra]: Entry): 'message' | 'click' | 'press' {
+function kindOf([, , , , , extra]: Entry): 'message' | 'click' | 'press' {
   if (extra.action) return 'press';
   return extra.opened?.value ? 'click' : 'message';
 }
 
-const RETRY_MS = 5000;
-
-export class Acknowledgements {
+/** Remembers each entry from its delivery until its deletion, and acknowledges in batches. */
+class Acknowledgements {
   readonly #daemon: Daemon;
   readonly #report: Report;
   readonly #delivered = new Set<number>();
@@ -65,6 +86,7 @@ export class Acknowledgements {
   #deleted: number[] = [];
   #sending?: Promise<void>;
   #retry?: NodeJS.Timeout;
+  #failures = 0;
 
   constructor(daemon: Daemon, report: Report) {
     this.#daemon = daemon;
@@ -77,6 +99,11 @@ export class Acknowledgements {
 
   add(id: number): void {
     this.#delivered.add(id);
+  }
+
+  /** Lets an entry that was not acknowledged come again. */
+  release(id: number): void {
+    this.#delivered.delete(id);
   }
 
   /** The app is done with the entry. */
@@ -106,30 +133,32 @@ export class Acknowledgements {
   send(): void {
     if (this.#sending) return;
     clearTimeout(this.#retry);
-    this.flush().catch((error: unknown) => {
+    this.flush(false).catch((error: unknown) => {
       // A daemon that stays away is the reader's to report.
-      if (!this.#retry && !hasCode(error, 'Unavailable')) this.#report(error);
+      if (++this.#failures === 1 && !hasCode(error, 'Unavailable')) this.#report(error);
       this.#retry = setTimeout(() => {
+        void this.#daemon.start();
         this.send();
-      }, RETRY_MS).unref();
+      }, retryDelay(this.#failures)).unref();
     });
   }
 
   /** Resolves once the daemon has deleted all that was settled. */
-  async flush(): Promise<void> {
+  async flush(mayStart = true): Promise<void> {
     while (this.#sending ?? this.#due.length > 0) {
-      await (this.#sending ??= this.#sendBatch());
+      await (this.#sending ??= this.#sendBatch(mayStart));
     }
   }
 
-  async #sendBatch(): Promise<void> {
+  async #sendBatch(mayStart: boolean): Promise<void> {
+    const call = mayStart ? 'call' : 'callIfRunning';
     const batch = this.#due;
 
     this.#due = [];
     try {
-      await this.#daemon.call('Acknowledge', batch).catch(ignoreNotSignedIn);
+      await this.#daemon[call]('Acknowledge', batch).catch(ignoreNotSignedIn);
       this.#deleted = this.#deleted.concat(batch);
-      this.#retry = undefined;
+      this.#failures = 0;
     } catch (error) {
       this.#due = batch.concat(this.#due);
       throw error;
@@ -139,68 +168,129 @@ export class Acknowledgements {
   }
 }
 
-const BATCH = 1024;
-/** Reading pauses while this many callbacks have not settled, which bounds the memory. */
-const MAX_UNSETTLED = 4096;
-const FIRST_RETRY_MS = 1000;
-const MAX_RETRY_MS = 60_000;
-/** About 15 seconds, so that a restart or an upgrade of the daemon is no error. */
-const FAILURES_BEFORE_REPORT = 5;
+/** Names an inbox. */
+export function accountOf({ url, project, userId }: Status): string {
+  return JSON.stringify([url, project, userId]);
+}
 
-/** `skipped` leaves an entry in the inbox; otherwise it is acknowledged, after the promise if any. */
-export type Outcome = 'skipped' | Promise<void> | undefined;
-/** `waited` is true for what was in the inbox when reading started. */
-export type Deliver = (entry: Entry, waited: boolean) => Outcome;
+interface Pass {
+  /** Whether it asks for presses. */
+  presses?: boolean;
+  /** All that it may hand out has been. */
+  caughtUp: boolean;
+}
+
+/** One inbox, from when it was found to be `owner`'s until another takes its place. */
+interface Source {
+  owner: string;
+  account: string;
+  /** The entries whose callbacks failed, with the timer of a press's next try. */
+  failed: Map<number, NodeJS.Timeout | undefined>;
+}
 
 export class Inbox {
+  readonly anyMessage = new Set<Callback<RelayMessage>>();
+  readonly clicks = new Set<Callback<PushNotificationOpened>>();
+  readonly presses = new Set<Callback<ButtonPress>>();
+  readonly drained = new Set<Callback<undefined>>();
+
   readonly #daemon: Daemon;
   /** A connection of its own, because only leaving the bus ends a waiting `Receive`. */
   readonly #reader: Daemon;
-  readonly #acks: Acknowledgements;
-  readonly #deliver: Deliver;
+  readonly #signIn: SignIn;
+  readonly #listeners: Listeners;
   readonly #report: Report;
+  readonly #acks: Acknowledgements;
 
-  /** Identifies the current pass over the inbox. An older one ends when it notices. */
-  #pass?: object;
+  #pass?: Pass;
+  #source?: Source;
+  /** The owner for whom signing in has been considered. Two processes must not take turns at it. */
+  #considered?: string;
+  /** The daemon has announced a change, which may be one of user. */
+  #inDoubt = false;
   #skipped = false;
-  #caughtUp = false;
-  /** The last id that was read before catching up. */
-  #backlogEnd = 0;
+  /** Only the first pass, and one that follows a full pause, may start the daemon. */
+  #mayStart = false;
+  #failures = 0;
   #unsettled = 0;
   #wakeUps = 0;
   #resume?: () => void;
+  #signOuts = 0;
+  #takenPresses: number[] = [];
+  /** While `takeClicks` looks for clicks, they are left for it. */
+  #clickSearches = 0;
+  /** The last id of what waited when reading started, or Infinity until that is known. */
+  #backlogEnd = Infinity;
+  /** The callbacks and calls that `drained` waits for, and who has had it since the start. */
+  #beforeDrained = 0;
+  #toldDrained = new WeakSet<Callback<undefined>>();
 
-  constructor(daemon: Daemon, deliver: Deliver, report: Report) {
+  constructor(daemon: Daemon, signIn: SignIn, listeners: Listeners, report: Report) {
     this.#daemon = daemon;
-    this.#reader = new Daemon(daemon.app);
-    this.#acks = new Acknowledgements(daemon, report);
-    this.#deliver = deliver;
+    this.#signIn = signIn;
+    this.#listeners = listeners;
     this.#report = report;
+    this.#acks = new Acknowledgements(daemon, report);
+    // A signal on this connection comes before the entries that were read after it.
+    this.#reader = new Daemon(daemon.app, {
+      onSignal: (name, [state]) => {
+        if (name !== 'MessagesAvailable') this.#inDoubt = true;
+        if (name === 'StateChanged' && state === 'signed-out') this.forget();
+      },
+      onStarted: () => {
+        this.#inDoubt = true;
+      },
+    });
+  }
+
+  get isWanted(): boolean {
+    return (
+      this.anyMessage.size + this.clicks.size + this.presses.size > 0 || this.#listeners.anyActive
+    );
   }
 
   start(): void {
-    if (this.#pass) return;
-    this.#caughtUp = false;
+    if (this.#pass) {
+      if (this.#pass.presses === (this.presses.size === 0)) this.rewind();
+      return;
+    }
+    this.#considered = undefined;
+    this.#mayStart = true;
+    this.#failures = 0;
+    this.#backlogEnd = Infinity;
+    this.#toldDrained = new WeakSet();
     this.#beginPass();
   }
 
-  /** For a new listener, which may want what the others did not. */
-  offerSkipped(): void {
-    if (this.#skipped) this.rewind();
-  }
-
   stop(): void {
+    if (!this.#pass) return;
     this.#pass = undefined;
+    this.#releaseFailed();
+    this.#reader.bus.hold(false);
     this.#reader.bus.disconnect();
     this.#resume?.();
   }
 
-  /** Another account's inbox may have entries below the ids read so far. */
+  /** For a new callback, which may want what the others did not. */
+  offerSkipped(): void {
+    if (this.#skipped) this.rewind();
+    this.#announceDrained();
+  }
+
   rewind(): void {
     if (this.#pass) this.#beginPass();
   }
 
-  /** The daemon or the app's state has changed, so what failed may work now. */
+  /** The app has been signed out. Its next inbox may use the same ids. */
+  forget(): void {
+    this.#signOuts++;
+    this.#releaseFailed();
+    this.#source = undefined;
+    this.#acks.clear();
+    this.rewind();
+  }
+
+  /** The daemon, the app's state or its credential has changed, so what failed may work now. */
   wake(): void {
     this.#wakeUps++;
     this.#resume?.();
@@ -211,36 +301,130 @@ export class Inbox {
     return this.#acks.flush();
   }
 
-  /** Removes and returns the waiting entries that are `wanted`, and that no callback was given. */
-  async take(wanted: (entry: Entry) => boolean): Promise<Entry[]> {
-    const taken: Entry[] = [];
+  /** Holds `drained` back until `work` has settled. */
+  async beforeDrained<T>(work: Promise<T>): Promise<T> {
+    this.#beforeDrained++;
+    try {
+      return await work;
+    } finally {
+      this.#beforeDrained--;
+      this.#announceDrained();
+    }
+  }
 
-    for (let after = 0; ;) {
-      const read = this.#daemon.receive({ after, limit: BATCH, timeout: 0 });
-      const entries = await read.catch(ignoreNotSignedIn);
-      if (!entries?.length) return taken;
+  /** Removes and returns the waiting clicks that no callback was given. */
+  async takeClicks(): Promise<PushNotificationOpened[]> {
+    this.#clickSearches++;
+    try {
+      const source = await this.#findSource(await this.#daemon.getStatus());
+      const clicks: Entry[] = [];
 
-      for (const entry of entries) {
-        after = Number(entry[0]);
-        if (!wanted(entry) || this.#acks.has(after)) continue;
-        taken.push(entry);
-        this.#acks.add(after);
-        this.#acks.settle(after);
+      for (let after = 0; source;) {
+        const read = this.#daemon.receive({ after, timeout: 0, presses: false });
+        const entries = (await read.catch(ignoreNotSignedIn)) ?? [];
+        const last = entries.at(-1);
+        if (!last) break;
+        after = Number(last[0]);
+        clicks.push(...entries.filter((entry) => kindOf(entry) === 'click'));
       }
+      if (!source || clicks.length === 0) return [];
+      if (source.account !== accountOf(await this.#daemon.getStatus())) return [];
+
+      const taken = clicks.filter(([id]) => this.#isCurrent(source) && !this.#acks.has(Number(id)));
+      for (const [id] of taken) {
+        this.#acks.add(Number(id));
+        this.#acks.settle(Number(id));
+      }
+      return taken.map(toOpened);
+    } finally {
+      this.#clickSearches--;
     }
   }
 
   #beginPass(): void {
-    this.stop();
-    this.#skipped = false;
-    this.#pass = {};
+    const pass = { caughtUp: false };
+
+    // Leaving the bus would give the presses that are in hand to another process.
+    this.#takenPresses = this.#takenPresses.filter((id) => this.#acks.has(id));
+    if (this.#takenPresses.length === 0 || this.#failures > 0) this.#reader.bus.disconnect();
     this.#reader.bus.hold(true);
-    this.#run(this.#pass).catch(this.#report);
+    this.#resume?.();
+    this.#skipped = false;
+    this.#pass = pass;
+    void this.#run(pass);
   }
 
-  async #run(pass: object): Promise<void> {
+  /** Never rejects. */
+  async #run(pass: Pass): Promise<void> {
+    let wakeUps = this.#wakeUps;
+
+    try {
+      let source: Source | undefined;
+
+      if (this.#mayStart) {
+        await this.#reader.start();
+        if (this.#pass !== pass) return;
+        this.#mayStart = false;
+      }
+      while (!(source = await this.#findSource(await this.#reader.getStatus(false)))) {
+        if (this.#pass !== pass) return;
+        this.#failures = 0;
+        if (wakeUps === this.#wakeUps) {
+          this.#setCaughtUp(pass, !this.#signIn.isUnderWay);
+          await this.#pause();
+        }
+        if (this.#pass !== pass) return;
+        pass.caughtUp = false;
+        wakeUps = this.#wakeUps;
+      }
+      wakeUps = this.#wakeUps;
+      await this.#read(pass, source);
+    } catch (error) {
+      if (this.#pass !== pass) return;
+      pass.caughtUp = false;
+      if (hasCode(error, 'NotSignedIn') || hasCode(error, 'Cancelled')) this.forget();
+      else if (++this.#failures === FAILURES_BEFORE_REPORT) this.#report(error);
+      if (this.#pass === pass && wakeUps === this.#wakeUps) {
+        await this.#pause(retryDelay(this.#failures));
+        if (wakeUps === this.#wakeUps) this.#mayStart = true;
+      }
+    }
+    if (this.#pass === pass) this.#beginPass();
+  }
+
+  /** The stored inbox, if it may be read. Where it is a former user's, this signs the new one in. */
+  async #findSource(status: Status): Promise<Source | undefined> {
+    const signIn = this.#signIn;
+    const { owner } = signIn;
+
+    if (this.#considered !== owner && !signIn.isUnderWay) {
+      if (signIn.isWanted && status.state !== 'signed-out' && !signIn.accepts(status)) {
+        signIn.invalidate();
+        status = await signIn.ensure().catch((error: unknown) => {
+          if (hasCode(error, 'Unavailable')) throw error;
+          this.#report(error);
+          return status;
+        });
+      }
+      this.#considered = owner;
+    }
+    if (owner !== signIn.owner || !signIn.accepts(status)) return undefined;
+
+    const account = accountOf(status);
+    if (this.#source?.account !== account || this.#source.owner !== owner) {
+      this.#releaseFailed();
+      this.#source = { owner, account, failed: new Map() };
+    }
+    return this.#source;
+  }
+
+  #isCurrent(source: Source): boolean {
+    return this.#source === source && this.#signIn.owner === source.owner;
+  }
+
+  /** Returns when the pass is over. */
+  async #read(pass: Pass, source: Source): Promise<void> {
     let after = 0;
-    let failures = 0;
 
     while (this.#pass === pass) {
       if (this.#unsettled >= MAX_UNSETTLED) {
@@ -248,50 +432,126 @@ export class Inbox {
         continue;
       }
 
-      const wakeUps = this.#wakeUps;
-      const timeout = this.#caughtUp ? -1 : 0;
-      try {
-        this.#acks.forgetDeleted();
-        const entries = await this.#reader.receive({ after, limit: BATCH, timeout });
-        failures = 0;
-        if (entries.length === 0) this.#caughtUp = true;
-        for (const entry of entries) {
-          if (this.#pass !== pass) return;
-          after = Number(entry[0]);
-          if (!this.#caughtUp) this.#backlogEnd = after;
-          if (!this.#acks.has(after)) this.#handOver(after, entry);
-        }
-      } catch (error) {
-        if (this.#pass !== pass) return;
+      const presses = (pass.presses = this.presses.size > 0);
+      const timeout = pass.caughtUp ? -1 : 0;
+      this.#acks.forgetDeleted();
+      const entries = await this.#reader.receive({ after, timeout, presses });
+      if (this.#pass !== pass) return;
+      this.#failures = 0;
 
-        const signedOut = hasCode(error, 'NotSignedIn');
-        if (signedOut) this.#acks.clear();
-        else if (++failures === FAILURES_BEFORE_REPORT) this.#report(error);
-        after = 0;
-        if (wakeUps !== this.#wakeUps || this.#pass !== pass) continue;
-        const delay = Math.min(FIRST_RETRY_MS * 2 ** (failures - 1), MAX_RETRY_MS);
-        await this.#pause(signedOut ? undefined : delay);
+      if (entries.length === 0) {
+        this.#backlogEnd = Math.min(this.#backlogEnd, after);
+        this.#setCaughtUp(pass, true);
+      } else if (this.#inDoubt) {
+        this.#inDoubt = false;
+        if (source.account !== accountOf(await this.#reader.getStatus(false))) return;
+      }
+      for (const entry of entries) {
+        const id = Number(entry[0]);
+
+        if (this.#pass !== pass || !this.#isCurrent(source)) return;
+        // A press that another process has let go of comes out of order.
+        after = Math.max(after, id);
+        if (!this.#acks.has(id)) this.#handOver(source, id, entry, 0);
       }
     }
   }
 
-  #handOver(id: number, entry: Entry): void {
-    const outcome = this.#deliver(entry, id <= this.#backlogEnd);
+  /** Whether the callbacks succeeded, or nothing if the entry has none and so is to wait. */
+  #call(source: Source, id: number, entry: Entry): boolean | Promise<boolean> | undefined {
+    const call = <T>(callbacks: Callback<T>[], convert: (entry: Entry) => T) =>
+      callEach(callbacks, convert(entry), this.#report, () => this.#isCurrent(source));
 
-    if (outcome === 'skipped') {
-      this.#skipped = true;
-      return;
+    switch (kindOf(entry)) {
+      case 'message': {
+        const callbacks = this.#listeners.callbacksFor(entry[1]).concat([...this.anyMessage]);
+        return callbacks.length > 0 ? call(callbacks, toMessage) : undefined;
+      }
+      case 'press':
+        if (this.presses.size === 0) return undefined;
+        this.#takenPresses = [...this.#takenPresses.filter((other) => this.#acks.has(other)), id];
+        return call([...this.presses], toButtonPress);
+      case 'click': {
+        // One that nothing heard is dropped, or the next start would take it for its cause.
+        const mayBeAskedFor = this.clicks.size === 0 || this.#clickSearches > 0;
+        if (id <= this.#backlogEnd && mayBeAskedFor) return undefined;
+        return call([...this.clicks], toOpened);
+      }
     }
+  }
+
+  #handOver(source: Source, id: number, entry: Entry, retries: number): void {
+    const signOuts = this.#signOuts;
+    const waited = !this.#pass?.caughtUp;
+    const finish = (succeeded: boolean): void => {
+      if (signOuts !== this.#signOuts) return;
+      if (succeeded || kindOf(entry) === 'click') this.#acks.settle(id);
+      else this.#keep(source, id, entry, retries);
+    };
+
     this.#acks.add(id);
-    if (!outcome) {
-      this.#acks.settle(id);
+    const outcome = this.#call(source, id, entry);
+    if (outcome === undefined) {
+      this.#acks.release(id);
+      this.#skipped = true;
+    } else if (typeof outcome === 'boolean') {
+      finish(outcome);
+    } else {
+      this.#unsettled++;
+      const settled = outcome.then((succeeded) => {
+        finish(succeeded);
+        if (this.#unsettled-- === MAX_UNSETTLED) this.#resume?.();
+      });
+      if (waited) void this.beforeDrained(settled);
+    }
+  }
+
+  #keep(source: Source, id: number, entry: Entry, retries: number): void {
+    if (!this.#pass || this.#source !== source) {
+      this.#acks.release(id);
       return;
     }
-    this.#unsettled++;
-    void outcome.then(() => {
-      this.#acks.settle(id);
-      if (this.#unsettled-- === MAX_UNSETTLED) this.#resume?.();
-    });
+
+    const retry = (): void => {
+      if (!this.#isCurrent(source)) return;
+      source.failed.delete(id);
+      this.#handOver(source, id, entry, retries + 1);
+    };
+    const again = kindOf(entry) === 'press' && retries < PRESS_RETRIES;
+    source.failed.set(
+      id,
+      again ? setTimeout(retry, FIRST_PRESS_RETRY_MS * 2 ** retries) : undefined,
+    );
+  }
+
+  #releaseFailed(): void {
+    for (const [id, timer] of this.#source?.failed ?? []) {
+      clearTimeout(timer);
+      this.#acks.release(id);
+    }
+    this.#source?.failed.clear();
+  }
+
+  #setCaughtUp(pass: Pass, caughtUp: boolean): void {
+    pass.caughtUp = caughtUp;
+    this.#announceDrained();
+  }
+
+  /** The acknowledgements go first, since an app may well exit in this callback. */
+  #announceDrained(): void {
+    const due = (): Callback<undefined>[] =>
+      this.#pass?.caughtUp && this.#beforeDrained === 0
+        ? [...this.drained].filter((callback) => !this.#toldDrained.has(callback))
+        : [];
+    const announce = (): void => {
+      const callbacks = due();
+      for (const callback of callbacks) this.#toldDrained.add(callback);
+      void callEach(callbacks, undefined, this.#report);
+    };
+    // An app that subscribes twice in a row makes its second call before this.
+    const announceSoon = () => setImmediate(announce);
+
+    if (due().length > 0) this.flush().then(announceSoon, announceSoon);
   }
 
   #pause(milliseconds?: number): Promise<void> {
@@ -302,51 +562,5 @@ export class Inbox {
         resolve();
       };
     });
-  }
-}
-
-export class Router {
-  readonly anyMessage = new Set<Callback<RelayMessage>>();
-  readonly clicks = new Set<Callback<PushNotificationOpened>>();
-  readonly presses = new Set<Callback<ButtonPress>>();
-  /** While `getInitialNotification` looks for clicks, they are left for it. */
-  clickSearches = 0;
-
-  readonly #listeners: Listeners;
-  readonly #report: Report;
-
-  constructor(listeners: Listeners, report: Report) {
-    this.#listeners = listeners;
-    this.#report = report;
-  }
-
-  get wantsEntries(): boolean {
-    return (
-      this.anyMessage.size + this.clicks.size + this.presses.size > 0 || this.#listeners.anyActive
-    );
-  }
-
-  deliver(entry: Entry, waited: boolean): Outcome {
-    switch (kindOf(entry)) {
-      case 'message':
-        return this.#deliverMessage(entry);
-      case 'click':
-        // A click that nothing heard is dropped, or the next start would take it for its cause.
-        if (waited && (this.clicks.size === 0 || this.clickSearches > 0)) return 'skipped';
-        return callEach([...this.clicks], toOpened(entry), this.#report);
-      case 'press':
-        if (this.presses.size === 0) return 'skipped';
-        return callEach([...this.presses], toButtonPress(entry), this.#report);
-    }
-  }
-
-  #deliverMessage(entry: Entry): Outcome {
-    const callbacks: Callback<RelayMessage>[] = this.#listeners
-      .find(entry[1])
-      // One may unsubscribe while an earlier one has the message.
-      .map((listener) => (message) => this.#listeners.has(listener) && listener.callback(message));
-
-    callbacks.push(...this.anyMessage);
-    return callbacks.length > 0 ? callEach(callbacks, toMessage(entry), this.#report) : 'skipped';
   }
 }

@@ -2,32 +2,41 @@
 // be told again after a restart.
 
 import { Application } from './application.js';
-import { Daemon, type Dictionary, toStatus } from './daemon.js';
+import { Daemon, type Dictionary, type Method } from './daemon.js';
 import {
   type Callback,
+  Hooks,
   PushRelayError,
   type Report,
-  asError,
   callEach,
   hasCode,
   ignoreNotSignedIn,
 } from './errors.js';
-import { Inbox, Router } from './inbox.js';
-import { SignIn } from './sign-in.js';
-import { Subscriptions } from './subscriptions.js';
-import type { AccountOptions, AppwriteClient, State, Status } from './types.js';
+import { Inbox, accountOf } from './inbox.js';
+import { SignIn, ownerOf } from './sign-in.js';
+import { type Listener, Subscriptions } from './subscriptions.js';
+import type {
+  AccountOptions,
+  AppwriteClient,
+  RelayMessageCallback,
+  RelaySubscribeOptions,
+  RelaySubscription,
+  State,
+  Status,
+} from './types.js';
 
 /** How long before a JWT's end the daemon asks for the next. */
 const EXPIRY_NOTICE_MS = 60_000;
 
-export interface MonitorEvents {
+interface MonitorEvents {
   /** Comes for every change of state, also one that is over before the status can be read. */
   onState(state: State): void;
   onStatus(status: Status): void;
   onCredentialExpiring(expires: Date): void;
 }
 
-export class Monitor {
+/** Follows the app's status, and tells of the changes that an app acts on. */
+class Monitor {
   readonly #daemon: Daemon;
   readonly #events: MonitorEvents;
   readonly #report: Report;
@@ -70,7 +79,7 @@ export class Monitor {
     while (this.#outdated) {
       this.#outdated = false;
       try {
-        this.#apply(toStatus(await this.#daemon.call('GetStatus')));
+        this.#apply(await this.#daemon.getStatus(false));
       } catch (error) {
         // The daemon's return brings another refresh.
         if (!hasCode(error, 'Unavailable')) this.#report(error);
@@ -105,12 +114,12 @@ export class Session {
   readonly daemon: Daemon;
   readonly signIn: SignIn;
   readonly subscriptions: Subscriptions;
-  readonly router: Router;
   readonly inbox: Inbox;
   readonly monitor: Monitor;
   readonly application: Application;
 
-  readonly hooks: { open?: () => void; close?: () => void; error?: (error: Error) => void } = {};
+  readonly hooks = new Hooks();
+  readonly report = this.hooks.report;
   readonly statusCallbacks = new Set<Callback<Status>>();
   readonly expiryCallbacks = new Set<Callback<Date>>();
 
@@ -118,6 +127,10 @@ export class Session {
   #watching = false;
   #open = false;
   #account?: string;
+  /** The owner for whom the listeners' topics are subscribed to. */
+  #subscribedFor?: string;
+  /** Counts the calls of `close`, each of which ends the `subscribe` calls before it. */
+  #closings = 0;
   #reportedReason?: string;
   #focused = false;
   #visible?: Dictionary;
@@ -133,14 +146,18 @@ export class Session {
       },
       onMethodCall: (call) => this.application.handle(call),
     });
-    this.signIn = new SignIn(this.daemon, getClient, options, (status) => {
-      if (!this.#watching) this.signIn.invalidate();
-      this.#followAccount(status);
-      this.#restore();
+    this.signIn = new SignIn(this.daemon, getClient, options, {
+      onSignedIn: (status) => {
+        if (!this.#watching) this.signIn.invalidate();
+        this.#followAccount(status);
+        this.#restore();
+      },
+      onSettled: () => {
+        this.inbox.wake();
+      },
     });
     this.subscriptions = new Subscriptions(this.daemon);
-    this.router = new Router(this.subscriptions.listeners, this.report);
-    this.inbox = new Inbox(this.daemon, this.router.deliver.bind(this.router), this.report);
+    this.inbox = new Inbox(this.daemon, this.signIn, this.subscriptions.listeners, this.report);
     this.monitor = new Monitor(
       this.daemon,
       {
@@ -155,11 +172,97 @@ export class Session {
     this.application = new Application(this.daemon.bus, app.replace(/\/.*/, ''));
   }
 
-  /** For a failure that has no caller to go to. */
-  readonly report = (error: unknown): void => {
-    if (this.hooks.error) void callEach([this.hooks.error], asError(error), console.error);
-    else console.error('Push Relay:', error);
-  };
+  async subscribe(
+    topics: string[] | undefined,
+    callback: unknown,
+    given: RelaySubscribeOptions | undefined,
+  ): Promise<RelaySubscription> {
+    const { signIn, subscriptions, monitor } = this;
+    const closings = this.#closings;
+    const own = topics === undefined;
+    const check = (): void => {
+      if (closings !== this.#closings) throw closedError();
+    };
+
+    if (typeof callback !== 'function') {
+      throw new PushRelayError('InvalidArgument', 'subscribe() needs a callback.');
+    }
+    const { userId } = await signIn.ensure();
+    check();
+
+    const listener: Listener = {
+      topics: topics ?? [`users/${userId}`],
+      own,
+      callback: callback as RelayMessageCallback,
+      options: { ...given, background: given?.background ?? own, retry: given?.retry ?? true },
+      active: false,
+    };
+    try {
+      const added = subscriptions.add(listener);
+      this.reconcile();
+      await added;
+      // So that onOpen comes first, as with the SDK.
+      await monitor.refresh();
+      check();
+    } catch (error) {
+      signIn.invalidate();
+      subscriptions.abandon(listener).catch(this.report);
+      this.reconcile();
+      throw error;
+    }
+    listener.active = true;
+    this.resume();
+    return this.#makeHandle(listener);
+  }
+
+  #makeHandle(listener: Listener): RelaySubscription {
+    let subscribed = true;
+
+    return {
+      get topics() {
+        return [...listener.topics];
+      },
+      unsubscribe: () => {
+        if (!subscribed) return;
+        subscribed = false;
+        this.subscriptions.remove(listener).catch(this.report);
+        this.reconcile();
+      },
+      update: (options) => {
+        this.subscriptions.update(listener, options).catch(this.report);
+      },
+    };
+  }
+
+  listen<T>(callbacks: Set<Callback<T>>, callback: Callback<T>): () => void {
+    callbacks.add(callback);
+    this.resume();
+    return () => {
+      callbacks.delete(callback);
+      this.reconcile();
+    };
+  }
+
+  async signOut(method: 'SignOut' | 'EndSession'): Promise<void> {
+    await this.signIn.signOut(method);
+    this.inbox.forget();
+    this.subscriptions.forget();
+    this.reconcile();
+  }
+
+  /** For what the daemon stores with the app, which may be set before the first `subscribe`. */
+  async callSignedIn(method: Method, ...values: unknown[]): Promise<void> {
+    const { daemon, signIn } = this;
+
+    try {
+      await daemon.call(method, ...values);
+    } catch (error) {
+      if (!hasCode(error, 'NotSignedIn') || !signIn.isWanted) throw error;
+      signIn.invalidate();
+      await signIn.ensure();
+      await daemon.call(method, ...values);
+    }
+  }
 
   /** Undoes `close`, for something new to listen to. */
   resume(): void {
@@ -170,7 +273,7 @@ export class Session {
 
   /** Starts and stops whatever the present callbacks need. */
   reconcile(): void {
-    const reading = !this.#closed && this.router.wantsEntries;
+    const reading = !this.#closed && this.inbox.isWanted;
     const watching =
       reading ||
       !this.subscriptions.listeners.isEmpty ||
@@ -184,6 +287,8 @@ export class Session {
     if (reading) this.inbox.start();
     else this.inbox.stop();
     if (began) void this.monitor.refresh();
+    // The daemon's appearance brings another refresh.
+    if (began && !reading) void this.daemon.start();
     if (!watching) {
       // Nothing would tell of a sign-out by another program.
       this.signIn.invalidate();
@@ -195,6 +300,7 @@ export class Session {
     const ignore = (): void => undefined;
 
     this.#closed = true;
+    this.#closings++;
     this.subscriptions.forget();
     this.daemon.bus.interrupt(closedError());
     // The connection may outlast this, for a callback that has yet to settle.
@@ -227,23 +333,26 @@ export class Session {
   /** The daemon forgets these with a restart or a sign-out. */
   #restore(): void {
     const report = (error: unknown): void => {
-      if (!hasCode(error, 'Unavailable')) this.report(error);
+      if (!hasCode(error, 'Unavailable') && !hasCode(error, 'NotSignedIn')) this.report(error);
     };
 
-    if (this.#focused) this.setFocused(true).catch(report);
-    if (this.#visible) this.setVisible(this.#visible).catch(report);
+    if (this.#focused) this.daemon.callIfRunning('SetFocused', true).catch(report);
+    if (this.#visible) this.daemon.callIfRunning('SetVisible', this.#visible).catch(report);
     this.inbox.wake();
   }
 
   /** Returns whether the account has changed. */
-  #followAccount({ url, project, userId }: Status): boolean {
-    const account = JSON.stringify([url, project, userId]);
+  #followAccount(status: Status): boolean {
+    const account = accountOf(status);
     const previous = this.#account;
 
+    if (ownerOf(status) !== this.#subscribedFor) {
+      // This app's topics are not for a user whom another process has signed in.
+      this.#subscribedFor = this.signIn.accepts(status) ? ownerOf(status) : undefined;
+      if (this.#subscribedFor) this.subscriptions.followUser(status.userId, this.report);
+    }
     this.#account = account;
-    if (account === previous) return false;
-    if (userId) this.subscriptions.followUser(userId);
-    if (previous === undefined) return false;
+    if (account === previous || previous === undefined) return false;
     this.inbox.rewind();
     this.#restore();
     return true;
@@ -275,12 +384,10 @@ export class Session {
   }
 
   #setOpen(open: boolean): void {
-    const hook = open ? this.hooks.open : this.hooks.close;
-
     if (open === this.#open) return;
     this.#open = open;
     if (open) this.#reportedReason = undefined;
-    if (hook) void callEach([hook], undefined, this.report);
+    this.hooks.call(open ? 'open' : 'close');
   }
 
   /** The callbacks renew the client's JWT, unless the app does so by a timer of its own. */
@@ -291,6 +398,6 @@ export class Session {
   }
 }
 
-export function closedError(): PushRelayError {
+function closedError(): PushRelayError {
   return new PushRelayError('Cancelled', 'Push was closed before the subscription was made.');
 }

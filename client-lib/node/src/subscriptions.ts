@@ -1,9 +1,11 @@
 // Keeps the daemon's subscriptions in step with this process's listeners. The daemon has one
 // subscription for each topic, so where several listeners share a topic, their options are merged.
 
-import { type Daemon, toDictionary } from './daemon.js';
-import { ignoreNotSignedIn } from './errors.js';
+import { type Daemon, type Dictionary, toDictionary } from './daemon.js';
+import { type Callback, type Report, hasCode, ignoreNotSignedIn } from './errors.js';
+import { REMEMBERED } from './keys.js';
 import type {
+  RelayMessage,
   RelayMessageCallback,
   RelaySubscribeOptions,
   SetSubscriptionsOptions,
@@ -36,20 +38,16 @@ function fits(filter: string, topic: string): boolean {
 }
 
 /** The SDK's options are always sent, since the daemon would keep those of an earlier run. */
-export function toDaemonOptions(options: SetSubscriptionsOptions): object {
-  const { background, title, retry, inbox, wake, join, silentWithdraws, wait } = options;
-
-  return {
-    notify: background ?? false,
-    title: title ?? '',
-    retry: retry ?? true,
-    inbox: inbox ?? true,
-    opened: inbox ?? true,
-    wake,
-    join,
-    silentWithdraws,
-    wait,
-  };
+function toDaemonOptions(options: SetSubscriptionsOptions): Dictionary {
+  return toDictionary({
+    ...Object.fromEntries(REMEMBERED.map((key) => [key, options[key]])),
+    background: options.background ?? false,
+    title: options.title ?? '',
+    retry: options.retry ?? true,
+    inbox: options.inbox ?? true,
+    opened: options.opened ?? options.inbox ?? true,
+    wait: options.wait,
+  });
 }
 
 export class Listeners {
@@ -105,30 +103,30 @@ export class Listeners {
     if (topics.length > 0) this.add(listener);
   }
 
-  /** Those that get a message on `topic`. */
-  find(topic: string): Listener[] {
+  callbacksFor(topic: string): Callback<RelayMessage>[] {
     let found = this.on(topic);
     for (const filter of this.#filters) {
       if (fits(filter, topic)) found = found.concat(this.on(filter));
     }
-    return found.filter((listener) => listener.active);
+    // One may unsubscribe while an earlier one has the message.
+    return found
+      .filter((listener) => listener.active)
+      .map((listener) => (message) => this.has(listener) && listener.callback(message));
   }
 
   /** A flag is on if any listener wants it, and left to the daemon if none gives it. */
   merge(topic: string): RelaySubscribeOptions {
     const all = this.on(topic).map((listener) => listener.options);
-    const any = (key: 'background' | 'retry' | 'wake' | 'join' | 'silentWithdraws') =>
-      all.find((options) => options[key])?.[key] ??
-      all.find((options) => options[key] !== undefined)?.[key];
-
-    return {
-      background: any('background'),
+    const merged: RelaySubscribeOptions = {
       title: all.find((options) => options.background && options.title)?.title,
-      retry: any('retry'),
-      wake: any('wake'),
-      join: any('join'),
-      silentWithdraws: any('silentWithdraws'),
     };
+
+    for (const key of ['background', 'retry', 'opened', ...REMEMBERED] as const) {
+      merged[key] =
+        all.find((options) => options[key])?.[key] ??
+        all.find((options) => options[key] !== undefined)?.[key];
+    }
+    return merged;
   }
 
   /** Puts together the topics whose merged options are equal, as each group takes one call. */
@@ -168,6 +166,8 @@ export class Subscriptions {
     if (fresh.length > 0) await this.#subscribe(listener.own ? [] : fresh, listener.options);
     await this.#sendOptions(shared, wait);
     for (const topic of listener.topics) this.#unwanted.delete(topic);
+    // Muting is the user's to change, so it is not sent again with other options.
+    listener.options.muted = undefined;
   }
 
   async abandon(listener: Listener): Promise<void> {
@@ -189,16 +189,38 @@ export class Subscriptions {
 
     listener.options = next;
     try {
-      await this.#sendOptions(listener.topics, false);
+      const sent = this.#sendOptions(listener.topics, false);
+      next.muted = undefined;
+      await sent;
     } catch (error) {
       if (listener.options === next) listener.options = previous;
       throw error;
     }
   }
 
-  async replace(topics: string[], options: SetSubscriptionsOptions): Promise<string[]> {
-    const values = toDictionary(toDaemonOptions(options));
+  /** `own` is the user's own topic, which alone has notifications by default. */
+  async replace(
+    topics: string[],
+    own: string,
+    options: SetSubscriptionsOptions,
+  ): Promise<string[]> {
+    const values = toDaemonOptions(options);
+    const named = topics.filter((topic) => topic !== own);
+    const mixed = options.background === undefined && named.length < topics.length;
+    const setBackground = (some: string[], background: boolean) =>
+      some.length > 0 &&
+      this.#daemon.call('Subscribe', some, toDictionary({ background, wait: false }));
+
+    // One call has one value for all its topics. So the named ones are made quiet beforehand, and
+    // each topic has the right value all the time. Only the final set need fit the limits.
+    if (mixed && named.length > 0) {
+      await this.#daemon.call('Subscribe', named, { ...values }).catch((error: unknown) => {
+        if (!hasCode(error, 'LimitExceeded')) throw error;
+      });
+    }
+    if (mixed) delete values.notify;
     const kept = (await this.#daemon.call('SetSubscriptions', topics, values)) as string[];
+    if (mixed) await Promise.all([setBackground([own], true), setBackground(named, false)]);
     const keep = new Set(kept);
 
     this.#retain((topic) => keep.has(topic));
@@ -213,11 +235,22 @@ export class Subscriptions {
     await this.#unsubscribe(topics);
   }
 
-  /** The daemon moves the own topic to the new user, so its listeners follow. */
-  followUser(userId: string): void {
+  /** The daemon has dropped the former user's topics, so those that are listened to are made anew. */
+  followUser(userId: string, report: Report): void {
+    const live = new Set<string>();
+
     for (const listener of this.listeners) {
       if (listener.own) this.listeners.move(listener, [`users/${userId}`]);
+      if (!listener.active) continue;
+      // Nobody is enrolled in the topics of another.
+      listener.options.join = undefined;
+      for (const topic of listener.topics) live.add(topic);
     }
+    // The first call keeps them whatever the broker says, and the second hears what it says.
+    this.#sendOptions([...live], false).catch(report);
+    this.#sendOptions([...live], true).catch((error: unknown) => {
+      if (hasCode(error, 'TopicDenied')) report(error);
+    });
   }
 
   /** Ends the listening only. */
@@ -253,7 +286,8 @@ export class Subscriptions {
   }
 
   async #subscribe(topics: string[], options: RelaySubscribeOptions): Promise<void> {
-    await this.#daemon.call('Subscribe', topics, toDictionary(toDaemonOptions(options)));
+    const call = options.wait === false ? 'call' : 'callInterruptibly';
+    await this.#daemon[call]('Subscribe', topics, toDaemonOptions(options));
   }
 
   async #unsubscribe(topics: string[]): Promise<void> {

@@ -1,5 +1,16 @@
 // The public types. Those in the first part have the names and shapes of the `appwrite` package's.
 
+import type { AccountOptions, RelaySubscribeOptions } from './keys.js';
+
+export type {
+  AccountOptions,
+  RelaySubscribeOptions,
+  SetSubscriptionsOptions,
+  State,
+  Status,
+  TopicStatus,
+} from './keys.js';
+
 export interface PushMessage {
   topic: string;
   /** The payload as text. */
@@ -33,6 +44,11 @@ export interface PushSubscription {
 /** A topic's name, or a `Topic` of the `appwrite` package. */
 export type TopicName = string | { path(levels: string[]): unknown; toString(): string };
 
+/** @internal */
+export function toNames(topics: TopicName | TopicName[]): string[] {
+  return [...new Set([topics].flat().map((topic) => topic.toString()))];
+}
+
 /** What this package reads of the `appwrite` package's `Client`. */
 export interface AppwriteClient {
   config: {
@@ -60,6 +76,8 @@ export interface PushService {
   getInitialNotification(): Promise<PushNotificationOpened | null>;
   onNotificationOpened(callback: (opened: PushNotificationOpened) => void): () => void;
   close(): void;
+  /** The SDK's class has none, and needs none: it stores nothing. */
+  signOut?(): Promise<void>;
 }
 
 // Push Relay's own.
@@ -79,43 +97,9 @@ export type ErrorCode =
   | 'Unreachable'
   | (string & {});
 
-/** Where to connect, and as whom. What is given here overrides the `Client`. */
-export interface AccountOptions {
-  endpoint?: string;
-  pushEndpoint?: string;
-  project?: string;
-  jwt?: string;
-  session?: string;
-  /** With `password`, for a standard MQTT 5 broker. */
-  username?: string;
-  password?: string;
-  clientId?: string;
-  /** The id of the project's Appwrite push provider, on which the daemon then keeps a target. */
-  provider?: string;
-  /** Have the app started when its credential nears expiry or is refused. */
-  wakeForCredential?: boolean;
-}
-
 export interface PushOptions extends AccountOptions {
-  /** The app's id, such as `org.example.Shop`; `ID/profile` in an app with several accounts. */
+  /** The name of the app's desktop file without `.desktop`; `ID/profile` for several accounts. */
   app: string;
-}
-
-/** The daemon remembers `wake`, `join` and `silentWithdraws` until they are given again. */
-export interface RelaySubscribeOptions extends SubscribeOptions {
-  /** Start the app when a message comes while it is closed. */
-  wake?: boolean;
-  /** First make the user a subscriber of the Messaging topics. Needs `provider`. */
-  join?: boolean;
-  /** Let a message with a tag, but no title or body, close the notification with that tag. */
-  silentWithdraws?: boolean;
-  /** False resolves without waiting for the broker, so that an app can start offline. */
-  wait?: boolean;
-}
-
-export interface SetSubscriptionsOptions extends RelaySubscribeOptions {
-  /** False keeps no messages for the app, where notifications are all that it wants. */
-  inbox?: boolean;
 }
 
 export interface RelaySubscription extends PushSubscription {
@@ -158,6 +142,11 @@ export interface Match {
   messageIds?: string[];
 }
 
+/** @internal */
+export function toMatch(match: Match): Match {
+  return { ...match, topics: match.topics && toNames(match.topics) };
+}
+
 /** A request to bring up the app. */
 export interface Activation {
   /** Lets a window take the focus. */
@@ -166,58 +155,4 @@ export interface Activation {
   uris?: string[];
   /** The action of the desktop file, if the user chose one. */
   action?: string;
-}
-
-export type State =
-  | 'signed-out'
-  | 'idle'
-  | 'connecting'
-  | 'connected'
-  | 'offline'
-  | 'needs-credential'
-  | (string & {});
-
-export interface TopicStatus {
-  state: 'pending' | 'active' | 'denied' | (string & {});
-  qos: number;
-  background: boolean;
-  title: string;
-  retry: boolean;
-  inbox: boolean;
-  wake: boolean;
-  join: boolean;
-  silentWithdraws: boolean;
-}
-
-/** What the daemon does not say, because it is older or the app is signed out, is empty. */
-export interface Status {
-  state: State;
-  /** Why the app is in that state, for a person to read. */
-  reason: string;
-  url: string;
-  endpoint: string;
-  project: string;
-  provider: string;
-  userId: string;
-  clientId: string;
-  credentialStore: string;
-  /** The state is `needs-credential` only for this, so the user need not log in again. */
-  keyringLocked: boolean;
-  expires: Date | null;
-  /** How many entries wait in the inbox, and how many its limits have cost. */
-  pending: number;
-  dropped: number;
-  /** When messages may last have been lost. An app whose data is older should fetch it again. */
-  missed: Date | null;
-  lastReceived: Date | null;
-  muted: boolean;
-  mutedUntil: Date | null;
-  badge: number;
-  /** The push target's id, and why the last REST call failed. */
-  target: string;
-  targetError: string;
-  /** The name in the app's desktop file, and whether that file has gone. */
-  name: string;
-  uninstalled: boolean;
-  subscriptions: Record<string, TopicStatus>;
 }

@@ -3,6 +3,7 @@
 import * as sdk from 'appwrite';
 
 import * as relay from '../src';
+import * as page from '../src/renderer';
 
 type Same<A, B> = [A, keyof A] extends [B, keyof B]
   ? [B, keyof B] extends [A, keyof A]
@@ -17,7 +18,7 @@ export const sameTypes: [
   Same<relay.PushNotificationOpened, sdk.PushNotificationOpened>,
   Same<relay.PushSubscription, sdk.PushSubscription>,
   Same<relay.SubscribeOptions, sdk.SubscribeOptions>,
-  Same<keyof relay.PushService | 'client', keyof sdk.Push>,
+  Same<keyof relay.PushService | 'client', keyof sdk.Push | 'signOut'>,
 ] = [true, true, true, true, true, true];
 
 /** A `this` result is the SDK's class, with its private members, so those are compared apart. */
@@ -27,6 +28,10 @@ export const sameHooks: Same<Parameters<relay.Push[Chained]>, Parameters<sdk.Pus
 
 export function standsIn(client: sdk.Client): Omit<Public<sdk.Push>, Chained> {
   return new relay.Push(client, { app: 'org.example.Shop' });
+}
+
+export function standsInInAPage(client: sdk.Client): Omit<Public<sdk.Push>, Chained> {
+  return new page.Push(client);
 }
 
 export async function fallsBack(client: sdk.Client): Promise<void> {
@@ -39,6 +44,7 @@ export async function fallsBack(client: sdk.Client): Promise<void> {
 
   (await push.onError(console.error).subscribe(print, { background: false })).unsubscribe();
   (await push.subscribe([sdk.Topic.path(['a', 'b']), 'c'], print)).update({ retry: false });
+  await push.signOut?.();
 }
 
 export async function refusesMistakes(push: relay.Push): Promise<void> {
