@@ -37,7 +37,15 @@ def subscribe(person, broker, *options, app=()):
     person.check("push-relay", "subscribe", *app, *options)
 
 
+def subscribe_shop(person, broker):
+    """An app that has only a desktop file, and runs until it is ended."""
+    entry = "[Desktop Entry]\nType=Application\nName=Shop\nExec=sleep infinity\n"
+    person.write(f".local/share/applications/{SHOP}.desktop", entry)
+    subscribe(person, broker, app=["--app", SHOP])
+
+
 def push(broker, title):
+    until(lambda: "users/alice" in broker.filters)
     broker.push("users/alice", title=title)
     broker.wait_acknowledged()
 
@@ -70,17 +78,15 @@ def read_titles(person, count):
 @pytest.mark.parametrize("bus", BUSES)
 @pytest.mark.parametrize("name", ["gnome", "xfce"])
 def test_a_new_account_from_its_first_login_to_its_second(person, broker, name, bus):
-    entry = "[Desktop Entry]\nType=Application\nName=Shop\nExec=sleep infinity\n"
-    person.write(f".local/share/applications/{SHOP}.desktop", entry)
     state = person.home / ".local/state/push-relay"
     person.log_in(name)
     assert bus in person.systemctl("show", "--property=ExecStart", "dbus.service")
 
     # The login costs someone without an app next to nothing.
     until(lambda: state.exists() and unit(person, "ActiveState") == "inactive")
-    assert sum(path.stat().st_size for path in state.rglob("*")) < 500_000
+    unused_size = sum(path.stat().st_size for path in state.rglob("*"))
 
-    subscribe(person, broker, app=["--app", SHOP])
+    subscribe_shop(person, broker)
     assert_runs_in_its_unit(person)
     push(broker, "Before")
     person.click("Before")
@@ -98,12 +104,13 @@ def test_a_new_account_from_its_first_login_to_its_second(person, broker, name, 
     before = person.owner_of(NAME)
     person.systemctl("restart", UNIT)
     assert person.owner_of(NAME) not in (None, before)
+    assert unused_size < 500_000
 
 
-@pytest.mark.parametrize(("name", "bus"), [("gnome", "dbus-daemon"), ("xfce", "dbus-daemon")])
+@pytest.mark.parametrize(("name", "bus"), [("gnome", "dbus-broker"), ("xfce", "dbus-daemon")])
 def test_a_daemon_from_before_the_login_and_after_the_logout(person, broker, name, bus):
     person.linger()
-    subscribe(person, broker)
+    subscribe_shop(person, broker)
     push(broker, "No display")
 
     person.log_in(name)
@@ -116,11 +123,20 @@ def test_a_daemon_from_before_the_login_and_after_the_logout(person, broker, nam
     server = (person.owner_of(NOTIFICATIONS) / "comm").read_text()
     assert (server == "dunst\n") == (name == "xfce")
 
+    if name == "gnome":
+        for key, value in {"host": "proxy.example.org", "port": 3128}.items():
+            person.check("gsettings", "set", "org.gnome.system.proxy.https", key, value)
+        person.check("gsettings", "set", "org.gnome.system.proxy", "mode", "manual")
+        ask = (NAME, PATH, "org.pushrelay.Diagnostics1", "GetProxy", "s", "wss://example.org")
+        until(lambda: "proxy.example.org:3128" in str(person.call(*ask)))
+        person.click("No display")
+        until(lambda: person.processes("sleep"), "the app that the click starts")
+
     daemon = person.owner_of(NAME)
     person.log_out()
     if name == "gnome":
-        # Its logout restarts the bus.
-        until(lambda: not daemon.exists())
+        # Its logout ends its apps, and restarts the bus.
+        until(lambda: not person.processes("sleep") and not daemon.exists())
     push(broker, "Logged out")
     assert_runs_in_its_unit(person)
 
@@ -225,8 +241,11 @@ def test_the_manuals_ways_to_read_each_step_and_to_switch_it_off(person, broker,
     verbose.wait_for_log("Connected to")
     assert verbose.stop() == 0
     person.systemctl("unmask", "--runtime", UNIT)
-    person.check("push-relay", "status")
-    assert_runs_in_its_unit(person)
+    person.systemctl("start", UNIT)
+    push(broker, "After")
+    listener.wait_for_log("After")
+    broker.drop()
+    until(lambda: "PUSH_RELAY_EVENT=" in check("journalctl", f"_UID={person.uid}", "-o", "verbose"))
 
     person.systemctl("mask", "--now", UNIT)
     assert person.run("push-relayd", "--install").returncode == 1
