@@ -86,9 +86,8 @@ limit_time (gpointer data)
   alarm (VERSION_SECONDS);
 }
 
-/* The environment is empty, since the app's may lead to libraries that the bus will not find. */
-static char *
-run_for_version (const char *program, GError **error)
+char *
+relay_run_for_version (const char *program, GError **error)
 {
   const char *argv[] = {program, "--version", NULL};
   char *environment[] = {NULL};
@@ -125,7 +124,7 @@ find_version (const char *const *folders, const char *skipped, char **program)
     return NULL;
   if (program != NULL)
     *program = g_strdup (argv[0]);
-  return run_for_version (argv[0], NULL);
+  return relay_run_for_version (argv[0], NULL);
 }
 
 /* The three formats agree on a path in double quotes only if it has none of these. */
@@ -173,7 +172,7 @@ write_program (const char *copy, GError **error)
 
   if (g_file_get_contents (RELAY_OWN_PROGRAM, &contents, &size, error) &&
       write_file (trial, contents, size, 0755, error))
-    version = run_for_version (trial, error);
+    version = relay_run_for_version (trial, error);
   if (version != NULL && (g_rename (trial, copy) == 0 || fail_with_errno (copy, error)))
     return TRUE;
   g_unlink (trial);

@@ -3,6 +3,10 @@
 
 #include <gio/gio.h>
 
+/* Returns the version that a push-relayd prints. It runs in an empty environment, since an app's
+ * may lead to libraries that the bus would not find. */
+char *relay_run_for_version (const char *program, GError **error);
+
 /* Sees to it that this program, or one at least as new, answers on the bus and starts at login. */
 gboolean relay_install (GDBusConnection *bus, GError **error);
 

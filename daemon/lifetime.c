@@ -14,6 +14,7 @@
 
 #include "lifetime.h"
 
+#include "install.h"
 #include "process.h"
 #include "push-relay-error.h"
 #include "util/log.h"
@@ -40,6 +41,7 @@
 #define BUSY_RETRY_MS 1000
 /* A package manager takes a moment over the files that belong with the program. */
 #define SETTLE_MS 2000
+#define BROKEN_RETRY_MS 10000
 #define PRIMARY_OWNER 1
 
 static const int stop_signals[] = {SIGTERM, SIGINT, SIGHUP};
@@ -201,10 +203,20 @@ static void
 on_program_settled (gpointer data)
 {
   Lifetime *self = data;
+  g_autofree char *version = NULL;
+  g_autoptr (GError) error = NULL;
 
   self->settle_timer = 0;
   if (relay_is_same_file (self->program, RELAY_OWN_PROGRAM))
     return;
+  /* The new program may come before the libraries that it needs. */
+  if (g_file_test (self->program, G_FILE_TEST_EXISTS))
+    version = relay_run_for_version (self->program, &error);
+  if (error != NULL) {
+    relay_debug ("program-broken", NULL, "Not handing over yet: %s", error->message);
+    self->settle_timer = g_timeout_add_once (BROKEN_RETRY_MS, on_program_settled, self);
+    return;
+  }
   relay_message ("program-replaced", NULL, "%s has been replaced or removed", self->program);
   relay_reload_services (self->bus);
   self->outdated = TRUE;

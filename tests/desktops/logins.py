@@ -205,7 +205,8 @@ class Person:
         self.desktop = None
 
     def _in_shell(self, script):
-        reply = self.call("org.gnome.Shell", "/org/gnome/Shell", "org.gnome.Shell", "Eval", "s", script)
+        shell = ("org.gnome.Shell", "/org/gnome/Shell", "org.gnome.Shell")
+        reply = self.call(*shell, "Eval", "s", script)
         return json.loads(reply[1]) if reply and reply[0] else None
 
     def notifications(self):
@@ -238,4 +239,4 @@ class Person:
         check("systemctl", "stop", f"user-{self.uid}.slice")
         journal = run("journalctl", "--output=short-precise", f"_UID={self.uid}").stdout
         (RESULTS / f"{self.name}.log").write_text(journal)
-        print(self.name, *(line for line in journal.splitlines() if "relay" in line.lower()), sep="\n")
+        print("\n".join(line for line in journal.splitlines() if "relay" in line.lower()))

@@ -260,6 +260,20 @@ def test_a_daemon_whose_program_is_replaced_hands_over_by_itself(machine, broker
     assert_nothing_lost(app, broker)
 
 
+def test_it_stays_until_the_new_program_can_run(machine, desktop, broker):
+    program = machine.install_package()
+    app = machine.join(broker)
+    former, tried = machine.pid(), desktop.root / "tried"
+    program.unlink()
+    program.write_text(f"#!/bin/sh\n: >{tried}; exit 127\n")
+    program.chmod(0o755)
+    until(tried.exists)
+    assert (app.status()["state"], machine.pid()) == ("connected", former)
+    machine.install_package(NEWER)
+    broker.wait_received("connect", 2)
+    assert machine.version() == NEWER
+
+
 def test_a_daemon_whose_program_is_removed_exits(machine, desktop, broker):
     program = copy_daemon(desktop.folder("bin"), VERSION)
     process = desktop.spawn(program, "--exit-when-idle=600")

@@ -8,7 +8,7 @@ VERSION = re.search(r"^  version: '(.*)'", (paths.SOURCE / "meson.build").read_t
 
 
 def copy_daemon(folder, version, source=paths.DAEMON):
-    """Puts a push-relayd into `folder` as a package manager does. `version` is no longer than ours."""
+    """Puts a push-relayd of that version into `folder`, by renaming, as a package manager does."""
     assert len(version) <= len(VERSION)
     ours, other = (text.encode().ljust(len(VERSION) + 1, b"\0") for text in (VERSION, version))
     new = folder / "push-relayd.new"
