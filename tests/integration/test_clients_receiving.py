@@ -1,4 +1,4 @@
-"""Every client gives each entry once, to its own user, and has it deleted only when it is handled."""
+"""Every client gives each entry once, to its own user, and has it deleted only once handled."""
 
 # ruff: noqa: F811
 import json

@@ -246,7 +246,7 @@ class Dart(Adapter):
     def call(self, method, *arguments):
         names = {"set_focused": "focused", "set_muted": "muted", "set_badge": "count"}
         names |= {"mute_for": "seconds", "withdraw": "tag"}
-        self._do(camel(method), **{names[method]: each for each in arguments})
+        self._do(camel(method), **{names[method]: arguments[0]} if arguments else {})
 
     def begin_sign_in(self, **account):
         self.app.begin("signIn", **self.named(account))
