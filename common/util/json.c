@@ -118,20 +118,23 @@ take_escape (Screen *self)
   return TRUE;
 }
 
+/* Most of a message is strings, and each message is screened, so this loop is kept tight. */
 static gboolean
 take_string (Screen *self)
 {
   if (!take (self, '"'))
     return FALSE;
-  while (!take (self, '"')) {
-    if ((guchar) *self->at < ' ')
-      return FALSE;
-    if (*self->at != '\\')
-      self->at++;
-    else if (!take_escape (self))
+  for (;;) {
+    char *at = self->at;
+
+    while ((guchar) *at >= ' ' && *at != '"' && *at != '\\')
+      at++;
+    self->at = at;
+    if (*at != '\\')
+      return take (self, '"');
+    if (!take_escape (self))
       return FALSE;
   }
-  return TRUE;
 }
 
 static gboolean

@@ -123,3 +123,13 @@ def test_the_session_may_be_given_as_the_sdks_keep_it(app, broker, form):
 def test_an_empty_session_is_told_where_the_real_one_is(app, broker):
     with fails("InvalidArgument", "a_session_shop"):
         app.sign_in(**broker.account() | {"session": ""})
+
+
+def test_a_topic_that_the_broker_hangs_up_on_costs_no_other(app, broker):
+    broker.add_topics(["news", "42"], users=["alice"])
+    app.sign_in(**broker.account("alice"))
+    app.subscribe("news", "42", "users/alice", wait=False)
+    wanted = {"news": "active", "42": "denied", "users/alice": "active"}
+    until(lambda: {topic: held["state"] for topic, held in app.subscriptions().items()} == wanted)
+    payload = broker.push("news")
+    assert app.take_texts() == [payload]

@@ -176,14 +176,16 @@ class TestJoin:
         until(lambda: [t.id == old.id for t in broker.targets("alice") if t.topics] == [False])
         assert rows(broker) == ["news", "offers"]
 
-    def test_a_row_that_is_made_again_is_subscribed_to_again(self, member, broker):
+    def test_a_made_row_is_asked_for_again_only_once_its_topic_is_denied(self, member, broker):
         member.subscribe("news", join=True, retry=False)
-        member.subscribe("news", join=True)
-        assert broker.count("subscribe") == 1
         broker.change_target(broker.targets("alice")[0], leave="news")
         member.subscribe("news", join=True)
+        assert (len(broker.calls("POST", "/subscribers")), broker.count("subscribe")) == (1, 1)
+        broker.drop()
+        until(lambda: state_of(member, "news") == "denied")
+        member.subscribe("news", join=True)
         payload = broker.push("news")
-        assert (member.take_texts(), broker.count("subscribe")) == ([payload], 2)
+        assert member.take_texts() == [payload]
 
     def test_a_row_that_keeps_failing_holds_up_no_other(self, member, broker):
         with broker.fail_rest(500, path="/offers/"):
@@ -231,6 +233,19 @@ class TestEndSession:
         broker.end_session("alice")
         member.call("EndSession")
         assert member.list_apps() == []
+
+    def test_a_blocked_user_counts_as_ended(self, member, broker):
+        broker.block_user("alice")
+        member.call("EndSession")
+        assert member.list_apps() == []
+
+    def test_a_target_is_made_again_if_its_session_could_not_be_ended(self, app, account, broker):
+        account["jwt"] = broker.jwt("alice", session=account.pop("session"))
+        app.sign_in(**account)
+        app.subscribe("news", join=True)
+        with broker.fail_rest(503, path="/sessions/"), fails("Unreachable", "503"):
+            app.call("EndSession")
+        until(lambda: app.status()["missed"] and rows(broker) == ["news"])
 
     def test_a_failure_changes_nothing(self, member, broker):
         with broker.fail_rest(503), fails("Unreachable", "503"):

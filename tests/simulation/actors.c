@@ -52,6 +52,13 @@ actors_clear (Actors *self)
 }
 
 gboolean
+actor_may_be_sealed (Actors *self, const Actor *actor)
+{
+  return actor->ticket != NULL && actor->ticket->kind == APPWRITE_CREDENTIAL_SESSION &&
+         !model_accepts (&self->rig->model, actor->ticket);
+}
+
+gboolean
 actor_may_have_proof (const Actor *actor)
 {
   for (guint i = 0; i < actor->shown->len; i++) {
@@ -61,20 +68,16 @@ actor_may_have_proof (const Actor *actor)
   return FALSE;
 }
 
+/* Another user inherits the own topic alone. */
 static void
 follow_user (Actor *actor, const char *user)
 {
   g_autofree char *own = g_strconcat ("users/", actor->ticket->user, NULL);
-  g_autofree char *old_key = NULL;
-  Held *held;
+  Held *held = g_memdup2 (g_hash_table_lookup (actor->topics, own), sizeof (Held));
 
-  if (g_hash_table_steal_extended (actor->topics, own, (gpointer *) &old_key, (gpointer *) &held)) {
-    char *topic = g_strconcat ("users/", user, NULL);
-    const Held *replaced = g_hash_table_lookup (actor->topics, topic);
-
-    held->call = MAX (held->call, replaced != NULL ? replaced->call : 0);
-    g_hash_table_insert (actor->topics, topic, held);
-  }
+  g_hash_table_remove_all (actor->topics);
+  if (held != NULL)
+    g_hash_table_insert (actor->topics, g_strconcat ("users/", user, NULL), held);
 }
 
 /* The app's credential can no longer delete them, and we do not track which rows were its. */
@@ -82,7 +85,14 @@ static void
 abandon_rows (Actors *self, const Actor *actor)
 {
   GPtrArray *rows = self->rig->model.api.rows;
+  GPtrArray *targets = self->rig->model.api.targets;
 
+  for (guint i = 0; i < targets->len && actor->way.provider; i++) {
+    ApiTarget *target = targets->pdata[i];
+
+    target->abandoned |=
+        ticket_is_for (actor->ticket, target->made_with->project, target->made_with->user);
+  }
   for (guint i = 0; i < rows->len && actor->way.provider; i++) {
     ApiRow *row = rows->pdata[i];
 
@@ -111,7 +121,7 @@ actors_sign_in (Actors *self, Actor *actor, const Ticket *ticket, SignInWay way)
   REQUIRE (moves || g_str_equal (actor->client_id, status.client_id), "the client id has changed");
 
   if (moves) {
-    if (actor->ticket != NULL)
+    if (actor->ticket != NULL && !same_user)
       follow_user (actor, ticket->user);
     g_ptr_array_set_size (actor->shown, 0);
     g_ptr_array_set_size (actor->due, 0);
@@ -125,6 +135,7 @@ actors_sign_in (Actors *self, Actor *actor, const Ticket *ticket, SignInWay way)
     held->joined &= !clears_join;
     held->has_cursor &= !moves;
   }
+  actor->was_sealed |= actor_may_be_sealed (self, actor);
   actor->ticket = ticket;
   actor->way = way;
   actor->client_id = g_intern_string (status.client_id);
@@ -212,6 +223,7 @@ on_subscribed (Call *call)
     return;
   }
 
+  self->actor->keeps_rows |= joins && call->deadline - call->rig->clock->now <= G_TIME_SPAN_SECOND;
   if (g_error_matches (call->error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_TOPIC_DENIED))
     REQUIRE (strstr (call->error->message, "news") == NULL &&
                  (strstr (call->error->message, "club") == NULL || !joins ||

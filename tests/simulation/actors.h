@@ -34,6 +34,8 @@ typedef struct {
   guint offered;              /* the count of its messages at the last check */
   guint calls;
   guint join_cleared_at; /* the count of calls when a SignIn last cleared `join` */
+  gboolean keeps_rows;   /* a join of it has run out of time */
+  gboolean was_sealed;   /* it has had a session that was no good */
 } Actor;
 
 typedef struct {
@@ -54,4 +56,6 @@ void actors_unsubscribe (Actors *self, Actor *actor, const char *const *topics);
 void actors_receive (Actors *self, Actor *actor, gint64 timeout, gboolean acknowledge);
 void actors_push (Actors *self, const Ticket *to, const char *topic);
 
+/* The broker would refuse its session, which seals its inbox. */
+gboolean actor_may_be_sealed (Actors *self, const Actor *actor);
 gboolean actor_may_have_proof (const Actor *actor);

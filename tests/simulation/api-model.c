@@ -289,7 +289,7 @@ start_request (RelayConnector *connector, const RelayHttpRequest *http, RelayHtt
       callback,
       user_data,
   };
-  gint64 due = network_draw_time (network);
+  gint64 due = network_draw_time (network) + self->latency;
 
   clock->set_timer (request->timer, MIN (due, request->deadline));
   self->requests++;

@@ -9,6 +9,7 @@ typedef struct {
   char *id;
   char *identifier;
   const Ticket *made_with;
+  gboolean abandoned; /* as for a row */
 } ApiTarget;
 
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
   gboolean one_target_per_session; /* as on newer servers */
   guint outage;                    /* an HTTP status for every request, unless 0 */
   gint64 rate_limit_end;           /* monotonic */
+  gint64 latency;                  /* added to each request */
   guint requests;
   guint authorized_requests;
   guint open_calls;

@@ -14,9 +14,11 @@ typedef struct {
 typedef struct {
   Network network;
   Api api;
-  gint64 date;        /* the true wall clock, less the monotonic one */
-  guint8 refuse_with; /* for every CONNECT, unless 0 */
-  guint max_filters;  /* in a SUBSCRIBE, as the plan allows */
+  gint64 date;           /* the true wall clock, less the monotonic one */
+  guint8 refuse_with;    /* for every CONNECT, unless 0 */
+  guint max_filters;     /* in a SUBSCRIBE, as the plan allows */
+  const char *bad_topic; /* (nullable): it hangs up on this one, as on any integer */
+  gboolean grants_qos_0; /* as for a provider that is set so */
   GPtrArray *tickets;
   GPtrArray *pushes;
   GHashTable *packet_times; /* "type project user" → GArray of gint64 */

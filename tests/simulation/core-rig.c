@@ -91,9 +91,13 @@ static void
 on_set_alert (RelayDesktop *desktop, const char *app, RelayAlert alert, gboolean raised)
 {
   Rig *self = (Rig *) desktop;
-  gboolean is_keyring = alert == RELAY_ALERT_KEYRING_LOCKED;
-  const char *raise = is_keyring ? "raise-keyring" : "raise";
-  const char *lower = is_keyring ? "lower-keyring" : "lower";
+  static const char *const words[][2] = {
+      [RELAY_ALERT_SIGN_IN] = {"raise", "lower"},
+      [RELAY_ALERT_KEYRING_LOCKED] = {"raise-keyring", "lower-keyring"},
+      [RELAY_ALERT_DISK_FULL] = {"raise-disk", "lower-disk"},
+  };
+  const char *raise = words[alert][0];
+  const char *lower = words[alert][1];
 
   if (raised != (rig_count (self, raise, app) > rig_count (self, lower, app)))
     count (self, raised ? raise : lower, app);
@@ -107,10 +111,16 @@ on_signed_out (RelayDesktop *desktop, const char *app)
 }
 
 static void
-on_signed_in (RelayDesktop *desktop, const char *app, gboolean new_account)
+on_signed_in (RelayDesktop *desktop, const char *app, RelayAccountChange change)
 {
-  if (new_account)
+  if (change != RELAY_SAME_ACCOUNT)
     on_signed_out (desktop, app);
+}
+
+static void
+on_session_ended (RelayDesktop *desktop, const char *app)
+{
+  count ((Rig *) desktop, "ended", app);
 }
 
 static void
@@ -195,6 +205,7 @@ rig_new (guint32 seed)
       .end_batch = on_end_batch,
       .signed_in = on_signed_in,
       .signed_out = on_signed_out,
+      .session_ended = on_session_ended,
       .set_alert = on_set_alert,
       .read_status = on_read_status,
       .is_focused = on_is_focused,
@@ -224,13 +235,20 @@ rig_free (Rig *self)
   g_free (self);
 }
 
+/* CONNECTs are counted by one run of the daemon alone. */
+static gboolean
+is_forgotten (gpointer key, gpointer times, gpointer self)
+{
+  return g_ascii_strtoull (key, NULL, 10) == MQTT_PACKET_CONNECT ||
+         ((Rig *) self)->may_forget_subscribes;
+}
+
 void
 rig_restart (Rig *self)
 {
   trace ("restart");
   relay_free (self->relay);
-  /* The rate limits are kept by one run of the daemon. */
-  g_hash_table_remove_all (self->model.packet_times);
+  g_hash_table_foreach_remove (self->model.packet_times, is_forgotten, self);
   start (self);
 }
 
@@ -238,6 +256,7 @@ void
 rig_set_disk_full (Rig *self, gboolean full)
 {
   trace ("disk full: %d", full);
+  self->may_forget_subscribes |= full;
   relay_db_script (self->store, full ? "PRAGMA query_only = ON" : "PRAGMA query_only = OFF");
 }
 

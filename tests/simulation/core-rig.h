@@ -18,7 +18,8 @@ typedef struct {
   RelayStore *store;
   Relay *relay;
   gboolean focused;
-  GHashTable *counts; /* "what app" → how often */
+  gboolean may_forget_subscribes; /* at a restart, as the disk was full or the clock has jumped */
+  GHashTable *counts;             /* "what app" → how often */
 } Rig;
 
 /* A Subscribe or Receive. */
@@ -43,8 +44,9 @@ void rig_restart (Rig *self);
 void rig_set_disk_full (Rig *self, gboolean full);
 void rig_set_keyring_locked (Rig *self, gboolean locked);
 
-/* How often the app was the subject of "offer", "wake", "expiring", "available", "subscriptions" or
- * "status", or of "raise" or "lower" for the sign-in alert, with "-keyring" for the other. */
+/* How often the app was the subject of "offer", "wake", "expiring", "available", "subscriptions",
+ * "status" or "ended", or of "raise" or "lower" for the sign-in alert, with "-keyring" or "-disk"
+ * for the others. */
 guint rig_count (Rig *self, const char *what, const char *app);
 
 /* `options` (nullable) need give neither URL, project nor credential. */

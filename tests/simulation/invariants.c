@@ -156,10 +156,23 @@ is_accounted_for (Actors *self, const ApiRow *row)
     if (ticket_is_for (actor->ticket, row->target->made_with->project,
                        row->target->made_with->user) &&
         (!model_accepts (&self->rig->model, actor->ticket) ||
-         (held != NULL && held->joined && get_target (self, actor) == row->target)))
+         ((actor->keeps_rows || (held != NULL && held->joined)) &&
+          get_target (self, actor) == row->target)))
       return TRUE;
   }
   return row->abandoned;
+}
+
+/* No session's end would remove it. */
+static gboolean
+is_left_behind (Actors *self, const ApiTarget *target)
+{
+  for (const Actor *actor = self->all; actor < self->all + ACTORS; actor++) {
+    if (ticket_is_for (actor->ticket, target->made_with->project, target->made_with->user) &&
+        (!model_accepts (&self->rig->model, actor->ticket) || get_target (self, actor) == target))
+      return FALSE;
+  }
+  return target->made_with->kind == APPWRITE_CREDENTIAL_JWT && !target->abandoned;
 }
 
 static void
@@ -171,6 +184,9 @@ check_api (Actors *self)
     if (actor->ticket != NULL && model_accepts (&self->rig->model, actor->ticket))
       check_target (self, actor);
   }
+  for (guint i = 0; i < self->rig->model.api.targets->len; i++)
+    REQUIRE (!is_left_behind (self, self->rig->model.api.targets->pdata[i]),
+             "a JWT's target was left behind");
   for (guint i = 0; i < rows->len; i++)
     REQUIRE (is_accounted_for (self, rows->pdata[i]), "the row for %.20s was left behind",
              ((const ApiRow *) rows->pdata[i])->topic);
@@ -190,6 +206,18 @@ is_replayable (Model *model, const Push *push)
   return newer < APPWRITE_REPLAY_DEPTH;
 }
 
+/* An app whose session has ended may lose messages, but then it is told. */
+static gboolean
+is_excused (Actors *self, const Actor *actor)
+{
+  g_auto (RelayStatus) status = {0};
+
+  relay_get_status (self->rig->relay, actor->name, &status);
+  return actor_may_be_sealed (self, actor) ||
+         (actor->was_sealed &&
+          (status.counters.missed != 0 || status.state == RELAY_STATE_NEEDS_CREDENTIAL));
+}
+
 void
 invariants_check_settled (Actors *self)
 {
@@ -202,7 +230,7 @@ invariants_check_settled (Actors *self)
                                            actor->client_id, NULL));
 
     actors_receive (self, actor, 0, FALSE);
-    for (guint i = 0; i < actor->due->len; i++)
+    for (guint i = 0; i < actor->due->len && !is_excused (self, actor); i++)
       REQUIRE (g_hash_table_contains (actor->received[actor->way.url], actor->due->pdata[i]) ||
                    !is_replayable (&self->rig->model, actor->due->pdata[i]),
                "%s never got push %u", actor->name, ((Push *) actor->due->pdata[i])->number);

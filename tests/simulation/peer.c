@@ -68,9 +68,9 @@ model_find_subscriber (Model *self, const char *project, const char *user, const
   for (guint i = 0; i < self->network.wires->len; i++) {
     Peer *peer = ((Wire *) self->network.wires->pdata[i])->server_data;
 
-    if (peer->has_subscribed && peer_is_for (peer, project, user) &&
+    if (peer->ticket != NULL && peer_is_for (peer, project, user) &&
         g_str_equal (peer->client_id, client_id)) {
-      REQUIRE (found == NULL, "%s has two subscribed connections", client_id);
+      REQUIRE (found == NULL, "%s has two connections", client_id);
       found = peer;
     }
   }
@@ -181,6 +181,8 @@ judge_filters (Peer *self, Request *request)
         !(model_allows (self->ticket->user, topic) ||
           api_is_subscriber (&self->model->api, self->ticket, topic)))
       request->codes->data[i] = MQTT_REASON_UNSPECIFIED_ERROR;
+    else if (self->model->grants_qos_0)
+      request->codes->data[i] = 0;
     else if (request->codes->data[i] > 0)
       replay (self, topic);
   }
@@ -208,6 +210,19 @@ answer_filters (Peer *self, const Request *request)
                      });
 }
 
+static gboolean
+has_fatal_filter (Peer *self, const Request *request)
+{
+  for (guint i = 0; i < request->topics->len; i++) {
+    const char *topic = request->topics->pdata[i];
+
+    if ((*topic != '0' && topic[strspn (topic, G_CSET_DIGITS)] == '\0') ||
+        g_strcmp0 (topic, self->model->bad_topic) == 0)
+      return TRUE;
+  }
+  return FALSE;
+}
+
 static void
 answer (gpointer user_data)
 {
@@ -223,6 +238,8 @@ answer (gpointer user_data)
     answer_filters (self, request);
   } else if (request->topics->len > self->model->max_filters) {
     peer_disconnect (self, MQTT_REASON_QUOTA_EXCEEDED);
+  } else if (has_fatal_filter (self, request)) {
+    wire_end (self->wire, TRUE);
   } else {
     judge_filters (self, request);
     network->clock->clock.set_timer (request->timer, network_draw_time (network));
@@ -302,7 +319,6 @@ take_filters (Peer *self, const MqttPacket *packet)
   if (packet->type == MQTT_PACKET_SUBSCRIBE) {
     REQUIRE (!self->clean_start, "a proof subscribed");
     REQUIRE (request->topics->len <= APPWRITE_MAX_FILTERS, "a SUBSCRIBE has too many filters");
-    self->has_subscribed = TRUE;
     count_against_limit (self, packet->type, APPWRITE_SUBSCRIBES_PER_MINUTE);
     model_find_subscriber (self->model, self->named->project, self->named->user, self->client_id);
   }

@@ -15,7 +15,6 @@ typedef struct {
   const Ticket *named;  /* (nullable): in the CONNECT */
   const Ticket *ticket; /* (nullable): in force */
   gsize connack_end;
-  gboolean has_subscribed;
   GHashTable *filters; /* topic (owned) → QoS */
 } Peer;
 

@@ -64,6 +64,9 @@ pick_topic (Run *run)
                                        "news2",     "news2",     "news3",     "secret", "club1",
                                        "club1",     "club2",     "staff"};
 
+  /* The broker hangs up on it. */
+  if (roll (run, 100) == 0)
+    return "42";
   return topics[roll (run, G_N_ELEMENTS (topics))];
 }
 
@@ -221,6 +224,7 @@ set_clock (Run *run, Actor *actor)
   gint64 error = errors[roll (run, G_N_ELEMENTS (errors))];
 
   run->rig->clock->date = run->model->date + (roll (run, 2) ? error : -error);
+  run->rig->may_forget_subscribes = TRUE;
   trace ("the clock is off by %" G_GINT64_FORMAT " s",
          (run->rig->clock->date - run->model->date) / G_USEC_PER_SEC);
 }

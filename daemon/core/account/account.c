@@ -26,6 +26,7 @@
 #include "core/account/connection.h"
 #include "core/account/routing.h"
 #include "core/limits.h"
+#include "core/ports/target-store.h"
 #include "push-relay-error.h"
 #include "util/log.h"
 
@@ -711,8 +712,7 @@ update_proof (RelayAccount *self)
     RelayMember *member = self->info.members->pdata[i];
     GError *error = NULL;
 
-    if (member->proven && relay_credential_is_ended_session (member->credential) &&
-        member->events->drop_proof != NULL) {
+    if (member->proven && relay_credential_is_ended_session (member->credential)) {
       relay_member_drop_proof (member);
       member->events->drop_proof (member->user_data);
     }
@@ -766,6 +766,28 @@ read_connection (RelayAccount *self)
     relay_connection_set_paused (self->connection, !has_room);
 }
 
+/* The broker keeps its place in each topic for a client id. An app that has received before loses
+ * its place with a new id, or when it has no proof while others move on under the old one. */
+static void
+compare_client_id (RelayAccount *self, RelayMember *member)
+{
+  RelayStore *store = self->info.context->store;
+  g_autofree char *last = NULL;
+  gboolean is_same;
+
+  relay_store_begin (store);
+  last = relay_store_get_client_id (store, member->app);
+  is_same = g_str_equal (last, self->info.client_id);
+  if (member->proven && !is_same)
+    relay_store_set_client_id (store, member->app, self->info.client_id);
+  member->compared = relay_store_commit (store, NULL);
+
+  if (*last == '\0')
+    relay_member_mark_resumed (member, NULL, NULL);
+  else if (member->compared && !(member->proven && is_same))
+    relay_member_note_missed (member);
+}
+
 static void
 store_missed (RelayAccount *self, RelayMember *member)
 {
@@ -799,6 +821,8 @@ reconcile (gpointer user_data)
   for (guint i = 0; i < self->info.members->len; i++) {
     RelayMember *member = self->info.members->pdata[i];
 
+    if (!member->compared && relay_member_is_active (member) && relay_account_is_connected (self))
+      compare_client_id (self, member);
     if (member->missed)
       store_missed (self, member);
     member->events->reconcile (member->user_data);

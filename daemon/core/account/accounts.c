@@ -10,8 +10,8 @@ struct RelayAccounts {
   void (*reconciled) (gpointer user_data);
   gpointer user_data;
   GPtrArray *accounts; /* RelayAccount (owned) */
-  GHashTable
-      *rate_limits; /* project and user (owned) → RelayRateLimits (owned); outlive accounts */
+  /* A digest of project and user (owned) → RelayRateLimits (owned). They outlive accounts. */
+  GHashTable *rate_limits;
 };
 
 static void
@@ -120,12 +120,13 @@ is_unneeded (gpointer key, gpointer rate_limits, gpointer user_data)
 static RelayRateLimits *
 ensure_rate_limits (RelayAccounts *self, const RelayAppRecord *record)
 {
-  g_autofree char *key = g_strconcat (record->project, "\n", record->user_id, NULL);
+  g_autofree char *key =
+      appwrite_id_derive ((const char *const[]){record->project, record->user_id, NULL});
   RelayRateLimits *rate_limits = g_hash_table_lookup (self->rate_limits, key);
 
   if (rate_limits == NULL) {
     g_hash_table_foreach_remove (self->rate_limits, is_unneeded, self);
-    rate_limits = relay_rate_limits_new ();
+    rate_limits = relay_rate_limits_new (self->context, key);
     g_hash_table_insert (self->rate_limits, g_steal_pointer (&key), rate_limits);
   }
   return rate_limits;

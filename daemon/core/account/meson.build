@@ -9,6 +9,5 @@ account_sources = files(
   'member.c',
   'push-target.c',
   'rate-limits.c',
-  'rest-call.c',
   'routing.c',
 )

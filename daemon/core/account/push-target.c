@@ -36,7 +36,7 @@ typedef struct {
   RelayRowState state; /* never RELAY_ROW_KEPT */
   gboolean may_exist;  /* FALSE until its first request */
   gboolean kept;       /* for a join that ran out of time */
-  gboolean doubted;    /* it is asked for again if the broker denies its topic */
+  gboolean doubted;    /* it is asked for again if the broker's next answer is a denial */
 
   GQueue *queue; /* (nullable): the one that holds `link` */
   GList link;
@@ -129,6 +129,19 @@ find_row (const RelayPushTarget *self, const char *target, const char *topic)
                               &(Row){.target = (char *) target, .topic = (char *) topic});
 }
 
+/* The target's id, or the one that it is about to be made with. That is derived, so that a repeat
+ * after a crash, or another app of the session, makes no second target. */
+static char *
+get_intended_id (const RelayPushTarget *self)
+{
+  g_autofree char *attempt = g_strdup_printf ("%u", self->ids_taken);
+
+  if (*self->id != '\0')
+    return g_strdup (self->id);
+  return appwrite_id_derive (
+      (const char *const[]){self->context->install_id, self->session, attempt, NULL});
+}
+
 static gboolean
 is_target_itself (const Row *row)
 {
@@ -138,8 +151,13 @@ is_target_itself (const Row *row)
 static gboolean
 is_wanted (const RelayPushTarget *self, const Row *row)
 {
+  if (is_target_itself (row)) {
+    g_autofree char *id = get_intended_id (self);
+
+    return g_str_equal (row->target, id);
+  }
   return g_str_equal (row->target, self->id) &&
-         (row->kept || is_target_itself (row) || g_hash_table_contains (self->joined, row->topic));
+         (row->kept || g_hash_table_contains (self->joined, row->topic));
 }
 
 static void
@@ -403,6 +421,7 @@ lose_target (RelayPushTarget *self)
     if ((other == self || is_sibling (self, other)) && g_str_equal (other->id, id)) {
       set_id (other, "");
       other->was_lost = TRUE;
+      other->events->remade (other->user_data);
       relay_retry_delay_fail (&other->delay, other->context->clock);
     }
   }
@@ -443,8 +462,9 @@ explain (const AppwriteReply *reply)
 {
   if (reply->error->code != PUSH_RELAY_ERROR_NOT_AUTHORIZED)
     return g_error_copy (reply->error);
-  /* Translators: after what the server said. */
-  return g_error_new (PUSH_RELAY_ERROR, reply->error->code, _ ("%s Sign in again."),
+  /* Translators: then what the server said. */
+  return g_error_new (PUSH_RELAY_ERROR, reply->error->code,
+                      _ ("The credential is no longer good. Sign in again. %s"),
                       reply->error->message);
 }
 
@@ -549,22 +569,11 @@ build_row_request (const Row *row)
                        : appwrite_request_create_subscriber (row->topic, row->target);
 }
 
-/* It is derived, so that a repeat after a crash, or another app of the session, makes no second
- * target. */
-static char *
-propose_id (const RelayPushTarget *self)
-{
-  g_autofree char *attempt = g_strdup_printf ("%u", self->ids_taken);
-
-  return appwrite_id_derive (
-      (const char *const[]){self->context->install_id, self->session, attempt, NULL});
-}
-
 static void
 adopt_target (RelayPushTarget *self, const char *id)
 {
   set_id (self, id);
-  if (self->was_lost && self->events->remade != NULL)
+  if (self->was_lost)
     self->events->remade (self->user_data);
   self->was_lost = FALSE;
 }
@@ -591,7 +600,7 @@ on_listing (AppwriteReply *reply, gpointer user_data)
 {
   RelayPushTarget *self = user_data;
   gboolean is_made = *self->id != '\0';
-  g_autofree char *sought = is_made ? g_strdup (self->id) : propose_id (self);
+  g_autofree char *sought = get_intended_id (self);
   const char *found = appwrite_reply_find_target (reply, sought, self->provider);
 
   self->call = NULL;
@@ -615,7 +624,8 @@ on_listing (AppwriteReply *reply, gpointer user_data)
   set_last_error (self, NULL);
 }
 
-/* What a power cut undoes of the rows is done again, so they do not wait for the disk. */
+/* Rows do not wait for the disk, which would take a flush for each. A power cut may then cost a
+ * repeated call, or leave a few rows of a join that never finished. */
 static gboolean
 save (RelayPushTarget *self)
 {
@@ -661,13 +671,14 @@ reconcile (gpointer user_data)
   gint64 time = MAX (self->rate_limit_end, relay_retry_delay_get_end (&self->delay, FALSE));
   gboolean may_call = self->owner != NULL && self->credential != NULL &&
                       self->session_ended == NULL && time <= self->schedule->now;
+  g_autofree char *id = get_intended_id (self);
+  Row *itself = find_row (self, id, TARGET_ITSELF);
 
   relay_schedule_wake_at (self->schedule, time);
-  if (may_call && *self->id != '\0') {
-    if (uses_jwt (self) && find_row (self, self->id, TARGET_ITSELF) == NULL)
-      set_state (ensure_row (self, self->id, TARGET_ITSELF), RELAY_ROW_MADE);
+  if (may_call && uses_jwt (self) && (itself == NULL || !itself->may_exist))
+    set_state (itself = ensure_row (self, id, TARGET_ITSELF), RELAY_ROW_UNCERTAIN);
+  if (may_call && *self->id != '\0')
     prepare_rows (self, self->last_error != NULL ? 1 : MAX_CALLS);
-  }
   if (!save (self) || !may_call)
     return;
 
@@ -677,14 +688,13 @@ reconcile (gpointer user_data)
     if (row->call == NULL)
       row->call = start_call (self, build_row_request (row), on_row_reply, row);
   }
-  if (self->call == NULL && self->must_look) {
+  if (self->call != NULL || (itself != NULL && is_in_use (itself)))
+    return;
+  if (self->must_look)
     self->call = start_call (self, appwrite_request_get_account (), on_listing, self);
-  } else if (self->call == NULL && *self->id == '\0') {
-    g_autofree char *id = propose_id (self);
-
+  else if (*self->id == '\0')
     self->call = start_call (self, appwrite_request_create_target (id, self->provider),
                              on_target_reply, self);
-  }
 }
 
 RelayPushTarget *
@@ -816,8 +826,9 @@ relay_push_target_set_joined (RelayPushTarget *self, const char *topic, gboolean
 
   if (*self->id == '\0' || !appwrite_id_is_valid (topic))
     return;
-  /* A kept row outlasts the end of the call that made it, but no later word on its topic. */
-  if (joined || !changed)
+  /* A kept row outlasts the end of the call that made it, and the loading of subscriptions, which
+   * comes before the credential. It outlasts no later word on its topic. */
+  if (joined || (!changed && self->credential != NULL))
     set_kept (find_row (self, self->id, topic), FALSE);
   if (changed)
     ensure_row (self, self->id, topic);
@@ -846,11 +857,14 @@ relay_push_target_ask_again (RelayPushTarget *self, const char *topic)
 }
 
 void
-relay_push_target_note_denial (RelayPushTarget *self, const char *topic)
+relay_push_target_note_answer (RelayPushTarget *self, const char *topic, RelayGrant grant)
 {
   Row *row = find_row (self, self->id, topic);
 
-  if (row != NULL && row->doubted) {
+  if (row == NULL || !row->doubted || grant == RELAY_GRANT_PENDING)
+    return;
+  row->doubted = FALSE;
+  if (grant == RELAY_GRANT_DENIED) {
     set_state (row, RELAY_ROW_UNCERTAIN);
     relay_push_target_ask_again (self, topic);
   }
@@ -965,7 +979,7 @@ on_target_deleted (AppwriteReply *reply, gpointer user_data)
 void
 relay_push_target_end_session (RelayPushTarget *self, RelayDoneFunc done, gpointer user_data)
 {
-  g_autofree char *id = *self->id != '\0' ? g_strdup (self->id) : propose_id (self);
+  g_autofree char *id = get_intended_id (self);
 
   if (self->session_ended != NULL)
     return;

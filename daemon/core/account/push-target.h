@@ -15,7 +15,8 @@ typedef struct {
   void (*answered) (const char *topic, gboolean is_new, gpointer user_data);
   /* A call has failed, and will be retried. */
   void (*failed) (const GError *error, gpointer user_data);
-  /* It had gone missing, and has been made again. Pushes may have been lost meanwhile. */
+  /* It has gone missing, so pushes may be lost. This comes once more when it has been made again.
+   */
   void (*remade) (gpointer user_data);
 } RelayPushTargetEvents;
 
@@ -35,9 +36,11 @@ void relay_push_target_check (RelayPushTarget *self);
 
 void relay_push_target_set_joined (RelayPushTarget *self, const char *topic, gboolean joined);
 /* For a call with `join`. A row that is not made is asked for again, within a second even after
- * failures. So is one that is made, if the broker then denies its topic. */
+ * failures. So is one that is made, if the broker's next answer for its topic is a denial. */
 void relay_push_target_ask_again (RelayPushTarget *self, const char *topic);
-void relay_push_target_note_denial (RelayPushTarget *self, const char *topic);
+void relay_push_target_note_answer (RelayPushTarget *self, const char *topic, RelayGrant grant);
+#define relay_push_target_note_denial(self, topic) \
+  relay_push_target_note_answer (self, topic, RELAY_GRANT_DENIED)
 /* For a call with `join` that is about to run out of time: the row stays for the next one. */
 void relay_push_target_keep (RelayPushTarget *self, const char *topic);
 void relay_push_target_network_changed (RelayPushTarget *self);

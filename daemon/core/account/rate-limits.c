@@ -10,10 +10,13 @@
  * end.
  *
  * Packets with few topics also have a bucket of their own. While they wait for it, topics from
- * several calls gather in one packet. */
+ * several calls gather in one packet.
+ *
+ * The broker's count outlasts the daemon, so the dates of SUBSCRIBEs are stored too. */
 #include "core/account/rate-limits.h"
 
 #include "appwrite/broker-limits.h"
+#include "core/ports/target-store.h"
 
 #define SECONDS(count) ((count) *G_TIME_SPAN_SECOND)
 
@@ -47,10 +50,13 @@ static const struct {
 };
 
 struct RelayRateLimits {
+  const RelayContext *context;
+  gboolean loaded;
   /* When each bucket is full again. */
   gint64 connects_refilled;
   gint64 small_subscribes_refilled;
   gint64 window_ends[MAX_SUBSCRIBES]; /* when each SUBSCRIBE stops counting, newest first */
+  char user[];
 };
 
 static gint64
@@ -66,9 +72,30 @@ take_token (gint64 *refilled, const Rate *rate, gint64 now)
 }
 
 RelayRateLimits *
-relay_rate_limits_new (void)
+relay_rate_limits_new (const RelayContext *context, const char *user)
 {
-  return g_new0 (RelayRateLimits, 1);
+  gsize size = strlen (user) + 1;
+  RelayRateLimits *self = g_malloc0 (sizeof (RelayRateLimits) + size);
+
+  self->context = context;
+  memcpy (self->user, user, size);
+  return self;
+}
+
+/* A date in the future counts as now. */
+static void
+load_window (RelayRateLimits *self)
+{
+  RelayStore *store = self->context->store;
+  gint64 now = relay_now (self->context), today = relay_date (self->context);
+  gsize count;
+
+  relay_store_begin (store);
+  count = relay_store_load_subscribe_dates (store, self->user, self->window_ends, MAX_SUBSCRIBES);
+  relay_store_commit (store, NULL);
+  for (gsize i = 0; i < count; i++)
+    self->window_ends[i] = now + WINDOW - MAX (today - self->window_ends[i], 0);
+  self->loaded = TRUE;
 }
 
 gboolean
@@ -90,11 +117,15 @@ relay_rate_limits_count_connect (RelayRateLimits *self, gint64 now)
 }
 
 gint64
-relay_rate_limits_get_subscribe_time (const RelayRateLimits *self, RelaySubscribeClass class)
+relay_rate_limits_get_subscribe_time (RelayRateLimits *self, RelaySubscribeClass class)
 {
-  gint64 spaced = MAX (self->window_ends[0] - WINDOW + budgets[class].spacing,
-                       self->window_ends[budgets[class].max - 1]);
-  gint64 time = MIN (self->window_ends[budgets[class].at_once - 1], spaced);
+  gint64 spaced, time;
+
+  if (!self->loaded)
+    load_window (self);
+  spaced = MAX (self->window_ends[0] - WINDOW + budgets[class].spacing,
+                self->window_ends[budgets[class].max - 1]);
+  time = MIN (self->window_ends[budgets[class].at_once - 1], spaced);
 
   if (class == RELAY_SUBSCRIBE_SMALL)
     return MAX (time, get_token_time (self->small_subscribes_refilled, &small_subscribe_rate));
@@ -108,4 +139,10 @@ relay_rate_limits_count_subscribe (RelayRateLimits *self, RelaySubscribeClass cl
   self->window_ends[0] = now + WINDOW;
   if (class == RELAY_SUBSCRIBE_SMALL)
     take_token (&self->small_subscribes_refilled, &small_subscribe_rate, now);
+
+  /* Without it, the worst is one disconnection after a restart. */
+  relay_store_begin_unflushed (self->context->store);
+  relay_store_add_subscribe_date (self->context->store, self->user, relay_date (self->context),
+                                  WINDOW);
+  relay_store_commit (self->context->store, NULL);
 }

@@ -2,7 +2,7 @@
  * whatever the URL, client id or connection. Times are monotonic microseconds. */
 #pragma once
 
-#include <glib.h>
+#include "core/relay-context.h"
 
 typedef struct RelayRateLimits RelayRateLimits;
 
@@ -15,8 +15,8 @@ typedef enum {
   RELAY_SUBSCRIBE_REPEAT,  /* for topics that are held already */
 } RelaySubscribeClass;
 
-/* Free it with g_free(). */
-RelayRateLimits *relay_rate_limits_new (void);
+/* `user` is a digest that names them in the store. Free it with g_free(). */
+RelayRateLimits *relay_rate_limits_new (const RelayContext *context, const char *user);
 /* Whether it allows as much as a new one. */
 gboolean relay_rate_limits_are_unused (const RelayRateLimits *self, gint64 now);
 
@@ -24,7 +24,7 @@ gboolean relay_rate_limits_are_unused (const RelayRateLimits *self, gint64 now);
 gint64 relay_rate_limits_get_connect_time (const RelayRateLimits *self);
 void relay_rate_limits_count_connect (RelayRateLimits *self, gint64 now);
 
-gint64 relay_rate_limits_get_subscribe_time (const RelayRateLimits *self,
-                                             RelaySubscribeClass class);
+/* Both belong outside a transaction. */
+gint64 relay_rate_limits_get_subscribe_time (RelayRateLimits *self, RelaySubscribeClass class);
 void relay_rate_limits_count_subscribe (RelayRateLimits *self, RelaySubscribeClass class,
                                         gint64 now);

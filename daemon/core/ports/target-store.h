@@ -1,4 +1,4 @@
-/* The part of the store that holds push targets and subscriber rows. Every call belongs inside a
+/* The part of the store that remembers the server's state. Every call belongs inside a
  * transaction, whose commit reports any failure. */
 #pragma once
 
@@ -35,3 +35,14 @@ void relay_store_save_row (RelayStore *self, const char *app, const char *target
                            RelayRowState state);
 void relay_store_remove_row (RelayStore *self, const char *app, const char *target,
                              const char *topic);
+
+/* The client id under which the app's present inbox last received. It is empty if it never has. */
+char *relay_store_get_client_id (RelayStore *self, const char *app);
+void relay_store_set_client_id (RelayStore *self, const char *app, const char *client_id);
+
+/* When SUBSCRIBEs were sent for `user`, which is a digest. Adding one removes every user's that are
+ * more than `window` away from it. Loading gives the newest first, and returns how many. */
+void relay_store_add_subscribe_date (RelayStore *self, const char *user, gint64 date,
+                                     gint64 window);
+gsize relay_store_load_subscribe_dates (RelayStore *self, const char *user, gint64 *dates,
+                                        gsize room);

@@ -66,8 +66,34 @@ take (Rig *rig, const char *app)
   g_auto (Call) call = {rig, app};
 
   call_receive (&call, &(RelayReadOptions){.limit = 4096, .acknowledge = TRUE});
+  wait_for_answer (&call);
   g_assert_no_error (call.error);
   return call.pushes->len;
+}
+
+gboolean
+has_missed (Rig *rig, const char *app)
+{
+  g_auto (RelayStatus) status = {0};
+
+  relay_get_status (rig->relay, app, &status);
+  return status.counters.missed != 0;
+}
+
+RelayGrant
+get_grant (Rig *rig, const char *app, const char *topic)
+{
+  g_auto (RelayStatus) status = {0};
+
+  relay_get_status (rig->relay, app, &status);
+  for (guint i = 0; i < status.subscriptions->len; i++) {
+    const RelaySubscriptionStatus *held =
+        &g_array_index (status.subscriptions, RelaySubscriptionStatus, i);
+
+    if (g_str_equal (held->topic, topic))
+      return held->grant;
+  }
+  g_assert_not_reached ();
 }
 
 Peer *

@@ -28,6 +28,9 @@ void join (Rig *rig, const char *app, const Ticket *ticket, guint flags);
 /* Receives and acknowledges what is there, and returns how much that was. */
 guint take (Rig *rig, const char *app);
 
+gboolean has_missed (Rig *rig, const char *app);
+RelayGrant get_grant (Rig *rig, const char *app, const char *topic);
+
 /* The only connection. */
 Peer *get_peer (Rig *rig);
 void assert_state (Rig *rig, const char *app, RelayState state, const char *part_of_reason);

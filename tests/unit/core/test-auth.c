@@ -9,6 +9,7 @@ test_expiry_is_announced_once (void)
   g_autoptr (Rig) rig = rig_new (1);
 
   join (rig, SHOP, issue (rig, MINUTES (15)), 0);
+  relay_note_call (rig->relay, SHOP, SHOP, TRUE);
   sign_in (rig, MAIL, issue (rig, SECONDS (40)));
   fake_clock_advance (rig->clock, SECONDS (19));
   g_assert_cmpuint (rig_count (rig, "expiring", MAIL), ==, 0);

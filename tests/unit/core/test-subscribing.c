@@ -184,11 +184,12 @@ test_missed (void)
   g_assert_false (go_away (rig, 6 * G_TIME_SPAN_DAY, 0));
   g_assert_true (go_away (rig, 8 * G_TIME_SPAN_DAY, 0));
 
-  /* It belongs to the account, so it changes when the app leaves and when it returns. */
+  /* It belongs to the account, so it changes when the app leaves and when it returns. Each change
+   * of user is a signal too. */
   guint signals = rig_count (rig, "status", SHOP);
   sign_in (rig, SHOP, model_issue (&rig->model, "shop", "bob", RELAY_NEVER));
   sign_in (rig, SHOP, issue (rig, RELAY_NEVER));
-  g_assert_cmpuint (rig_count (rig, "status", SHOP), ==, signals + 2);
+  g_assert_cmpuint (rig_count (rig, "status", SHOP), ==, signals + 4);
 }
 
 static void
@@ -207,6 +208,168 @@ test_network_change_restarts_a_stuck_attempt (void)
   relay_network_changed (rig->relay);
   fake_clock_advance (rig->clock, SECONDS (1));
   assert_state (rig, SHOP, RELAY_STATE_CONNECTED, "");
+}
+
+static void
+test_budget_outlasts_a_restart (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+
+  join (rig, SHOP, issue (rig, RELAY_NEVER), 0);
+  subscribe_to_many (rig, SHOP, 1999);
+  for (guint restarts = 0; restarts < 4; restarts++) {
+    rig_restart (rig);
+    fake_clock_advance (rig->clock, SECONDS (1));
+    g_assert_true (g_hash_table_contains (get_peer (rig)->filters, OWN));
+  }
+  fake_clock_advance (rig->clock, SECONDS (90));
+  g_assert_cmpuint (g_hash_table_size (get_peer (rig)->filters), ==, 2000);
+
+  /* What was sent over a minute ago does not count. */
+  fake_clock_advance (rig->clock, MINUTES (10));
+  rig_restart (rig);
+  fake_clock_advance (rig->clock, SECONDS (1));
+  g_assert_cmpuint (g_hash_table_size (get_peer (rig)->filters), ==, 2000);
+}
+
+static void
+test_integer_topic_is_named_and_costs_no_other (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  g_autoptr (GError) error = NULL;
+
+  join (rig, SHOP, issue (rig, RELAY_NEVER), 0);
+  subscribe_to_many (rig, SHOP, 300);
+  for (guint calls = 0; calls < 2; calls++) {
+    g_clear_error (&error);
+    try_subscribe (rig, SHOP, "42", 0, &error);
+    g_assert_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_TOPIC_DENIED);
+    g_assert_nonnull (strstr (error->message, "42 (the broker hangs up"));
+  }
+  fake_clock_advance (rig->clock, G_TIME_SPAN_HOUR);
+  g_assert_cmpuint (g_hash_table_size (get_peer (rig)->filters), ==, 301);
+  g_assert_cmpuint (rig->model.network.dials, ==, 3);
+}
+
+static void
+test_any_culprit_is_found_and_later_tried_again (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+
+  join (rig, SHOP, issue (rig, RELAY_NEVER), 0);
+  subscribe_to_many (rig, SHOP, 150);
+  rig->model.bad_topic = "news77";
+  cut (rig);
+  fake_clock_advance (rig->clock, MINUTES (3));
+  g_assert_cmpint (get_grant (rig, SHOP, "news77"), ==, RELAY_GRANT_DENIED);
+  g_assert_cmpuint (g_hash_table_size (get_peer (rig)->filters), ==, 150);
+
+  rig->model.bad_topic = NULL;
+  fake_clock_advance (rig->clock, MINUTES (15));
+  g_assert_cmpint (get_grant (rig, SHOP, "news77"), ==, RELAY_GRANT_ACTIVE);
+}
+
+static void
+test_broker_that_answers_nothing_gets_no_topic_blamed (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+
+  sign_in (rig, SHOP, issue (rig, RELAY_NEVER));
+  subscribe_to_many (rig, SHOP, 1);
+  rig->model.bad_topic = "news0";
+  cut (rig);
+  fake_clock_advance (rig->clock, MINUTES (10));
+  g_assert_cmpint (get_grant (rig, SHOP, "news0"), ==, RELAY_GRANT_PENDING);
+  g_assert_cmpuint (rig->model.network.dials, <, 20);
+}
+
+static void
+test_new_client_id_sets_missed (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  Ticket *ticket = issue (rig, RELAY_NEVER);
+
+  join (rig, SHOP, ticket, 0);
+  rig_restart (rig);
+  fake_clock_advance (rig->clock, SECONDS (1));
+  g_assert_false (has_missed (rig, SHOP));
+
+  g_assert_true (
+      rig_sign_in (rig, SHOP, ticket, &(RelaySignInOptions){.client_id = "kiosk"}, NULL));
+  fake_clock_advance (rig->clock, SECONDS (1));
+  g_assert_true (has_missed (rig, SHOP));
+}
+
+static void
+test_outage_at_qos_0_sets_missed (void)
+{
+  for (gboolean restarts = FALSE; restarts <= TRUE; restarts++) {
+    g_autoptr (Rig) rig = rig_new (1);
+    g_auto (Call) call = {rig, MAIL};
+    Ticket *ticket = issue (rig, RELAY_NEVER);
+
+    rig->model.grants_qos_0 = TRUE;
+    join (rig, SHOP, ticket, 0);
+    sign_in (rig, MAIL, ticket);
+    call_subscribe (&call, (const char *[]){OWN, NULL},
+                    &(RelaySubscribeOptions){{RELAY_TOPIC_RETRY, 0}});
+    fake_clock_advance (rig->clock, MINUTES (1));
+    g_assert_false (has_missed (rig, SHOP));
+
+    (restarts ? rig_restart : cut) (rig);
+    fake_clock_advance (rig->clock, SECONDS (1));
+    g_assert_true (has_missed (rig, SHOP));
+    g_assert_false (has_missed (rig, MAIL));
+  }
+}
+
+/* Returns whether the app is told that it may have missed something. */
+static gboolean
+push_before_the_repeat (Rig *rig, guint pushes)
+{
+  for (guint i = 0; i < pushes; i++)
+    push (rig, OWN);
+  fake_clock_advance (rig->clock, MINUTES (1));
+  for (guint i = 0; i < 9; i++)
+    push (rig, OWN);
+  return has_missed (rig, SHOP);
+}
+
+static void
+test_five_messages_before_the_repeat_set_missed (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+
+  join (rig, SHOP, issue (rig, RELAY_NEVER), 0);
+  g_assert_false (push_before_the_repeat (rig, 9));
+  for (guint pushes = 4; pushes <= 5; pushes++) {
+    cut (rig);
+    fake_clock_advance (rig->clock, SECONDS (1));
+    g_assert_cmpint (push_before_the_repeat (rig, pushes), ==, pushes == 5);
+  }
+}
+
+static void
+test_ended_session_sets_missed_if_another_app_went_on (void)
+{
+  for (gboolean shared = FALSE; shared <= TRUE; shared++) {
+    g_autoptr (Rig) rig = rig_new (1);
+    Ticket *ticket = issue (rig, RELAY_NEVER);
+
+    join (rig, SHOP, ticket, 0);
+    if (shared)
+      join (rig, MAIL, issue (rig, RELAY_NEVER), 0);
+    push (rig, OWN);
+    model_revoke (&rig->model, ticket);
+    fake_clock_advance (rig->clock, SECONDS (5));
+    push (rig, OWN);
+    g_assert_cmpuint (take (rig, SHOP), ==, 0);
+
+    rig_restart (rig);
+    sign_in (rig, SHOP, issue (rig, RELAY_NEVER));
+    g_assert_cmpuint (take (rig, SHOP), ==, shared ? 1 : 2);
+    g_assert_cmpint (has_missed (rig, SHOP), ==, shared);
+  }
 }
 
 int
@@ -230,5 +393,19 @@ main (int argc, char **argv)
                    test_waiting_call_goes_ahead_of_a_backlog);
   g_test_add_func ("/core/subscribing/repeat-does-not-wait-for-ever",
                    test_repeat_does_not_wait_for_ever);
+  g_test_add_func ("/core/subscribing/budget-outlasts-a-restart", test_budget_outlasts_a_restart);
+  g_test_add_func ("/core/subscribing/integer-topic-is-named-and-costs-no-other",
+                   test_integer_topic_is_named_and_costs_no_other);
+  g_test_add_func ("/core/subscribing/any-culprit-is-found-and-later-tried-again",
+                   test_any_culprit_is_found_and_later_tried_again);
+  g_test_add_func ("/core/subscribing/broker-that-answers-nothing-gets-no-topic-blamed",
+                   test_broker_that_answers_nothing_gets_no_topic_blamed);
+  g_test_add_func ("/core/subscribing/new-client-id-sets-missed", test_new_client_id_sets_missed);
+  g_test_add_func ("/core/subscribing/outage-at-qos-0-sets-missed",
+                   test_outage_at_qos_0_sets_missed);
+  g_test_add_func ("/core/subscribing/five-messages-before-the-repeat-set-missed",
+                   test_five_messages_before_the_repeat_set_missed);
+  g_test_add_func ("/core/subscribing/ended-session-sets-missed-if-another-app-went-on",
+                   test_ended_session_sets_missed_if_another_app_went_on);
   return g_test_run ();
 }

@@ -1,4 +1,4 @@
-/* The timing of the REST calls for a push target. */
+/* The REST calls for a push target and its rows, and their timing. */
 #include "scene.h"
 
 static void
@@ -59,23 +59,112 @@ test_dead_session_rests_until_a_sign_in (void)
   g_assert_cmpuint (rig->model.api.targets->len, ==, 1);
 }
 
+/* Returns whether it succeeded. */
+static gboolean
+join_clubs (Rig *rig, guint count)
+{
+  g_auto (GStrv) topics = g_new0 (char *, count + 1);
+  g_auto (Call) call = {rig, SHOP};
+
+  for (guint i = 0; i < count; i++)
+    topics[i] = g_strdup_printf ("club%u", i);
+  call_subscribe (&call, (const char *const *) topics,
+                  &(RelaySubscribeOptions){{RELAY_TOPIC_JOIN, RELAY_TOPIC_JOIN}, TRUE});
+  wait_for_answer (&call);
+  return call.error == NULL;
+}
+
 static void
 test_many_topics_are_joined_in_one_call (void)
 {
   g_autoptr (Rig) rig = rig_new (1);
-  g_auto (GStrv) topics = g_new0 (char *, 2001);
-  g_auto (Call) call = {rig, SHOP};
 
-  for (guint i = 0; i < 2000; i++)
-    topics[i] = g_strdup_printf ("club%u", i);
+  rig->model.api.latency = 50 * G_TIME_SPAN_MILLISECOND;
   sign_in_with_provider (rig, issue (rig, RELAY_NEVER));
-  call_subscribe (&call, (const char *const *) topics,
-                  &(RelaySubscribeOptions){{RELAY_TOPIC_JOIN, RELAY_TOPIC_JOIN}, TRUE});
-  wait_for_answer (&call);
-
-  g_assert_no_error (call.error);
+  g_assert_true (join_clubs (rig, 2000));
   g_assert_cmpuint (rig->model.api.requests, ==, 2001);
   g_assert_cmpuint (rig->model.seen[MQTT_PACKET_SUBSCRIBE], ==, 20);
+}
+
+static void
+test_join_goes_on_where_time_ran_out (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  guint made;
+
+  rig->model.api.latency = SECONDS (1);
+  sign_in_with_provider (rig, issue (rig, RELAY_NEVER));
+  g_assert_false (join_clubs (rig, 300));
+  fake_clock_advance (rig->clock, MINUTES (1));
+  made = rig->model.api.rows->len;
+  g_assert_cmpuint (made, >, 150);
+
+  rig_restart (rig);
+  fake_clock_advance (rig->clock, MINUTES (1));
+  g_assert_cmpuint (rig->model.api.rows->len, ==, made);
+  g_assert_true (join_clubs (rig, 300));
+  g_assert_cmpuint (rig->model.api.requests, ==, 301);
+
+  g_assert_true (relay_unsubscribe (rig->relay, SHOP, (const char *[]){"club299", NULL}, NULL));
+  fake_clock_advance (rig->clock, MINUTES (1));
+  g_assert_cmpuint (rig->model.api.rows->len, ==, 299);
+}
+
+static void
+test_later_start_only_looks_and_needs_no_api (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  Ticket *ticket = issue (rig, RELAY_NEVER);
+
+  sign_in_with_provider (rig, ticket);
+  g_assert_true (join_clubs (rig, 3));
+  rig->model.api.requests = 0;
+  rig_restart (rig);
+  for (guint starts = 0; starts < 2; starts++) {
+    sign_in_with_provider (rig, ticket);
+    g_assert_true (join_clubs (rig, 3));
+    fake_clock_advance (rig->clock, MINUTES (1));
+  }
+  g_assert_cmpuint (rig->model.api.requests, ==, 1);
+  g_assert_false (has_missed (rig, SHOP));
+
+  rig->model.api.outage = 503;
+  rig_restart (rig);
+  sign_in_with_provider (rig, ticket);
+  g_assert_true (join_clubs (rig, 3));
+}
+
+static void
+test_target_that_is_gone_is_made_again (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  Ticket *ticket = issue (rig, G_TIME_SPAN_DAY);
+
+  sign_in_with_provider (rig, ticket);
+  g_assert_true (join_clubs (rig, 3));
+  api_delete_targets (&rig->model.api, ticket->session, TRUE);
+  rig_restart (rig);
+  sign_in_with_provider (rig, ticket);
+  fake_clock_advance (rig->clock, SECONDS (10));
+  g_assert_cmpuint (rig->model.api.rows->len, ==, 3);
+  g_assert_cmpint (get_grant (rig, SHOP, "club0"), ==, RELAY_GRANT_ACTIVE);
+  g_assert_true (has_missed (rig, SHOP));
+}
+
+static void
+test_target_of_a_jwt_goes_once_it_is_replaced (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+  Ticket *session = issue (rig, RELAY_NEVER);
+
+  sign_in_with_provider (rig, issue (rig, G_TIME_SPAN_DAY));
+  g_assert_true (join_clubs (rig, 3));
+  sign_in_with_provider (rig, session);
+  fake_clock_advance (rig->clock, SECONDS (10));
+  g_assert_cmpuint (rig->model.api.targets->len, ==, 1);
+  g_assert_true (((ApiTarget *) rig->model.api.targets->pdata[0])->made_with == session);
+  g_assert_cmpuint (rig->model.api.rows->len, ==, 3);
+  g_assert_false (has_missed (rig, SHOP));
 }
 
 int
@@ -90,5 +179,13 @@ main (int argc, char **argv)
                    test_dead_session_rests_until_a_sign_in);
   g_test_add_func ("/core/targets/many-topics-are-joined-in-one-call",
                    test_many_topics_are_joined_in_one_call);
+  g_test_add_func ("/core/targets/join-goes-on-where-time-ran-out",
+                   test_join_goes_on_where_time_ran_out);
+  g_test_add_func ("/core/targets/later-start-only-looks-and-needs-no-api",
+                   test_later_start_only_looks_and_needs_no_api);
+  g_test_add_func ("/core/targets/target-that-is-gone-is-made-again",
+                   test_target_that_is_gone_is_made_again);
+  g_test_add_func ("/core/targets/target-of-a-jwt-goes-once-it-is-replaced",
+                   test_target_of_a_jwt_goes_once_it_is_replaced);
   return g_test_run ();
 }
