@@ -148,3 +148,19 @@ def test_trace_follows_fates_without_content(desktop, own, join, broker, notific
     broker.push(TOPIC, {"messageId": "second"}, title="Secret")
     trace.wait_for_log("second  stored")
     assert ("Secret" in trace.log, "of-bob" in trace.log) == (False, False)
+
+
+@pytest.mark.parametrize("end", ["stop", "kill"])
+def test_trace_rides_out_a_restart_of_the_daemon(desktop, daemon, own, broker, end):
+    # Keeps the repeated call waiting until the test has started the next daemon.
+    desktop.add_service("org.pushrelay.Relay1", "/bin/sleep", "100")
+    own.subscribe()
+    trace = desktop.spawn(paths.COMMAND, "trace")
+    for n in range(5):
+        broker.push(TOPIC, {"messageId": f"before-{n}"})
+    trace.wait_for_log("before-4  stored")
+    broker.wait_acknowledged()
+    getattr(daemon, end)()
+    daemon.start()
+    broker.push(TOPIC, {"messageId": "after"})
+    trace.wait_for_log("after  stored")

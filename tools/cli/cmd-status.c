@@ -237,6 +237,14 @@ run_trace (const CliSubcommand *subcommand, GStrv args, GError **error)
         push_relay_client_trace_sync (client, app == NULL, position, NULL, error);
     g_autoptr (GVariantIter) fates = NULL;
 
+    /* A daemon that was there may be restarting. Its successor's positions are greater. */
+    if (position != 0 && g_error_matches (*error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_UNAVAILABLE)) {
+      g_clear_error (error);
+      g_usleep (G_USEC_PER_SEC);
+      g_object_unref (client);
+      if ((client = cli_app_new (app, error)) != NULL)
+        continue;
+    }
     if (reply == NULL)
       break;
     g_variant_get (reply, "(a(xssss)t)", &fates, &position);
