@@ -581,8 +581,8 @@ on_topic_answered (const char *topic, gpointer user_data)
   RelayApp *self = user_data;
 
   relay_subscriptions_note_answer (self->subscriptions, topic);
-  if (relay_account_get_grant (self->account, topic, NULL) == RELAY_GRANT_DENIED)
-    relay_push_target_note_denial (self->target, topic);
+  relay_push_target_note_answer (self->target, topic,
+                                 relay_account_get_grant (self->account, topic, NULL));
 }
 
 static void

@@ -633,8 +633,8 @@ relay_subscriptions_add (RelaySubscriptions *self, const char *const *topics,
 
     if (passes_join (request) && is_joined (self, topic)) {
       relay_push_target_ask_again (self->target, topic);
-      if (relay_account_get_grant (self->account, topic, NULL) == RELAY_GRANT_DENIED)
-        relay_push_target_note_denial (self->target, topic);
+      relay_push_target_note_answer (self->target, topic,
+                                     relay_account_get_grant (self->account, topic, NULL));
     } else if (self->member->proven) {
       relay_account_retry_topic (self->account, topic, RELAY_RETRY_DENIED);
     }
