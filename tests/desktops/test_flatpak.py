@@ -102,6 +102,13 @@ def test_without_the_permission_the_library_names_it(sign_in):
     assert "not installed" not in result.stderr
 
 
+def test_without_the_network_it_cannot_sign_in(sign_in, broker):
+    result = sign_in("--unshare=network")
+    assert result.returncode == 1
+    assert "--share=network" in result.stderr
+    assert broker.count("upgrade") == 0
+
+
 def test_deleting_its_data_ends_its_notifications(desktop, notifications, shop, broker, join):
     join("Mail")
     flatpak(desktop, "uninstall", "--noninteractive", "--delete-data", APP_ID)

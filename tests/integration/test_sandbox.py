@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -236,7 +237,7 @@ os._exit(0)
 """
 
 
-@pytest.mark.skipif(os.getuid() != 0 or not os.path.exists("/dev/fuse"), reason="mounts FUSE")
+@pytest.mark.skipif(os.getuid() != 0 or not Path("/dev/fuse").exists(), reason="mounts FUSE")
 def test_a_toolbox_on_fuse_is_the_user(desktop, apps):
     root = desktop.folder("toolbox")
     result = desktop.run("unshare", "--mount", sys.executable, "-c", CALLER_ON_FUSE, root)
