@@ -180,3 +180,9 @@ def test_the_control_api_is_not_on_the_port(broker, rest):
 @pytest.mark.parametrize("path", ["/v1/health/version", "/v1/nothing"])
 def test_a_client_is_told_not_to_reuse_its_connection(rest, path):
     assert rest("GET", path).headers["Connection"] == "close"
+
+
+def test_an_upgrade_does_not_also_say_close(rest):
+    headers = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
+    headers |= {"Sec-WebSocket-Key": "A" * 22 + "==", "Sec-WebSocket-Protocol": "mqtt"}
+    assert rest("GET", "/v1", headers=headers).headers.get_all("Connection") == ["Upgrade"]

@@ -64,6 +64,8 @@ upgrade (BrokerListener *self, SoupServerMessage *message)
   const char *protocols[] = {"mqtt", NULL};
 
   broker_journal_count_upgrade (&self->broker->journal);
+  /* It says "close", to which the handshake would only add "Upgrade". */
+  soup_message_headers_remove (soup_server_message_get_response_headers (message), "Connection");
   if (self->broker->settings.refuse_upgrade != 0) {
     refuse_upgrade (message, self->broker->settings.refuse_upgrade);
   } else if (offered == NULL || !soup_header_contains (offered, "mqtt")) {

@@ -82,7 +82,7 @@ broker_port_get_number (const BrokerPort *self)
 }
 
 /* libsoup closes a stream that it was handed after one response. A client that is not told so sends
- * its next request into the closing connection. An upgrade replaces the header. */
+ * its next request into the closing connection. */
 static void
 announce_close (SoupServer *server, SoupServerMessage *message)
 {
