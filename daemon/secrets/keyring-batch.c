@@ -13,7 +13,7 @@
 
 /* A SecretService that tells of its prompts, by the signal "prompt" (gboolean open). libsecret
  * reports a dismissed prompt as a success, and never finishes a call whose prompt ends without a
- * result; here both fail with SECRET_ERROR_IS_LOCKED. */
+ * result; here both fail with G_IO_ERROR_FAILED_HANDLED. */
 G_DECLARE_FINAL_TYPE (RelayKeyringSession, relay_keyring_session, RELAY, KEYRING_SESSION,
                       SecretService)
 
@@ -38,7 +38,7 @@ on_completed (GDBusConnection *bus, const char *sender, const char *path, const 
 static void
 return_dismissed (GTask *task)
 {
-  g_task_return_new_error (task, SECRET_ERROR, SECRET_ERROR_IS_LOCKED, "The prompt was dismissed");
+  g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_FAILED_HANDLED, "The prompt was dismissed");
 }
 
 static void
@@ -303,7 +303,8 @@ end (RelayKeyringBatch *self, RelayKeyringOutcome outcome)
 static gboolean
 is_dismissal (const GError *error)
 {
-  return g_error_matches (error, SECRET_ERROR, SECRET_ERROR_IS_LOCKED);
+  return g_error_matches (error, G_IO_ERROR, G_IO_ERROR_FAILED_HANDLED) ||
+         g_error_matches (error, SECRET_ERROR, SECRET_ERROR_IS_LOCKED);
 }
 
 /* In an account's first session, gnome-keyring names a default collection that is not there. */

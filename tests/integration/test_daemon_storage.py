@@ -26,7 +26,8 @@ def database(daemon):
 
 
 def files(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    found = (path for path in folder.rglob("*") if path.is_file() and path.name != "lock")
+    return {path: path.read_bytes() for path in found}
 
 
 class Reader:
@@ -397,6 +398,7 @@ def test_sign_out_leaves_no_byte_of_the_app(desktop, daemon, broker, notificatio
     for account in (former, current):
         app.sign_in(**account)
         app.subscribe()
+        app.subscribe("private-topic", title="private-title")
         for size in (1, 10_000):
             broker.push("private-topic", {"messageId": f"private-{size}"}, body="private-" * size)
         broker.wait_acknowledged()

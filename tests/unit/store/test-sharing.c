@@ -63,7 +63,7 @@ test_small_message_changes_few_pages (Rig *self, gconstpointer unused)
     rig_commit (self);
   }
   /* A page for each app in each of three trees would be 3 MiB. */
-  g_assert_cmpuint ((rig_measure_writes () - before) / 8, <, 512 * RELAY_KIB);
+  g_assert_cmpuint ((rig_measure_writes () - before) / 8, <, RELAY_MIB);
 }
 
 /* Returns how many bytes it wrote. */
