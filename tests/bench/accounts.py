@@ -3,6 +3,8 @@
 import time
 from functools import partial
 
+from support.app import App
+
 from .plan import Row, compare
 from .sides import Relay
 
@@ -41,7 +43,9 @@ def join(plan):
 
 def measure_sign_out(count):
     with Relay() as side:
-        apps = [side.daemon.app(f"org.example.App{number}") for number in range(count)]
+        # The apps are closed, and one program speaks for them, as the settings window does.
+        bus = side.connect()
+        apps = [App(bus, f"org.example.App{number}") for number in range(count)]
         for app in apps:
             side.sign_in(app)
             topics = app.subscribe(notify=False)
