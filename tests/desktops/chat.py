@@ -43,6 +43,11 @@ class Chat(App):
     def push(self, title, **notification):
         return self._broker.push(TOPIC, title=title, **notification)
 
+    def push_at_once(self, titles):
+        """Each is tagged with its title."""
+        envelopes = ({"notification": {"title": title, "tag": title}} for title in titles)
+        self._broker.publish(TOPIC, *map(json.dumps, envelopes))
+
     def set_buttons(self):
         self.call("SetActions", "saa{sv}", "message", [vardict(button) for button in BUTTONS])
 
@@ -53,6 +58,10 @@ class Chat(App):
     @property
     def events(self):
         return [json.loads(line) for line in self._events.read_text().split("\n")[:-1]]
+
+    @property
+    def payloads(self):
+        return [event["payload"] for event in self.events if "payload" in event]
 
     def wait_for_entry(self):
         """Returns the first inbox entry that the started app has got."""

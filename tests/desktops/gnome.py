@@ -45,13 +45,24 @@ class Gnome:
         session.allow_services("ca.desrt.dconf", "org.gnome.Shell.Notifications")
         for setting in SETTINGS:
             session.check("gsettings", "set", *setting)
-        flags = DISPLAY_SERVERS[display_server]
-        shell = session.launch_service(SHELL[0], "gnome-shell", *flags, "--unsafe-mode")
+        self._flags = DISPLAY_SERVERS[display_server]
+        self._start()
+
+    def _start(self):
+        session = self.session
+        shell = session.launch_service(SHELL[0], "gnome-shell", *self._flags, "--unsafe-mode")
+        self._process = shell
         shell.wait_for_log("GNOME Shell started")
         shell.wait_until(
             lambda: session.bus.has_owner("org.freedesktop.Notifications"), "it served"
         )
         self.eval("Main.overview.hide();" + HELPERS)
+
+    def restart(self):
+        """As after a crash: the shell's notification service stays on the bus."""
+        self._process.kill()
+        until(lambda: not self.session.bus.has_owner(SHELL[0]))
+        self._start()
 
     def eval(self, script):
         __tracebackhide__ = True

@@ -7,6 +7,7 @@ from accessible import Accessibility
 from chat import APP_ID
 from session import at_rest
 
+from support.notifications import NAME, PATH
 from support.waiting import until
 
 SHELL = ("org.kde.plasmashell", "/PlasmaShell", "org.kde.PlasmaShell")
@@ -47,7 +48,7 @@ class Plasma:
         [activities] = Path("/usr/lib").glob("*/libexec/kactivitymanagerd")
         session.launch_service("org.kde.ActivityManager", activities)
         session.launch_service("org.kde.KWin", "kwin_x11")
-        session.launch_service("org.freedesktop.Notifications", "plasmashell")
+        session.launch_service(NAME, "plasmashell")
         until(lambda: self.find("push button", "Application Launcher"))
         session.bus.call(SHELL, "evaluateScript", "s", PANEL)
 
@@ -60,6 +61,11 @@ class Plasma:
 
     def toggle_do_not_disturb(self):
         self.click("push button", "Notifications", button=2)
+
+    @property
+    def is_inhibited(self):
+        properties = (NAME, PATH, "org.freedesktop.DBus.Properties")
+        return self.session.bus.call(properties, "Get", "ss", NAME, "Inhibited")
 
     @property
     def popups(self):

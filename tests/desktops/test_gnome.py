@@ -9,6 +9,7 @@ from gnome import BANNER, DISPLAY_SERVERS, Gnome
 from session import Session
 
 from support import paths
+from support.app import App
 from support.waiting import until
 
 
@@ -164,6 +165,62 @@ def test_a_flood_on_one_tag_ends_with_its_last_text(chat, shell):
     for step in range(1, 15):
         chat.push(f"step {step} of 14", tag="progress")
     shell.wait_for_titles("step 14 of 14")
+
+
+def test_a_floods_summary_has_the_newest_title(chat, shell):
+    names = ["Ann", "Bob", "Cem", "Dee", "Eve", "Fay", "Gus", "Hal"]
+    chat.push_at_once(names)
+    shell.wait_for_titles(*names[:5], "Hal")
+    chat.withdraw("Hal")
+    shell.wait_for_titles(*names[:5], "Gus")
+    chat.withdraw("Fay")
+    chat.withdraw("Gus")
+    shell.wait_for_titles(*names[:5])
+
+
+def test_the_icon_is_not_drawn_twice(chat, shell):
+    chat.push("Bob", icon="ic_stat_notify")
+    shell.wait_for_titles("Bob")
+    assert shell.eval("[!!listed()[0].source.icon, !!listed()[0].gicon]") == [True, False]
+
+
+def test_one_click_after_replacements_counts_once(chat, shell):
+    for title in ("One", "Two", "Three"):
+        payload = chat.push(title, tag="bob")
+        shell.wait_for_titles(title)
+    last = chat.push("Last")
+    shell.wait_for_titles("Three", "Last")
+    shell.see_all()
+    for title in ("Three", "Last"):
+        shell.close_list()
+        shell.click_in_list(title)
+        until(lambda title=title: title not in shell.titles)
+    until(lambda: last in chat.payloads)
+    assert chat.payloads == [payload, last]
+
+
+def test_an_app_that_cannot_be_started_can_be_signed_out(desktop, broker, chat, shell):
+    gone = App(desktop.connect(), "org.example.Gone")
+    gone.sign_in(**broker.account("bob"))
+    gone.subscribe()
+    broker.push("users/bob", title="Sale")
+    shell.wait_for_titles("Sale")
+    shell.click_in_list("Sale")
+    shell.wait_for_titles("Cannot start org.example.Gone")
+    shell.close_list()
+    shell.press_in_list("Cannot start org.example.Gone", "Sign Out")
+    gone.wait_for_state("signed-out")
+
+
+def test_unread_ones_outlive_the_shell_without_new_banners(chat, shell):
+    payloads = push_and_see(chat, shell, "Ann", "Bob")
+    shell.restart()
+    shell.wait_for_titles("Ann", "Bob")
+    chat.push("Cem")
+    until(lambda: shell.banners)
+    assert shell.banners == ["Cem"]
+    shell.click_in_list("Ann")
+    assert chat.wait_for_entry()["payload"] == payloads[0]
 
 
 def test_doctor_warns_of_do_not_disturb(desktop, chat):

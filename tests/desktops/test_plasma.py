@@ -66,15 +66,51 @@ def test_a_new_message_keeps_a_half_typed_reply(desktop, chat, shell):
     assert (entry["payload"], entry["reply"]) == (payload, "Yes, at one")
 
 
+def test_each_message_of_a_chat_pops_up(chat, shell):
+    chat.set_buttons()
+    for title in ("One", "Two"):
+        chat.push(title, body="Hello", action="message", tag="room")
+        shell.wait_for_popup(title)
+        shell.let_popups_time_out()
+    chat.withdraw("room")
+    shell.wait_for_history()
+
+
+def test_a_half_typed_reply_outlasts_a_new_popup(desktop, chat, shell):
+    chat.set_buttons()
+    payload = chat.push("Bob", body="Lunch?", action="message", tag="room", critical=True)
+    shell.begin_reply("Answer")
+    desktop.check("xdotool", "type", "Yes, ")
+    # Once a popup has timed out, the first is too old to be replaced in place.
+    chat.push("Clock")
+    shell.wait_for_popup("Clock")
+    until(lambda: "Clock" not in shell.popups)
+    chat.push("Bob again", body="At one?", action="message", tag="room")
+    shell.wait_for_popup("Bob again")
+    desktop.type("at one")
+    entry = chat.wait_for_entry()
+    assert (entry["payload"], entry["reply"]) == (payload, "Yes, at one")
+
+
+def test_a_stopped_daemon_leaves_no_reply_field(daemon, chat, shell):
+    chat.set_buttons()
+    chat.push("Bob", body="Lunch?", action="message", critical=True)
+    until(lambda: shell.find("push button", "Reply"))
+    daemon.stop()
+    until(lambda: not shell.find("push button", "Reply"))
+    daemon.start()
+    until(lambda: shell.find("push button", "Reply"))
+
+
 def test_a_reply_arrives_after_a_restart(desktop, daemon, chat, shell):
     chat.set_buttons()
     start = len(desktop.trace.log)
     payload = chat.push("Bob", body="Lunch?", action="message", critical=True)
     shell.wait_for_popup("Bob")
     until(lambda: has_accepted_a_notification(desktop.trace.log[start:]))
+    daemon.stop()
     start = len(desktop.trace.log)
-    daemon.restart()
-    # Within a second of the first, Plasma refuses it as a twin, and the daemon tries again.
+    daemon.start()
     until(lambda: has_accepted_a_notification(desktop.trace.log[start:]))
     shell.begin_reply("Answer")
     desktop.type("Yes")
@@ -127,6 +163,26 @@ def test_the_history_still_works_after_a_restart(daemon, chat, shell):
     with shell.history():
         shell.click("push button", "Open")
         assert chat.wait_for_entry()["payload"] == payloads[1]
+
+
+def test_a_floods_summary_has_the_newest_title(chat, shell):
+    chat.push_at_once(["Ann", "Bob", "Cem", "Dee", "Eve", "Fay", "Gus"])
+    shell.wait_for_popup("Gus")
+
+
+def test_buttons_outlast_three_minutes_of_do_not_disturb(desktop, chat, shell):
+    chat.set_buttons()
+    shell.toggle_do_not_disturb()
+    try:
+        until(lambda: shell.is_inhibited)
+        start = len(desktop.trace.log)
+        payload = chat.push("Bob", body="Hello", action="message")
+        until(lambda: "NotificationClosed" in desktop.trace.log[start:], timeout=300)
+        with shell.history():
+            shell.click("push button", "Mark as read")
+            assert chat.wait_for_entry()["payload"] == payload
+    finally:
+        shell.toggle_do_not_disturb()
 
 
 def test_a_refused_twin_holds_up_no_other(desktop, broker, chat, shell):
