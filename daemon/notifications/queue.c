@@ -73,6 +73,7 @@ struct RelayQueue {
   RelayTray *tray;
   RelayFindAppFunc find_app;
   gpointer user_data;
+  RelayDateWatch date_watch;
 
   GPtrArray *slots; /* (owned): Slot */
   RateLimit ordinary;
@@ -601,7 +602,9 @@ static void
 drop_obsolete (RelayQueue *self)
 {
   const GPtrArray *items = relay_tray_get_items (self->tray);
-  gint64 oldest = relay_notifier_date (self->context) - WAITING_TIMEOUT;
+  gint64 oldest = relay_date_is_settled (&self->date_watch, self->context->clock)
+                      ? relay_notifier_date (self->context) - WAITING_TIMEOUT
+                      : G_MININT64;
 
   for (guint i = items->len; i-- > 0;) {
     RelayNotification *item = items->pdata[i];
@@ -891,6 +894,7 @@ relay_queue_new (const RelayNotifierContext *context, const char *app, RelayTray
   RelayQueue *self = g_new (RelayQueue, 1);
 
   *self = (RelayQueue){context, app, tray, find_app, user_data};
+  relay_date_is_settled (&self->date_watch, context->clock);
   self->slots = g_ptr_array_new_with_free_func (slot_free);
   self->counts = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, count_free);
   self->remembered = g_ptr_array_new_with_free_func (remembered_free);

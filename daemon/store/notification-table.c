@@ -44,8 +44,8 @@ load_settings (RelayStore *self, const RelayNotificationVisitor *visitor, gpoint
 {
   g_autoptr (RelayRows) rows =
       relay_db_query (self,
-                      "SELECT app, muted, muted_until, badge, had_desktop_file, asked_to_sign_in"
-                      " FROM notification_setting",
+                      "SELECT app, muted, muted_until, badge, had_desktop_file, asked_to_sign_in,"
+                      " name FROM notification_setting",
                       NULL);
 
   while (relay_db_next (self, rows)) {
@@ -55,7 +55,7 @@ load_settings (RelayStore *self, const RelayNotificationVisitor *visitor, gpoint
         .badge = (guint32) sqlite3_column_int64 (rows, 3),
         .had_desktop_file = sqlite3_column_int (rows, 4),
         .asked_to_sign_in = sqlite3_column_int (rows, 5),
-        .name = (char *) "",
+        .name = (char *) relay_db_text (rows, 6),
     };
 
     visitor->settings (relay_db_text (rows, 0), &settings, user_data);
@@ -228,10 +228,10 @@ relay_store_save_notification_settings (RelayStore *self, const char *app,
 {
   relay_db_run (self,
                 "REPLACE INTO notification_setting (app, muted, muted_until, badge,"
-                " had_desktop_file, asked_to_sign_in) VALUES (?, ?, ?, ?, ?, ?)",
+                " had_desktop_file, asked_to_sign_in, name) VALUES (?, ?, ?, ?, ?, ?, ?)",
                 DB_VALUES (DB_TEXT (app), DB_INT (settings->muted), DB_INT (settings->muted_until),
                            DB_INT (settings->badge), DB_INT (settings->had_desktop_file),
-                           DB_INT (settings->asked_to_sign_in)));
+                           DB_INT (settings->asked_to_sign_in), DB_TEXT (settings->name)));
 }
 
 void

@@ -309,6 +309,17 @@ test_otherwise_arrival_decides (Fixture *f, gconstpointer data)
 }
 
 static void
+test_a_wrong_date_drops_nothing (Fixture *f, gconstpointer data)
+{
+  add (f, 20, "'body':'a'");
+  f->rig.time->now += 2 * G_TIME_SPAN_HOUR;
+  f->rig.time->date += 1000 * G_TIME_SPAN_DAY;
+  g_assert_true (relay_queue_wait_for_server (f->queue, &f->wake_at));
+  f->rig.time->date -= 1000 * G_TIME_SPAN_DAY;
+  g_assert_cmpstr (show_all (f), ==, "a,a,a,a,a,15 more notifications");
+}
+
+static void
 test_twin_delays_no_other (Fixture *f, gconstpointer data)
 {
   add (f, 1, "'body':'twin'");
@@ -494,6 +505,7 @@ main (int argc, char **argv)
   ADD ("emptied-summary-closes", test_emptied_summary_closes);
   ADD ("later-id-decides-between-topics", test_later_id_decides_between_topics);
   ADD ("otherwise-arrival-decides", test_otherwise_arrival_decides);
+  ADD ("a-wrong-date-drops-nothing", test_a_wrong_date_drops_nothing);
   ADD ("twin-delays-no-other", test_twin_delays_no_other);
   ADD ("replaced-during-a-failed-post", test_replaced_during_a_failed_post);
   ADD ("extra-rate-limit", test_extra_rate_limit);
