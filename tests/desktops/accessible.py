@@ -34,7 +34,7 @@ class Accessibility:
     """Programs that the session starts after this can be read."""
 
     def __init__(self, session):
-        launcher = ["/usr/libexec/at-spi-bus-launcher", "--launch-immediately", "--a11y=1"]
+        launcher = ["/usr/libexec/at-spi-bus-launcher", "--launch-immediately"]
         session.launch_service(LAUNCHER[0], *launcher)
         address = session.bus.call(LAUNCHER, "GetAddress")
         session.env |= {"AT_SPI_BUS_ADDRESS": address, "QT_LINUX_ACCESSIBILITY_ALWAYS_ON": "1"}

@@ -1,14 +1,22 @@
 """GNOME Shell on the session's screen. Eval reads what it shows; the pointer does the rest."""
 
 import json
+import subprocess
 
 from session import HEIGHT, WIDTH, at_rest
 
 from support.waiting import until
 
 SHELL = ("org.gnome.Shell", "/org/gnome/Shell", "org.gnome.Shell")
-# As a Wayland compositor, the shell runs in a window that fills the screen.
-DISPLAY_SERVERS = {"x11": ["--x11"], "wayland": ["--wayland", "--nested", "--no-x11"]}
+# As a Wayland compositor, the shell runs in a window that fills the screen. From GNOME 49 on it
+# can do neither that nor X11, and runs without a screen.
+FLAGS = {
+    "x11": ["--x11"],
+    "wayland": ["--wayland", "--nested", "--no-x11"],
+    "headless": ["--headless", "--no-x11", f"--virtual-monitor={WIDTH}x{HEIGHT}"],
+}
+VERSION = int(subprocess.check_output(["gnome-shell", "--version"]).split()[-1].split(b".")[0])
+DISPLAY_SERVERS = ["x11", "wayland"] if VERSION < 49 else ["headless"]
 SETTINGS = [
     ("org.gnome.shell", "welcome-dialog-last-shown-version", "'999'"),
     ("org.gnome.desktop.interface", "enable-animations", "false"),
@@ -30,6 +38,10 @@ globalThis.boxOf = actor => actor && [...actor.get_transformed_position(),
 globalThis.withText = (text, root) => visible(root).find(actor => actor.text === text);
 true
 """
+VIRTUAL_POINTER = """
+globalThis.pointer = global.stage.context.get_backend().get_default_seat().create_virtual_device(0);
+true
+"""
 BANNER = "Main.messageTray"
 LIST = "Main.panel.statusArea.dateMenu.menu"
 
@@ -39,13 +51,14 @@ class Gnome:
         self.session = session
         session.env |= {
             "XDG_CURRENT_DESKTOP": "GNOME",
-            "XDG_SESSION_TYPE": display_server,
+            "XDG_SESSION_TYPE": "x11" if display_server == "x11" else "wayland",
             "MUTTER_DEBUG_DUMMY_MODE_SPECS": f"{WIDTH}x{HEIGHT}",
         }
         session.allow_services("ca.desrt.dconf", "org.gnome.Shell.Notifications")
         for setting in SETTINGS:
             session.check("gsettings", "set", *setting)
-        self._flags = DISPLAY_SERVERS[display_server]
+        self._flags = FLAGS[display_server]
+        self._is_headless = display_server == "headless"
         self._start()
 
     def _start(self):
@@ -57,6 +70,10 @@ class Gnome:
             lambda: session.bus.has_owner("org.freedesktop.Notifications"), "it served"
         )
         self.eval("Main.overview.hide();" + HELPERS)
+        until(lambda: self.eval("!Main.overview.visible"))
+        if self._is_headless:
+            self.eval(VIRTUAL_POINTER)
+            until(lambda: self.point_at(5, 500) or self.eval("global.get_pointer()[1] === 500"))
 
     def restart(self):
         """As after a crash: the shell's notification service stays on the bus."""
@@ -91,8 +108,18 @@ class Gnome:
         x, y, width, height = at_rest(lambda: self.eval(f"boxOf({actor})"))
         return x + width / 2, y + height / 2
 
+    def point_at(self, x, y):
+        if self._is_headless:
+            self.eval(f"pointer.notify_absolute_motion(0, {x}, {y})")
+        else:
+            self.session.point_at(x, y)
+
     def click(self, actor):
-        self.session.click_at(*self.middle_of(actor))
+        if self._is_headless:
+            self.point_at(*self.middle_of(actor))
+            self.eval("pointer.notify_button(0, 1, 1); pointer.notify_button(0, 1, 0)")
+        else:
+            self.session.click_at(*self.middle_of(actor))
 
     def open_list(self):
         self.click("Main.panel.statusArea.dateMenu")
@@ -131,8 +158,8 @@ class Gnome:
     def expand_banner(self, title):
         """A banner shows its buttons, and stays, while the pointer is on it."""
         x, y = self.middle_of(f"withText({json.dumps(title)}, {BANNER})")
-        self.session.point_at(x + 1, y)
-        self.session.point_at(x, y)
+        self.point_at(x + 1, y)
+        self.point_at(x, y)
         until(lambda: self.eval(f"{BANNER}._banner.expanded"))
 
     def press_on_banner(self, title, label):
@@ -140,7 +167,7 @@ class Gnome:
         self.click(f"withText({json.dumps(label)}, {BANNER})")
 
     def reset(self):
-        self.session.point_at(5, 500)
+        self.point_at(5, 500)
         self.eval(f"{LIST}.close(); listed().forEach(notification => notification.destroy())")
         until(lambda: self.eval(f"!{BANNER}._banner"))
         self.eval("banners.length = 0")

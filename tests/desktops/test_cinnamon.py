@@ -37,7 +37,12 @@ class Cinnamon:
         box = f"[...{label}.get_transformed_position(), ...{label}.get_transformed_size()]"
         script = f"{POPUP}?.title === {json.dumps(title)} && {box}"
         x, y, width, height = at_rest(lambda: self.eval(script))
-        self.session.click_at(x + width / 2, y + height / 2)
+        self.session.point_at(x + width / 2, y + height / 2)
+        until(lambda: self.eval(f"{POPUP}.actor.hover"))
+        # The shell misses a release that comes at once.
+        self.session.check("xdotool", "mousedown", 1)
+        until(lambda: self.eval(f"{POPUP}.actor.pressed"))
+        self.session.check("xdotool", "mouseup", 1)
 
     def reset(self):
         self.session.point_at(5, 500)

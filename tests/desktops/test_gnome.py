@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from chat import TOPIC, install_chat
-from gnome import BANNER, DISPLAY_SERVERS, Gnome
+from gnome import BANNER, DISPLAY_SERVERS, VERSION, Gnome
 from session import Session
 
 from support import paths
@@ -38,8 +38,8 @@ def push_and_see(chat, shell, *titles):
     return payloads
 
 
-def test_the_shell_is_48_or_later(desktop):
-    assert int(desktop.check("gnome-shell", "--version").split()[-1].split(".")[0]) >= 48
+def test_the_shell_is_48_or_later():
+    assert VERSION >= 48
 
 
 def test_a_notification_is_the_apps_own_and_a_click_starts_the_app(chat, shell):
@@ -229,5 +229,16 @@ def test_doctor_warns_of_do_not_disturb(desktop, chat):
     desktop.check("gsettings", "set", *key, "false")
     try:
         assert "Do Not Disturb" in desktop.run(paths.COMMAND, "doctor").stdout
+    finally:
+        desktop.check("gsettings", "reset", *key)
+
+
+def test_doctor_sees_the_apps_switch(desktop, chat):
+    path = "/org/gnome/desktop/notifications/application/org-example-chat/"
+    key = (f"org.gnome.desktop.notifications.application:{path}", "enable")
+    assert "off in the desktop" not in desktop.run(paths.COMMAND, "doctor").stdout
+    desktop.check("gsettings", "set", *key, "false")
+    try:
+        assert "off in the desktop" in desktop.run(paths.COMMAND, "doctor").stdout
     finally:
         desktop.check("gsettings", "reset", *key)

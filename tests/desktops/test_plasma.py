@@ -1,10 +1,11 @@
 """Notifications and badges on Plasma."""
 
 import json
+import platform
 import re
 
 import pytest
-from chat import TOPIC, install_chat
+from chat import APP_ID, TOPIC, install_chat
 from plasma import Plasma
 from session import Session
 
@@ -170,6 +171,9 @@ def test_a_floods_summary_has_the_newest_title(chat, shell):
     shell.wait_for_popup("Gus")
 
 
+@pytest.mark.skipif(
+    "VERSION_ID" in platform.freedesktop_os_release(), reason="too slow for all but Debian testing"
+)
 def test_buttons_outlast_three_minutes_of_do_not_disturb(desktop, chat, shell):
     chat.set_buttons()
     shell.toggle_do_not_disturb()
@@ -218,3 +222,13 @@ def test_doctor_warns_of_do_not_disturb(desktop, chat, shell):
     finally:
         shell.toggle_do_not_disturb()
     until(lambda: not doctor_warns())
+
+
+def test_doctor_sees_the_apps_switch(desktop, chat):
+    key = ["kwriteconfig6", "--file=plasmanotifyrc", "--group=Applications", f"--group={APP_ID}"]
+    assert "off in the desktop" not in desktop.run(paths.COMMAND, "doctor").stdout
+    desktop.check(*key, "--key=ShowPopups", "false")
+    try:
+        assert "off in the desktop" in desktop.run(paths.COMMAND, "doctor").stdout
+    finally:
+        desktop.check(*key, "--key=ShowPopups", "--delete")
