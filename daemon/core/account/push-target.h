@@ -39,8 +39,6 @@ void relay_push_target_set_joined (RelayPushTarget *self, const char *topic, gbo
  * failures. So is one that is made, if the broker's next answer for its topic is a denial. */
 void relay_push_target_ask_again (RelayPushTarget *self, const char *topic);
 void relay_push_target_note_answer (RelayPushTarget *self, const char *topic, RelayGrant grant);
-#define relay_push_target_note_denial(self, topic) \
-  relay_push_target_note_answer (self, topic, RELAY_GRANT_DENIED)
 /* For a call with `join` that is about to run out of time: the row stays for the next one. */
 void relay_push_target_keep (RelayPushTarget *self, const char *topic);
 void relay_push_target_network_changed (RelayPushTarget *self);
