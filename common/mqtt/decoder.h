@@ -1,7 +1,6 @@
 /* Reads the packets of one connection, in either direction, from bytes in any portions. */
 #pragma once
 
-#include "mqtt/error.h"
 #include "mqtt/packet.h"
 
 typedef struct MqttDecoder MqttDecoder;

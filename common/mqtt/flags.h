@@ -1,9 +1,7 @@
 /* Where the flags of each packet lie. Private to the codec. */
 #pragma once
 
-#include "mqtt/packet-type.h"
-
-#include <glib.h>
+#include "mqtt/packet.h"
 
 #define MQTT_PROTOCOL_NAME "MQTT"
 #define MQTT_PROTOCOL_VERSION 5
@@ -14,6 +12,9 @@
 enum {
   MQTT_HEADER_FLAGS = 0x0F,
   MQTT_HEADER_TYPE_SHIFT = 4,
+
+  MQTT_VARINT_MORE = 0x80,
+  MQTT_VARINT_DIGIT = 0x7F,
 
   MQTT_CONNECT_RESERVED = 0x01,
   MQTT_CONNECT_CLEAN_START = 0x02,

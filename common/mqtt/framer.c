@@ -2,13 +2,26 @@
 #include "mqtt/framer.h"
 
 #include "mqtt/flags.h"
-#include "mqtt/packet.h"
-#include "mqtt/wire.h"
 
 #include <string.h>
 
 /* Enough for ordinary traffic to need no allocation. */
 #define RESTING_CAPACITY 2048U
+#define MAX_VARINT_LENGTH 4
+
+int
+mqtt_varint_parse (const guint8 *data, gsize length, guint32 *value)
+{
+  *value = 0;
+  for (int i = 0; i < MAX_VARINT_LENGTH; i++) {
+    if ((gsize) i == length)
+      return 0;
+    *value |= (guint32) (data[i] & MQTT_VARINT_DIGIT) << (7 * i);
+    if ((data[i] & MQTT_VARINT_MORE) == 0)
+      return i > 0 && data[i] == 0 ? -1 : i + 1; /* [MQTT-1.5.5-1]: the fewest bytes */
+  }
+  return -1;
+}
 
 void
 mqtt_framer_clear (MqttFramer *self)

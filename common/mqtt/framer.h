@@ -21,6 +21,9 @@ typedef struct {
   gsize end;
 } MqttFramer;
 
+/* The size of the variable byte integer at `data`; 0 if it is cut off, -1 if it is over-long. */
+int mqtt_varint_parse (const guint8 *data, gsize length, guint32 *value);
+
 void mqtt_framer_clear (MqttFramer *self);
 void mqtt_framer_feed (MqttFramer *self, const guint8 *data, gsize length);
 

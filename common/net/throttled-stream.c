@@ -24,12 +24,6 @@ struct _RelayThrottledStreamOutput {
   RelayTransport *socket; /* (nullable) */
 };
 
-struct RelayThrottledStream {
-  RelayThrottledStreamInput *input;   /* (owned) */
-  RelayThrottledStreamOutput *output; /* (owned) */
-  GIOStream *stream;                  /* (owned) */
-};
-
 static gssize
 input_read (GInputStream *stream, void *data, gsize size, GCancellable *cancellable, GError **error)
 {
@@ -152,42 +146,36 @@ relay_throttled_stream_output_init (RelayThrottledStreamOutput *self)
 {
 }
 
-RelayThrottledStream *
+GIOStream *
 relay_throttled_stream_new (RelayTransport *socket)
 {
-  RelayThrottledStream *self = g_new0 (RelayThrottledStream, 1);
+  g_autoptr (GInputStream) input = g_object_new (relay_throttled_stream_input_get_type (), NULL);
+  g_autoptr (GOutputStream) output = g_object_new (relay_throttled_stream_output_get_type (), NULL);
 
-  self->input = g_object_new (relay_throttled_stream_input_get_type (), NULL);
-  self->output = g_object_new (relay_throttled_stream_output_get_type (), NULL);
-  self->output->socket = socket;
-  self->stream =
-      g_simple_io_stream_new (G_INPUT_STREAM (self->input), G_OUTPUT_STREAM (self->output));
-  return self;
+  RELAY_THROTTLED_STREAM_OUTPUT (output)->socket = socket;
+  return g_simple_io_stream_new (input, output);
+}
+
+static RelayThrottledStreamInput *
+get_input (GIOStream *stream)
+{
+  return RELAY_THROTTLED_STREAM_INPUT (g_io_stream_get_input_stream (stream));
 }
 
 void
-relay_throttled_stream_free (RelayThrottledStream *self)
+relay_throttled_stream_release (GIOStream *stream)
 {
   /* The source holds the input, so this cannot wait until that is finalized. */
-  g_clear_pointer (&self->input->source, g_source_unref);
-  g_clear_pointer (&self->input->buffer, g_byte_array_unref);
-  self->output->socket = NULL;
-  g_object_unref (self->stream);
-  g_object_unref (self->input);
-  g_object_unref (self->output);
-  g_free (self);
-}
-
-GIOStream *
-relay_throttled_stream_get_stream (RelayThrottledStream *self)
-{
-  return self->stream;
+  g_clear_pointer (&get_input (stream)->source, g_source_unref);
+  g_clear_pointer (&get_input (stream)->buffer, g_byte_array_unref);
+  RELAY_THROTTLED_STREAM_OUTPUT (g_io_stream_get_output_stream (stream))->socket = NULL;
+  g_object_unref (stream);
 }
 
 void
-relay_throttled_stream_feed (RelayThrottledStream *self, const guint8 *data, gsize length)
+relay_throttled_stream_feed (GIOStream *stream, const guint8 *data, gsize length)
 {
-  RelayThrottledStreamInput *input = self->input;
+  RelayThrottledStreamInput *input = get_input (stream);
 
   if (length == 0)
     return;
@@ -203,7 +191,9 @@ relay_throttled_stream_feed (RelayThrottledStream *self, const guint8 *data, gsi
 }
 
 gsize
-relay_throttled_stream_count_unread (RelayThrottledStream *self)
+relay_throttled_stream_count_unread (GIOStream *stream)
 {
-  return self->input->buffer ? self->input->buffer->len - self->input->position : 0;
+  const RelayThrottledStreamInput *input = get_input (stream);
+
+  return input->buffer ? input->buffer->len - input->position : 0;
 }

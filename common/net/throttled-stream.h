@@ -6,16 +6,11 @@
 
 #include <gio/gio.h>
 
-typedef struct RelayThrottledStream RelayThrottledStream;
-
 /* What is written to the stream goes straight to `socket`. */
-RelayThrottledStream *relay_throttled_stream_new (RelayTransport *socket);
-
-/* The stream may live on, but it no longer touches the socket. */
-void relay_throttled_stream_free (RelayThrottledStream *self);
-
-GIOStream *relay_throttled_stream_get_stream (RelayThrottledStream *self);
+GIOStream *relay_throttled_stream_new (RelayTransport *socket);
+/* Drops a reference. The stream may live on, but it no longer touches the socket. */
+void relay_throttled_stream_release (GIOStream *stream);
 
 /* The stream's reader gets these bytes, a limited amount for each turn of the main loop. */
-void relay_throttled_stream_feed (RelayThrottledStream *self, const guint8 *data, gsize length);
-gsize relay_throttled_stream_count_unread (RelayThrottledStream *self);
+void relay_throttled_stream_feed (GIOStream *stream, const guint8 *data, gsize length);
+gsize relay_throttled_stream_count_unread (GIOStream *stream);

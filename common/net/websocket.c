@@ -30,10 +30,10 @@ typedef struct {
   RelaySocketOptions options; /* (owned) */
   char *first_refusal;        /* (owned) (nullable): of the path with its final slash */
   RelayTransport *socket;     /* (owned) */
-  char *accept;    /* (owned) (nullable): the Sec-WebSocket-Accept that our request calls for */
-  GString *answer; /* (owned) (nullable): the handshake's, until it is complete */
-  RelayThrottledStream *throttle; /* (owned) */
-  SoupWebsocketConnection *soup;  /* (owned): from the handshake on */
+  char *accept;        /* (owned) (nullable): the Sec-WebSocket-Accept that our request calls for */
+  GString *answer;     /* (owned) (nullable): the handshake's, until it is complete */
+  GIOStream *throttle; /* (owned) */
+  SoupWebsocketConnection *soup; /* (owned): from the handshake on */
 
   GSource *pump;     /* (owned): ready while input is on its way or a loss is to be reported */
   GByteArray *input; /* (owned) (nullable): the messages, which wait from `handed` on */
@@ -161,9 +161,8 @@ decode (WebSocket *self, const guint8 *data, gsize length)
 static void
 start_soup (WebSocket *self)
 {
-  self->soup =
-      soup_websocket_connection_new (relay_throttled_stream_get_stream (self->throttle), self->uri,
-                                     SOUP_WEBSOCKET_CONNECTION_CLIENT, NULL, SUBPROTOCOL, NULL);
+  self->soup = soup_websocket_connection_new (
+      self->throttle, self->uri, SOUP_WEBSOCKET_CONNECTION_CLIENT, NULL, SUBPROTOCOL, NULL);
   soup_websocket_connection_set_max_incoming_payload_size (self->soup, MAX_MESSAGE_SIZE);
   g_signal_connect (self->soup, "message", G_CALLBACK (on_message), self);
   g_signal_connect (self->soup, "error", G_CALLBACK (on_error), self);
@@ -184,7 +183,7 @@ static void
 hang_up (WebSocket *self)
 {
   end_handshake (self);
-  relay_throttled_stream_free (self->throttle);
+  relay_throttled_stream_release (self->throttle);
   self->socket->close (self->socket);
 }
 

@@ -23,6 +23,8 @@
 
 #include "core/account/account.h"
 
+#include "appwrite/broker-limits.h"
+#include "appwrite/rest.h"
 #include "core/account/connection.h"
 #include "core/account/routing.h"
 #include "core/limits.h"
@@ -38,6 +40,7 @@
 /* After this, a new connection tries the usual number of filters again. */
 #define LOWER_LIMIT_TIME G_TIME_SPAN_HOUR
 #define MAX_PROOFS 4
+#define SUFFIX_LENGTH 6
 
 /* How good a credential is for the connection to run on, worst first. */
 typedef enum {
@@ -65,10 +68,19 @@ typedef struct {
   gsize largest; /* payload */
 } Batch;
 
+struct RelayAccounts {
+  const RelayContext *context;
+  void (*reconciled) (gpointer user_data);
+  gpointer user_data;
+  GPtrArray *accounts; /* RelayAccount (owned) */
+  /* A digest of project and user (owned) → RelayRateLimits (owned). They outlive accounts. */
+  GHashTable *rate_limits;
+};
+
 struct RelayAccount {
   RelayAccountInfo info;
-  RelayAccountReconciled reconciled;
-  gpointer user_data;
+  RelayDesiredTopics desired;
+  RelayAccounts *all;
 
   RelayConnection *connection;         /* (owned) (nullable): the one that subscribes */
   RelayConnection *proofs[MAX_PROOFS]; /* (owned) (nullable) */
@@ -88,6 +100,33 @@ struct RelayAccount {
   gsize storage_needed;
   gint64 next_storage_trial;
 };
+
+static const RelayBrokerKind appwrite = {
+    .has_own_topic = TRUE,
+    .trims_topics = TRUE,
+    .can_reauthenticate = TRUE,
+    .max_packet_size = APPWRITE_MAX_PACKET_SIZE,
+    .max_filters = APPWRITE_MAX_FILTERS,
+    .limits_subscribe_rate = TRUE,
+    .denies_when_expired = TRUE,
+    .loses_during_subscribe = TRUE,
+    .replay_depth = APPWRITE_REPLAY_DEPTH,
+    .denial_hint = N_ ("Appwrite takes the id of a Messaging topic, without wildcards, and only "
+                       "from a subscriber. The option “join” makes the user one."),
+};
+
+static const RelayBrokerKind standard = {
+    .session_expiry = 7 * 24 * 60 * 60,
+    .max_filters = 1000,
+    .denial_hint = N_ ("Check what this user may subscribe to."),
+};
+
+/* The credential tells which it is: Appwrite takes no password. */
+static const RelayBrokerKind *
+get_broker_kind (AppwriteCredentialKind credential)
+{
+  return credential == APPWRITE_CREDENTIAL_PASSWORD ? &standard : &appwrite;
+}
 
 /* Choosing a credential */
 
@@ -691,7 +730,8 @@ start_subscribing (RelayAccount *self, gboolean session_present)
 {
   static const RelayBrokerSubscriptionEvents events = {on_topic_answered, on_topic_removed,
                                                        on_topic_granted};
-  g_autofree const char **desired = relay_desired_topics_list (self->info.desired);
+  g_autofree const char **desired =
+      (const char **) g_hash_table_get_keys_as_array (self->desired.counts, NULL);
   g_auto (GStrv) stale = relay_stale_topics_list (self->stale);
 
   relay_connection_start_subscribing (self->connection, self->max_filters, &events, self);
@@ -828,63 +868,9 @@ reconcile (gpointer user_data)
     member->events->reconcile (member->user_data);
   }
   relay_stale_topics_save (self->stale);
-  self->reconciled (self, self->user_data);
-}
-
-RelayAccount *
-relay_account_new (const RelayContext *context, const RelayAppRecord *record, const char *client_id,
-                   RelayRateLimits *rate_limits, RelayAccountReconciled reconciled,
-                   gpointer user_data)
-{
-  RelayAccount *self = g_new0 (RelayAccount, 1);
-
-  self->info = (RelayAccountInfo){
-      .context = context,
-      .kind = relay_broker_kind_get (record->kind),
-      .url = g_strdup (record->url),
-      .project = g_strdup (record->project),
-      .user_id = g_strdup (record->user_id),
-      .client_id = g_strdup (client_id),
-      .dial_url = g_strdup (record->url),
-      .own_topic = g_strconcat ("users/", record->user_id, NULL),
-      .members = g_ptr_array_new (),
-      .desired = relay_desired_topics_new (on_desired_topic_changed, self),
-      .schedule = relay_schedule_new (context->clock, reconcile, self),
-      .rate_limits = rate_limits,
-      .suspects = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
-  };
-  self->router = relay_router_new (&self->info);
-  self->stale = relay_stale_topics_new (&self->info);
-  self->replayed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  self->reconciled = reconciled;
-  self->user_data = user_data;
-  relay_schedule_queue (self->info.schedule);
-  return self;
-}
-
-void
-relay_account_free (RelayAccount *self)
-{
-  g_assert (self->info.members->len == 0);
-
-  close_connection (self);
-  close_proofs (self);
-  g_free (self->last_error);
-  g_clear_error (&self->storage_failure);
-  relay_router_free (self->router);
-  relay_stale_topics_free (self->stale);
-  g_hash_table_unref (self->replayed);
-  g_free (self->info.url);
-  g_free (self->info.project);
-  g_free (self->info.user_id);
-  g_free (self->info.client_id);
-  g_free (self->info.dial_url);
-  g_free (self->info.own_topic);
-  g_ptr_array_unref (self->info.members);
-  relay_desired_topics_free (self->info.desired);
-  relay_schedule_free (self->info.schedule);
-  g_hash_table_unref (self->info.suspects);
-  g_free (self);
+  self->all->reconciled (self->all->user_data);
+  if (self->info.members->len == 0)
+    g_ptr_array_remove (self->all->accounts, self);
 }
 
 const RelayAccountInfo *
@@ -910,12 +896,6 @@ relay_account_remove_member (RelayAccount *self, RelayMember *member)
   g_ptr_array_remove (self->info.members, member);
   relay_member_free (member);
   relay_schedule_queue (self->info.schedule);
-}
-
-void
-relay_account_forget_app (RelayAccount *self, const char *app)
-{
-  relay_stale_topics_forget_app (self->stale, app);
 }
 
 static RelayCredential *
@@ -975,29 +955,6 @@ relay_account_try_disk (RelayAccount *self)
   self->next_storage_trial = 0;
 }
 
-void
-relay_account_network_changed (RelayAccount *self, gboolean resumed)
-{
-  const RelayAccountInfo *account = &self->info;
-
-  /* Most changes leave a connection working, so it gets a ping. An attempt may be stuck on the old
-   * network or in a captive portal, so it starts again. */
-  if (relay_account_is_connected (self) && !resumed)
-    mqtt_session_ping (self->connection->session, relay_now (account->context));
-  else
-    close_connection (self);
-  close_proofs (self);
-
-  relay_retry_delay_reset (&self->delay);
-  for (guint i = 0; i < account->members->len; i++) {
-    const RelayMember *member = account->members->pdata[i];
-
-    if (member->credential != NULL)
-      relay_credential_reset_proof_delay (member->credential);
-  }
-  relay_schedule_queue (account->schedule);
-}
-
 gboolean
 relay_account_is_connected (const RelayAccount *self)
 {
@@ -1044,4 +1001,234 @@ relay_account_explain_denial (const RelayAccount *self, const char *topic)
   return relay_topic_is_banned (&self->info, topic)
              ? _ ("the broker hangs up on it, as Appwrite does on an id that is a number")
              : NULL;
+}
+
+/* All accounts, and their client ids */
+
+static void
+free_account (gpointer data)
+{
+  RelayAccount *self = data;
+
+  g_assert (self->info.members->len == 0);
+
+  close_connection (self);
+  close_proofs (self);
+  g_free (self->last_error);
+  g_clear_error (&self->storage_failure);
+  relay_router_free (self->router);
+  relay_stale_topics_free (self->stale);
+  g_hash_table_unref (self->replayed);
+  g_free (self->info.url);
+  g_free (self->info.project);
+  g_free (self->info.user_id);
+  g_free (self->info.client_id);
+  g_free (self->info.dial_url);
+  g_free (self->info.own_topic);
+  g_ptr_array_unref (self->info.members);
+  g_hash_table_unref (self->desired.counts);
+  relay_schedule_free (self->info.schedule);
+  g_hash_table_unref (self->info.suspects);
+  g_free (self);
+}
+
+RelayAccounts *
+relay_accounts_new (const RelayContext *context, void (*reconciled) (gpointer user_data),
+                    gpointer user_data)
+{
+  RelayAccounts *self = g_new (RelayAccounts, 1);
+
+  *self =
+      (RelayAccounts){context, reconciled, user_data, g_ptr_array_new_with_free_func (free_account),
+                      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free)};
+  return self;
+}
+
+void
+relay_accounts_free (RelayAccounts *self)
+{
+  g_ptr_array_unref (self->accounts);
+  g_hash_table_unref (self->rate_limits);
+  g_free (self);
+}
+
+static char *
+make_client_id (RelayAccounts *self, const RelayAppRecord *record, const char *suffix)
+{
+  if (*record->client_id != '\0')
+    return g_strdup (record->client_id);
+  return g_strconcat (record->user_id, "-", self->context->install_id, suffix, NULL);
+}
+
+static gboolean
+has_client_id (const RelayAccountInfo *info, const RelayAppRecord *record, const char *client_id)
+{
+  return g_str_equal (info->client_id, client_id) && g_str_equal (info->project, record->project) &&
+         g_str_equal (info->user_id, record->user_id);
+}
+
+static RelayAccount *
+find_account (RelayAccounts *self, const RelayAppRecord *record, const char *client_id)
+{
+  for (guint i = 0; i < self->accounts->len; i++) {
+    const RelayAccountInfo *info = relay_account_get_info (self->accounts->pdata[i]);
+
+    if (has_client_id (info, record, client_id) && g_str_equal (info->url, record->url) &&
+        info->kind == get_broker_kind (record->kind))
+      return self->accounts->pdata[i];
+  }
+  return NULL;
+}
+
+static gboolean
+has_members (const RelayAccount *account, const RelayMember *except)
+{
+  const RelayAccountInfo *info = account != NULL ? relay_account_get_info (account) : NULL;
+
+  return info != NULL && info->members->len > (except != NULL && except->account == info ? 1 : 0);
+}
+
+/* Two URLs may be one broker, where equal client ids would share one replay cursor. The suffix is
+ * derived, so that an account that comes back finds its cursor again. */
+char *
+relay_accounts_choose_suffix (RelayAccounts *self, const RelayAppRecord *record,
+                              const RelayMember *leaving)
+{
+  const char *kind = record->kind == APPWRITE_CREDENTIAL_PASSWORD ? "password" : "appwrite";
+  g_autofree char *digest = appwrite_id_derive ((const char *const[]){record->url, kind, NULL});
+  g_autofree char *suffix = g_strdup_printf ("-%.*s", SUFFIX_LENGTH, digest);
+  g_autofree char *plain_id = make_client_id (self, record, "");
+  g_autofree char *suffixed_id = make_client_id (self, record, suffix);
+
+  if (*record->client_id != '\0')
+    return g_strdup ("");
+  if (has_members (find_account (self, record, suffixed_id), NULL))
+    return g_steal_pointer (&suffix);
+  if (has_members (find_account (self, record, plain_id), NULL))
+    return g_strdup ("");
+
+  for (guint i = 0; i < self->accounts->len; i++) {
+    const RelayAccount *other = self->accounts->pdata[i];
+
+    if (has_client_id (relay_account_get_info (other), record, plain_id) &&
+        has_members (other, leaving))
+      return g_steal_pointer (&suffix);
+  }
+  return g_strdup ("");
+}
+
+static gboolean
+is_unneeded (gpointer key, gpointer rate_limits, gpointer user_data)
+{
+  RelayAccounts *self = user_data;
+
+  for (guint i = 0; i < self->accounts->len; i++) {
+    if (relay_account_get_info (self->accounts->pdata[i])->rate_limits == rate_limits)
+      return FALSE;
+  }
+  return relay_rate_limits_are_unused (rate_limits, relay_now (self->context));
+}
+
+static RelayRateLimits *
+ensure_rate_limits (RelayAccounts *self, const RelayAppRecord *record)
+{
+  g_autofree char *key =
+      appwrite_id_derive ((const char *const[]){record->project, record->user_id, NULL});
+  RelayRateLimits *rate_limits = g_hash_table_lookup (self->rate_limits, key);
+
+  if (rate_limits == NULL) {
+    g_hash_table_foreach_remove (self->rate_limits, is_unneeded, self);
+    rate_limits = relay_rate_limits_new (self->context, key);
+    g_hash_table_insert (self->rate_limits, g_steal_pointer (&key), rate_limits);
+  }
+  return rate_limits;
+}
+
+static RelayAccount *
+new_account (RelayAccounts *all, const RelayAppRecord *record, const char *client_id)
+{
+  const RelayContext *context = all->context;
+  RelayAccount *self = g_new0 (RelayAccount, 1);
+
+  self->info = (RelayAccountInfo){
+      .context = context,
+      .kind = get_broker_kind (record->kind),
+      .url = g_strdup (record->url),
+      .project = g_strdup (record->project),
+      .user_id = g_strdup (record->user_id),
+      .client_id = g_strdup (client_id),
+      .dial_url = g_strdup (record->url),
+      .own_topic = g_strconcat ("users/", record->user_id, NULL),
+      .members = g_ptr_array_new (),
+      .desired = &self->desired,
+      .schedule = relay_schedule_new (context->clock, reconcile, self),
+      .rate_limits = ensure_rate_limits (all, record),
+      .suspects = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
+  };
+  self->router = relay_router_new (&self->info);
+  self->stale = relay_stale_topics_new (&self->info);
+  self->replayed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self->desired =
+      (RelayDesiredTopics){g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free), 0,
+                           on_desired_topic_changed, self};
+  self->all = all;
+  g_ptr_array_add (all->accounts, self);
+  relay_schedule_queue (self->info.schedule);
+  return self;
+}
+
+RelayAccount *
+relay_accounts_ensure (RelayAccounts *self, const RelayAppRecord *record)
+{
+  g_autofree char *client_id = make_client_id (self, record, record->client_id_suffix);
+  RelayAccount *account = find_account (self, record, client_id);
+
+  return account != NULL ? account : new_account (self, record, client_id);
+}
+
+void
+relay_accounts_forget_app (RelayAccounts *self, const char *app)
+{
+  for (guint i = 0; i < self->accounts->len; i++)
+    relay_stale_topics_forget_app (((RelayAccount *) self->accounts->pdata[i])->stale, app);
+}
+
+static void
+take_network_change (RelayAccount *self, gboolean resumed)
+{
+  const RelayAccountInfo *account = &self->info;
+
+  /* Most changes leave a connection working, so it gets a ping. An attempt may be stuck on the old
+   * network or in a captive portal, so it starts again. */
+  if (relay_account_is_connected (self) && !resumed)
+    mqtt_session_ping (self->connection->session, relay_now (account->context));
+  else
+    close_connection (self);
+  close_proofs (self);
+
+  relay_retry_delay_reset (&self->delay);
+  for (guint i = 0; i < account->members->len; i++) {
+    const RelayMember *member = account->members->pdata[i];
+
+    if (member->credential != NULL)
+      relay_credential_reset_proof_delay (member->credential);
+  }
+  relay_schedule_queue (account->schedule);
+}
+
+void
+relay_accounts_network_changed (RelayAccounts *self, gboolean resumed)
+{
+  for (guint i = 0; i < self->accounts->len; i++)
+    take_network_change (self->accounts->pdata[i], resumed);
+}
+
+guint
+relay_accounts_count_connections (RelayAccounts *self)
+{
+  guint count = 0;
+
+  for (guint i = 0; i < self->accounts->len; i++)
+    count += relay_account_is_connected (self->accounts->pdata[i]) ? 1 : 0;
+  return count;
 }

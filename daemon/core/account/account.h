@@ -4,23 +4,33 @@
 #include "core/account/broker-subscriptions.h"
 
 typedef struct RelayAccount RelayAccount;
+typedef struct RelayAccounts RelayAccounts; /* all of them */
 
-/* Called last in each reconcile. It may free an account that has no members. */
-typedef void (*RelayAccountReconciled) (RelayAccount *account, gpointer user_data);
+/* `reconciled` is called after each account's reconcile. */
+RelayAccounts *relay_accounts_new (const RelayContext *context,
+                                   void (*reconciled) (gpointer user_data), gpointer user_data);
+void relay_accounts_free (RelayAccounts *self);
 
-RelayAccount *relay_account_new (const RelayContext *context, const RelayAppRecord *record,
-                                 const char *client_id, RelayRateLimits *rate_limits,
-                                 RelayAccountReconciled reconciled, gpointer user_data);
-/* Its members must have left. */
-void relay_account_free (RelayAccount *self);
+/* What to append to the default client id of a record that has no suffix yet: nothing, unless
+ * another account of the user has that id. The member `leaving` (nullable) does not count. */
+char *relay_accounts_choose_suffix (RelayAccounts *self, const RelayAppRecord *record,
+                                    const RelayMember *leaving);
+/* Finds or makes the record's account. One that is left without members is freed by its next
+ * reconcile. */
+RelayAccount *relay_accounts_ensure (RelayAccounts *self, const RelayAppRecord *record);
+
+/* The app has signed out, so nothing more may be stored in its name. */
+void relay_accounts_forget_app (RelayAccounts *self, const char *app);
+/* `resumed`: from suspend, which no connection is trusted to survive. */
+void relay_accounts_network_changed (RelayAccounts *self, gboolean resumed);
+guint relay_accounts_count_connections (RelayAccounts *self);
+
 const RelayAccountInfo *relay_account_get_info (const RelayAccount *self);
 
 RelayMember *relay_account_add_member (RelayAccount *self, const char *app,
                                        const RelayMemberEvents *events, gpointer user_data);
 /* Frees the member. */
 void relay_account_remove_member (RelayAccount *self, RelayMember *member);
-/* The app has signed out, so nothing more may be stored in its name. */
-void relay_account_forget_app (RelayAccount *self, const char *app);
 
 /* Returns a reference to the account's credential with these bytes, which may be a new one. */
 RelayCredential *relay_account_share_credential (RelayAccount *self, AppwriteCredentialKind kind,
@@ -34,7 +44,6 @@ void relay_account_hurry (RelayAccount *self);
 void relay_account_retry_topic (RelayAccount *self, const char *topic, RelayRetry when);
 /* If it waits for room on the disk, its next reconcile looks for some. */
 void relay_account_try_disk (RelayAccount *self);
-void relay_account_network_changed (RelayAccount *self, gboolean resumed);
 
 gboolean relay_account_is_connected (const RelayAccount *self);
 /* Whether an app that needs the connection has a credential that is not known to be bad. */

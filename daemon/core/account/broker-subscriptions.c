@@ -17,7 +17,6 @@
 
 #include "appwrite/rest.h"
 #include "mqtt/topic.h"
-#include "mqtt/wire.h"
 #include "util/log.h"
 
 #define ANSWER_TIMEOUT (30 * G_TIME_SPAN_SECOND)

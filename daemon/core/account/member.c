@@ -27,30 +27,6 @@ typedef struct {
   guint awaited;
 } Counts;
 
-struct RelayDesiredTopics {
-  GHashTable *counts; /* topic (owned) → Counts (owned) */
-  gsize bytes;
-  RelayDesiredTopicChanged changed;
-  gpointer user_data;
-};
-
-RelayDesiredTopics *
-relay_desired_topics_new (RelayDesiredTopicChanged changed, gpointer user_data)
-{
-  RelayDesiredTopics *self = g_new (RelayDesiredTopics, 1);
-
-  *self = (RelayDesiredTopics){g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free), 0,
-                               changed, user_data};
-  return self;
-}
-
-void
-relay_desired_topics_free (RelayDesiredTopics *self)
-{
-  g_hash_table_unref (self->counts);
-  g_free (self);
-}
-
 static int
 get_qos (const Counts *counts)
 {
@@ -105,12 +81,6 @@ relay_desired_topics_is_awaited (RelayDesiredTopics *self, const char *topic)
   const Counts *counts = g_hash_table_lookup (self->counts, topic);
 
   return counts != NULL && counts->awaited > 0;
-}
-
-const char **
-relay_desired_topics_list (RelayDesiredTopics *self)
-{
-  return (const char **) g_hash_table_get_keys_as_array (self->counts, NULL);
 }
 
 static void

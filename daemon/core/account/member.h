@@ -3,25 +3,41 @@
 #pragma once
 
 #include "core/account/auth-state.h"
-#include "core/account/broker-kind.h"
 #include "core/account/rate-limits.h"
 #include "core/relay-context.h"
 
+/* All that differs between Appwrite's broker and a standard one. */
+typedef struct {
+  gboolean has_own_topic;      /* users/<id>, which follows a change of user */
+  gboolean trims_topics;       /* its topics have no spaces, so any came with a paste */
+  gboolean can_reauthenticate; /* with AUTH; otherwise a new credential takes a new connection */
+  /* Subscriptions outlive a connection for this many seconds. Such a broker also has wildcards,
+   * Subscription Identifiers and retained messages. */
+  guint32 session_expiry;
+  guint32 max_packet_size; /* that it enforces without announcing it; 0 for none */
+  guint max_filters;       /* in one packet */
+  gboolean limits_subscribe_rate;
+  gboolean denies_when_expired;    /* every topic, once the connection's credential has run out */
+  gboolean loses_during_subscribe; /* what is pushed while it handles a SUBSCRIBE */
+  guint replay_depth;              /* it replays no more for each topic; 0 for no such limit */
+  const char *denial_hint;         /* untranslated */
+} RelayBrokerKind;
+
 /* The topics of all members, counted so that one change costs one look-up. */
-typedef struct RelayDesiredTopics RelayDesiredTopics;
+typedef struct {
+  GHashTable
+      *counts; /* topic (owned) → how it is wanted (owned), if only later; private to member.c */
+  gsize bytes; /* of their names */
+  /* `app` has changed the topic's QoS, or whether it is awaited. */
+  void (*changed) (const char *topic, const char *app, gpointer user_data);
+  gpointer user_data;
+} RelayDesiredTopics;
 
 #define RELAY_NO_QOS (-1)
 
-/* `app` has changed the topic's QoS, or whether it is awaited. */
-typedef void (*RelayDesiredTopicChanged) (const char *topic, const char *app, gpointer user_data);
-
-RelayDesiredTopics *relay_desired_topics_new (RelayDesiredTopicChanged changed, gpointer user_data);
-void relay_desired_topics_free (RelayDesiredTopics *self);
 /* The QoS to ask the broker for, or RELAY_NO_QOS. */
 int relay_desired_topics_get_qos (RelayDesiredTopics *self, const char *topic);
 gboolean relay_desired_topics_is_awaited (RelayDesiredTopics *self, const char *topic);
-/* Includes the topics that are wanted later. The list borrows its strings. */
-const char **relay_desired_topics_list (RelayDesiredTopics *self);
 
 /* Only account.c writes it. */
 typedef struct {
@@ -34,10 +50,10 @@ typedef struct {
   char *user_id;
   char *client_id;
 
-  char *dial_url;               /* `url` as the latest SignIn wrote it */
-  char *own_topic;              /* users/<id>; a topic like any other on a standard broker */
-  GPtrArray *members;           /* RelayMember (unowned) */
-  RelayDesiredTopics *desired;  /* (owned) */
+  char *dial_url;     /* `url` as the latest SignIn wrote it */
+  char *own_topic;    /* users/<id>; a topic like any other on a standard broker */
+  GPtrArray *members; /* RelayMember (unowned) */
+  RelayDesiredTopics *desired;
   RelaySchedule *schedule;      /* (owned) */
   RelayRateLimits *rate_limits; /* (unowned): shared with the user's other accounts */
   GHashTable *suspects; /* (owned): for broker-subscriptions.c, which adds and removes them */

@@ -1,9 +1,7 @@
 account_sources = files(
   '../schedule.c',
   'account.c',
-  'accounts.c',
   'auth-state.c',
-  'broker-kind.c',
   'broker-subscriptions.c',
   'connection.c',
   'member.c',

@@ -203,6 +203,55 @@ test_proxy (void)
 }
 
 static void
+keep_status (const RelayHttpReply *reply, gpointer status)
+{
+  *(int *) status = (int) reply->status;
+}
+
+/* The proxy is on loopback, where the request itself may not go. */
+static void
+test_no_address_is_checked_through_a_proxy (void)
+{
+  GSimpleProxyResolver *settings = G_SIMPLE_PROXY_RESOLVER (g_proxy_resolver_get_default ());
+  g_autoptr (Rig) rig = rig_new ("http");
+  g_autofree char *proxy = g_strdup_printf ("http://127.0.0.1:%u", rig->port);
+  RelayHttpRequest request = {"GET", "http://image.invalid/", .broker_url = "wss://broker.invalid"};
+  int status = -1;
+
+  g_simple_proxy_resolver_set_uri_proxy (settings, "http", proxy);
+  g_test_queue_destroy (unset_proxy, (gpointer) "http");
+  rig->connector->request (rig->connector, &request, keep_status, &status);
+  rig_accept (rig);
+  g_free (rig_read_headers (rig));
+  rig_write_text (rig, "HTTP/1.1 204 OK\r\n\r\n");
+  RUN_UNTIL (status >= 0);
+  g_assert_cmpint (status, ==, 204);
+}
+
+static void
+expect_refusal (const RelayHttpReply *reply, gpointer refused)
+{
+  g_assert_nonnull (strstr (reply->failure, "more private"));
+  *(gboolean *) refused = TRUE;
+}
+
+/* That it was reached through loopback says nothing of where it is. */
+static void
+test_broker_behind_a_proxy_counts_as_public (void)
+{
+  g_autoptr (Rig) rig = rig_new ("mqtt");
+  g_autofree char *url = g_strdup_printf ("http://127.0.0.1:%u/", rig->port);
+  RelayHttpRequest request = {"GET", url, .broker_url = "mqtt://broker.invalid"};
+  gboolean refused = FALSE;
+
+  dial_through_proxy (rig, "mqtt", "CONNECT ");
+  rig_write_text (rig, "HTTP/1.1 200 OK\r\n\r\n");
+  rig_open (rig);
+  rig->connector->request (rig->connector, &request, expect_refusal, &refused);
+  RUN_UNTIL (refused);
+}
+
+static void
 test_proxy_refuses (void)
 {
   const char *cases[][2] = {
@@ -238,5 +287,9 @@ main (int argc, char **argv)
   g_test_add_func ("/reach/bad-ca-file", test_bad_ca_file);
   g_test_add_func ("/reach/proxy", test_proxy);
   g_test_add_func ("/reach/proxy-refuses", test_proxy_refuses);
+  g_test_add_func ("/reach/no-address-is-checked-through-a-proxy",
+                   test_no_address_is_checked_through_a_proxy);
+  g_test_add_func ("/reach/broker-behind-a-proxy-counts-as-public",
+                   test_broker_behind_a_proxy_counts_as_public);
   return g_test_run ();
 }

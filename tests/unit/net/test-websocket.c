@@ -261,9 +261,8 @@ test_both_paths_refused (void)
 static void
 test_throttle_limits_each_read (void)
 {
-  RelayThrottledStream *throttle = relay_throttled_stream_new (NULL);
-  GPollableInputStream *input = G_POLLABLE_INPUT_STREAM (
-      g_io_stream_get_input_stream (relay_throttled_stream_get_stream (throttle)));
+  GIOStream *throttle = relay_throttled_stream_new (NULL);
+  GPollableInputStream *input = G_POLLABLE_INPUT_STREAM (g_io_stream_get_input_stream (throttle));
   g_autofree guint8 *data = g_malloc0 (MIB);
   int portions = 0;
 
@@ -273,7 +272,7 @@ test_throttle_limits_each_read (void)
       continue;
   }
   g_assert_cmpint (portions, ==, 32);
-  relay_throttled_stream_free (throttle);
+  relay_throttled_stream_release (throttle);
 }
 
 int
