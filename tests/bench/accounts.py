@@ -9,6 +9,7 @@ from .plan import Row, compare
 from .sides import Relay
 
 REQUEST_MS = 50
+WATCH = 2  # seconds in which a later start may write
 INBOX = 1_000
 
 
@@ -26,7 +27,9 @@ def measure_join(count):
         before = side.broker("status")["writes"]
         side.start_daemon()
         side.make_target(app)
-        app.subscribe(*topics, join=True)
+        # Waiting would take a minute, since the first run has used up the minute's SUBSCRIBEs.
+        app.subscribe(*topics, join=True, wait=False)
+        time.sleep(WATCH)
         return {"time": took, "writes": side.broker("status")["writes"] - before}
 
 
