@@ -58,7 +58,7 @@ typedef struct {
   gboolean named;
   gboolean stopped;
   gboolean outdated;
-  gboolean used; /* work has come since the start's own was done */
+  gboolean used; /* an app has called */
   guint refusal;
   char *program; /* (owned) the path that we were started from */
   int inotify;
@@ -312,10 +312,11 @@ serve (Lifetime *self)
   guint timer = 0;
 
   while (!must_stop (self) && !self->outdated) {
+    RelayWork now = self->idle_seconds != RELAY_NEVER_IDLE ? work (self) : RELAY_WORK_STORED;
     gboolean was_idle = idle;
 
-    idle = self->idle_seconds != RELAY_NEVER_IDLE && work (self) == RELAY_WORK_NONE;
-    self->used |= was_idle && !idle;
+    idle = now == RELAY_WORK_NONE;
+    self->used |= now == RELAY_WORK_CALLS;
     if (!idle)
       g_clear_handle_id (&timer, g_source_remove);
     else if (!was_idle)
@@ -333,8 +334,7 @@ hand_over (Lifetime *self)
   guint timer = 0;
 
   start_timer (&timer, self->outdated ? OUTDATED_FINISH_MS : FINISH_MS);
-  while (timer != 0 && work (self) == RELAY_WORK_UNFINISHED &&
-         !g_dbus_connection_is_closed (self->bus))
+  while (timer != 0 && work (self) >= RELAY_WORK_WRITES && !g_dbus_connection_is_closed (self->bus))
     g_main_context_iteration (NULL, TRUE);
   g_clear_handle_id (&timer, g_source_remove);
 

@@ -10,8 +10,9 @@
 
 typedef enum {
   RELAY_WORK_NONE,
-  RELAY_WORK_STORED,     /* subscriptions, which another run of the daemon would take up */
-  RELAY_WORK_UNFINISHED, /* calls and writes, which would be lost */
+  RELAY_WORK_STORED, /* subscriptions, which another run of the daemon would take up */
+  RELAY_WORK_WRITES, /* to the keyring, which would be lost */
+  RELAY_WORK_CALLS,  /* which would be lost too */
 } RelayWork;
 
 /* Gets ready to serve. After G_IO_ERROR_BUSY it is called again. */

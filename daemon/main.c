@@ -79,8 +79,10 @@ get_work (gpointer user_data)
 {
   Daemon *self = user_data;
 
-  if (relay_service_is_busy (self->service) || relay_secret_store_is_busy (self->context.secrets))
-    return RELAY_WORK_UNFINISHED;
+  if (relay_service_is_busy (self->service))
+    return RELAY_WORK_CALLS;
+  if (relay_secret_store_is_busy (self->context.secrets))
+    return RELAY_WORK_WRITES;
   if (!relay_is_idle (relay_service_get_relay (self->service)) ||
       relay_desktop_is_busy (self->context.desktop))
     return RELAY_WORK_STORED;

@@ -6,13 +6,14 @@
         person.wait_for_notification("Hello")
 
 The tests run as root in that tree. On XFCE the notification server is dunst, which the bus starts
-at the first notification. It is installed for GNOME too, where it must never run.
+when a program asks for it. It is installed for GNOME too, where it must never run.
 """
 
 import functools
 import itertools
 import json
 import pwd
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -116,7 +117,7 @@ class Person:
     def __init__(self, bus="dbus-daemon"):
         start_display_manager()
         self.name = f"person{next(_numbers)}"
-        self.desktop = None
+        self.desktop = self._display = None
         self._spawned = []
         check("useradd", "--create-home", "--shell", "/bin/bash", self.name)
         check("chpasswd", input=f"{self.name}:{PASSWORD}")
@@ -136,7 +137,7 @@ class Person:
             "DBUS_SESSION_BUS_ADDRESS": f"unix:path={self.runtime_dir}/bus",
         }
         if self.desktop:
-            base |= {"DISPLAY": ":0", "XDG_CURRENT_DESKTOP": self.desktop.upper()}
+            base |= {"DISPLAY": self._display, "XDG_CURRENT_DESKTOP": self.desktop.upper()}
         identity = {"user": self.name, "group": self.name, "extra_groups": []}
         return {"env": base | (env or {}), "cwd": self.home, **identity}
 
@@ -188,6 +189,7 @@ class Person:
         new.write_text(json.dumps([self.name, PASSWORD, SESSIONS[desktop]]))
         new.rename(REQUEST)
         until(started.exists, f"the login into {desktop}")
+        self._display = re.search("^DISPLAY=(.*)", self.systemctl("show-environment"), re.M)[1]
         self.desktop = desktop
         if desktop == "gnome":
             until(lambda: self._in_shell("Main.layoutManager._startingUp") is False)

@@ -21,7 +21,8 @@ BUSES = ["dbus-daemon", "dbus-broker"]
 
 def install(folder):
     """The README's line."""
-    check("apt-get", "install", "--yes", "--allow-downgrades", *folder.glob("push-relay_*.deb"))
+    options = ["--yes", "--reinstall", "--allow-downgrades"]
+    check("apt-get", "install", *options, *folder.glob("push-relay_*.deb"))
 
 
 @pytest.fixture(autouse=True)
@@ -55,8 +56,7 @@ def unit(person, key):
 
 
 def assert_runs_in_its_unit(person):
-    [pid] = person.processes("push-relayd")
-    assert unit(person, "MainPID") == pid
+    until(lambda: person.processes("push-relayd") == [unit(person, "MainPID")])
 
 
 def environment_of(process):
@@ -84,14 +84,18 @@ def test_a_new_account_from_its_first_login_to_its_second(person, broker, name, 
 
     # The login costs someone without an app next to nothing.
     until(lambda: state.exists() and unit(person, "ActiveState") == "inactive")
-    unused_size = sum(path.stat().st_size for path in state.rglob("*"))
+    assert sum(path.stat().st_size for path in state.rglob("*")) < 500_000
+    start, end = (int(unit(person, f"Active{way}TimestampMonotonic")) for way in ("Enter", "Exit"))
+    assert end - start < 60e6, "it stayed for the whole idle time"
 
     subscribe_shop(person, broker)
     assert_runs_in_its_unit(person)
     push(broker, "Before")
     person.click("Before")
     until(lambda: person.processes("sleep"), "the app that the click starts")
-    person.check("push-relay", "doctor")
+    # gnome-keyring has no collection on the bus until the second login.
+    assert "credential is in a private file" in person.check("push-relay", "doctor")
+    assert list(state.glob("credential-*"))
 
     person.log_out()
     until(lambda: not person.processes("push-relayd") and not person.processes("sleep"))
@@ -101,10 +105,12 @@ def test_a_new_account_from_its_first_login_to_its_second(person, broker, name, 
     person.wait_for_notification("While away")
     assert_runs_in_its_unit(person)
     assert bool(person.processes("dunst")) == (name == "xfce")
+    until(lambda: not list(state.glob("credential-*")), "the credential's move to the keyring")
+    assert "credential is in the keyring" in person.check("push-relay", "doctor")
+
     before = person.owner_of(NAME)
     person.systemctl("restart", UNIT)
     assert person.owner_of(NAME) not in (None, before)
-    assert unused_size < 500_000
 
 
 @pytest.mark.parametrize(("name", "bus"), [("gnome", "dbus-broker"), ("xfce", "dbus-daemon")])
@@ -156,14 +162,14 @@ def test_an_upgrade_from_the_last_release_while_it_runs(person, broker):
     install(RELEASED)
     person.log_in("xfce")
     until(lambda: person.owner_of(NAME))
+    assert unit(person, "MainPID") == "0", "that release runs outside its unit here"
     subscribe(person, broker, "--inbox")
     push(broker, "Before")
-    assert (running_version(person), unit(person, "MainPID")) == ("0.2.0", "0")
+    assert running_version(person) == "0.2.0"
 
     install(PACKAGES)
     broker.push("users/alice", title="During")
     until(lambda: running_version(person) == VERSION)
-    until(lambda: len(person.processes("push-relayd")) == 1)
     assert_runs_in_its_unit(person)
     person.wait_for_notification("During")
     push(broker, "After")
@@ -198,16 +204,12 @@ def test_a_users_copy_runs_in_its_unit_until_the_package_is_as_new(person, broke
     assert (person.owner_of(NAME) / "exe").readlink() == copy
     assert_runs_in_its_unit(person)
 
-    original = DAEMON.read_bytes()
     copy_daemon(DAEMON.parent, "9.0.0", source=DAEMON)
     for _ in range(2):
         person.systemctl("restart", UNIT)
         assert (person.owner_of(NAME) / "exe").readlink() == DAEMON
     assert not copy.exists()
     assert read_titles(person, 1) == ["Before"]
-    DAEMON.unlink()
-    DAEMON.write_bytes(original)
-    DAEMON.chmod(0o755)
 
 
 @pytest.mark.parametrize("bus", BUSES)
@@ -244,10 +246,21 @@ def test_the_manuals_ways_to_read_each_step_and_to_switch_it_off(person, broker,
     person.systemctl("start", UNIT)
     push(broker, "After")
     listener.wait_for_log("After")
-    broker.drop()
-    until(lambda: "PUSH_RELAY_EVENT=" in check("journalctl", f"_UID={person.uid}", "-o", "verbose"))
+    assert_runs_in_its_unit(person)
 
     person.systemctl("mask", "--now", UNIT)
     assert person.run("push-relayd", "--install").returncode == 1
     assert person.run("push-relay", "status").returncode != 0
     assert person.processes("push-relayd") == []
+
+
+def test_the_journal_has_the_app_and_the_event_as_fields(person, broker):
+    person.linger()
+    verbose = f"[Service]\nExecStart=\nExecStart={DAEMON} --verbose\n"
+    person.write(f".config/systemd/user/{UNIT}.d/verbose.conf", verbose)
+    person.systemctl("daemon-reload")
+    subscribe_shop(person, broker)
+    push(broker, "Secret title")
+    fields = [f"PUSH_RELAY_APP={SHOP}", "PUSH_RELAY_EVENT=fate"]
+    until(lambda: "users/alice" in person.run("journalctl", "--user", *fields).stdout)
+    assert "Secret title" not in person.check("journalctl", "--user", "--output=verbose")

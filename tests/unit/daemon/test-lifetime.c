@@ -43,7 +43,7 @@ work_with_straggler (gpointer data)
 
   f->owned = owns_name (f);
   if (was_owned && !f->owned && ++f->releases == 1) {
-    f->work = RELAY_WORK_UNFINISHED;
+    f->work = RELAY_WORK_CALLS;
     if (g_getenv ("SYSTEMD_EXEC_PID") != NULL) {
       g_assert_no_errno (raise (SIGTERM));
       g_timeout_add_once (1, finish_call, f);
