@@ -4,6 +4,7 @@
 
 #include "bus/options.h"
 
+#include "core/checks.h"
 #include "core/limits.h"
 #include "push-relay-error.h"
 
@@ -14,13 +15,8 @@ typedef enum {
   OPTION_STRINGS, /* only checks for `as`: a value does not outlive the parsing */
   OPTION_BOOLEAN, /* gboolean */
   OPTION_INTEGER, /* gint64, from `min` to `max` */
-  OPTION_FLAG,    /* the bit `flag` of a OptionFlags */
+  OPTION_FLAG,    /* the bit `flag` of a RelayTopicChange */
 } OptionKind;
-
-typedef struct {
-  guint given;
-  guint values;
-} OptionFlags;
 
 typedef struct {
   const char *key; /* NULL ends the table */
@@ -32,60 +28,30 @@ typedef struct {
 } Option;
 
 static gboolean
-get_integer (GVariant *value, gint64 *number)
-{
-  switch (g_variant_classify (value)) {
-  case G_VARIANT_CLASS_BYTE:
-    *number = g_variant_get_byte (value);
-    return TRUE;
-  case G_VARIANT_CLASS_INT16:
-    *number = g_variant_get_int16 (value);
-    return TRUE;
-  case G_VARIANT_CLASS_UINT16:
-    *number = g_variant_get_uint16 (value);
-    return TRUE;
-  case G_VARIANT_CLASS_INT32:
-    *number = g_variant_get_int32 (value);
-    return TRUE;
-  case G_VARIANT_CLASS_UINT32:
-    *number = g_variant_get_uint32 (value);
-    return TRUE;
-  case G_VARIANT_CLASS_INT64:
-    *number = g_variant_get_int64 (value);
-    return TRUE;
-  case G_VARIANT_CLASS_UINT64:
-    *number = (gint64) MIN (g_variant_get_uint64 (value), G_MAXINT64);
-    return TRUE;
-  default:
-    return FALSE;
-  }
-}
-
-static gboolean
 refuse_type (const Option *option, const char *expected, GVariant *value, GError **error)
 {
-  g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-               _ ("“%s” takes a value of D-Bus type %s, not %s."), option->key, expected,
-               g_variant_get_type_string (value));
-  return FALSE;
+  return relay_refuse (error, _ ("“%s” takes a value of D-Bus type %s, not %s."), option->key,
+                       expected, g_variant_get_type_string (value));
 }
 
 static gboolean
 read_integer (const Option *option, GVariant *value, gint64 *number, GError **error)
 {
+  g_autofree char *digits = NULL;
   g_autofree char *range = NULL;
 
-  if (!get_integer (value, number))
+  if (strchr ("ynqiuxt", (int) g_variant_classify (value)) == NULL)
     return refuse_type (option, "i/u/x/t", value, error);
+  /* One way for all seven types. A number that is too large becomes the largest. */
+  digits = g_variant_print (value, FALSE);
+  *number = g_ascii_strtoll (digits, NULL, 0);
   if (*number >= option->min && *number <= option->max)
     return TRUE;
 
   range = option->max == G_MAXINT64
               ? g_strdup_printf ("≥ %d", (int) option->min)
               : g_strdup_printf ("%d–%d", (int) option->min, (int) option->max);
-  g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-               _ ("“%s” is out of range (%s)."), option->key, range);
-  return FALSE;
+  return relay_refuse (error, _ ("“%s” is out of range (%s)."), option->key, range);
 }
 
 static gboolean
@@ -105,11 +71,11 @@ read_value (const Option *option, GVariant *value, gpointer field, GError **erro
   } else if (option->kind == OPTION_BOOLEAN) {
     *(gboolean *) field = g_variant_get_boolean (value);
   } else if (option->kind == OPTION_FLAG) {
-    OptionFlags *flags = field;
+    RelayTopicChange *change = field;
 
-    flags->given |= option->flag;
-    flags->values = g_variant_get_boolean (value) ? flags->values | option->flag
-                                                  : flags->values & ~option->flag;
+    change->given |= option->flag;
+    change->flags = g_variant_get_boolean (value) ? change->flags | option->flag
+                                                  : change->flags & ~option->flag;
   }
   return TRUE;
 }
@@ -127,8 +93,7 @@ find_option (const Option *table, const char *key, GError **error)
   known = g_string_new (table->key);
   for (const Option *option = table + 1; option->key != NULL; option++)
     g_string_append_printf (known, ", %s", option->key);
-  g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-               _ ("There is no key “%s”. The keys are: %s."), key, known->str);
+  relay_refuse (error, _ ("There is no key “%s”. The keys are: %s."), key, known->str);
   return NULL;
 }
 
@@ -152,17 +117,11 @@ parse (const Option *table, GVariant *dictionary, gpointer values, GError **erro
 }
 
 typedef struct {
-  OptionFlags flags;
-  const char *title;
-  gboolean wait;
-} SubscribeValues;
-
-typedef struct {
   gint64 after;
   gint64 timeout;
   gint64 limit;
   gboolean acknowledge;
-  OptionFlags presses;
+  gboolean presses; /* -1 when it is not given */
 } ReadValues;
 
 static const Option sign_in_options[] = {
@@ -180,17 +139,17 @@ static const Option sign_in_options[] = {
 };
 
 static const Option subscribe_options[] = {
-    {"notify", OPTION_FLAG, offsetof (SubscribeValues, flags), RELAY_TOPIC_NOTIFY},
-    {"title", OPTION_STRING, offsetof (SubscribeValues, title)},
-    {"retry", OPTION_FLAG, offsetof (SubscribeValues, flags), RELAY_TOPIC_RETRY},
-    {"inbox", OPTION_FLAG, offsetof (SubscribeValues, flags), RELAY_TOPIC_INBOX},
-    {"wake", OPTION_FLAG, offsetof (SubscribeValues, flags), RELAY_TOPIC_WAKE},
-    {"opened", OPTION_FLAG, offsetof (SubscribeValues, flags), RELAY_TOPIC_OPENED},
-    {"join", OPTION_FLAG, offsetof (SubscribeValues, flags), RELAY_TOPIC_JOIN},
-    {"silent-withdraws", OPTION_FLAG, offsetof (SubscribeValues, flags),
+    {"notify", OPTION_FLAG, offsetof (RelaySubscribeOptions, change), RELAY_TOPIC_NOTIFY},
+    {"title", OPTION_STRING, offsetof (RelaySubscribeOptions, change.title)},
+    {"retry", OPTION_FLAG, offsetof (RelaySubscribeOptions, change), RELAY_TOPIC_RETRY},
+    {"inbox", OPTION_FLAG, offsetof (RelaySubscribeOptions, change), RELAY_TOPIC_INBOX},
+    {"wake", OPTION_FLAG, offsetof (RelaySubscribeOptions, change), RELAY_TOPIC_WAKE},
+    {"opened", OPTION_FLAG, offsetof (RelaySubscribeOptions, change), RELAY_TOPIC_OPENED},
+    {"join", OPTION_FLAG, offsetof (RelaySubscribeOptions, change), RELAY_TOPIC_JOIN},
+    {"silent-withdraws", OPTION_FLAG, offsetof (RelaySubscribeOptions, change),
      RELAY_TOPIC_SILENT_WITHDRAWS},
-    {"muted", OPTION_FLAG, offsetof (SubscribeValues, flags), RELAY_TOPIC_MUTED},
-    {"wait", OPTION_BOOLEAN, offsetof (SubscribeValues, wait)},
+    {"muted", OPTION_FLAG, offsetof (RelaySubscribeOptions, change), RELAY_TOPIC_MUTED},
+    {"wait", OPTION_BOOLEAN, offsetof (RelaySubscribeOptions, wait)},
     {NULL},
 };
 
@@ -200,7 +159,7 @@ static const Option read_options[] = {
     {"limit", OPTION_INTEGER, offsetof (ReadValues, limit), .min = 1,
      .max = RELAY_MAX_REPLY_ENTRIES},
     {"acknowledge", OPTION_BOOLEAN, offsetof (ReadValues, acknowledge)},
-    {"presses", OPTION_FLAG, offsetof (ReadValues, presses), 1},
+    {"presses", OPTION_BOOLEAN, offsetof (ReadValues, presses)},
     {NULL},
 };
 
@@ -214,19 +173,14 @@ relay_parse_sign_in_options (GVariant *dictionary, RelaySignInOptions *options, 
 gboolean
 relay_parse_subscribe_options (GVariant *dictionary, RelaySubscribeOptions *options, GError **error)
 {
-  SubscribeValues values = {.wait = TRUE};
-
-  if (!parse (subscribe_options, dictionary, &values, error))
-    return FALSE;
-  *options =
-      (RelaySubscribeOptions){{values.flags.given, values.flags.values, values.title}, values.wait};
-  return TRUE;
+  *options = (RelaySubscribeOptions){.wait = TRUE};
+  return parse (subscribe_options, dictionary, options, error);
 }
 
 gboolean
 relay_parse_read_options (GVariant *dictionary, RelayReadOptions *options, GError **error)
 {
-  ReadValues values = {.timeout = 20000, .limit = 1024};
+  ReadValues values = {.timeout = 20000, .limit = 1024, .presses = -1};
   gboolean for_ever;
 
   if (!parse (read_options, dictionary, &values, error))
@@ -238,8 +192,8 @@ relay_parse_read_options (GVariant *dictionary, RelayReadOptions *options, GErro
       .limit = (guint) values.limit,
       .acknowledge = values.acknowledge,
   };
-  if (values.presses.given)
-    options->presses = values.presses.values ? RELAY_PRESSES_TAKE : RELAY_PRESSES_LEAVE_OUT;
+  if (values.presses != -1)
+    options->presses = values.presses ? RELAY_PRESSES_TAKE : RELAY_PRESSES_LEAVE_OUT;
   return TRUE;
 }
 
@@ -263,8 +217,8 @@ relay_parse_match (GVariant *dictionary, GError **error)
     const char *text;
 
     if (length > RELAY_MAX_MATCH_ITEMS) {
-      g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
-                   _ ("“%s” can list at most %d items."), table[field].key, RELAY_MAX_MATCH_ITEMS);
+      relay_fail (error, PUSH_RELAY_ERROR_LIMIT_EXCEEDED, _ ("“%s” can list at most %d items."),
+                  table[field].key, RELAY_MAX_MATCH_ITEMS);
       return NULL;
     }
     for (gsize i = 0; i < length; i++) {
@@ -278,17 +232,12 @@ relay_parse_match (GVariant *dictionary, GError **error)
 static gboolean
 check_button_text (const char *key, const char *text, gboolean required, GError **error)
 {
-  if (required && *text == '\0') {
-    g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-                 _ ("A button needs “%s”, and it must not be empty."), key);
-    return FALSE;
-  }
-  if (g_utf8_strlen (text, -1) > RELAY_MAX_BUTTON_TEXT_LENGTH) {
-    g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
-                 _ ("A button’s “%s” can have at most %d characters."), key,
-                 RELAY_MAX_BUTTON_TEXT_LENGTH);
-    return FALSE;
-  }
+  if (required && *text == '\0')
+    return relay_refuse (error, _ ("A button needs “%s”, and it must not be empty."), key);
+  if (g_utf8_strlen (text, -1) > RELAY_MAX_BUTTON_TEXT_LENGTH)
+    return relay_fail (error, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
+                       _ ("A button’s “%s” can have at most %d characters."), key,
+                       RELAY_MAX_BUTTON_TEXT_LENGTH);
   return TRUE;
 }
 
@@ -315,16 +264,10 @@ static gboolean
 check_against_earlier (const RelayButton *buttons, const RelayButton *button, GError **error)
 {
   for (const RelayButton *earlier = buttons; earlier < button; earlier++) {
-    if (g_str_equal (earlier->id, button->id)) {
-      g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-                   _ ("Two buttons have the id “%s”."), button->id);
-      return FALSE;
-    }
-    if (earlier->reply && button->reply) {
-      g_set_error_literal (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-                           _ ("Only one button of a category can ask for a reply."));
-      return FALSE;
-    }
+    if (g_str_equal (earlier->id, button->id))
+      return relay_refuse (error, _ ("Two buttons have the id “%s”."), button->id);
+    if (earlier->reply && button->reply)
+      return relay_refuse (error, _ ("Only one button of a category can ask for a reply."));
   }
   return TRUE;
 }
@@ -334,11 +277,9 @@ relay_parse_buttons (GVariant *list, RelayButton buttons[RELAY_MAX_BUTTONS], GEr
 {
   gsize count = g_variant_n_children (list);
 
-  if (count > RELAY_MAX_BUTTONS) {
-    g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
-                 _ ("A notification can have at most %d buttons."), RELAY_MAX_BUTTONS);
-    return FALSE;
-  }
+  if (count > RELAY_MAX_BUTTONS)
+    return relay_fail (error, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
+                       _ ("A notification can have at most %d buttons."), RELAY_MAX_BUTTONS);
   /* Once the list is serialised, the strings point into it and outlive each dictionary. */
   g_variant_get_data (list);
   for (gsize i = 0; i < count; i++) {
@@ -432,9 +373,9 @@ relay_status_to_variant (const RelayStatus *status)
     return g_variant_builder_end (&dictionary);
 
   add (&dictionary, "reason", new_text (status->reason));
-  add (&dictionary, "url", g_variant_new_string (status->url));
-  add (&dictionary, "project", g_variant_new_string (status->project));
-  add (&dictionary, "user-id", g_variant_new_string (status->user_id));
+  add (&dictionary, "url", g_variant_new_string (status->record->url));
+  add (&dictionary, "project", g_variant_new_string (status->record->project));
+  add (&dictionary, "user-id", g_variant_new_string (status->record->user_id));
   add (&dictionary, "client-id", g_variant_new_string (status->client_id));
   add (&dictionary, "credential-store", g_variant_new_string (status->credential_store));
   add (&dictionary, "session-id", new_text (status->session_id));
@@ -442,9 +383,9 @@ relay_status_to_variant (const RelayStatus *status)
        g_variant_new_boolean (
            status->state == RELAY_STATE_OFFLINE &&
            !g_network_monitor_get_network_available (g_network_monitor_get_default ())));
-  add (&dictionary, "expires", g_variant_new_int64 (status->expires));
-  add (&dictionary, "endpoint", g_variant_new_string (status->endpoint));
-  add (&dictionary, "provider", g_variant_new_string (status->provider));
+  add (&dictionary, "expires", g_variant_new_int64 (status->record->expires));
+  add (&dictionary, "endpoint", g_variant_new_string (status->record->endpoint));
+  add (&dictionary, "provider", g_variant_new_string (status->record->provider));
   add (&dictionary, "keyring-locked", g_variant_new_boolean (status->keyring_locked));
   add (&dictionary, "target", g_variant_new_string (status->target));
   add (&dictionary, "pending", g_variant_new_uint64 (status->counters.pending));

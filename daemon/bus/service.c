@@ -35,6 +35,7 @@ struct RelayService {
 typedef struct {
   RelayService *service;             /* (owned) */
   GDBusMethodInvocation *invocation; /* (owned) */
+  const char *method;
   GVariant *parameters;
   const char *sender;
   const RelaySandbox *sandbox; /* until the sender leaves */
@@ -103,6 +104,7 @@ call_new (RelayService *service, GDBusMethodInvocation *invocation)
 
   self->service = g_rc_box_acquire (service);
   self->invocation = invocation;
+  self->method = g_dbus_method_invocation_get_method_name (invocation);
   self->parameters = g_dbus_method_invocation_get_parameters (invocation);
   self->sender = g_dbus_method_invocation_get_sender (invocation);
   if (g_variant_n_children (self->parameters) > 0)
@@ -139,8 +141,10 @@ call_abandon (Call *self)
 
 /* An empty reply when there is no error. */
 static void
-call_finish (Call *self, const GError *error)
+call_finish (const GError *error, gpointer user_data)
 {
+  Call *self = user_data;
+
   if (error != NULL && self->service->relay == NULL) {
     call_abandon (self);
     return;
@@ -177,12 +181,13 @@ static void
 mark_data_folder (Relay *relay, Call *call)
 {
   const char *folder = call->sandbox->data_folder;
+  RelayApp *app = folder != NULL ? relay_find_app (relay, call->app, NULL) : NULL;
   g_autofree char *marker = NULL;
 
-  if (folder != NULL && relay_needs_data_marker (relay, call->app))
+  if (app != NULL && *relay_app_get_record (app)->data_marker == '\0')
     marker = relay_flatpak_mark_data_folder (folder);
   if (marker != NULL)
-    relay_set_data_marker (relay, call->app, marker, NULL);
+    relay_app_set_data_marker (app, marker);
 }
 
 static void
@@ -196,7 +201,7 @@ on_credential_stored (GObject *source, GAsyncResult *result, gpointer user_data)
   else if (relay_secret_store_flush_finish (call->service->secrets, result, &error))
     get_status (call->service->relay, call, NULL);
   else
-    call_finish (call, error);
+    call_finish (error, call);
 }
 
 static gboolean
@@ -205,12 +210,10 @@ sign_in (Relay *relay, Call *call, GError **error)
   g_autoptr (GVariant) dictionary = g_variant_get_child_value (call->parameters, 1);
   RelaySignInOptions options;
 
-  if (call->sandbox->lacks_network) {
-    g_set_error_literal (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_ACCESS_DENIED,
-                         _ ("A Flatpak needs the network permission for push. Add --share=network "
-                            "to the finish-args of its manifest."));
-    return FALSE;
-  }
+  if (call->sandbox->lacks_network)
+    return relay_fail (error, PUSH_RELAY_ERROR_ACCESS_DENIED,
+                       _ ("A Flatpak needs the network permission for push. Add --share=network "
+                          "to the finish-args of its manifest."));
   if (!relay_parse_sign_in_options (dictionary, &options, error) ||
       !relay_sign_in (relay, call->app, &options, error))
     return FALSE;
@@ -224,7 +227,7 @@ sign_in (Relay *relay, Call *call, GError **error)
 static void
 on_credential_erased (GObject *source, GAsyncResult *result, gpointer call)
 {
-  call_finish (call, NULL);
+  call_finish (NULL, call);
 }
 
 static void
@@ -233,7 +236,7 @@ on_data_erased (const GError *error, gpointer user_data)
   Call *call = user_data;
 
   if (error != NULL)
-    call_finish (call, error);
+    call_finish (error, call);
   else
     relay_secret_store_flush_async (call->service->secrets, on_credential_erased, call);
 }
@@ -254,27 +257,30 @@ on_session_ended (const GError *error, gpointer user_data)
   g_autoptr (GError) sign_out_error = NULL;
 
   if (error != NULL || !sign_out (call->service->relay, call, &sign_out_error))
-    call_finish (call, error != NULL ? error : sign_out_error);
+    call_finish (error != NULL ? error : sign_out_error, call);
 }
 
 static gboolean
 end_session (Relay *relay, Call *call, GError **error)
 {
-  relay_end_session (relay, call->app, on_session_ended, call);
-  return TRUE;
+  RelayApp *app = relay_find_app (relay, call->app, error);
+
+  if (app != NULL)
+    relay_app_end_session (app, on_session_ended, call);
+  return app != NULL;
 }
 
 static void
 on_subscribed (const char *const *topics, const GError *error, gpointer call)
 {
   if (error != NULL)
-    call_finish (call, error);
+    call_finish (error, call);
   else
     call_return (call, g_variant_new_strv (topics, -1));
 }
 
 static gboolean
-change_subscriptions (Relay *relay, Call *call, gboolean exclusive, GError **error)
+subscribe (Relay *relay, Call *call, GError **error)
 {
   g_autofree const char **topics = NULL;
   g_autoptr (GVariant) dictionary = g_variant_get_child_value (call->parameters, 2);
@@ -282,22 +288,10 @@ change_subscriptions (Relay *relay, Call *call, gboolean exclusive, GError **err
 
   if (!relay_parse_subscribe_options (dictionary, &options, error))
     return FALSE;
-  options.exclusive = exclusive;
+  options.exclusive = g_str_equal (call->method, "SetSubscriptions");
   g_variant_get_child (call->parameters, 1, "^a&s", &topics);
   relay_subscribe (relay, call->app, topics, &options, on_subscribed, call);
   return TRUE;
-}
-
-static gboolean
-subscribe (Relay *relay, Call *call, GError **error)
-{
-  return change_subscriptions (relay, call, FALSE, error);
-}
-
-static gboolean
-set_subscriptions (Relay *relay, Call *call, GError **error)
-{
-  return change_subscriptions (relay, call, TRUE, error);
 }
 
 static gboolean
@@ -314,7 +308,7 @@ static void
 on_received (GPtrArray *entries, const GError *error, gpointer call)
 {
   if (error != NULL)
-    call_finish (call, error);
+    call_finish (error, call);
   else
     call_return (call, relay_entries_to_variant (entries));
 }
@@ -331,12 +325,6 @@ receive (Relay *relay, Call *call, GError **error)
   return TRUE;
 }
 
-static void
-on_acknowledged (const GError *error, gpointer call)
-{
-  call_finish (call, error);
-}
-
 static gboolean
 acknowledge (Relay *relay, Call *call, GError **error)
 {
@@ -344,23 +332,23 @@ acknowledge (Relay *relay, Call *call, GError **error)
   gsize count;
   const guint64 *ids = g_variant_get_fixed_array (array, &count, sizeof (guint64));
 
-  relay_acknowledge (relay, call->app, ids, count, on_acknowledged, call);
+  relay_acknowledge (relay, call->app, ids, count, call_finish, call);
   return TRUE;
 }
 
 static gboolean
 list_apps (Relay *relay, Call *call)
 {
-  g_autoptr (GPtrArray) apps = NULL;
+  g_autoptr (GList) apps = NULL;
   GVariantBuilder names;
 
   relay_sign_out_orphans (relay, NULL, NULL);
   apps = relay_list_apps (relay);
 
   g_variant_builder_init (&names, G_VARIANT_TYPE_STRING_ARRAY);
-  for (guint i = 0; i < apps->len; i++) {
-    if (relay_sandbox_may_act_for (call->sandbox, apps->pdata[i]))
-      g_variant_builder_add (&names, "s", apps->pdata[i]);
+  for (const GList *app = apps; app != NULL; app = app->next) {
+    if (relay_sandbox_may_act_for (call->sandbox, app->data))
+      g_variant_builder_add (&names, "s", app->data);
   }
   call_return (call, g_variant_builder_end (&names));
   return TRUE;
@@ -448,12 +436,8 @@ set_actions (RelayDesktop *desktop, const Call *call, GError **error)
   const char *category;
 
   g_variant_get_child (call->parameters, 1, "&s", &category);
-  if (strlen (category) > RELAY_MAX_TEXT_LENGTH) {
-    g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
-                 _ ("A category can have at most %d bytes."), RELAY_MAX_TEXT_LENGTH);
-    return FALSE;
-  }
-  return relay_parse_buttons (list, buttons, error) &&
+  return relay_check_length ("category", category, RELAY_MAX_TEXT_LENGTH, error) &&
+         relay_parse_buttons (list, buttons, error) &&
          relay_desktop_set_buttons (desktop, call->app, category, buttons,
                                     g_variant_n_children (list), error);
 }
@@ -477,7 +461,7 @@ find_method (const char *name)
       {"SignOut", sign_out},
       {"EndSession", end_session},
       {"Subscribe", subscribe},
-      {"SetSubscriptions", set_subscriptions},
+      {"SetSubscriptions", subscribe},
       {"Unsubscribe", unsubscribe},
       {"MuteFor", NULL, mute_for},
       {"SetActions", NULL, set_actions},
@@ -502,9 +486,8 @@ check_access (const Call *call, GError **error)
     return FALSE;
   if (relay_sandbox_may_act_for (call->sandbox, call->app))
     return TRUE;
-  g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_ACCESS_DENIED,
-               _ ("A sandboxed app may act only as itself, %s."), call->sandbox->app_id);
-  return FALSE;
+  return relay_fail (error, PUSH_RELAY_ERROR_ACCESS_DENIED,
+                     _ ("A sandboxed app may act only as itself, %s."), call->sandbox->app_id);
 }
 
 /* Diagnostics1 */
@@ -529,8 +512,7 @@ get_proxy (Call *call, GError **error)
   if (address != NULL)
     relay_proxy_look_up_async (address, on_proxy_known, call);
   else
-    g_set_error_literal (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-                         _ ("That is not the URL of an endpoint."));
+    relay_refuse (error, _ ("That is not the URL of an endpoint."));
   return address != NULL;
 }
 
@@ -609,7 +591,7 @@ trace (Call *call, GError **error)
 static gboolean
 dispatch (Call *call, GError **error)
 {
-  const char *name = g_dbus_method_invocation_get_method_name (call->invocation);
+  const char *name = call->method;
   Relay *relay = call->service->relay;
   const Method *method;
 
@@ -627,7 +609,7 @@ dispatch (Call *call, GError **error)
   relay_note_call (relay, call->app, call->sender, method->on_relay == get_status);
   if (method->on_relay != NULL)
     return method->on_relay (relay, call, error);
-  if (relay_check_signed_in (relay, call->app, error))
+  if (relay_find_app (relay, call->app, error) != NULL)
     method->on_desktop (call->service->desktop, call, error);
   return FALSE;
 }
@@ -640,7 +622,7 @@ on_identified (const RelaySandbox *sandbox, const GError *denial, gpointer user_
 
   call->sandbox = sandbox;
   if (denial != NULL || !dispatch (call, &error))
-    call_finish (call, denial != NULL ? denial : error);
+    call_finish (denial != NULL ? denial : error, call);
 }
 
 static void

@@ -1,7 +1,15 @@
 /* Checks of what callers give, with the errors that explain them. */
 #pragma once
 
-#include <glib.h>
+#include "push-relay-error.h"
+
+/* Sets `error`, and returns FALSE. */
+gboolean relay_fail (GError **error, PushRelayError code, const char *format, ...)
+    G_GNUC_PRINTF (3, 4);
+#define relay_refuse(error, ...) relay_fail (error, PUSH_RELAY_ERROR_INVALID_ARGUMENT, __VA_ARGS__)
+
+/* `ID` or `ID/profile`. */
+gboolean relay_check_app_name (const char *name, GError **error);
 
 /* `what` names the value in the error, which never quotes it. */
 gboolean relay_check_length (const char *what, const char *text, gsize longest, GError **error);

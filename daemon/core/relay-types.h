@@ -73,16 +73,11 @@ typedef struct {
 typedef struct {
   RelayState state;
   const char *reason;
-  const char *url;
-  const char *endpoint;
-  const char *provider;
-  const char *project;
-  const char *user_id;
+  const RelayAppRecord *record;
   const char *client_id;
   const char *session_id;
   const char *credential_store;
   gboolean keyring_locked;
-  gint64 expires;
   const char *target;
   const char *target_error;
   RelayCounters counters;

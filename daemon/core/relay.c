@@ -4,11 +4,10 @@
 
 #include "core/relay.h"
 
-#include "core/app/app.h"
+#include "core/checks.h"
 #include "core/limits.h"
 #include "core/upkeep.h"
 #include "push-relay-error.h"
-#include "util/app-name.h"
 #include "util/log.h"
 
 #include <glib/gi18n-lib.h>
@@ -19,21 +18,6 @@ struct Relay {
   RelayUpkeep *upkeep;
   guint announced_connections;
 };
-
-gboolean
-relay_check_app_name (const char *name, GError **error)
-{
-  g_autofree char *shown = NULL;
-
-  if (relay_app_name_is_valid (name))
-    return TRUE;
-
-  shown = g_utf8_substring (name, 0, MIN (g_utf8_strlen (name, -1), RELAY_MAX_APP_NAME_PART));
-  g_set_error (
-      error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-      _ ("“%s” is not an app id. Give one like org.example.Shop or org.example.Shop/work."), shown);
-  return FALSE;
-}
 
 static void
 for_each_app (Relay *self, void (*func) (RelayApp *app))
@@ -211,13 +195,9 @@ relay_sign_in (Relay *self, const char *name, const RelaySignInOptions *options,
 {
   RelayApp *app = g_hash_table_lookup (self->apps, name);
 
-  if (!relay_check_app_name (name, error))
-    return FALSE;
-  if (app == NULL && g_hash_table_size (self->apps) >= RELAY_MAX_APPS) {
-    g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
-                 _ ("At most %d apps can be signed in. Sign one out."), RELAY_MAX_APPS);
-    return FALSE;
-  }
+  if (app == NULL && g_hash_table_size (self->apps) >= RELAY_MAX_APPS)
+    return relay_fail (error, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
+                       _ ("At most %d apps can be signed in. Sign one out."), RELAY_MAX_APPS);
 
   app = relay_app_sign_in (&self->environment, app, name, options, error);
   if (app == NULL)
@@ -238,7 +218,7 @@ relay_sign_out (Relay *self, const char *name, GError **error)
   gboolean had_subscriptions;
 
   if (app == NULL)
-    return relay_check_app_name (name, error);
+    return TRUE;
 
   relay_store_begin (context->store);
   relay_store_erase_app (context->store, name);
@@ -332,21 +312,15 @@ relay_resumed (Relay *self)
   desktop->resumed (desktop);
 }
 
-static RelayApp *
-find_app (Relay *self, const char *name, GError **error)
+RelayApp *
+relay_find_app (Relay *self, const char *name, GError **error)
 {
   RelayApp *app = g_hash_table_lookup (self->apps, name);
 
-  if (app == NULL && relay_check_app_name (name, error))
-    g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_NOT_SIGNED_IN,
-                 _ ("%s is not signed in. Sign in first."), name);
+  if (app == NULL)
+    relay_fail (error, PUSH_RELAY_ERROR_NOT_SIGNED_IN, _ ("%s is not signed in. Sign in first."),
+                name);
   return app;
-}
-
-gboolean
-relay_check_signed_in (Relay *self, const char *name, GError **error)
-{
-  return find_app (self, name, error) != NULL;
 }
 
 void
@@ -355,52 +329,10 @@ relay_await_erasure (Relay *self, RelayDoneFunc done, gpointer user_data)
   relay_upkeep_await_erasure (self->upkeep, done, user_data);
 }
 
-void
-relay_end_session (Relay *self, const char *name, RelayDoneFunc done, gpointer user_data)
-{
-  g_autoptr (GError) error = NULL;
-  RelayApp *app = find_app (self, name, &error);
-
-  if (app != NULL)
-    relay_app_end_session (app, done, user_data);
-  else
-    done (error, user_data);
-}
-
-static int
-compare_names (gconstpointer a, gconstpointer b)
-{
-  return strcmp (*(const char *const *) a, *(const char *const *) b);
-}
-
-GPtrArray *
+GList *
 relay_list_apps (Relay *self)
 {
-  GPtrArray *names = g_ptr_array_new ();
-  GHashTableIter iter;
-  gpointer name;
-
-  g_hash_table_iter_init (&iter, self->apps);
-  while (g_hash_table_iter_next (&iter, &name, NULL))
-    g_ptr_array_add (names, name);
-  g_ptr_array_sort (names, compare_names);
-  return names;
-}
-
-gboolean
-relay_needs_data_marker (Relay *self, const char *name)
-{
-  const RelayApp *app = g_hash_table_lookup (self->apps, name);
-
-  return app != NULL && *relay_app_get_record (app)->data_marker == '\0';
-}
-
-gboolean
-relay_set_data_marker (Relay *self, const char *name, const char *marker, GError **error)
-{
-  RelayApp *app = find_app (self, name, error);
-
-  return app != NULL && relay_app_set_data_marker (app, marker, error);
+  return g_list_sort (g_hash_table_get_keys (self->apps), (GCompareFunc) strcmp);
 }
 
 void
@@ -408,7 +340,7 @@ relay_subscribe (Relay *self, const char *name, const char *const *topics,
                  const RelaySubscribeOptions *options, RelaySubscribeFunc done, gpointer user_data)
 {
   g_autoptr (GError) error = NULL;
-  RelayApp *app = find_app (self, name, &error);
+  RelayApp *app = relay_find_app (self, name, &error);
 
   if (app != NULL)
     relay_app_subscribe (app, topics, options, done, user_data);
@@ -419,7 +351,7 @@ relay_subscribe (Relay *self, const char *name, const char *const *topics,
 gboolean
 relay_unsubscribe (Relay *self, const char *name, const char *const *topics, GError **error)
 {
-  RelayApp *app = find_app (self, name, error);
+  RelayApp *app = relay_find_app (self, name, error);
 
   return app != NULL &&
          relay_subscriptions_unsubscribe (relay_app_get_subscriptions (app), topics, error);
@@ -430,7 +362,7 @@ relay_receive (Relay *self, const char *name, const char *caller, const RelayRea
                RelayReceiveFunc done, gpointer user_data)
 {
   g_autoptr (GError) error = NULL;
-  RelayApp *app = find_app (self, name, &error);
+  RelayApp *app = relay_find_app (self, name, &error);
 
   if (app != NULL)
     relay_app_receive (app, caller, options, done, user_data);
@@ -444,7 +376,7 @@ relay_acknowledge (Relay *self, const char *name, const guint64 *ids, gsize coun
 {
   g_autoptr (GError) error = NULL;
 
-  if (find_app (self, name, &error) != NULL)
+  if (relay_find_app (self, name, &error) != NULL)
     relay_upkeep_acknowledge (self->upkeep, name, ids, count, done, user_data);
   else
     done (error, user_data);

@@ -3,9 +3,7 @@
  * No callback may call back into the core, unless it says so. */
 #pragma once
 
-#include "core/app/sign-in.h"
-#include "core/relay-context.h"
-#include "core/relay-types.h"
+#include "core/app/app.h"
 
 typedef struct Relay Relay;
 
@@ -15,7 +13,7 @@ Relay *relay_new (const RelayContext *context, const RelayListener *listener, gp
 /* Waiting calls end as cancelled. */
 void relay_free (Relay *self);
 
-/* Apps */
+/* Apps. The caller checks that a name is valid. */
 
 gboolean relay_sign_in (Relay *self, const char *name, const RelaySignInOptions *options,
                         GError **error);
@@ -23,20 +21,10 @@ gboolean relay_sign_in (Relay *self, const char *name, const RelaySignInOptions 
 gboolean relay_sign_out (Relay *self, const char *name, GError **error);
 /* Calls `done` once the disk holds nothing of the apps that have signed out. */
 void relay_await_erasure (Relay *self, RelayDoneFunc done, gpointer user_data);
-/* Only ends the session on the server. Without an error, `done` may call the core. */
-void relay_end_session (Relay *self, const char *name, RelayDoneFunc done, gpointer user_data);
 /* Sorted, with borrowed names. */
-GPtrArray *relay_list_apps (Relay *self);
-/* `ID` or `ID/profile`. */
-gboolean relay_check_app_name (const char *name, GError **error);
-gboolean relay_check_signed_in (Relay *self, const char *name, GError **error);
-
-/* Flatpaks. A marker is a file in an app's data folder. */
-
-/* Whether the app is signed in, and has no marker. */
-gboolean relay_needs_data_marker (Relay *self, const char *name);
-gboolean relay_set_data_marker (Relay *self, const char *name, const char *marker, GError **error);
-/* Signs out the app, or for NULL each app, if its marker is gone. */
+GList *relay_list_apps (Relay *self);
+RelayApp *relay_find_app (Relay *self, const char *name, GError **error);
+/* Signs out the app, or for NULL each app, if it is a Flatpak whose data folder is gone. */
 gboolean relay_sign_out_orphans (Relay *self, const char *name, GError **error);
 
 /* Subscriptions and inboxes */

@@ -122,31 +122,30 @@ set_flags (RelayApp *self, guint flags, GError **error)
   return relay_store_commit (store, error);
 }
 
-static gboolean
-store_record (RelayApp *self, const RelayAppRecord *record, GError **error)
+/* For what can be worked out again, so that a failure is ignored. */
+static void
+store_record (RelayApp *self, const RelayAppRecord *record)
 {
   relay_store_begin (self->context->store);
   relay_store_save_app (self->context->store, record);
-  if (!relay_store_commit (self->context->store, error))
-    return FALSE;
-  copy_record (self, *record);
-  return TRUE;
+  if (relay_store_commit (self->context->store, NULL))
+    copy_record (self, *record);
 }
 
-gboolean
-relay_app_set_data_marker (RelayApp *self, const char *marker, GError **error)
+void
+relay_app_set_data_marker (RelayApp *self, const char *marker)
 {
   RelayAppRecord record = self->record;
 
   record.data_marker = marker;
-  return store_record (self, &record, error);
+  store_record (self, &record);
 }
 
 void
 relay_app_store_suffix (RelayApp *self)
 {
   if (*self->record.client_id_suffix != '\0')
-    store_record (self, &self->record, NULL);
+    store_record (self, &self->record);
 }
 
 void
@@ -156,7 +155,7 @@ relay_app_adopt_dial_url (RelayApp *self)
 
   record.dial_url = self->member->account->dial_url;
   if (*self->record.dial_url != '\0' && !g_str_equal (self->record.dial_url, record.dial_url))
-    store_record (self, &record, NULL);
+    store_record (self, &record);
 }
 
 gboolean
@@ -262,17 +261,12 @@ relay_app_get_status (const RelayApp *self, RelayStatus *status)
   *status = (RelayStatus){
       .state = state,
       .reason = reason != NULL ? reason : "",
-      .url = self->record.url,
-      .endpoint = self->record.endpoint,
-      .provider = self->record.provider,
-      .project = self->record.project,
-      .user_id = self->record.user_id,
+      .record = &self->record,
       .client_id = self->member->account->client_id,
       .session_id =
           credential != NULL && credential->session_id != NULL ? credential->session_id : "",
       .credential_store = context->secrets->locate (context->secrets, self->record.credential_key),
       .keyring_locked = secret_is (self, RELAY_SECRET_LOCKED),
-      .expires = self->record.expires,
       .target = relay_push_target_get_id (self->target),
       .target_error = relay_push_target_get_last_error (self->target),
       .counters = get_counters (self),
@@ -488,16 +482,13 @@ static gboolean
 check_has_session (const RelayApp *self, GError **error)
 {
   if (self->record.kind == APPWRITE_CREDENTIAL_PASSWORD)
-    g_set_error_literal (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
+    return relay_refuse (error,
                          _ ("A sign-in with a password has no session to end. Sign out instead."));
-  else if (*self->record.endpoint == '\0')
-    g_set_error_literal (
-        error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-        _ ("The session cannot be ended, as the sign-in gave no “endpoint” that is an "
-           "http or https URL. Sign in with one, or only sign out."));
-  else
-    return TRUE;
-  return FALSE;
+  if (*self->record.endpoint == '\0')
+    return relay_refuse (
+        error, _ ("The session cannot be ended, as the sign-in gave no “endpoint” that is an "
+                  "http or https URL. Sign in with one, or only sign out."));
+  return TRUE;
 }
 
 static void

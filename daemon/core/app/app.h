@@ -38,7 +38,8 @@ gboolean relay_app_is_running (const RelayApp *self);
 /* Whether it is a Flatpak whose data folder has been deleted. */
 gboolean relay_app_is_orphaned (const RelayApp *self);
 
-gboolean relay_app_set_data_marker (RelayApp *self, const char *marker, GError **error);
+/* A marker is a file in a Flatpak's data folder. */
+void relay_app_set_data_marker (RelayApp *self, const char *marker);
 /* In format 1, two accounts could have one client id. The later one is given a suffix as it is
  * loaded, which it must keep when the other goes. Should this fail, the next start works out the
  * same. */
@@ -51,7 +52,8 @@ void relay_app_subscribe (RelayApp *self, const char *const *topics,
                           gpointer user_data);
 void relay_app_receive (RelayApp *self, const char *caller, const RelayReadOptions *options,
                         RelayReceiveFunc done, gpointer user_data);
-/* Without an error, `done` comes from the main loop and may free the app. */
+/* Only ends the session on the server. Without an error, `done` comes from the main loop and may
+ * free the app. */
 void relay_app_end_session (RelayApp *self, RelayDoneFunc done, gpointer user_data);
 
 /* As in relay.h. */

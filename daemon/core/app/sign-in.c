@@ -7,7 +7,6 @@
 #include "appwrite/rest.h"
 #include "core/checks.h"
 #include "core/limits.h"
-#include "push-relay-error.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -15,13 +14,6 @@ static gboolean
 is_given (const char *value)
 {
   return value != NULL && value[strspn (value, " \t\n\v\f\r")] != '\0';
-}
-
-static gboolean
-refuse (GError **error, const char *message)
-{
-  g_set_error_literal (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT, message);
-  return FALSE;
 }
 
 static gboolean
@@ -38,7 +30,7 @@ parse_url (const RelaySignInOptions *options, RelaySignIn *sign_in, GError **err
   const char *text = is_derived ? options->endpoint : options->push_endpoint;
 
   if (!is_given (text))
-    return refuse (
+    return relay_refuse (
         error,
         _ ("Give “endpoint” (the Appwrite API endpoint) or “push-endpoint” (the broker’s URL)."));
   if (!relay_check_length (is_derived ? "endpoint" : "push-endpoint", text, RELAY_MAX_TEXT_LENGTH,
@@ -61,7 +53,7 @@ parse_endpoint (const RelaySignInOptions *options, RelaySignIn *sign_in, GError 
   if (is_given (options->endpoint))
     sign_in->endpoint = appwrite_endpoint_normalize (options->endpoint, is_needed ? error : NULL);
   else if (is_needed)
-    refuse (error, _ ("“provider” needs “endpoint”, the Appwrite API endpoint. Give both."));
+    relay_refuse (error, _ ("“provider” needs “endpoint”, the Appwrite API endpoint. Give both."));
   if (sign_in->endpoint == NULL && !is_needed)
     sign_in->endpoint = g_strdup ("");
   return sign_in->endpoint != NULL;
@@ -75,11 +67,11 @@ parse_provider (const RelaySignInOptions *options, RelaySignIn *sign_in, GError 
   if (*sign_in->provider == '\0')
     return TRUE;
   if (sign_in->kind == APPWRITE_CREDENTIAL_PASSWORD)
-    return refuse (
+    return relay_refuse (
         error, _ ("“provider” needs “session” or “jwt”. A standard broker has no push targets."));
   if (!appwrite_id_is_valid (sign_in->provider))
-    return refuse (error,
-                   _ ("“provider” is not an Appwrite id. Give the provider’s id, not its name."));
+    return relay_refuse (
+        error, _ ("“provider” is not an Appwrite id. Give the provider’s id, not its name."));
   return TRUE;
 }
 
@@ -87,7 +79,7 @@ static gboolean
 parse_password (const RelaySignInOptions *options, RelaySignIn *sign_in, GError **error)
 {
   if (!is_given (options->username) || options->password == NULL)
-    return refuse (error, _ ("“username” and “password” go together. Give both."));
+    return relay_refuse (error, _ ("“username” and “password” go together. Give both."));
   if (!relay_check_length ("password", options->password, RELAY_MAX_CREDENTIAL_LENGTH, error))
     return FALSE;
 
@@ -103,7 +95,7 @@ parse_token (AppwriteCredentialKind kind, const char *key, const char *text, Rel
   g_autoptr (RelaySecret) secret = NULL;
 
   if (*sign_in->project == '\0')
-    return refuse (error, _ ("Give “project”, the id of the Appwrite project."));
+    return relay_refuse (error, _ ("Give “project”, the id of the Appwrite project."));
 
   sign_in->kind = kind;
   if (!relay_check_length (key, text, RELAY_MAX_CREDENTIAL_LENGTH, error))
@@ -121,17 +113,15 @@ parse_credential (const RelaySignInOptions *options, RelaySignIn *sign_in, GErro
   gboolean has_password =
       is_given (options->username) || (options->password != NULL && *options->password != '\0');
 
-  if (!is_given (options->jwt) && !is_given (options->session) && !has_password) {
-    g_set_error (
-        error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
+  if (!is_given (options->jwt) && !is_given (options->session) && !has_password)
+    return relay_refuse (
+        error,
         _ ("Give a credential: “session”, “jwt”, or “username” with “password”. The SDKs leave "
            "session.secret empty: the session is the cookie a_session_%s, which is also in the "
            "header X-Fallback-Cookies and in localStorage.cookieFallback."),
         *sign_in->project != '\0' ? sign_in->project : "PROJECT");
-    return FALSE;
-  }
   if (is_given (options->jwt) + is_given (options->session) + has_password != 1)
-    return refuse (
+    return relay_refuse (
         error, _ ("Give exactly one credential: “jwt”, “session”, or “username” with “password”."));
   if (is_given (options->jwt))
     return parse_token (APPWRITE_CREDENTIAL_JWT, "jwt", options->jwt, sign_in, error);

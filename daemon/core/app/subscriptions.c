@@ -78,13 +78,12 @@ add_topic (Request *self, const RelayAccountInfo *account, const char *name, GEr
     g_strstrip (topic);
   if (!relay_check_wire_text ("topic", topic, error))
     return FALSE;
-  if (!mqtt_topic_filter_is_valid (topic)) {
-    g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-                 _ ("“%s” is not a topic. It must not be empty, “+” must fill a whole level, and "
-                    "“#” the last one."),
-                 topic);
-    return FALSE;
-  }
+  if (!mqtt_topic_filter_is_valid (topic))
+    return relay_refuse (
+        error,
+        _ ("“%s” is not a topic. It must not be empty, “+” must fill a whole level, and "
+           "“#” the last one."),
+        topic);
   if (!g_hash_table_contains (self->set, topic)) {
     g_hash_table_add (self->set, topic);
     g_ptr_array_add (self->topics, g_steal_pointer (&topic));
@@ -124,9 +123,8 @@ request_new (const RelayAccountInfo *account, const char *const *names,
 
   if (names[0] == NULL && self->spared == NULL) {
     if (!account->kind->has_own_topic) {
-      g_set_error_literal (
-          error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-          _ ("A sign-in with a password has no topic of its own. Name the topics."));
+      relay_refuse (error,
+                    _ ("A sign-in with a password has no topic of its own. Name the topics."));
       return NULL;
     }
     names = own;
@@ -455,27 +453,19 @@ get_status (const RelaySubscriptions *self, const char *topic, const RelayTopicO
   return status;
 }
 
-static int
-compare_topics (gconstpointer a, gconstpointer b)
-{
-  return strcmp (((const RelaySubscriptionStatus *) a)->topic,
-                 ((const RelaySubscriptionStatus *) b)->topic);
-}
-
 GArray *
 relay_subscriptions_list (const RelaySubscriptions *self)
 {
   GArray *list = g_array_new (FALSE, FALSE, sizeof (RelaySubscriptionStatus));
-  GHashTableIter iter;
-  gpointer topic, options;
+  g_autoptr (GList) topics =
+      g_list_sort (g_hash_table_get_keys (self->stored), (GCompareFunc) strcmp);
 
-  g_hash_table_iter_init (&iter, self->stored);
-  while (g_hash_table_iter_next (&iter, &topic, &options)) {
-    RelaySubscriptionStatus status = get_status (self, topic, options);
+  for (const GList *topic = topics; topic != NULL; topic = topic->next) {
+    RelaySubscriptionStatus status =
+        get_status (self, topic->data, g_hash_table_lookup (self->stored, topic->data));
 
     g_array_append_val (list, status);
   }
-  g_array_sort (list, compare_topics);
   return list;
 }
 
@@ -599,8 +589,7 @@ check_call (RelaySubscriptions *self, const char *const *topics,
     return NULL;
 
   if (passes_join (request) && *self->record->provider == '\0') {
-    g_set_error_literal (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_INVALID_ARGUMENT,
-                         _ ("“join” needs a push target. Sign in with “provider”, the id of the "
+    relay_refuse (error, _ ("“join” needs a push target. Sign in with “provider”, the id of the "
                             "project’s Appwrite push provider."));
     return NULL;
   }
@@ -708,13 +697,11 @@ is_answered (RelaySubscriptions *self, const Request *request, GError **error)
     g_string_append_printf (names, ", … (%u)", denied);
 
   if (denied > 0 && request->joining)
-    g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_TOPIC_DENIED, _ ("Cannot join %s."),
-                 names->str);
+    relay_fail (error, PUSH_RELAY_ERROR_TOPIC_DENIED, _ ("Cannot join %s."), names->str);
   else if (denied > 0)
     /* Translators: the topics, then a sentence of advice. */
-    g_set_error (error, PUSH_RELAY_ERROR, PUSH_RELAY_ERROR_TOPIC_DENIED,
-                 _ ("The broker denied %s. %s"), names->str,
-                 _ (self->member->account->kind->denial_hint));
+    relay_fail (error, PUSH_RELAY_ERROR_TOPIC_DENIED, _ ("The broker denied %s. %s"), names->str,
+                _ (self->member->account->kind->denial_hint));
   return TRUE;
 }
 
