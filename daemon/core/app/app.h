@@ -1,7 +1,7 @@
 /* A signed-in app. */
 #pragma once
 
-#include "core/account/accounts.h"
+#include "core/account/account.h"
 #include "core/app/inbox-calls.h"
 #include "core/app/sign-in.h"
 #include "core/app/subscriptions.h"

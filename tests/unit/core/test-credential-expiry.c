@@ -1,5 +1,6 @@
-/* Waking an app, and asking the person. */
+/* Waking an app, asking the person, and what both are told. */
 #include "scene.h"
+#include "util/log.h"
 
 static void
 test_wake_is_spaced_but_not_lost (void)
@@ -228,6 +229,26 @@ test_full_disk_has_one_alert (void)
   g_assert_cmpuint (rig_count (rig, "lower-disk", SHOP), ==, 1);
 }
 
+static const char *
+get_last_fate (void)
+{
+  return ((const RelayFate *) g_list_last ((GList *) relay_log_get_fates ())->data)->fate;
+}
+
+static void
+test_fate_waits_for_the_disk (void)
+{
+  g_autoptr (Rig) rig = rig_new (1);
+
+  join (rig, SHOP, issue (rig, RELAY_NEVER), 0);
+  rig_set_disk_full (rig, TRUE);
+  push (rig, OWN);
+  g_assert_cmpstr (get_last_fate (), ==, "not-stored");
+  rig_set_disk_full (rig, FALSE);
+  fake_clock_advance (rig->clock, SECONDS (3));
+  g_assert_cmpstr (get_last_fate (), ==, "stored");
+}
+
 static void
 test_date_in_the_future_counts_as_now (void)
 {
@@ -262,5 +283,6 @@ main (int argc, char **argv)
   g_test_add_func ("/core/person/after-the-next-session", test_logout_counts_for_its_session_alone);
   g_test_add_func ("/core/person/full-disk", test_full_disk_has_one_alert);
   g_test_add_func ("/core/status/date-in-the-future", test_date_in_the_future_counts_as_now);
+  g_test_add_func ("/core/fate/full-disk", test_fate_waits_for_the_disk);
   return g_test_run ();
 }
