@@ -94,9 +94,10 @@ disconnect (Socket *self)
   stop_writing (self);
   stop_source (&self->reader);
   stop_source (&self->linger);
-  /* First, so that the TLS goodbye cannot block on a peer that does not read. */
+  /* First, so that the TLS goodbye cannot block on a peer that does not read. Closing it here
+   * would have the OpenSSL back end wait on a closed socket. */
   if (self->socket)
-    g_socket_close (self->socket, NULL);
+    g_socket_shutdown (self->socket, TRUE, TRUE, NULL);
   g_clear_object (&self->socket);
   g_clear_object (&self->stream);
 }

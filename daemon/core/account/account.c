@@ -646,6 +646,7 @@ commit_batch (RelayAccount *self)
 
   if (packet_ids == NULL)
     return TRUE;
+  g_assert (self->connection != NULL);
 
   self->batch.largest = 0;
   desktop->write_batch (desktop);

@@ -374,11 +374,11 @@ is_probing (RelayBrokerSubscriptions *self)
          ((const Request *) self->requests->pdata[0])->task == TASK_PROBE;
 }
 
-gboolean
-relay_broker_subscriptions_blame (RelayBrokerSubscriptions *self)
+/* Those that are not above suspicion. */
+static GPtrArray *
+list_unanswered (RelayBrokerSubscriptions *self)
 {
-  g_autoptr (GPtrArray) topics = g_ptr_array_new ();
-  gboolean was_alone, has_progressed;
+  GPtrArray *topics = g_ptr_array_new ();
 
   for (guint i = 0; i < self->requests->len; i++) {
     const Request *request = self->requests->pdata[i];
@@ -388,8 +388,15 @@ relay_broker_subscriptions_blame (RelayBrokerSubscriptions *self)
         g_ptr_array_add (topics, request->subscriptions[j]->topic);
     }
   }
-  was_alone = is_probing (self) && topics->len == 1;
-  has_progressed = is_probing (self) && (!was_alone || self->largest_answered > 0);
+  return topics;
+}
+
+gboolean
+relay_broker_subscriptions_blame (RelayBrokerSubscriptions *self)
+{
+  g_autoptr (GPtrArray) topics = list_unanswered (self);
+  gboolean was_alone = is_probing (self) && topics->len == 1;
+  gboolean has_progressed = is_probing (self) && (!was_alone || self->largest_answered > 0);
 
   for (guint i = 0; i < topics->len; i++) {
     const char *topic = topics->pdata[i];

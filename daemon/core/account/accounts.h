@@ -1,3 +1,0 @@
-#pragma once
-
-#include "core/account/account.h"
