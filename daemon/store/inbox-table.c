@@ -11,9 +11,8 @@
 
 #include "core/limits.h"
 
-#define SHELF_INBOXES 16
+#define SHELF_INBOXES 12
 #define LAST_SHELF 2047
-#define INBOX_BITS 32
 #define ENTRY_BITS 52
 #define ENTRY_MASK (((gint64) 1 << ENTRY_BITS) - 1)
 
@@ -33,6 +32,8 @@ struct RelayInboxes {
   GHashTable *tallies;         /* inbox → Tally (owned) */
   GHashTable *apps_with_drops; /* a set of names (owned) */
   gint64 first_shared_id;      /* the lowest that the transaction has shared, or 0 */
+  gint64 used_id; /* a shared message, and how many new entries `shared_use` does not count yet */
+  gint64 uses;
 };
 
 RelayInboxes *
@@ -56,22 +57,24 @@ relay_inboxes_free (RelayInboxes *inboxes)
 gint64
 relay_inboxes_choose_id (RelayStore *self)
 {
-  for (gint64 first = 0;; first += (gint64) 1 << INBOX_BITS) {
+  for (gint64 shelf = 0; shelf <= LAST_SHELF; shelf++) {
     g_autoptr (RelayRows) row = relay_db_query (
-        self, "SELECT count (*), ifnull (max (id), ?1) + 1 FROM inbox WHERE id BETWEEN ?1 AND ?2",
-        DB_VALUES (DB_INT (first), DB_INT (first + G_MAXUINT32)));
+        self, "SELECT count (*), ifnull (max (id), ?1) + 1 FROM inbox WHERE id >= ?1 AND id < ?2",
+        DB_VALUES (DB_INT (shelf << RELAY_SHELF_SHIFT), DB_INT ((shelf + 1) << RELAY_SHELF_SHIFT)));
 
-    if (!relay_db_next (self, row))
-      return 0;
-    if (sqlite3_column_int (row, 0) < SHELF_INBOXES || first >> INBOX_BITS == LAST_SHELF)
+    if (relay_db_next (self, row) &&
+        (sqlite3_column_int (row, 0) < SHELF_INBOXES || shelf == LAST_SHELF) &&
+        sqlite3_column_int64 (row, 1) >> RELAY_SHELF_SHIFT == shelf)
       return sqlite3_column_int64 (row, 1);
   }
+  relay_db_fail (self, SQLITE_FULL, "it has too many inboxes");
+  return 0;
 }
 
 static gint64
 get_row_id (gint64 inbox, guint64 entry)
 {
-  return inbox >> INBOX_BITS << ENTRY_BITS | (gint64) MIN (entry, (guint64) ENTRY_MASK);
+  return inbox >> RELAY_SHELF_SHIFT << ENTRY_BITS | (gint64) MIN (entry, (guint64) ENTRY_MASK);
 }
 
 static Tally *
@@ -253,10 +256,32 @@ relay_store_share_message (RelayStore *self, RelayMessage *message)
 }
 
 static void
+write_uses (RelayStore *self)
+{
+  if (self->inboxes->uses > 0)
+    relay_db_run (
+        self,
+        "INSERT INTO shared_use VALUES (?1, ?2) ON CONFLICT DO UPDATE SET entries = entries + ?2",
+        DB_VALUES (DB_INT (self->inboxes->used_id), DB_INT (self->inboxes->uses)));
+  self->inboxes->uses = 0;
+}
+
+/* A message's entries are added one after the other, so its count is written once. */
+static void
+use_message (RelayStore *self, gint64 shared)
+{
+  if (shared != self->inboxes->used_id)
+    write_uses (self);
+  self->inboxes->used_id = shared;
+  self->inboxes->uses++;
+}
+
+static void
 release_message (RelayStore *self, gint64 shared)
 {
   const RelayValue *id = DB_VALUES (DB_INT (shared));
 
+  write_uses (self);
   if (relay_db_run (
           self, "UPDATE shared_use SET entries = entries - 1 WHERE id = ? AND entries > 1", id) > 0)
     return;
@@ -366,10 +391,7 @@ relay_store_add_entry (RelayStore *self, gint64 inbox, const RelayMessage *messa
                            DB_MESSAGE (message)));
   count_entries (self, inbox, 1, bytes);
   if (message->shared != 0)
-    relay_db_run (
-        self,
-        "INSERT INTO shared_use VALUES (?, 1) ON CONFLICT DO UPDATE SET entries = entries + 1",
-        DB_VALUES (DB_INT (message->shared)));
+    use_message (self, message->shared);
   if (!interaction->opened && interaction->action == NULL)
     relay_store_set_last_received (self, inbox, message->received);
   return (guint64) self->last_entry_id;
@@ -555,9 +577,12 @@ drop_overflow (RelayStore *self, const Tally *tally)
   drop_chosen (self, tally->inbox, choice, date);
 }
 
-#define ADVANCE(column, date)                                                                      \
-  column " = iif (" date " = 0 OR " column " - " date " BETWEEN 0 AND 60000000, " column ", " date \
-         ")"
+/* A new date replaces the stored one, unless that is later by no more than a minute. */
+#define ADVANCE(column, date)                                                                    \
+  ", " #column " = iif (" date " = 0 OR " #column " - " date " BETWEEN 0 AND 60000000, " #column \
+  ", " date ")"
+#define ADVANCE_DATES \
+  ADVANCE (missed, "?5") ADVANCE (last_received, "?6") ADVANCE (last_connected, "?7")
 
 static void
 write_tallies (RelayStore *self)
@@ -570,8 +595,7 @@ write_tallies (RelayStore *self)
     drop_overflow (self, tally);
     relay_db_run (self,
                   "UPDATE inbox SET pending = pending + ?2, bytes = bytes + ?3,"
-                  " dropped = dropped + ?4, " ADVANCE ("missed", "?5") ", " ADVANCE (
-                      "last_received", "?6") ", " ADVANCE ("last_connected", "?7") " WHERE id = ?1",
+                  " dropped = dropped + ?4" ADVANCE_DATES " WHERE id = ?1",
                   DB_VALUES (DB_INT (tally->inbox), DB_INT (tally->pending), DB_INT (tally->bytes),
                              DB_INT (tally->dropped), DB_INT (tally->missed),
                              DB_INT (tally->last_received), DB_INT (tally->last_connected)));
@@ -583,14 +607,15 @@ void
 relay_inboxes_skip_ids (RelayStore *self)
 {
   relay_db_run (self,
-                "UPDATE state SET last_entry_id = max (min (?1, ?2 / 2), (SELECT ifnull (max (id & "
-                "?2), 0) FROM entry))",
+                "UPDATE state SET last_entry_id = max (min (?1, ?2 / 2),"
+                " (SELECT ifnull (max (id & ?2), 0) FROM entry))",
                 DB_VALUES (DB_INT (g_get_real_time ()), DB_INT (ENTRY_MASK)));
 }
 
 void
 relay_inboxes_prepare_commit (RelayStore *self)
 {
+  write_uses (self);
   write_tallies (self);
   release_unused_messages (self);
 }
@@ -612,7 +637,7 @@ run_with_key (RelayStore *self, const char *sql, gint64 inbox, const char *messa
   return relay_db_run (self, sql,
                        DB_VALUES (DB_INT (inbox), DB_TEXT (digest != NULL ? digest : message_id),
                                   DB_TEXT (message->topic), DB_INT (message->received),
-                                  DB_INT (RELAY_REPEAT_TIME)));
+                                  DB_INT (RELAY_REPEAT_TIME), DB_INT (inbox >> RELAY_SHELF_SHIFT)));
 }
 
 gboolean
@@ -620,7 +645,7 @@ relay_store_note_message (RelayStore *self, gint64 inbox, const char *message_id
                           const RelayMessage *message)
 {
   if (run_with_key (self,
-                    "INSERT INTO seen VALUES (?1 >> 32, ?2, ?1, ?3, ?4, 0) ON CONFLICT DO UPDATE"
+                    "INSERT INTO seen VALUES (?6, ?2, ?1, ?3, ?4, 0) ON CONFLICT DO UPDATE"
                     " SET received = ?4, notified = 0 WHERE received < ?4 - ?5",
                     inbox, message_id, message) == 0)
     return FALSE;
@@ -634,10 +659,9 @@ relay_store_note_notification (RelayStore *self, gint64 inbox, const char *messa
                                const RelayMessage *message)
 {
   return run_with_key (self,
-                       "UPDATE seen SET notified = 1 WHERE (shelf, message_id, inbox, topic) = (?1 "
-                       ">> 32, ?2, ?1, ?3)"
-                       " AND NOT EXISTS (SELECT 1 FROM seen WHERE (shelf, message_id, inbox) = (?1 "
-                       ">> 32, ?2, ?1)"
+                       "UPDATE seen SET notified = 1"
+                       " WHERE (shelf, message_id, inbox, topic) = (?6, ?2, ?1, ?3) AND NOT EXISTS"
+                       " (SELECT 1 FROM seen WHERE (shelf, message_id, inbox) = (?6, ?2, ?1)"
                        "  AND notified AND received >= ?4 - ?5)",
                        inbox, message_id, message) > 0;
 }

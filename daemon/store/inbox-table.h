@@ -3,6 +3,9 @@
 
 #include "store/database.h"
 
+/* An inbox's id, shifted by this, is its shelf. */
+#define RELAY_SHELF_SHIFT 16
+
 RelayInboxes *relay_inboxes_new (void);
 void relay_inboxes_free (RelayInboxes *inboxes);
 

@@ -113,14 +113,15 @@ sweep_message_ids (RelayStore *self)
   RelayMaintenance *maintenance = self->maintenance;
   g_autofree char *start = g_steal_pointer (&maintenance->message_id);
   gint64 inbox = relay_db_integer (
-      self, "SELECT id FROM inbox WHERE id >= ? << 32 AND (app = '' OR ?) ORDER BY id",
-      DB_VALUES (DB_INT (maintenance->shelf), DB_INT (maintenance->now != 0)));
+      self, "SELECT id FROM inbox WHERE id >= ? AND (app = '' OR ?) ORDER BY id",
+      DB_VALUES (DB_INT (maintenance->shelf << RELAY_SHELF_SHIFT), DB_INT (maintenance->now != 0)));
 
   if (inbox == 0)
     return TRUE;
-  maintenance->message_id = relay_dedup_sweep (self, inbox >> 32, start != NULL ? start : "",
-                                               maintenance->now - RELAY_REPEAT_TIME);
-  maintenance->shelf = (inbox >> 32) + (maintenance->message_id == NULL);
+  maintenance->message_id =
+      relay_dedup_sweep (self, inbox >> RELAY_SHELF_SHIFT, start != NULL ? start : "",
+                         maintenance->now - RELAY_REPEAT_TIME);
+  maintenance->shelf = (inbox >> RELAY_SHELF_SHIFT) + (maintenance->message_id == NULL);
   return FALSE;
 }
 
@@ -154,8 +155,8 @@ sweep (RelayStore *self, GError **error)
   relay_store_allow_reserve (self);
   if (maintenance->stage == STAGE_ENTRIES && sweep_entries (self)) {
     relay_db_run (self,
-                  DISOWN_INBOXES " WHERE pending = 0 AND last_received < ? AND id NOT IN (SELECT "
-                                 "inbox FROM app UNION SELECT inbox FROM notice)",
+                  DISOWN_INBOXES " WHERE pending = 0 AND last_received < ? AND id NOT IN"
+                                 " (SELECT inbox FROM app UNION SELECT inbox FROM notice)",
                   DB_VALUES (DB_INT (maintenance->now - RELAY_REPEAT_TIME)));
     maintenance->stage = STAGE_MESSAGE_IDS;
   }

@@ -148,7 +148,7 @@ static const char format_3[] =
     /* The app's name, for when it is uninstalled. */
     "ALTER TABLE notification_setting ADD name TEXT NOT NULL DEFAULT '';"
 
-    /* `shelf` is the upper half of the inbox's id; see inbox-table.c. */
+    /* `shelf` is the upper part of the inbox's id; see inbox-table.c. */
     "ALTER TABLE seen RENAME TO seen_2;"
     "CREATE TABLE seen (shelf INTEGER, message_id TEXT, inbox INTEGER, topic TEXT,"
     "  received INTEGER NOT NULL, notified INTEGER NOT NULL,"

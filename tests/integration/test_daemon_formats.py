@@ -70,12 +70,12 @@ def test_apps_keep_their_settings(shop, stopped_daemon):
     mail = stopped_daemon.app("org.example.Mail/work").status()
     assert (mail["user-id"], mail["client-id"], mail["muted"]) == ("carol", "kiosk-7", True)
     until(lambda: all(each["state"] == "active" for each in shop.subscriptions().values()))
-    usual = {"state": "active", "notify": True, "retry": True, "inbox": True}
+    usual = {"state": "active", "qos": 1, "notify": True, "retry": True, "inbox": True}
     usual |= {"wake": False, "opened": False, "join": False, "silent-withdraws": False}
     usual |= {"muted": False}
     assert shop.subscriptions() == {
         "users/alice": usual | {"title": "Orders", "opened": True},
-        "news": usual | {"notify": False, "retry": False, "wake": True},
+        "news": usual | {"notify": False, "retry": False, "wake": True, "qos": 0},
     }
 
 

@@ -25,6 +25,7 @@ deliver_to_all (Rig *self, const gint64 *inboxes, guint number, gsize bytes)
   for (guint i = 0; i < APPS; i++) {
     relay_store_share_message (self->store, &message);
     g_assert_true (relay_store_note_message (self->store, inboxes[i], id, &message));
+    g_assert_true (relay_store_note_notification (self->store, inboxes[i], id, &message));
     relay_store_add_entry (self->store, inboxes[i], &message, NULL);
   }
 }
