@@ -119,11 +119,16 @@ def test_what_was_read_for_one_user_is_not_given_to_the_next(backlog, dart, brok
     assert dart.first()["text"] == "3"
 
 
-def test_nor_is_it_when_the_sign_in_fails(backlog, dart, broker):
+@pytest.mark.parametrize("session", ["", "a\0b"], ids=ascii)
+def test_nor_is_it_when_the_sign_in_fails(backlog, dart, broker, session):
     dart.first()
     with rejects("invalidArgument"):
-        dart.signIn(**broker.account(session=""))
+        dart.signIn(**broker.account(session=session))
+    broker.publish(OWN, "4")
+    until(lambda: "4" in waiting(backlog))
     dart.listen(stream="messages")
+    for _ in range(5):
+        dart.status()
     dart.signIn(**broker.account("bob"))
     dart.subscribeToUser()
     broker.publish("users/bob", "for bob")

@@ -120,7 +120,7 @@ interface class PushRelay {
   /// Completes once the account is stored; the broker is asked when there is a subscription.
   /// From this call on, nothing of another user's is delivered, even if it fails.
   Future<void> signIn(PushAccount account) async {
-    await _inbox.changeUser(() => _call('sign_in', (scope) => [scope.account(account)]), _who);
+    await _inbox.changeUser(() => _signIn(account), _who);
     _expiring = null;
   }
 
@@ -235,6 +235,15 @@ interface class PushRelay {
         finishWith((scope, handle) => readStrings(subscriptionGetTopics(scope.own(handle)))),
         (scope) => [scope.strings(topics), scope.options(options)],
       ))!;
+
+  Future<void> _signIn(PushAccount account) {
+    try {
+      return _client.call('sign_in', finishWithInt, (scope) => [scope.account(account)]);
+    } on PushRelayException catch (error) {
+      // C cannot take this account, but the library must still see a sign-in fail.
+      return _signIn(const PushAccount()).whenComplete(() => throw error);
+    }
+  }
 
   Future<Object?> _who() => status().then<Object?>(
     (now) => (now.url, now.project, now.userId),
