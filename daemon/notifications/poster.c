@@ -20,7 +20,8 @@
 struct RelayPoster {
   const RelayNotifierContext *context;
   RelayResponder *responder;
-  RelayServer *server;     /* (owned) */
+  RelayServer *server; /* (owned) */
+  gboolean last_post_worked;
   gboolean has_taken_over; /* what an earlier run left on screen */
   GQueue apps;             /* RelayAppPolicy; the one that posted last is at the back */
 
@@ -44,6 +45,7 @@ on_posted (const RelayPostResult *result, gpointer user_data)
   g_autoptr (RelayContent) content = g_steal_pointer (&self->content);
   RelayAppPolicy *app = g_steal_pointer (&self->app);
 
+  self->last_post_worked = result->place.id != 0;
   if (notification == NULL)
     return;
   if (notification->record.state != RELAY_NOTIFICATION_GONE)
@@ -232,7 +234,7 @@ take_action (RelayPoster *self, RelayAppPolicy *app, RelayNotification *item,
 
   if (unlocks && context->listener != NULL)
     context->listener->unlock_requested (context->listener_data);
-  if (signs_out && context->listener != NULL && context->listener->sign_out_requested != NULL)
+  if (signs_out && context->listener != NULL)
     context->listener->sign_out_requested (name, context->listener_data);
 }
 
@@ -359,12 +361,14 @@ remove_reply_field (RelayPoster *self, RelayTray *tray, RelayNotification *item,
 {
   gboolean replaced = FALSE;
 
-  if (relay_server_wait_for_post (self->server, 0) && g_get_monotonic_time () < deadline) {
+  if (relay_server_wait_for_post (self->server, 0) &&
+      item->record.state == RELAY_NOTIFICATION_SHOWN && g_get_monotonic_time () < deadline) {
     g_clear_pointer (&item->content->buttons, g_variant_unref);
     item->content->quiet = TRUE;
     relay_server_post (self->server,
                        &(RelayPostRequest){item->content, &item->record.place, item->timed_out});
-    replaced = relay_server_wait_for_post (self->server, deadline - g_get_monotonic_time ());
+    replaced = relay_server_wait_for_post (self->server, deadline - g_get_monotonic_time ()) &&
+               self->last_post_worked;
   }
   if (item->record.state != RELAY_NOTIFICATION_SHOWN)
     return;

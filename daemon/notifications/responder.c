@@ -90,8 +90,7 @@ announce_entry (const RelayNotifierContext *context, const char *app)
 static gboolean
 is_running (const RelayNotifierContext *context, const char *app)
 {
-  return context->listener != NULL && context->listener->is_running != NULL &&
-         context->listener->is_running (app, context->listener_data);
+  return context->listener != NULL && context->listener->is_running (app, context->listener_data);
 }
 
 static void

@@ -25,12 +25,11 @@ typedef enum {
 } RelayAlert;
 
 /* What a SignIn changes. */
-typedef int RelayAccountChange;
-enum {
+typedef enum {
   RELAY_SAME_ACCOUNT,
   RELAY_OTHER_URL,  /* notifications, badge and alerts go */
   RELAY_OTHER_USER, /* and the muting too */
-};
+} RelayAccountChange;
 
 /* The desktop's keys of GetStatus. */
 typedef struct {

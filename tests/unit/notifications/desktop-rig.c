@@ -138,12 +138,19 @@ on_unlock_requested (gpointer user_data)
   ((Fixture *) user_data)->unlock_requests++;
 }
 
+static gboolean
+is_running (const char *app, gpointer user_data)
+{
+  return TRUE;
+}
+
 void
 start_desktop (Fixture *f)
 {
   static const RelayDesktopListener listener = {.status_changed = on_status_changed,
                                                 .entry_added = on_entry_added,
-                                                .unlock_requested = on_unlock_requested};
+                                                .unlock_requested = on_unlock_requested,
+                                                .is_running = is_running};
 
   g_clear_pointer (&f->desktop, relay_desktop_free);
   f->desktop = relay_notifier_new (f->rig.bus, f->rig.store, &f->rig.time->clock, NULL);
