@@ -59,6 +59,12 @@ class Plasma:
         places = at_rest(lambda: [widget.middle for widget in self.find(role, name)])
         self.session.click_at(*places[0], button)
 
+    def press(self, label):
+        """In the history, newer versions show their own word in place of our "Open"."""
+        labels = [label, "View"] if label == "Open" else [label]
+        shown = until(lambda: [name for name in labels if self.find("push button", name)])
+        self.click("push button", shown[0])
+
     def toggle_do_not_disturb(self):
         self.click("push button", "Notifications", button=2)
 
@@ -101,6 +107,10 @@ class Plasma:
         )
         self._close_history()
 
+    def popup_or_history(self, title):
+        """From Plasma 6.4 on, a popup moves to the history when its poster leaves."""
+        return contextlib.nullcontext() if title in self.popups else self.history()
+
     def wait_for_history(self, *titles):
         __tracebackhide__ = True
         with self.history() as listed:
@@ -117,7 +127,7 @@ class Plasma:
                 until(lambda: not listed())
 
     def _history_pages(self):
-        return [page for page in self.find("page tab") if page.all(name="Do not disturb")]
+        return [window for window in self._screen.windows() if window.all(name="Do not disturb")]
 
     def _close_history(self):
         # A click on the bell would open it again, if it had just closed by itself.

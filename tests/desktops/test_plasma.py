@@ -93,29 +93,20 @@ def test_a_half_typed_reply_outlasts_a_new_popup(desktop, chat, shell):
     assert (entry["payload"], entry["reply"]) == (payload, "Yes, at one")
 
 
-def test_a_stopped_daemon_leaves_no_reply_field(daemon, chat, shell):
+def test_a_reply_field_goes_with_the_daemon_and_works_when_it_is_back(desktop, daemon, chat, shell):
     chat.set_buttons()
-    chat.push("Bob", body="Lunch?", action="message", critical=True)
+    payload = chat.push("Bob", body="Lunch?", action="message", critical=True)
     until(lambda: shell.find("push button", "Reply"))
     daemon.stop()
     until(lambda: not shell.find("push button", "Reply"))
-    daemon.start()
-    until(lambda: shell.find("push button", "Reply"))
 
-
-def test_a_reply_arrives_after_a_restart(desktop, daemon, chat, shell):
-    chat.set_buttons()
-    start = len(desktop.trace.log)
-    payload = chat.push("Bob", body="Lunch?", action="message", critical=True)
-    shell.wait_for_popup("Bob")
-    until(lambda: has_accepted_a_notification(desktop.trace.log[start:]))
-    daemon.stop()
     start = len(desktop.trace.log)
     daemon.start()
     until(lambda: has_accepted_a_notification(desktop.trace.log[start:]))
-    shell.begin_reply("Answer")
-    desktop.type("Yes")
-    entry = chat.wait_for_entry()
+    with shell.popup_or_history("Bob"):
+        shell.begin_reply("Answer")
+        desktop.type("Yes")
+        entry = chat.wait_for_entry()
     assert (entry["payload"], entry["reply"]) == (payload, "Yes")
 
 
@@ -134,7 +125,7 @@ def test_the_history_has_working_buttons(chat, shell, label, key, value):
     chat.set_buttons()
     [payload] = push_into_history(chat, shell, "Bob", action="message")
     with shell.history():
-        shell.click("push button", label)
+        shell.press(label)
         entry = chat.wait_for_entry()
     assert (entry["payload"], entry[key]) == (payload, value)
     shell.wait_for_history()
@@ -162,7 +153,7 @@ def test_the_history_still_works_after_a_restart(daemon, chat, shell):
     chat.withdraw("Ann")
     shell.wait_for_history("Bob")
     with shell.history():
-        shell.click("push button", "Open")
+        shell.press("Open")
         assert chat.wait_for_entry()["payload"] == payloads[1]
 
 
@@ -183,7 +174,7 @@ def test_buttons_outlast_three_minutes_of_do_not_disturb(desktop, chat, shell):
         payload = chat.push("Bob", body="Hello", action="message")
         until(lambda: "NotificationClosed" in desktop.trace.log[start:], timeout=300)
         with shell.history():
-            shell.click("push button", "Mark as read")
+            shell.press("Mark as read")
             assert chat.wait_for_entry()["payload"] == payload
     finally:
         shell.toggle_do_not_disturb()

@@ -4,7 +4,7 @@ import time
 
 from gi.repository import GLib
 
-from support.app import fails
+from support.app import NAME, PATH, fails
 from support.bus import BUS
 from support.notifications import match
 from support.shop import TOPIC, install_app
@@ -191,3 +191,30 @@ def test_a_no_in_the_permission_store_holds_until_it_changes(desktop, broker, no
     broker.push(TOPIC, title="Second")
     notifications.wait_for_visible("First", "Second", "Second")
     assert closed_chat.starts == 0
+
+
+def test_the_trace_says_why_a_message_was_not_shown(desktop, broker, notifications, join):
+    broker.add_topics(["quiet"])
+    shop = join()
+    shop.subscribe("quiet", notify=False)
+    diagnostics = (NAME, PATH, "org.pushrelay.Diagnostics1")
+
+    def assert_fate(fate, topic=TOPIC, **notification):
+        broker.push(topic, {"messageId": fate}, **notification)
+
+        def trace():
+            return desktop.bus.call(diagnostics, "Trace", "st", shop.id, 0)[0]
+
+        until(lambda: any(list(row).count(fate) == 2 for row in trace()), fate)
+
+    assert_fate("shown", title="A")
+    assert_fate("nothing-to-read")
+    assert_fate("notify-off", "quiet", title="A")
+    shop.call("SetVisible", "a{sv}", match(tags=["t"]))
+    assert_fate("visible", title="A", tag="t")
+    broker.publish(TOPIC, *"bcde")
+    assert_fate("counted", title="A")
+    shop.call("SetFocused", "b", True)
+    assert_fate("focused", title="A")
+    shop.set_muted(True)
+    assert_fate("muted", title="A")
