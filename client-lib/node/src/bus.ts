@@ -93,6 +93,11 @@ async function dial(addresses: string): Promise<Socket> {
       else if (/^(nonce-)?tcp:/.test(address) && port) place = { host, port: Number(port) };
       else throw new Error(`"${address}" is no address of one`);
 
+      // libuv used to pad the name with zeros, which makes it another.
+      if (abstract && Number(process.versions.uv.split('.')[1]) < 48) {
+        throw new Error('its address is abstract, which takes Node.js 22');
+      }
+
       const nonce = noncefile && readFileSync(noncefile);
       const socket = connect(place);
       await once(socket, 'connect');
@@ -169,7 +174,7 @@ class Connection {
     this.#unsent?.push(() => void this.#bus.call(ask).catch(() => undefined));
     this.#bus.on('message', (message) => {
       const fromBus = message.sender === DBUS.destination;
-      const [first, , third] = message.body as unknown[];
+      const [first, , third] = message.body;
 
       if (message.type === (MessageType.METHOD_RETURN as number)) {
         if (fromBus && Number(message.replySerial) === ask.serial) owner = first;

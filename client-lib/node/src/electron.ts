@@ -127,11 +127,10 @@ function servePort(port: MessagePortMain, options: ServeOptions): () => void {
   port.on('message', ({ data }) => {
     try {
       const { config, letters } = data as Required<Parcel>;
-      const isText = (value: unknown): boolean => typeof value === 'string';
+      const texts = Object.entries(config).filter(([, value]) => typeof value === 'string');
 
       if (ended) return;
-      if (!Object.values(config).every(isText)) throw new TypeError('Its client is malformed.');
-      client.config = config;
+      client.config = { endpoint: '', project: '', ...Object.fromEntries(texts) };
       page.receive(letters);
     } catch (error) {
       console.error(`Push Relay cannot read what the page sent: ${asError(error).message}`);

@@ -356,6 +356,8 @@ export class Inbox {
 
   /** Never rejects. */
   async #run(pass: Pass): Promise<void> {
+    // One crash of the daemon can fail several passes, of which only the one that started it counts.
+    const counts = this.#mayStart;
     let wakeUps = this.#wakeUps;
 
     try {
@@ -383,13 +385,17 @@ export class Inbox {
       if (this.#pass !== pass) return;
       pass.caughtUp = false;
       if (hasCode(error, 'NotSignedIn') || hasCode(error, 'Cancelled')) this.forget();
-      else if (++this.#failures === FAILURES_BEFORE_REPORT) this.#report(error);
+      else if (counts || this.#failures === 0) this.#countFailure(error);
       if (this.#pass === pass && wakeUps === this.#wakeUps) {
         await this.#pause(retryDelay(this.#failures));
         if (wakeUps === this.#wakeUps) this.#mayStart = true;
       }
     }
     if (this.#pass === pass) this.#beginPass();
+  }
+
+  #countFailure(error: unknown): void {
+    if (++this.#failures === FAILURES_BEFORE_REPORT) this.#report(error);
   }
 
   /** The stored inbox, if it may be read. Where it is a former user's, this signs the new one in. */

@@ -51,7 +51,7 @@ function copyConfig(client: AppwriteClient): AppwriteClient['config'] {
 
   return {
     endpoint,
-    project: project || '',
+    project,
     endpointPush: endpointPush ?? '',
     pushClientId: pushClientId ?? '',
     jwt: jwt ?? '',
