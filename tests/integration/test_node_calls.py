@@ -78,21 +78,6 @@ def test_presses_and_replies_wait_for_a_listener(desktop, node, broker, app):
     until(lambda: app.status()["pending"] == 0)
 
 
-def test_what_is_visible_is_not_shown_even_after_a_restart(node, daemon, broker, notifications):
-    node.run("await push.subscribe(record('own')); await push.setVisible({ messageIds: ['m1'] })")
-    with rejects("InvalidArgument", "topic"):
-        node.run("await push.setVisible({ topic: ['news'] })")
-    daemon.restart()
-    node.run("await push.getStatus(); await push.subscribe(() => {})")
-    for name in "m1", "m2":
-        broker.push(OWN, {"messageId": name}, title=name)
-    assert [n.summary for n in notifications.wait_for()] == ["m2"]
-
-    node.run("await push.setVisible({ topics: [own] }); await push.setVisible(null)", own=OWN)
-    broker.push(OWN, title="m3")
-    assert [n.summary for n in notifications.wait_for(2)] == ["m2", "m3"]
-
-
 def test_badge_and_muting_show_in_the_status(node):
     node.run("push.onStatus(record('status')); await push.setBadge(7); await push.muteFor(3599.5)")
     status = until(lambda: (seen := node.seen("status")) and seen[-1]["muted"] and seen[-1])

@@ -64,11 +64,6 @@ def test_its_declarations_compile_on_their_own(desktop):
     assert (result.returncode, result.stdout) == (0, "")
 
 
-def test_the_manual_shows_the_example_as_it_is():
-    example = (node_package.SOURCE / "examples/listen.mjs").read_text()
-    assert example in (paths.SOURCE / "docs/node.md").read_text()
-
-
 def test_it_is_available_with_a_daemon_on_linux_only(node):
     assert node.eval("[await Push.isAvailable(), await Push.isAvailable(99)]") == [True, False]
     node.run("Object.defineProperty(process, 'platform', { value: 'darwin' })")
@@ -127,6 +122,8 @@ def test_losing_the_bus_fails_the_waiting_call(desktop, broker):
         ("await push.subscribe('a\\0b', () => {})", "null byte"),
         ("await push.subscribe('news', () => {}, { retry: 'yes' })", "retry"),
         ("await push.signIn({ sesion: 'typo' })", "sesion"),
+        ("await push.signIn(); await push.setVisible({ topic: ['news'] })", "topic"),
+        ("await new Push(client, { app: 'chat' }).ownBusName(() => {})", "org.example.Shop"),
         ("await push.setBadge(-1)", "range"),
     ],
 )

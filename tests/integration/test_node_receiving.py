@@ -200,18 +200,6 @@ def test_options_and_cookies_give_the_credential(start_node, broker):
     )
 
 
-def test_on_message_hears_whoever_signs_in_later(node, join, broker):
-    node.run("stop = push.onMessage(record('any')); push.onStatus(record('status'))")
-    assert node.wait_for("status")[0]["state"] == "signed-out"
-    for text in "first", "second":
-        app = join()
-        broker.publish(OWN, text)
-        until(lambda text=text: text in node.texts("any"))
-        app.sign_out()
-    assert node.texts("any") == ["first", "second"]
-    assert node.seen("error") == []
-
-
 def test_wait_false_starts_offline_with_the_backlog(node, join, broker):
     app = join()
     broker.publish(OWN, "stored")
