@@ -327,6 +327,7 @@ def test_only_the_top_frame_is_served_and_only_with_the_listed_methods(make_elec
 def test_an_appimage_gets_a_hidden_desktop_file_until_it_has_a_real_one(desktop, make_electron):
     mount, applications = desktop.folder("mount"), desktop.data_home / "applications"
     (mount / ".DirIcon").write_text("icon")
+    (desktop.folder("mount/applications") / "team-chat.desktop").touch()
     main = make_electron(env={"APPDIR": str(mount), "XDG_DATA_DIRS": str(mount)}).main
     ours = applications / "push-relay-team-chat.desktop"
 

@@ -37,7 +37,9 @@ export function refuseEmptyCredential(options: AccountOptions): void {
 
 /** The project's session in a `Cookie` header, or in the JSON of `cookieFallback`. */
 function findCookie(text: string | null | undefined, project: string): string | undefined {
-  const cookies = text?.matchAll(/\ba_session_([\w.-]+)(?:=|"\s*:\s*)"?([^;,"\s]+)/g) ?? [];
+  if (!text?.includes('a_session_')) return undefined;
+
+  const cookies = text.matchAll(/\ba_session_([\w.-]+)(?:=|"\s*:\s*)"?([^;,"\s]+)/g);
   for (const [, name, value] of cookies) if (name === project) return value?.replaceAll('\\', '');
   return undefined;
 }

@@ -168,6 +168,8 @@ async function describeAppImage(id: string): Promise<void> {
   const home = XDG_DATA_HOME || join(homedir(), '.local/share');
   const path = join(home, 'applications', `push-relay-${id}.desktop`);
   for (const folder of [home, ...(XDG_DATA_DIRS || '/usr/local/share:/usr/share').split(':')]) {
+    // The AppImage adds its own folders to the list, and no other program sees those.
+    if (join(folder, '/').startsWith(join(APPDIR, '/'))) continue;
     if (await hasDesktopFile(join(folder, 'applications'), id, path)) {
       await rm(path, { force: true });
       return;
