@@ -84,9 +84,10 @@ read_ca_file (RelayConfig *config, const char *value, GError **error)
     config->ca_file = g_build_filename (g_get_home_dir (), value + 2, NULL);
   else
     config->ca_file = g_canonicalize_filename (value, folder);
-  if (!relay_config_check_ca_file (config->ca_file, error))
-    g_clear_pointer (&config->ca_file, g_free);
-  return config->ca_file != NULL;
+  if (relay_config_check_ca_file (config->ca_file, error))
+    return TRUE;
+  g_clear_pointer (&config->ca_file, g_free);
+  return FALSE;
 }
 
 /* Takes `text`. */
@@ -140,7 +141,8 @@ read_groups (RelayConfig *config, GKeyFile *file, GStrvBuilder *warnings, GStrin
       g_autofree char *value = g_key_file_get_value (file, *group, *key, NULL);
       g_autoptr (GError) error = NULL;
 
-      if (!read_key (config, *key, g_strstrip (value), warnings, &error))
+      read_key (config, *key, g_strstrip (value), warnings, &error);
+      if (error != NULL)
         g_string_append_printf (errors, " %s", error->message);
     }
   }

@@ -185,7 +185,11 @@ def test_a_damaged_file_of_an_older_format_is_salvaged(stopped_daemon, broker, f
 
 
 def read_files(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name not in ("lock", "origin")}
+    return {
+        path.name: path.read_bytes()
+        for path in folder.iterdir()
+        if path.name not in ("lock", "origin")
+    }
 
 
 @pytest.mark.parametrize("obstacle", ["a table in the way", "no room"])

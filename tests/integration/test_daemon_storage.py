@@ -343,6 +343,19 @@ def test_a_damaged_inbox_costs_no_sign_in_and_few_messages(daemon, broker, join,
     assert kept == [each for each in ids if each in kept]
 
 
+def test_without_room_for_the_messages_the_sign_in_is_still_salvaged(daemon, broker, join):
+    app = join(notify=False)
+    broker.burst(OWN, 20, size=100_000)
+    broker.wait_acknowledged()
+    daemon.stop()
+    path = database(daemon)
+    path.write_bytes(path.read_bytes()[:-8192])
+
+    daemon.start(wrapper=["prlimit", "--fsize=1000000"])
+    status = app.wait_for_state("connected")
+    assert (status["pending"], status["missed"] > 0) == (0, True)
+
+
 def test_only_a_sign_in_takes_room_for_the_reserve(daemon, app, broker):
     def measure():
         return sum(len(data) for data in files(daemon.state).values())
