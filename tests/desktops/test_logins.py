@@ -96,6 +96,8 @@ def test_a_new_account_from_its_first_login_to_its_second(person, broker, name, 
     # gnome-keyring has no collection on the bus until the second login.
     assert "credential is in a private file" in person.check("push-relay", "doctor")
     assert list(state.glob("credential-*"))
+    push(broker, "Unread")
+    person.wait_for_notification("Unread")
 
     person.log_out()
     until(lambda: not person.processes("push-relayd") and not person.processes("sleep"))
@@ -105,6 +107,9 @@ def test_a_new_account_from_its_first_login_to_its_second(person, broker, name, 
     person.wait_for_notification("While away")
     assert_runs_in_its_unit(person)
     assert bool(person.processes("dunst")) == (name == "xfce")
+    if name == "gnome":
+        person.click("Unread")
+        until(lambda: person.processes("sleep"), "the app that the click starts")
     until(lambda: not list(state.glob("credential-*")), "the credential's move to the keyring")
     assert "credential is in the keyring" in person.check("push-relay", "doctor")
 
