@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+static void append_node (GString *text, JsonNode *node, RelayJsonStyle style);
+
 static void
 append_escaped (GString *text, gunichar character)
 {
@@ -66,7 +68,7 @@ append_object (GString *text, JsonObject *object, RelayJsonStyle style, const ch
     if (verbatim != NULL && g_str_equal (name->data, verbatim_name))
       g_string_append (text, verbatim);
     else
-      relay_json_append_node (text, json_object_get_member (object, name->data), style);
+      append_node (text, json_object_get_member (object, name->data), style);
   }
   g_string_append (text, names != NULL ? "}" : empty);
 }
@@ -78,13 +80,13 @@ append_array (GString *text, JsonArray *array, RelayJsonStyle style)
   for (guint i = 0; i < json_array_get_length (array); i++) {
     if (i > 0)
       g_string_append_c (text, ',');
-    relay_json_append_node (text, json_array_get_element (array, i), style);
+    append_node (text, json_array_get_element (array, i), style);
   }
   g_string_append_c (text, ']');
 }
 
-void
-relay_json_append_node (GString *text, JsonNode *node, RelayJsonStyle style)
+static void
+append_node (GString *text, JsonNode *node, RelayJsonStyle style)
 {
   if (JSON_NODE_HOLDS_OBJECT (node)) {
     append_object (text, json_node_get_object (node), style, NULL, NULL);

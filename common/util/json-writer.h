@@ -18,6 +18,5 @@ char *relay_json_write (JsonObject *object);
 char *relay_json_write_full (JsonObject *object, RelayJsonStyle style, const char *name,
                              const char *json);
 
-/* Each appends a value: a quoted string, or any node. */
+/* Appends a quoted string. */
 void relay_json_append_string (GString *text, const char *string, RelayJsonStyle style);
-void relay_json_append_node (GString *text, JsonNode *node, RelayJsonStyle style);
