@@ -590,14 +590,12 @@ note_answer (GDBusConnection *bus, GDBusMessage *message, gboolean incoming, gpo
 static void
 wait_for_late_answer (Post *self)
 {
-  g_autoptr (GError) error = NULL;
+  for (gboolean is_frozen = TRUE; is_frozen;) {
+    g_autoptr (GError) error = NULL;
+    g_autoptr (GDBusMessage) reply = call_get_capabilities (self, NULL, &error);
 
-  do {
-    g_autoptr (GDBusMessage) reply = NULL;
-
-    g_clear_error (&error);
-    reply = call_get_capabilities (self, NULL, &error);
-  } while (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT));
+    is_frozen = reply == NULL && g_error_matches (error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT);
+  }
   if (g_atomic_int_get (&self->answered_id) != 0)
     g_clear_error (&self->result.error);
 }

@@ -6,6 +6,7 @@ import sqlite3
 import time
 
 import pytest
+from gi.repository import GLib
 
 from support import paths
 from support.notifications import NAME, REPLY, NotificationServer, set_actions
@@ -13,6 +14,9 @@ from support.shop import TOPIC, install_app, run_app, wait_until_recorded
 from support.waiting import until
 
 TEXT = "R&D: <b>it's</b> < 5"
+PROPERTIES = """<interface name="org.freedesktop.DBus.Properties">
+  <method name="GetAll"><arg type="s"/><arg type="a{sv}" direction="out"/></method>
+</interface>"""
 
 
 def summaries(server, count):
@@ -141,6 +145,24 @@ def test_one_that_is_answered_late_takes_a_reply(broker, notifications, join):
     notifications.reply(notifications.wait_for()[0], "Yes")
     assert shop.take()[0].extra["reply"] == "Yes"
     assert notifications.calls.count("Notify") == 1
+
+
+def test_a_snaps_terminal_does_not_divert_it_to_the_portal(
+    desktop, stopped_daemon, broker, notifications
+):
+    def get_all(_method, _arguments, invocation):
+        invocation.return_value(GLib.Variant("(a{sv})", [{"version": GLib.Variant("u", 1)}]))
+
+    portal = desktop.connect()
+    portal.export("/org/freedesktop/portal/desktop", PROPERTIES, get_all)
+    portal.own("org.freedesktop.portal.Desktop")
+    # libnotify takes this as it takes a snap's cgroup.
+    desktop.env["NOTIFY_FORCE_PORTAL"] = "1"
+    shop = stopped_daemon.start().app()
+    shop.sign_in(**broker.account())
+    shop.subscribe()
+    broker.push(TOPIC, title="Sale")
+    notifications.wait_for_visible("Sale")
 
 
 def test_two_profiles_are_told_apart(broker, notifications, join):
