@@ -65,14 +65,15 @@ def test_256_kib_of_topic_names_an_account(daemon, broker):
 
 def test_a_change_of_account_cannot_overfill_the_new_one(daemon, broker):
     shop, mail = daemon.app(), daemon.app("org.example.Mail")
-    shop.sign_in(**broker.account("alice"))
-    mail.sign_in(**broker.account("bob"))
+    account = broker.account()
+    shop.sign_in(**account)
+    mail.sign_in(**account, client_id="apart")
     broker.stop()
     shop.subscribe(*names(200, "a", 1024), wait=False)
     mail.subscribe(*names(200, "b", 1024), wait=False)
     with fails("LimitExceeded"):
-        mail.sign_in(**broker.account("alice"))
-    assert mail.status()["user-id"] == "bob"
+        mail.sign_in(**account)
+    assert mail.status()["client-id"] == "apart"
 
 
 def test_1024_bytes_a_topic_or_title(offline):

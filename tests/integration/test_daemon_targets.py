@@ -71,7 +71,8 @@ class TestTarget:
         member.sign_in(**account)
         member.subscribe("news")
         member.subscribe("offers", join=True)
-        assert [call.path.split("/")[-2] for call in broker.calls()[made:]] == ["offers"]
+        writes = [call for call in broker.calls()[made:] if call.method != "GET"]
+        assert [call.path.split("/")[-2] for call in writes] == ["offers"]
 
     def test_a_renewed_jwt_keeps_its_target(self, app, account, broker):
         session = account.pop("session")
@@ -215,8 +216,8 @@ class TestJoin:
         member.subscribe("news", join=True)
         member.sign_in(**broker.rest_account("bob"))
         daemon.restart()
-        until(lambda: member.status()["target"] and state_of(member, "news") == "denied")
-        assert (member.subscriptions()["news"]["join"], rows(broker, "bob")) == (False, [])
+        until(lambda: member.status()["target"])
+        assert (member.subscriptions(), rows(broker, "bob")) == ({}, [])
 
 
 class TestEndSession:

@@ -157,7 +157,8 @@ def test_the_commands_own_open_the_settings_or_nothing(desktop, daemon, broker, 
 
 def test_the_call_to_sign_in_opens_the_app(desktop, broker, notifications, join):
     install_app(desktop)
-    shop = join(opened=True)
+    # A session that is refused this soon would count as a logout.
+    shop = join(opened=True, account=broker.account(jwt=broker.jwt("alice")))
     broker.block_user("alice")
     [shown] = notifications.wait_for()
     assert (shown.summary, shown.app_name) == ("Sign in to Corner Shop again", "Corner Shop")

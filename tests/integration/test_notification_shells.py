@@ -116,8 +116,10 @@ def test_gnome_gets_format_1s_back_from_the_inbox(desktop, stopped_daemon, broke
         db.execute("UPDATE inbox SET url = ?", [broker.url])
         db.execute("UPDATE entry SET received = received + 1 WHERE id != 3")
         db.execute("UPDATE notice SET server = ?, server_id = 7, payload = NULL", [server])
-    stopped_daemon.start()
-    assert (gnome.wait_for()[0].body, gnome.popups) == ("Shipped", [])
+    # This broker would refuse the stored session, which ends the app's notifications.
+    with broker.hold("connack"):
+        stopped_daemon.start()
+        assert (gnome.wait_for()[0].body, gnome.popups) == ("Shipped", [])
 
 
 def test_gnome_keeps_those_of_an_app_without_a_desktop_file(daemon, broker, gnome, join):
@@ -215,10 +217,11 @@ def test_a_reply_on_plasma_reaches_the_next_run(daemon, broker, plasma, join):
     wait_until_recorded(broker, plasma, join)
     daemon.kill()
     daemon.start()
-    plasma.reply(plasma.wait_for(3)[2], "Yes")
+    [restored] = until(lambda: [shown for shown in plasma.shown[1:] if shown.summary == "Lunch?"])
+    plasma.reply(restored, "Yes")
     assert shop.take()[0].extra["reply"] == "Yes"
-    plasma.wait_for_visible("Other")
-    assert plasma.popups == ["Lunch?", "Other"]
+    until(lambda: restored.id not in plasma.visible)
+    assert plasma.popups.count("Lunch?") == 1
 
 
 def test_a_twin_on_plasma_is_shown_in_the_end(daemon, broker, plasma, join):

@@ -234,7 +234,9 @@ def test_format_1s_waiting_count_and_sign_in_alert_are_shown(stopped_daemon, bro
             ],
         )
         db.execute("UPDATE notice SET created = ?", [time.time_ns() // 1000])
-    stopped_daemon.start()
     name = "org.example.Shop"
-    notifications.wait_for_visible("Orders", f"Sign in to {name} again", name)
-    until(lambda: notifications.shown[-1].body == "4 more notifications")
+    # This broker would refuse the stored session, which ends the app's notifications.
+    with broker.hold("connack"):
+        stopped_daemon.start()
+        notifications.wait_for_visible("Orders", f"Sign in to {name} again", name)
+        until(lambda: notifications.shown[-1].body == "4 more notifications")
