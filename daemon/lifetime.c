@@ -203,7 +203,6 @@ static void
 on_program_settled (gpointer data)
 {
   Lifetime *self = data;
-  g_autofree char *version = NULL;
   g_autoptr (GError) error = NULL;
 
   self->settle_timer = 0;
@@ -211,7 +210,7 @@ on_program_settled (gpointer data)
     return;
   /* The new program may come before the libraries that it needs. */
   if (g_file_test (self->program, G_FILE_TEST_EXISTS))
-    version = relay_run_for_version (self->program, &error);
+    g_free (relay_run_for_version (self->program, &error));
   if (error != NULL) {
     relay_debug ("program-broken", NULL, "Not handing over yet: %s", error->message);
     self->settle_timer = g_timeout_add_once (BROKEN_RETRY_MS, on_program_settled, self);

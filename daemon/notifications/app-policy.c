@@ -404,10 +404,9 @@ relay_app_policy_signed_in (RelayAppPolicy *self, RelayAccountChange change)
 
   if (change != RELAY_SAME_ACCOUNT)
     relay_app_policy_leave_account (self);
-  if (change == RELAY_OTHER_USER && self->settings.muted) {
+  /* The sign-in has stored this. */
+  if (change == RELAY_OTHER_USER)
     set_settings (self, FALSE, 0, self->settings.badge);
-    mark_dirty (self);
-  }
 }
 
 static gboolean

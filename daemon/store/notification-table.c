@@ -235,6 +235,15 @@ relay_store_save_notification_settings (RelayStore *self, const char *app,
 }
 
 void
+relay_store_reset_notification_settings (RelayStore *self, const char *app)
+{
+  relay_db_run (self,
+                "UPDATE notification_setting SET muted = 0, muted_until = 0, badge = 0"
+                " WHERE app = ?",
+                DB_VALUES (DB_TEXT (app)));
+}
+
+void
 relay_store_save_buttons (RelayStore *self, const char *app, const char *category,
                           GVariant *buttons)
 {

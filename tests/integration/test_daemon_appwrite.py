@@ -79,7 +79,9 @@ def test_a_full_replay_is_reported_as_missed(daemon, broker, join, signals):
     app = join()
     daemon.stop()
     payloads = [broker.push(OWN) for _ in range(12)]
-    daemon.start()
+    # The listener must have called this run before there is anything to signal.
+    with broker.hold("connack"):
+        daemon.start()
 
     messages = app.take(5)
     assert [message.text for message in messages] == payloads[-5:]

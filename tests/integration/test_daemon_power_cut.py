@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from support import paths
-from support.bus import BusError
+from support.bus import BusError, vardict
 from support.waiting import until
 
 OWN = "users/alice"
@@ -154,3 +154,18 @@ def test_cuts_in_a_stream_lose_nothing_and_reuse_no_id(machine, shop, broker):
     while len(done) < len(sent):
         done += read(acknowledge=True)
     assert [message.json["messageId"] for message in done] == sent
+
+
+def test_a_crash_in_a_change_of_user_passes_on_no_muting(machine, shop, broker):
+    shop.set_muted(True)
+    shop.call("SetBadge", "u", 3)
+    account = vardict(broker.account("bob"))
+    machine.hold_flushes()
+    shop.begin("SignIn", "a{sv}", account)
+    machine.wait_until_flushing()
+
+    machine.kill_daemon()
+    machine.start()
+
+    status = shop.status()
+    assert (status["user-id"], status["muted"], status["badge"]) == ("bob", False, 0)

@@ -968,6 +968,8 @@ store_change (const Change *change, gint64 *inbox, GError **error)
   relay_store_begin (store);
   if (change->old != NULL)
     relay_subscriptions_write_user_change (change->old->subscriptions, &change->user_change);
+  if (change->user_change.is_other_user)
+    relay_store_reset_notification_settings (store, record->name);
   *inbox = relay_store_save_app (store, record);
   if (change->has_missed)
     relay_store_set_missed (store, *inbox, relay_date (change->context));

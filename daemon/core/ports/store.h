@@ -101,6 +101,8 @@ void relay_store_load_subscriptions (RelayStore *self, RelaySubscriptionVisitor 
 
 /* Returns the app's inbox for that URL, project and user. */
 gint64 relay_store_save_app (RelayStore *self, const RelayAppRecord *record);
+/* Ends the app's muting and clears its badge, as for another user. */
+void relay_store_reset_notification_settings (RelayStore *self, const char *app);
 void relay_store_set_app_flags (RelayStore *self, const char *app, guint flags);
 /* Removes the app with all that belongs to it; call it first in its transaction. The bytes leave
  * the disk in relay_store_maintain(), and are gone once relay_store_is_erasing() is false. */

@@ -148,11 +148,10 @@ test_end_of_a_captive_portal (void)
 static void
 test_monitor_that_starts_as_offline (void)
 {
-  g_autoptr (RelayMonitors) monitors = NULL;
-
   network_is_up = FALSE;
   connectivity = G_NETWORK_CONNECTIVITY_LOCAL;
-  monitors = start_monitors (NULL);
+  g_autoptr (RelayMonitors) monitors = start_monitors (NULL);
+
   connectivity = G_NETWORK_CONNECTIVITY_FULL;
   signal_network (TRUE);
   outwait_the_monitors ();
