@@ -6,12 +6,16 @@
  * Rows that lie in the order of their arrival make a message for many apps cheap, and erasing one
  * app dear; rows that lie by app do the reverse. So the inboxes stand on shelves of a few each, and
  * a shelf's rows lie together in the order of their arrival. The shelf is the upper part of an
- * inbox's id, of the row id of its entries, and of the key of its message ids. */
+ * inbox's id, of the row id of its entries, and of the key of its message ids.
+ *
+ * Most people have few apps, so the first inboxes have a shelf to themselves. Their entries need no
+ * index, which would be a third of their cost. Shelf 0 has all that the earlier formats stored. */
 #include "store/inbox-table.h"
 
 #include "core/limits.h"
 
 #define SHELF_INBOXES 12
+#define LAST_SINGLE_SHELF 8 /* as in the index entry_by_block */
 #define LAST_SHELF 2047
 #define ENTRY_BITS 52
 #define ENTRY_MASK (((gint64) 1 << ENTRY_BITS) - 1)
@@ -54,16 +58,23 @@ relay_inboxes_free (RelayInboxes *inboxes)
   g_free (inboxes);
 }
 
+static gboolean
+is_single (gint64 shelf)
+{
+  return shelf >= 1 && shelf <= LAST_SINGLE_SHELF;
+}
+
 gint64
 relay_inboxes_choose_id (RelayStore *self)
 {
-  for (gint64 shelf = 0; shelf <= LAST_SHELF; shelf++) {
+  for (gint64 shelf = 1; shelf <= LAST_SHELF; shelf++) {
     g_autoptr (RelayRows) row = relay_db_query (
         self, "SELECT count (*), ifnull (max (id), ?1) + 1 FROM inbox WHERE id >= ?1 AND id < ?2",
         DB_VALUES (DB_INT (shelf << RELAY_SHELF_SHIFT), DB_INT ((shelf + 1) << RELAY_SHELF_SHIFT)));
 
     if (relay_db_next (self, row) &&
-        (sqlite3_column_int (row, 0) < SHELF_INBOXES || shelf == LAST_SHELF) &&
+        (sqlite3_column_int (row, 0) < (is_single (shelf) ? 1 : SHELF_INBOXES) ||
+         shelf == LAST_SHELF) &&
         sqlite3_column_int64 (row, 1) >> RELAY_SHELF_SHIFT == shelf)
       return sqlite3_column_int64 (row, 1);
   }
@@ -303,10 +314,16 @@ release_unused_messages (RelayStore *self)
 /* What deleting a row costs beside its message, in bytes written or their worth in time. */
 #define ROW_COST 128
 
-/* The index finds an inbox's entries within one block of 4,096 ids. */
-#define IN_BLOCK                                                                   \
-  " FROM entry INDEXED BY entry_by_block WHERE id >> 12 = ?2 >> 12 AND inbox = ?1" \
-  " AND id >= ?2 ORDER BY id"
+/* Finds an inbox's entries within one block of 4,096 ids. */
+typedef struct {
+  const char *on_single_shelf;
+  const char *by_index;
+} Query;
+
+#define IN_BLOCK(select)                                                                      \
+  ((Query){select " FROM entry WHERE id BETWEEN ?2 AND ?2 | 4095 AND inbox = ?1 ORDER BY id", \
+           select " FROM entry INDEXED BY entry_by_block WHERE id >> 52 NOT BETWEEN 1 AND 8"  \
+                  " AND id >> 12 = ?2 >> 12 AND inbox = ?1 AND id >= ?2 ORDER BY id"})
 #define BLOCK_MASK 4095
 
 #define SELECT_HEADS                                                         \
@@ -323,7 +340,7 @@ enum {
 /* Goes through an inbox's entries, oldest first. */
 typedef struct {
   RelayStore *store;
-  const char *sql; /* ends in IN_BLOCK */
+  Query query;
   gint64 inbox;
   guint64 after;   /* an entry's id */
   RelayRows *rows; /* (nullable) */
@@ -350,7 +367,10 @@ cursor_next (Cursor *cursor)
     if (first == 0)
       return FALSE;
     cursor->after = (first & ENTRY_MASK) | BLOCK_MASK;
-    cursor->rows = relay_db_query (cursor->store, cursor->sql,
+    cursor->rows = relay_db_query (cursor->store,
+                                   is_single (cursor->inbox >> RELAY_SHELF_SHIFT)
+                                       ? cursor->query.on_single_shelf
+                                       : cursor->query.by_index,
                                    DB_VALUES (DB_INT (cursor->inbox), DB_INT (first)));
   }
   return TRUE;
@@ -413,7 +433,8 @@ relay_store_read (RelayStore *self, gint64 inbox, guint64 after, guint limit)
 {
   GPtrArray *entries = g_ptr_array_new_with_free_func (free_entry);
   g_auto (Cursor) cursor = {
-      self, "SELECT id, bytes, opened, action, reply, " DB_MESSAGE_COLUMNS IN_BLOCK, inbox, after};
+      self, IN_BLOCK ("SELECT id, bytes, opened, action, reply, " DB_MESSAGE_COLUMNS), inbox,
+      after};
   gsize bytes = 0;
 
   while (entries->len < limit && cursor_next (&cursor)) {
@@ -502,7 +523,7 @@ gboolean
 relay_entries_remove_all (RelayStore *self, gint64 inbox, gint64 *budget)
 {
   g_autoptr (GArray) choice = new_choice ();
-  Cursor cursor = {self, SELECT_HEADS IN_BLOCK, inbox};
+  Cursor cursor = {self, IN_BLOCK (SELECT_HEADS), inbox};
 
   while (*budget > 0 && cursor_next (&cursor))
     *budget -= choose (choice, cursor.rows);
@@ -534,7 +555,7 @@ gboolean
 relay_entries_expire (RelayStore *self, gint64 inbox, gint64 now, gint64 *budget)
 {
   g_autoptr (GArray) choice = new_choice ();
-  Cursor cursor = {self, SELECT_HEADS IN_BLOCK, inbox};
+  Cursor cursor = {self, IN_BLOCK (SELECT_HEADS), inbox};
 
   while (*budget > 0 && next_without_action (&cursor)) {
     gint64 age = now - sqlite3_column_int64 (cursor.rows, HEAD_RECEIVED);
@@ -555,7 +576,7 @@ drop_overflow (RelayStore *self, const Tally *tally)
 {
   g_autoptr (GArray) choice = NULL;
   g_autoptr (RelayRows) row = NULL;
-  Cursor cursor = {self, SELECT_HEADS IN_BLOCK, tally->inbox};
+  Cursor cursor = {self, IN_BLOCK (SELECT_HEADS), tally->inbox};
   gint64 entries, bytes, date;
 
   if (tally->pending <= 0 && tally->bytes <= 0)

@@ -136,6 +136,8 @@ def test_an_inbox_on_a_later_shelf_is_whole(shop, stopped_daemon, broker):
     atlas.subscribe()
     broker.publish("users/erin", '{"messageId":"shelved"}', "new")
     assert atlas.take_texts() == ["new"]
+    atlas.sign_in(**broker.account("user0"))
+    assert atlas.take_texts() == ["on a shelf of its own"]
 
 
 @pytest.mark.parametrize("place", ["where it was written", "elsewhere"])

@@ -115,7 +115,7 @@ on_entry_added (const char *app, gpointer user_data)
   const RelayEntry *entry;
 
   relay_store_begin (f->rig.store);
-  entries = relay_store_read (f->rig.store, 1, f->last_entry, 1);
+  entries = relay_store_read (f->rig.store, f->rig.inbox, f->last_entry, 1);
   g_assert_true (relay_store_commit (f->rig.store, NULL));
   entry = entries->pdata[0];
   f->last_entry = entry->id;
@@ -191,7 +191,7 @@ add (Fixture *f, const char *app, const char *members)
 
   rig_message_init (&sent, &f->rig, members);
   relay_store_begin (f->rig.store);
-  f->desktop->offer (f->desktop, app, 1, &sent.options, &sent.arrival);
+  f->desktop->offer (f->desktop, app, f->rig.inbox, &sent.options, &sent.arrival);
   f->desktop->write_batch (f->desktop);
   f->desktop->end_batch (f->desktop, relay_store_commit (f->rig.store, NULL));
 }

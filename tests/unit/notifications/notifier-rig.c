@@ -51,7 +51,7 @@ rig_init (Rig *rig)
 
   *rig = (Rig){fake_clock_new (0), relay_store_open (NULL, NULL), session};
   relay_store_begin (rig->store);
-  relay_store_save_app (rig->store, &record);
+  rig->inbox = relay_store_save_app (rig->store, &record);
   record.name = MAIL;
   relay_store_save_app (rig->store, &record);
   g_assert_true (relay_store_commit (rig->store, NULL));

@@ -16,6 +16,7 @@ typedef struct {
   FakeClock *time;
   RelayStore *store;
   GDBusConnection *bus;
+  gint64 inbox; /* SHOP's */
 } Rig;
 
 /* g_test_run() with a session bus and temporary XDG folders. GLib 2.74's own option for those

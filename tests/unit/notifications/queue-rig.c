@@ -54,7 +54,7 @@ add (Fixture *f, guint count, const char *members)
   if (f->id != NULL)
     relay_store_note_message (f->rig.store, 1, f->id, &sent.message);
   for (guint i = 0; i < count; i++)
-    relay_app_policy_offer (f->app, 1, &sent.options, &sent.arrival, &copy);
+    relay_app_policy_offer (f->app, f->rig.inbox, &sent.options, &sent.arrival, &copy);
   relay_app_policy_write (f->app);
   stored = relay_store_commit (f->rig.store, NULL);
   relay_app_policy_end_write (f->app, stored);

@@ -34,6 +34,17 @@ set_up (Rig *self, gconstpointer on_disk)
 }
 
 static void
+set_up_on_shared_shelf (Rig *self, gconstpointer unused)
+{
+  open_store (self);
+  for (char user[] = "a"; user[0] <= 'h'; user[0]++)
+    rig_save_app (self, "org.example.Earlier", user);
+  self->shop = rig_save_app (self, SHOP, "ada");
+  self->mail = rig_save_app (self, MAIL, "ada");
+  g_assert_cmpint (self->mail, ==, self->shop + 1);
+}
+
+static void
 tear_down (Rig *self, gconstpointer on_disk)
 {
   end_transaction (self);
@@ -54,7 +65,10 @@ tear_down (Rig *self, gconstpointer on_disk)
 void
 rig_add_test (const char *path, RigTest test)
 {
+  g_autofree char *twin = g_strconcat (path, "-on-a-shared-shelf", NULL);
+
   g_test_add (path, Rig, NULL, set_up, test, tear_down);
+  g_test_add (twin, Rig, NULL, set_up_on_shared_shelf, test, tear_down);
 }
 
 void
