@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define TUNABLES "glibc.malloc.tcache_count=0"
+#define TUNABLES "glibc.malloc.tcache_count=4:glibc.malloc.tcache_max=128"
 
 /* Work is a turn of the main loop that takes this much CPU time, as freeing megabytes does, or
  * touching this many new pages, each of which is a fault. A ping is neither. */
@@ -59,8 +59,9 @@ __attribute__ ((section (".preinit_array"),
                 used)) static void (*const preinit) (void) = turn_off_gslice;
 #endif
 
-/* malloc's per-thread caches would keep a quarter of the idle memory, and only a variable that is
- * read at the program's start turns them off. Whoever sets it, even to nothing, is not overruled,
+/* malloc's per-thread caches would keep a quarter of the idle memory. Those for small blocks keep
+ * next to nothing and save time, so they stay. Only a variable that is read at the program's start
+ * can arrange that. Whoever sets it, even to nothing, is not overruled,
  * so `GLIBC_TUNABLES= valgrind push-relayd` stays in valgrind. */
 void
 relay_heap_setup (char **argv)

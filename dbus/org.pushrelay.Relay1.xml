@@ -403,7 +403,7 @@
       | - | - | - | - |
       | `after` | integer | 0 | Give only entries with a greater id |
       | `timeout` | integer | 20000 | Milliseconds to wait before replying with no entries. 0 replies at once. -1 waits without end, and needs a D-Bus call without a time-out |
-      | `limit` | integer | 1024 | The most entries in the reply, from 1 to 4,096. A reply also stops at about 4 MiB (2 with `acknowledge`), though never before its first entry |
+      | `limit` | integer | 2048 | The most entries in the reply, from 1 to 4,096. A reply also stops at about 4 MiB (2 with `acknowledge`), though never before its first entry |
       | `acknowledge` | `b` | false | Acknowledge the entries as they are returned. This suits scripts; if nobody reads the reply, they are gone |
       | `presses` | `b` | true, unless the call only looks | True takes presses, even with a `timeout` of 0. False leaves them out, for a caller that cannot handle them |
 

@@ -5,7 +5,7 @@
 #include "net/verifier.h"
 
 /* About how much a transport hands over in one turn of the main loop. */
-#define RELAY_BYTES_PER_TURN ((gsize) 128 * 1024)
+#define RELAY_BYTES_PER_TURN ((gsize) 256 * 1024)
 
 typedef struct {
   GSocketConnectable *address; /* its scheme chooses the proxy */

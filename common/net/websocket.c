@@ -74,15 +74,17 @@ count_undecoded (WebSocket *self)
   return self->rejected ? 0 : relay_throttled_stream_count_unread (self->throttle);
 }
 
+/* It is a closure's marshaller, since the generic one would take 3% of a burst's work. */
 static void
-on_message (SoupWebsocketConnection *soup, int type, GBytes *message, gpointer user_data)
+on_message (GClosure *closure, GValue *result, guint count, const GValue *values, gpointer hint,
+            gpointer marshal_data)
 {
-  WebSocket *self = user_data;
+  WebSocket *self = closure->data;
   gsize length = 0;
-  const guint8 *data = g_bytes_get_data (message, &length);
+  const guint8 *data = g_bytes_get_data (g_value_get_boxed (&values[2]), &length);
 
   /* [MQTT-6.0.0-1] */
-  if (type != SOUP_WEBSOCKET_DATA_BINARY)
+  if (g_value_get_int (&values[1]) != SOUP_WEBSOCKET_DATA_BINARY)
     reject (self,
             g_strdup (_ ("The server sent text, which is not MQTT. Check the push endpoint.")));
 
@@ -161,10 +163,13 @@ decode (WebSocket *self, const guint8 *data, gsize length)
 static void
 start_soup (WebSocket *self)
 {
+  GClosure *closure = g_closure_new_simple (sizeof (GClosure), self);
+
   self->soup = soup_websocket_connection_new (
       self->throttle, self->uri, SOUP_WEBSOCKET_CONNECTION_CLIENT, NULL, SUBPROTOCOL, NULL);
   soup_websocket_connection_set_max_incoming_payload_size (self->soup, MAX_MESSAGE_SIZE);
-  g_signal_connect (self->soup, "message", G_CALLBACK (on_message), self);
+  g_closure_set_marshal (closure, on_message);
+  g_signal_connect_closure (self->soup, "message", closure, FALSE);
   g_signal_connect (self->soup, "error", G_CALLBACK (on_error), self);
   g_signal_connect (self->soup, "closing", G_CALLBACK (on_closing), self);
 }

@@ -2,6 +2,8 @@
  * much that is not JSON, cuts strings at \u0000 and turns lone surrogates into invalid UTF-8. */
 #include "util/json.h"
 
+#include "util/ascii.h"
+
 #include <string.h>
 
 #define MAX_DEPTH 64
@@ -10,8 +12,10 @@
 /* Walks a NUL-terminated copy, and overwrites what json-glib cannot take with as many bytes. */
 typedef struct {
   char *at;
-  GString *closers; /* the bracket that each open array or object waits for */
-  char *too_deep;   /* where the content of the container past MAX_DEPTH starts */
+  gboolean is_plain; /* it has no control character */
+  char *closers;     /* the bracket that each open array or object waits for */
+  gsize depth;
+  char *too_deep; /* where the content of the container past MAX_DEPTH starts */
 
   /* Optionally, it looks out for a member of the top object. */
   const char *wanted_name;
@@ -125,7 +129,7 @@ take_string (Screen *self)
   if (!take (self, '"'))
     return FALSE;
   for (;;) {
-    char *at = self->at;
+    char *at = self->at + (self->is_plain ? strcspn (self->at, "\"\\") : 0);
 
     while ((guchar) *at >= ' ' && *at != '"' && *at != '\\')
       at++;
@@ -157,20 +161,20 @@ take_scalar (Screen *self)
 static char
 get_closer (Screen *self)
 {
-  return self->closers->str[self->closers->len - 1];
+  return self->closers[self->depth - 1];
 }
 
 static gboolean
 take_opener (Screen *self)
 {
   if (take (self, '{'))
-    g_string_append_c (self->closers, '}');
+    self->closers[self->depth++] = '}';
   else if (take (self, '['))
-    g_string_append_c (self->closers, ']');
+    self->closers[self->depth++] = ']';
   else
     return FALSE;
 
-  if (self->closers->len == MAX_DEPTH + 1)
+  if (self->depth == MAX_DEPTH + 1)
     self->too_deep = self->at;
   return TRUE;
 }
@@ -179,16 +183,16 @@ static gboolean
 take_closer (Screen *self)
 {
   /* This is tried after every value, so the first try back in the top object is at its end. */
-  if (self->closers->len == 1 && self->value_start && !self->value_end)
+  if (self->depth == 1 && self->value_start && !self->value_end)
     self->value_end = self->at;
 
   skip_space (self);
-  if (self->closers->len == 0 || !take (self, get_closer (self)))
+  if (self->depth == 0 || !take (self, get_closer (self)))
     return FALSE;
 
-  if (self->closers->len == MAX_DEPTH + 1)
+  if (self->depth == MAX_DEPTH + 1)
     memset (self->too_deep, ' ', (gsize) (self->at - 1 - self->too_deep));
-  g_string_truncate (self->closers, self->closers->len - 1);
+  self->depth--;
   return TRUE;
 }
 
@@ -213,7 +217,7 @@ static gboolean
 take_label (Screen *self)
 {
   skip_space (self);
-  if (self->closers->len == 0 || get_closer (self) == ']')
+  if (self->depth == 0 || get_closer (self) == ']')
     return TRUE;
 
   const char *name = self->at + 1;
@@ -224,7 +228,7 @@ take_label (Screen *self)
   if (!take (self, ':'))
     return FALSE;
   skip_space (self);
-  if (self->wanted_name && self->closers->len == 1 &&
+  if (self->wanted_name && self->depth == 1 &&
       is_name (name, (gsize) (name_end - name), self->wanted_name)) {
     self->value_start = self->at;
     self->value_end = NULL;
@@ -245,7 +249,7 @@ take_document (Screen *self)
 
     while (take_closer (self))
       continue;
-    if (self->closers->len == 0)
+    if (self->depth == 0)
       return *self->at == '\0';
     if (!take (self, ','))
       return FALSE;
@@ -257,15 +261,16 @@ take_document (Screen *self)
 static char *
 screen_text (Screen *self, const void *text, gsize length)
 {
-  if (length == 0 || !g_utf8_validate_len (text, length, NULL))
+  self->is_plain = relay_is_plain_ascii (text, length);
+  if (length == 0 || (!self->is_plain && !g_utf8_validate_len (text, length, NULL)))
     return NULL;
 
-  g_autofree char *copy = g_strndup (text, length);
-  self->at = self->too_deep = copy;
-  self->closers = g_string_new (NULL);
-  gboolean is_json = take_document (self);
-  g_string_free (g_steal_pointer (&self->closers), TRUE);
-  return is_json ? g_steal_pointer (&copy) : NULL;
+  /* The closers follow it, and there cannot be more of them than it has bytes. */
+  g_autofree char *copy = g_malloc (2 * length + 1);
+  self->at = self->too_deep = memcpy (copy, text, length);
+  copy[length] = '\0';
+  self->closers = copy + length + 1;
+  return take_document (self) ? g_steal_pointer (&copy) : NULL;
 }
 
 JsonNode *

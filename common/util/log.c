@@ -64,7 +64,7 @@ remove_fate (GList *link)
   g_autofree RelayFate *fate = link->data;
 
   arrivals -= fate->is_arrival ? 1 : 0;
-  g_queue_delete_link (&fates, link);
+  g_queue_unlink (&fates, link);
 }
 
 static void
@@ -86,11 +86,11 @@ add_fate (const char *app, const char *topic, const char *id, const char *word, 
   gsize id_size = strnlen (id, MAX_TEXT_LENGTH) + 1;
   RelayFate *fate = g_malloc0 (sizeof *fate + app_size + topic_size + id_size);
 
-  *fate = (RelayFate){++last_position, g_get_real_time (), is_arrival, word};
+  *fate = (RelayFate){{fate}, ++last_position, g_get_real_time (), is_arrival, word};
   memcpy (fate->app, app, app_size);
   fate->topic = memcpy (fate->app + app_size, topic, topic_size - 1);
   fate->message_id = memcpy (fate->app + app_size + topic_size, id, id_size - 1);
-  g_queue_push_tail (&fates, fate);
+  g_queue_push_tail_link (&fates, &fate->link);
   arrivals += is_arrival ? 1 : 0;
 
   /* The oldest message goes with the fates that follow it. */

@@ -24,6 +24,7 @@ void relay_log_arrival (const char *app, const char *topic, const char *message_
 void relay_log_fate (const char *app, const char *topic, const char *message_id, const char *fate);
 
 typedef struct {
+  GList link;
   guint64 position; /* greater than that of any earlier fate */
   gint64 date;
   gboolean is_arrival;

@@ -7,6 +7,7 @@
 #include "core/checks.h"
 #include "core/limits.h"
 #include "push-relay-error.h"
+#include "util/ascii.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -180,7 +181,7 @@ relay_parse_subscribe_options (GVariant *dictionary, RelaySubscribeOptions *opti
 gboolean
 relay_parse_read_options (GVariant *dictionary, RelayReadOptions *options, GError **error)
 {
-  ReadValues values = {.timeout = 20000, .limit = 1024, .presses = -1};
+  ReadValues values = {.timeout = 20000, .limit = 2048, .presses = -1};
   gboolean for_ever;
 
   if (!parse (read_options, dictionary, &values, error))
@@ -440,7 +441,8 @@ entry_to_variant (const RelayEntry *entry, Shared *shared)
 {
   const RelayMessage *message = &entry->message;
   const char *bytes = message->payload_length > 0 ? (const char *) message->payload : "";
-  gboolean is_text = g_utf8_validate_len (bytes, message->payload_length, NULL);
+  gboolean is_text = relay_is_plain_ascii (bytes, message->payload_length) ||
+                     g_utf8_validate_len (bytes, message->payload_length, NULL);
   gboolean has_extra = !is_text || entry->interaction.opened || entry->interaction.action != NULL ||
                        message->content_type != NULL || message->user_properties != NULL;
 
@@ -456,7 +458,8 @@ entry_to_variant (const RelayEntry *entry, Shared *shared)
 
   /* It is trusted, so that it is not validated a second time. */
   gsize length = is_text ? message->payload_length : 0;
-  char *text = g_strndup (bytes, length);
+  char *text = memcpy (g_malloc (length + 1), bytes, length);
+  text[length] = '\0';
   GVariant *fields[] = {
       g_variant_new_uint64 (entry->id),
       shared->topic,

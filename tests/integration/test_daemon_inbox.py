@@ -107,11 +107,11 @@ def test_a_huge_time_out_does_not_wrap_around(broker, join, timeout):
     assert len(call.result()) == 1
 
 
-def test_a_reply_holds_1024_entries_by_default(broker, join):
+def test_a_reply_holds_2048_entries_by_default(broker, join):
     app = join()
-    broker.burst(OWN, 1100)
+    broker.burst(OWN, 2100)
     broker.wait_acknowledged()
-    assert len(app.receive()) == 1024
+    assert len(app.receive()) == 2048
 
 
 def test_a_reply_holds_about_4_mib(broker, join):

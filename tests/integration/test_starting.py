@@ -157,11 +157,13 @@ def test_a_bad_setting_gives_its_default_and_a_notification(stopped_daemon, noti
 
 
 @pytest.mark.parametrize(
-    ("given", "used"), [({}, "glibc.malloc.tcache_count=0"), ({"GLIBC_TUNABLES": ""}, "")]
+    ("given", "used"),
+    [({}, "glibc.malloc.tcache_count=4:glibc.malloc.tcache_max=128"), ({"GLIBC_TUNABLES": ""}, "")],
 )
-def test_it_runs_without_mallocs_caches_unless_told_otherwise(stopped_daemon, given, used):
+def test_it_limits_mallocs_caches_unless_told_otherwise(stopped_daemon, given, used):
     process = Path(f"/proc/{stopped_daemon.start(env=given).process.pid}")
-    assert f"GLIBC_TUNABLES={used}" in (process / "environ").read_text().split("\0")
+    # Some releases of glibc overwrite the colon.
+    assert f"GLIBC_TUNABLES={used}:" in (process / "environ").read_text().replace("\0", ":")
     assert (process / "comm").read_text() == "push-relayd\n"
 
 

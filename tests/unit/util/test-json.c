@@ -169,6 +169,25 @@ test_slices (void)
   }
 }
 
+/* Plain ASCII takes a shorter way, eight bytes at a time. */
+static void
+test_each_byte_at_each_place (void)
+{
+  for (gsize length = 3; length < 28; length++) {
+    for (gsize place = 1; place < length - 1; place++) {
+      for (int byte = 0; byte <= 0xFF; byte++) {
+        char text[28];
+
+        memset (text, 'x', length);
+        text[0] = text[length - 1] = '"';
+        text[place] = (char) byte;
+        g_autoptr (JsonNode) root = relay_json_parse (text, length);
+        g_assert_cmpint (root != NULL, ==, byte >= ' ' && byte < 0x80 && !strchr ("\"\\", byte));
+      }
+    }
+  }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -176,6 +195,7 @@ main (int argc, char **argv)
   g_test_add_func ("/json/takes-json", test_takes_json);
   g_test_add_func ("/json/refuses-the-rest", test_refuses_the_rest);
   g_test_add_func ("/json/strings", test_strings);
+  g_test_add_func ("/json/bytes", test_each_byte_at_each_place);
   g_test_add_func ("/json/depth", test_depth);
   g_test_add_func ("/json/getters", test_getters);
   g_test_add_func ("/json/slices", test_slices);
