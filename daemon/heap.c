@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define TUNABLES "glibc.malloc.tcache_count=4:glibc.malloc.tcache_max=128"
+#define TUNABLES "glibc.malloc.tcache_count=2:glibc.malloc.tcache_max=128"
 
 /* Work is a turn of the main loop that takes this much CPU time, as freeing megabytes does, or
  * touching this many new pages, each of which is a fault. A ping is neither. */

@@ -14,8 +14,8 @@
 
 #include "core/limits.h"
 
-#define SHELF_INBOXES 12
-#define LAST_SINGLE_SHELF 8 /* as in the index entry_by_block */
+#define SHELF_INBOXES 4
+#define LAST_SINGLE_SHELF 4 /* as in the index entry_by_block */
 #define LAST_SHELF 2047
 #define ENTRY_BITS 52
 #define ENTRY_MASK (((gint64) 1 << ENTRY_BITS) - 1)
@@ -322,7 +322,7 @@ typedef struct {
 
 #define IN_BLOCK(select)                                                                      \
   ((Query){select " FROM entry WHERE id BETWEEN ?2 AND ?2 | 4095 AND inbox = ?1 ORDER BY id", \
-           select " FROM entry INDEXED BY entry_by_block WHERE id >> 52 NOT BETWEEN 1 AND 8"  \
+           select " FROM entry INDEXED BY entry_by_block WHERE id >> 52 NOT BETWEEN 1 AND 4"  \
                   " AND id >> 12 = ?2 >> 12 AND inbox = ?1 AND id >= ?2 ORDER BY id"})
 #define BLOCK_MASK 4095
 

@@ -156,7 +156,7 @@ static const char format_3[] =
     "INSERT INTO seen SELECT 0, * FROM seen_2;"
     "DROP TABLE seen_2;"
     "DROP INDEX entry_by_block;"
-    "CREATE INDEX entry_by_block ON entry (id >> 12, inbox) WHERE id >> 52 NOT BETWEEN 1 AND 8;"
+    "CREATE INDEX entry_by_block ON entry (id >> 12, inbox) WHERE id >> 52 NOT BETWEEN 1 AND 4;"
 
     /* How many entries have a shared message. An index of them would spread each app's over as
      * many pages as it has entries. */

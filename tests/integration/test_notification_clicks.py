@@ -21,7 +21,9 @@ def launched(desktop):
     record = desktop.root / "launched"
     record.touch()
     script = desktop.root / "shop.sh"
-    script.write_text(f'echo "$XDG_ACTIVATION_TOKEN $DESKTOP_STARTUP_ID $#$GLIBC_TUNABLES" >>{record}')
+    script.write_text(
+        f'echo "$XDG_ACTIVATION_TOKEN $DESKTOP_STARTUP_ID $#$GLIBC_TUNABLES" >>{record}'
+    )
     install_app(desktop, Exec=f"sh {script} %U")
     return record.read_text
 

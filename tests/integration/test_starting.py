@@ -158,7 +158,7 @@ def test_a_bad_setting_gives_its_default_and_a_notification(stopped_daemon, noti
 
 @pytest.mark.parametrize(
     ("given", "used"),
-    [({}, "glibc.malloc.tcache_count=4:glibc.malloc.tcache_max=128"), ({"GLIBC_TUNABLES": ""}, "")],
+    [({}, "glibc.malloc.tcache_count=2:glibc.malloc.tcache_max=128"), ({"GLIBC_TUNABLES": ""}, "")],
 )
 def test_it_limits_mallocs_caches_unless_told_otherwise(stopped_daemon, given, used):
     process = Path(f"/proc/{stopped_daemon.start(env=given).process.pid}")

@@ -52,7 +52,7 @@ add (Fixture *f, guint count, const char *members)
   sent.options.flags |= RELAY_TOPIC_SILENT_WITHDRAWS;
   relay_store_begin (f->rig.store);
   if (f->id != NULL)
-    relay_store_note_message (f->rig.store, 1, f->id, &sent.message);
+    relay_store_note_message (f->rig.store, f->rig.inbox, f->id, &sent.message);
   for (guint i = 0; i < count; i++)
     relay_app_policy_offer (f->app, f->rig.inbox, &sent.options, &sent.arrival, &copy);
   relay_app_policy_write (f->app);

@@ -379,7 +379,6 @@ test_an_ended_session_clears_the_screen (Fixture *f, gconstpointer data)
   f->desktop->read_status (f->desktop, SHOP, &status);
   g_assert_true (status.badge == 0 && status.muted);
   f->desktop->signed_in (f->desktop, SHOP, RELAY_OTHER_USER);
-  start_desktop (f);
   f->desktop->read_status (f->desktop, SHOP, &status);
   g_assert_false (status.muted);
 }

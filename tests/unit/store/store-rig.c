@@ -37,7 +37,7 @@ static void
 set_up_on_shared_shelf (Rig *self, gconstpointer unused)
 {
   open_store (self);
-  for (char user[] = "a"; user[0] <= 'h'; user[0]++)
+  for (char user[] = "a"; user[0] <= 'd'; user[0]++)
     rig_save_app (self, "org.example.Earlier", user);
   self->shop = rig_save_app (self, SHOP, "ada");
   self->mail = rig_save_app (self, MAIL, "ada");
