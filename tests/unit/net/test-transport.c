@@ -185,7 +185,11 @@ test_descriptor_goes_with_the_connector (gconstpointer scheme)
   rig_close (rig);
   g_assert_cmpint (find_descriptor (rig), >=, 0);
   g_clear_pointer (&rig->connector, relay_net_connector_free);
-  g_assert_cmpint (find_descriptor (rig), ==, -1);
+  /* The handshake's thread may hold the last reference. The main loop must not be needed. */
+  for (gint64 end = g_get_monotonic_time () + G_TIME_SPAN_MINUTE; find_descriptor (rig) != -1;) {
+    g_assert_cmpint (g_get_monotonic_time (), <, end);
+    g_usleep (1000);
+  }
 }
 
 static void

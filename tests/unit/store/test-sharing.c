@@ -63,8 +63,8 @@ test_small_message_changes_few_pages (Rig *self, gconstpointer unused)
     deliver_to_all (self, inboxes, number++, 250);
     rig_commit (self);
   }
-  /* A page for each app in each of three trees would be 3 MiB. */
-  g_assert_cmpuint ((rig_measure_writes () - before) / 8, <, RELAY_MIB);
+  /* With a shelf for each app it would be 6 MiB. */
+  g_assert_cmpuint ((rig_measure_writes () - before) / 8, <, 5 * RELAY_MIB / 2);
 }
 
 /* Returns how many bytes it wrote. */
