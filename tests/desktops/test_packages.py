@@ -111,6 +111,11 @@ def test_the_line_installs_all_but_development_files(fresh):
     assert [name for name in planned if name.endswith("-dev")] == []
 
 
+def test_lintian_misses_only_the_licence():
+    options = ["--fail-on", "error,warning", "--suppress-tags", "no-copyright-file"]
+    subprocess.run(["lintian", *options, *PACKAGES.glob(f"*_{VERSION}_*.deb")], check=True)
+
+
 def test_the_dependencies_suffice_and_the_bus_starts_the_daemon(fresh, broker):
     assert "not found" not in fresh.root("ldd /usr/bin/push-relay* /usr/lib/*/libpush-relay.so.1")
     for program in ("push-relay-broker", "push-relay-settings"):
