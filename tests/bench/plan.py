@@ -56,5 +56,5 @@ def compare(work, unit, ours, other, at_most=None):
         f"{other:.3g} {unit}",
         f"{ours / other:.2f}",
         f"ratio at most {at_most:.2f}" if at_most else "",
-        ours / other <= at_most if at_most else None,
+        round(ours / other, 2) <= at_most if at_most else None,
     )

@@ -1,6 +1,7 @@
 """KWallet, KeePassXC and a gnome-keyring without a password, as a session starts them."""
 
 import base64
+import shutil
 import uuid
 
 from support.bus import BusError
@@ -29,7 +30,10 @@ class SecretService:
 class KWallet(SecretService):
     """Opened at login, as PAM does it."""
 
-    WALLET = ("org.kde.kwalletd6", "/modules/kwalletd6", "org.kde.KWallet")
+    # Newer releases have moved the wallets and the Secret Service into a program of their own.
+    PROGRAM = "ksecretd" if shutil.which("ksecretd") else "kwalletd6"
+    PATH = "/ksecretd" if PROGRAM == "ksecretd" else "/modules/kwalletd6"
+    WALLET = (f"org.kde.{PROGRAM}", PATH, "org.kde.KWallet")
 
     def stop(self):
         """As at logout. SIGTERM alone would lose what it has not saved yet."""
@@ -45,8 +49,8 @@ class KWallet(SecretService):
         self._open()
 
     def _open(self):
-        self.process = self.session.launch_service(NAME, "kwalletd6")
-        until(lambda: self.session.bus.has_owner("org.kde.kwalletd6"))
+        self.process = self.session.launch_service(NAME, self.PROGRAM)
+        until(lambda: self.session.bus.has_owner(self.WALLET[0]))
         self.session.bus.begin(self.WALLET, "pamOpen", "sayi", "kdewallet", b"k" * 56, 0)
         until(lambda: self.session.bus.call(self.WALLET, "isOpen", "s", "kdewallet"))
 
