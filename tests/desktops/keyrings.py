@@ -1,13 +1,17 @@
 """KWallet, KeePassXC and a gnome-keyring without a password, as a session starts them."""
 
 import base64
+import os
 import shutil
+import socket
 import uuid
 
 from support.bus import BusError
 from support.waiting import until
 
 NAME = "org.freedesktop.secrets"
+SERVICE = (NAME, "/org/freedesktop/secrets", "org.freedesktop.Secret.Service")
+WALLET = "/org/freedesktop/secrets/collection/kdewallet"
 PASSWORD = "sesame"
 
 
@@ -30,14 +34,16 @@ class SecretService:
 class KWallet(SecretService):
     """Opened at login, as PAM does it."""
 
+    WALLET = ("org.kde.kwalletd6", "/modules/kwalletd6", "org.kde.KWallet")
     # Newer releases have moved the wallets and the Secret Service into a program of their own.
     PROGRAM = "ksecretd" if shutil.which("ksecretd") else "kwalletd6"
-    PATH = "/ksecretd" if PROGRAM == "ksecretd" else "/modules/kwalletd6"
-    WALLET = (f"org.kde.{PROGRAM}", PATH, "org.kde.KWallet")
 
     def stop(self):
         """As at logout. SIGTERM alone would lose what it has not saved yet."""
-        self.session.bus.call(self.WALLET, "closeAllWallets")
+        if self.PROGRAM == "kwalletd6":
+            self.session.bus.call(self.WALLET, "closeAllWallets")
+        else:
+            self.session.bus.call(SERVICE, "Lock", "ao", [WALLET])
         super().stop()
 
     def start(self):
@@ -49,10 +55,21 @@ class KWallet(SecretService):
         self._open()
 
     def _open(self):
-        self.process = self.session.launch_service(NAME, self.PROGRAM)
-        until(lambda: self.session.bus.has_owner(self.WALLET[0]))
-        self.session.bus.begin(self.WALLET, "pamOpen", "sayi", "kdewallet", b"k" * 56, 0)
-        until(lambda: self.session.bus.call(self.WALLET, "isOpen", "s", "kdewallet"))
+        """PAM gives it the key on a pipe, and then the session's environment on a socket."""
+        reader, writer = os.pipe()
+        os.write(writer, b"k" * 56)
+        os.close(writer)
+        with os.fdopen(reader), socket.socket(socket.AF_UNIX) as server:
+            server.bind("")
+            server.listen()
+            with socket.socket(socket.AF_UNIX) as environment:
+                environment.connect(server.getsockname())
+            given = [reader, server.fileno()]
+            options = {"env": {"PAM_KWALLET5_LOGIN": "1"}, "pass_fds": given}
+            self.process = self.session.launch_service(
+                NAME, self.PROGRAM, "--pam-login", *given, **options
+            )
+        until((self.session.data_home / "kwalletd/kdewallet.kwl").exists)
 
 
 class KeePassXC(SecretService):
