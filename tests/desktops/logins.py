@@ -18,6 +18,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from support.app import NAME, PATH
 from support.process import Process
 from support.waiting import WAIT_TIMEOUT, until
 
@@ -161,6 +162,12 @@ class Person:
         """Returns the values of the reply to `busctl call`, or None if the call fails."""
         result = self.run("busctl", "--user", "--json=short", "call", *arguments)
         return json.loads(result.stdout)["data"] if result.returncode == 0 else None
+
+    def daemon_version(self):
+        """None if the daemon neither runs nor can be started."""
+        properties = (NAME, PATH, "org.freedesktop.DBus.Properties")
+        reply = self.call(*properties, "Get", "ss", NAME, "Version")
+        return reply and reply[0]["data"]
 
     def owner_of(self, name):
         """The folder in /proc of the process that has this name on the bus, or None."""

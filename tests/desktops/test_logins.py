@@ -66,11 +66,6 @@ def environment_of(process):
         return []
 
 
-def running_version(person):
-    reply = person.call(NAME, PATH, "org.freedesktop.DBus.Properties", "Get", "ss", NAME, "Version")
-    return reply and reply[0]["data"]
-
-
 def read_titles(person, count):
     return re.findall("Before|During|After", person.check("push-relay", "listen", "--count", count))
 
@@ -170,11 +165,11 @@ def test_an_upgrade_from_the_last_release_while_it_runs(person, broker):
     assert unit(person, "MainPID") == "0", "that release runs outside its unit here"
     subscribe(person, broker, "--inbox")
     push(broker, "Before")
-    assert running_version(person) == "0.2.0"
+    assert person.daemon_version() == "0.2.0"
 
     install(PACKAGES)
     broker.push("users/alice", title="During")
-    until(lambda: running_version(person) == VERSION)
+    until(lambda: person.daemon_version() == VERSION)
     assert_runs_in_its_unit(person)
     person.wait_for_notification("During")
     push(broker, "After")
@@ -189,14 +184,14 @@ def test_a_later_upgrade_hands_over_and_a_removal_ends_it(person, broker, bus):
     push(broker, "Before")
     copy_daemon(DAEMON.parent, "9.0.0", source=DAEMON)
     broker.wait_received("connect", 2)
-    assert running_version(person) == "9.0.0"
+    assert person.daemon_version() == "9.0.0"
     assert_runs_in_its_unit(person)
     push(broker, "After")
     assert read_titles(person, 2) == ["Before", "After"]
 
     check("apt-get", "remove", "--yes", "push-relay")
     until(lambda: not person.processes("push-relayd"))
-    assert running_version(person) is None
+    assert person.daemon_version() is None
 
 
 @pytest.mark.parametrize("bus", BUSES)

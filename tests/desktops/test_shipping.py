@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from logins import check
 
-from support.app import NAME, PATH
 from support.versions import VERSION, copy_daemon
 from support.waiting import until
 
@@ -24,11 +23,6 @@ def unpack(person, name, version=None):
         copy_daemon(daemon.parent, version, source=daemon)
     check("chown", "--recursive", f"{person.name}:", folder)
     return folder / "shipped-app.mjs"
-
-
-def running_version(person):
-    reply = person.call(NAME, PATH, "org.freedesktop.DBus.Properties", "Get", "ss", NAME, "Version")
-    return reply and reply[0]["data"]
 
 
 def sources(person):
@@ -55,7 +49,7 @@ def test_an_app_brings_the_daemon_and_a_newer_app_takes_over(person, broker, bus
     person.write("account", json.dumps(account | {"session": broker.session("alice")}))
 
     assert person.check("node", script, "account") == ""
-    assert running_version(person) == VERSION
+    assert person.daemon_version() == VERSION
     main = person.systemctl("show", "--value", "--property=MainPID", "push-relay.service")
     assert person.processes("push-relayd") == [main]
 
@@ -69,12 +63,12 @@ def test_an_app_brings_the_daemon_and_a_newer_app_takes_over(person, broker, bus
     broker.push(OWN, title="Before")
     person.wait_for_notification("Before")
     assert person.check("node", unpack(person, "Team Chat 2", NEWER)) == ""
-    assert running_version(person) == NEWER
+    assert person.daemon_version() == NEWER
     broker.push(OWN, title="After")
     person.wait_for_notification("After")
     # The older app goes on with the newer daemon.
     assert person.check("node", script) == ""
-    assert running_version(person) == NEWER
+    assert person.daemon_version() == NEWER
     assert heard.read_text().splitlines()[2:] == ["Before", "After"]
 
     person.check(person.home / ".local/share/push-relay/push-relayd", "--uninstall")
@@ -82,4 +76,4 @@ def test_an_app_brings_the_daemon_and_a_newer_app_takes_over(person, broker, bus
     left = our_files(person)
     assert left
     assert {name for name in left if not name.startswith(".local/state/push-relay")} == set()
-    assert running_version(person) is None
+    assert person.daemon_version() is None
