@@ -15,6 +15,7 @@
 #include "process.h"
 #include "relay-names.h"
 #include "templates.h"
+#include "util/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,20 +45,11 @@ in_data_home (const char *name)
 }
 
 static gboolean
-fail_with_errno (const char *path, GError **error)
-{
-  int code = errno;
-
-  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code), "%s: %s", path, g_strerror (code));
-  return FALSE;
-}
-
-static gboolean
 make_parent (const char *path, GError **error)
 {
   g_autofree char *folder = g_path_get_dirname (path);
 
-  return g_mkdir_with_parents (folder, 0700) == 0 || fail_with_errno (folder, error);
+  return g_mkdir_with_parents (folder, 0700) == 0 || relay_fail_with_errno (folder, error);
 }
 
 /* The lock lasts until the process ends or executes another program. */
@@ -70,7 +62,7 @@ take_lock (int flags, GError **error)
   if (!make_parent (path, error))
     return FALSE;
   fd = open (path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-  return (fd >= 0 && flock (fd, LOCK_EX | flags) == 0) || fail_with_errno (path, error);
+  return (fd >= 0 && flock (fd, LOCK_EX | flags) == 0) || relay_fail_with_errno (path, error);
 }
 
 /* A version is NULL where there is no daemon that runs. */
@@ -173,7 +165,7 @@ write_program (const char *copy, GError **error)
   if (g_file_get_contents (RELAY_OWN_PROGRAM, &contents, &size, error) &&
       write_file (trial, contents, size, 0755, error))
     version = relay_run_for_version (trial, error);
-  if (version != NULL && (g_rename (trial, copy) == 0 || fail_with_errno (copy, error)))
+  if (version != NULL && (g_rename (trial, copy) == 0 || relay_fail_with_errno (copy, error)))
     return TRUE;
   g_unlink (trial);
   return FALSE;
@@ -191,7 +183,7 @@ write_copy (GError **error)
   return check_quotable (copy, error) && write_program (copy, error) &&
          write_template (unit, UNIT_TEMPLATE, copy, error) && make_parent (link, error) &&
          (symlink ("../push-relay.service", link) == 0 || errno == EEXIST ||
-          fail_with_errno (link, error)) &&
+          relay_fail_with_errno (link, error)) &&
          (g_file_test (autostart, G_FILE_TEST_EXISTS) ||
           write_template (autostart, AUTOSTART_TEMPLATE, copy, error)) &&
          write_template (service, SERVICE_TEMPLATE, copy, error);
@@ -226,11 +218,11 @@ remove_copy (gboolean *changed, GError **error)
     if (g_unlink (path) == 0)
       *changed = TRUE;
     else if (errno != ENOENT)
-      return fail_with_errno (path, error);
+      return relay_fail_with_errno (path, error);
   }
   g_rmdir (folder);
   return !autostart_runs_copy (autostart) || g_unlink (autostart) == 0 ||
-         fail_with_errno (autostart, error);
+         relay_fail_with_errno (autostart, error);
 }
 
 /* Seen from a container, the bus's process id may be another program's. */

@@ -17,6 +17,7 @@
 #include "install.h"
 #include "process.h"
 #include "push-relay-error.h"
+#include "util/files.h"
 #include "util/log.h"
 #include "util/systemd.h"
 
@@ -338,9 +339,7 @@ hand_over (Lifetime *self)
   g_clear_handle_id (&timer, g_source_remove);
 
   if (work (self) != RELAY_WORK_NONE)
-    g_dbus_connection_call (self->bus, RELAY_DBUS, "StartServiceByName",
-                            g_variant_new ("(su)", self->name, 0), NULL, G_DBUS_CALL_FLAGS_NONE, -1,
-                            NULL, NULL, NULL);
+    relay_start_service (self->bus, self->name);
 }
 
 /* Returns FALSE if a last call made work that keeps this process. For systemd a service that has

@@ -1,22 +1,10 @@
 /* The daemon's own program, and the two that start it: the bus and systemd. */
 #pragma once
 
-#include <gio/gio.h>
-#include <sys/stat.h>
+#include "util/bus.h"
 
 #define RELAY_OWN_PROGRAM "/proc/self/exe"
-#define RELAY_DBUS "org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus"
 #define RELAY_SYSTEMD "org.freedesktop.systemd1", "/org/freedesktop/systemd1"
-
-static inline gboolean
-relay_is_same_file (const char *path, const char *other_path)
-{
-  struct stat file;
-  struct stat other;
-
-  return stat (path, &file) == 0 && stat (other_path, &other) == 0 && file.st_dev == other.st_dev &&
-         file.st_ino == other.st_ino;
-}
 
 static inline GVariant *
 relay_call_bus (GDBusConnection *bus, const char *method, GVariant *arguments, GError **error)

@@ -3,8 +3,8 @@
 
 #include "state-folder.h"
 
+#include "util/files.h"
 #include "util/log.h"
-#include "util/same-file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,23 +23,14 @@ struct RelayStateFolder {
 };
 
 static gboolean
-fail_with_errno (const char *path, GError **error)
-{
-  int code = errno;
-
-  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code), "%s: %s", path, g_strerror (code));
-  return FALSE;
-}
-
-static gboolean
 make_private (const char *path, GError **error)
 {
   struct stat status;
 
   if (stat (path, &status) != 0)
-    return fail_with_errno (path, error);
+    return relay_fail_with_errno (path, error);
   if ((status.st_mode & (S_IRWXG | S_IRWXO)) != 0 && chmod (path, status.st_mode & S_IRWXU) != 0)
-    return fail_with_errno (path, error);
+    return relay_fail_with_errno (path, error);
   return TRUE;
 }
 
@@ -96,7 +87,7 @@ take_lock (RelayStateFolder *self, GError **error)
 
   self->lock = open (path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
   if (self->lock < 0)
-    return fail_with_errno (path, error);
+    return relay_fail_with_errno (path, error);
   if (flock (self->lock, LOCK_EX | LOCK_NB) == 0) {
     sign_lock (self->lock);
     return TRUE;
@@ -226,7 +217,7 @@ relay_state_folder_open (GError **error)
   self->lock = -1;
   self->path = g_canonicalize_filename (path, NULL);
   if (g_mkdir_with_parents (self->path, 0700) != 0) {
-    fail_with_errno (self->path, error);
+    relay_fail_with_errno (self->path, error);
     return NULL;
   }
   if (!take_lock (self, error) || !repair_modes (self->path, error) ||

@@ -6,6 +6,7 @@
 
 #include "push-relay-error.h"
 #include "util/app-name.h"
+#include "util/bus.h"
 #include "util/log.h"
 
 #include <errno.h>
@@ -309,10 +310,10 @@ look_up (RelayCallers *self, const char *sender)
   caller->owner = self;
   caller->sender = g_strdup (sender);
   g_hash_table_insert (self->callers, caller->sender, caller);
-  g_dbus_connection_call_with_unix_fd_list (
-      self->bus, "org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus",
-      "GetConnectionCredentials", g_variant_new ("(s)", sender), G_VARIANT_TYPE ("(a{sv})"),
-      G_DBUS_CALL_FLAGS_NONE, -1, NULL, self->cancellable, on_credentials, caller);
+  g_dbus_connection_call_with_unix_fd_list (self->bus, RELAY_DBUS, "GetConnectionCredentials",
+                                            g_variant_new ("(s)", sender),
+                                            G_VARIANT_TYPE ("(a{sv})"), G_DBUS_CALL_FLAGS_NONE, -1,
+                                            NULL, self->cancellable, on_credentials, caller);
   return caller;
 }
 

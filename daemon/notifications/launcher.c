@@ -2,6 +2,7 @@
 #include "notifications/launcher.h"
 
 #include "util/app-name.h"
+#include "util/bus.h"
 #include "util/desktop-file.h"
 #include "util/systemd.h"
 
@@ -67,10 +68,7 @@ static void
 wake_in_thread (GTask *task, gpointer bus, gpointer id, GCancellable *cancellable)
 {
   if (is_permitted (bus, id, "background", "background"))
-    g_dbus_connection_call (bus, "org.freedesktop.DBus", "/org/freedesktop/DBus",
-                            "org.freedesktop.DBus", "StartServiceByName",
-                            g_variant_new ("(su)", id, 0), NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL,
-                            NULL, NULL);
+    relay_start_service (bus, id);
   g_task_return_boolean (task, TRUE);
 }
 

@@ -14,6 +14,7 @@
 #include "notifications/server.h"
 
 #include "notifications/launcher.h"
+#include "util/bus.h"
 #include "util/log.h"
 
 #include <libnotify/notify.h>
@@ -361,10 +362,7 @@ summon_in_thread (GTask *task, gpointer bus, gpointer had_display, GCancellable 
   gboolean has_display = relay_session_may_start_server (bus);
 
   if (has_display && had_display != NULL)
-    g_dbus_connection_call (bus, "org.freedesktop.DBus", "/org/freedesktop/DBus",
-                            "org.freedesktop.DBus", "StartServiceByName",
-                            g_variant_new ("(su)", RELAY_NOTIFICATIONS_NAME, 0), NULL,
-                            G_DBUS_CALL_FLAGS_NONE, -1, NULL, NULL, NULL);
+    relay_start_service (bus, RELAY_NOTIFICATIONS_NAME);
   g_task_return_boolean (task, has_display);
 }
 

@@ -15,8 +15,8 @@ relay_message_copy_new (const RelayMessage *message)
   return copy;
 }
 
-RelayMessage *
-relay_message_copy_ref (RelayMessage *copy)
+static RelayMessage *
+message_copy_ref (RelayMessage *copy)
 {
   return g_rc_box_acquire (copy);
 }
@@ -211,7 +211,7 @@ relay_tray_add (RelayTray *self, const RelayNotificationRecord *record, RelayMes
 {
   RelayNotification *item = append (self, record, RELAY_NOTIFICATION_WAITING);
 
-  item->unstored = message != NULL ? relay_message_copy_ref (message) : NULL;
+  item->unstored = message != NULL ? message_copy_ref (message) : NULL;
   item->since = relay_notifier_now (self->context);
   item->title = g_strdup (title);
   /* A summary that waits is worked out from the counts, which are stored. */

@@ -9,7 +9,6 @@
 #include "notifications/server.h"
 
 RelayMessage *relay_message_copy_new (const RelayMessage *message);
-RelayMessage *relay_message_copy_ref (RelayMessage *copy);
 void relay_message_copy_unref (RelayMessage *copy);
 
 /* Some servers never report a notification closed. */

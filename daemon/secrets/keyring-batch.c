@@ -7,7 +7,7 @@
 
 #include "core/ports/secret-store.h"
 #include "util/base64url.h"
-#include "util/same-file.h"
+#include "util/files.h"
 
 #include <libsecret/secret.h>
 

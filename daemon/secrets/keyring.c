@@ -19,6 +19,7 @@
 #include "push-relay-error.h"
 #include "secrets/keyring-batch.h"
 #include "util/backoff.h"
+#include "util/bus.h"
 #include "util/log.h"
 
 #include <fcntl.h>
@@ -312,9 +313,9 @@ on_vanished (GDBusConnection *bus, const char *name, gpointer data)
 static gboolean
 bus_lists_service (GDBusConnection *bus, const char *method)
 {
-  g_autoptr (GVariant) reply = g_dbus_connection_call_sync (
-      bus, "org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus", method, NULL,
-      G_VARIANT_TYPE ("(as)"), G_DBUS_CALL_FLAGS_NONE, -1, NULL, NULL);
+  g_autoptr (GVariant) reply =
+      g_dbus_connection_call_sync (bus, RELAY_DBUS, method, NULL, G_VARIANT_TYPE ("(as)"),
+                                   G_DBUS_CALL_FLAGS_NONE, -1, NULL, NULL);
   g_autofree const char **names = NULL;
 
   if (reply == NULL)

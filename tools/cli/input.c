@@ -25,8 +25,8 @@
 /* Static, for the signal handlers. */
 static struct termios terminal_before;
 
-gboolean
-cli_is_stdin (const char *path)
+static gboolean
+is_stdin (const char *path)
 {
   return path == NULL || g_str_equal (path, "-");
 }
@@ -34,7 +34,7 @@ cli_is_stdin (const char *path)
 static const char *
 name_of (const char *path)
 {
-  return cli_is_stdin (path) ? _ ("standard input") : path;
+  return is_stdin (path) ? _ ("standard input") : path;
 }
 
 static RelaySecret *
@@ -104,7 +104,7 @@ read_path (const char *path, guint max_kib, GError **error)
   RelaySecret *text;
   int fd;
 
-  if (cli_is_stdin (path))
+  if (is_stdin (path))
     return read_fd (STDIN_FILENO, name_of (path), max_kib, FALSE, error);
   fd = open (path, O_RDONLY | O_CLOEXEC);
   if (fd < 0)
@@ -169,10 +169,9 @@ ask_without_echo (const char *prompt, GError **error)
 RelaySecret *
 cli_read_secret_text (const char *path, const char *prompt, GError **error)
 {
-  g_autoptr (RelaySecret) text =
-      cli_is_stdin (path) && tcgetattr (STDIN_FILENO, &terminal_before) == 0
-          ? ask_without_echo (prompt, error)
-          : read_path (path, MAX_SECRET_KIB, error);
+  g_autoptr (RelaySecret) text = is_stdin (path) && tcgetattr (STDIN_FILENO, &terminal_before) == 0
+                                     ? ask_without_echo (prompt, error)
+                                     : read_path (path, MAX_SECRET_KIB, error);
 
   if (text != NULL && text[strspn (text, LINE_ENDS)] == '\0') {
     cli_fail (error, _ ("Cannot read %s: it is empty."), name_of (path));

@@ -7,8 +7,6 @@
 #include "net/connector.h"
 #include "util/wipe.h"
 
-gboolean cli_is_stdin (const char *path);
-
 /* Reads up to 16 KiB; on a terminal one line or indented JSON, after `prompt` and without echo. */
 RelaySecret *cli_read_secret_text (const char *path, const char *prompt, GError **error);
 

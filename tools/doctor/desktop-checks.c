@@ -6,6 +6,7 @@
 #include "tools/doctor/advice.h"
 #include "tools/doctor/app-query.h"
 #include "util/app-name.h"
+#include "util/bus.h"
 #include "util/desktop-file.h"
 
 #include <glib/gi18n-lib.h>
@@ -55,8 +56,7 @@ has_string (GVariant *list, const char *string)
 static gboolean
 bus_can_start (GDBusConnection *bus, const char *name)
 {
-  g_autoptr (GVariant) names = call (bus, "org.freedesktop.DBus", "/org/freedesktop/DBus",
-                                     "org.freedesktop.DBus", "ListActivatableNames", NULL, "(as)");
+  g_autoptr (GVariant) names = call (bus, RELAY_DBUS, "ListActivatableNames", NULL, "(as)");
 
   return has_string (names, name);
 }
