@@ -9,7 +9,7 @@
  * inbox's id, of the row id of its entries, and of the key of its message ids.
  *
  * Most people have few apps, so the first inboxes have a shelf to themselves. Their entries need no
- * index, which would be a quarter of their cost. Shelf 0 has all that the earlier formats stored. */
+ * index, which would be a quarter of their cost. Shelf 0 has what the earlier formats stored. */
 #include "store/inbox-table.h"
 
 #include "core/limits.h"
