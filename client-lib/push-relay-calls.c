@@ -389,6 +389,12 @@ stop (gpointer client, gpointer data)
 }
 
 static void
+select_presses (gpointer client, gpointer selection)
+{
+  client_receiver_select_presses (PUSH_RELAY_CLIENT (client)->receiver, selection);
+}
+
+static void
 acknowledge (gpointer client, gpointer message)
 {
   client_receiver_acknowledge (PUSH_RELAY_CLIENT (client)->receiver, message);
@@ -435,6 +441,32 @@ push_relay_client_stop_receiving (PushRelayClient *self)
 {
   g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
   client_context_invoke (&self->context, stop, NULL, NULL);
+}
+
+/**
+ * push_relay_client_select_presses:
+ * @self: a client
+ * @topics: (array zero-terminated=1) (nullable): topics, which may have wildcards; `NULL` for all
+ * @after: 0, or the [property@Message:entry-id] of the last entry to leave out
+ *
+ * Has [signal@Client::pressed] take only the presses on these topics and after this entry. The rest
+ * stay free for the app's other processes.
+ *
+ * Since: 0.3
+ */
+void
+push_relay_client_select_presses (PushRelayClient *self, const char *const *topics, guint64 after)
+{
+  g_return_if_fail (PUSH_RELAY_IS_CLIENT (self));
+
+  g_auto (GVariantDict) selection = G_VARIANT_DICT_INIT (NULL);
+
+  g_variant_dict_insert (&selection, "presses-after", "t", after);
+  if (topics)
+    g_variant_dict_insert (&selection, "press-topics", "^as", topics);
+  client_context_invoke (&self->context, select_presses,
+                         g_variant_ref_sink (g_variant_dict_end (&selection)),
+                         (GDestroyNotify) g_variant_unref);
 }
 
 /**

@@ -536,7 +536,8 @@ install_signals (GType type)
    * The user has pressed one of the buttons of [method@Client.set_actions], now or while the app
    * was closed. [method@Message.get_button] tells which, and [method@Message.get_reply] what was
    * typed. Detail and acknowledgement are as for [signal@Client::message]. Of several processes
-   * with a handler, one gets the press, and keeps it until it stops receiving.
+   * with a handler, one gets the press, and keeps it until it stops receiving. If they share the
+   * topics out, each calls [method@Client.select_presses].
    *
    * Since: 0.2
    */

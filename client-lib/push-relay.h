@@ -125,6 +125,8 @@ void push_relay_client_refresh (PushRelayClient *self);
 
 void push_relay_client_start_receiving (PushRelayClient *self);
 void push_relay_client_stop_receiving (PushRelayClient *self);
+void push_relay_client_select_presses (PushRelayClient *self, const char *const *topics,
+                                       guint64 after);
 void push_relay_client_acknowledge (PushRelayClient *self, PushRelayMessage *message);
 void push_relay_client_decline (PushRelayClient *self, PushRelayMessage *message);
 

@@ -40,6 +40,7 @@ struct ClientReceiver {
 
   GQueue queue;             /* (owned) PushRelayMessage: read, and new to the app */
   guint64 cursor;           /* the greatest id read */
+  GVariant *selection;      /* (owned) (nullable): the options that say which presses to take */
   gboolean skipped_presses; /* the cursor may have passed some, as there was no handler */
   gboolean caught_up;       /* all older entries are read */
   gboolean drained_due;
@@ -189,11 +190,16 @@ has_press_handler (ClientReceiver *self)
 static void
 start_read (ClientReceiver *self, Read *read, int timeout_ms, gboolean presses)
 {
+  g_auto (GVariantDict) options = G_VARIANT_DICT_INIT (self->selection);
+
+  g_variant_dict_insert (&options, "after", "t", self->cursor);
+  g_variant_dict_insert (&options, "timeout", "i", timeout_ms);
+  g_variant_dict_insert (&options, "limit", "i", BATCH);
+  g_variant_dict_insert (&options, "presses", "b", presses);
+
   ClientCall call = {
       "Receive",
-      g_variant_new_parsed (
-          "(%s, {'after': <%t>, 'timeout': <%i>, 'limit': <%i>, 'presses': <%b>})",
-          self->context->app, self->cursor, timeout_ms, BATCH, presses),
+      g_variant_new ("(s@a{sv})", self->context->app, g_variant_dict_end (&options)),
       "(a(tssuxa{sv}))",
       CLIENT_CALL_NO_TIMEOUT,
       .bus = self->bus,
@@ -325,6 +331,7 @@ client_receiver_new (const ClientContext *context, ClientPendingAcks *acks)
 void
 client_receiver_free (ClientReceiver *self)
 {
+  g_clear_pointer (&self->selection, g_variant_unref);
   g_free (self);
 }
 
@@ -347,6 +354,15 @@ client_receiver_stop (ClientReceiver *self)
    */
   if (!self->dispatching)
     client_clear_source (&self->idle);
+}
+
+void
+client_receiver_select_presses (ClientReceiver *self, GVariant *selection)
+{
+  g_clear_pointer (&self->selection, g_variant_unref);
+  self->selection = g_variant_ref (selection);
+  close_connection (self);
+  client_receiver_rewind (self);
 }
 
 gboolean

@@ -10,6 +10,8 @@ void client_receiver_free (ClientReceiver *self);
 
 void client_receiver_start (ClientReceiver *self);
 void client_receiver_stop (ClientReceiver *self);
+/* `selection` is an a{sv} of Receive's options. Gives up the presses that were read. */
+void client_receiver_select_presses (ClientReceiver *self, GVariant *selection);
 /* For entries that no read was waiting for. Returns FALSE if it is not receiving. */
 gboolean client_receiver_look_again (ClientReceiver *self);
 

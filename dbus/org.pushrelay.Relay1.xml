@@ -179,7 +179,7 @@
     | An app's waiting calls, for each method | 256 | `LimitExceeded` |
     | Categories of an app; buttons of a category | 32; 3 | `LimitExceeded` |
     | A button's id, label or placeholder | 64 characters | `LimitExceeded` |
-    | Each list of a match | 2,000 | `LimitExceeded` |
+    | Each list of a match, and `press-topics` | 2,000 | `LimitExceeded` |
     | A packet from the broker | 1 MiB, announced as the Maximum Packet Size; Appwrite's messages are smaller | A QoS 1 message is skipped, acknowledged and reported in `missed`. Any other packet ends the connection |
     | An inbox | 100,000 entries, 256 MiB, 30 days | The oldest entries are deleted and counted in `dropped` |
 
@@ -406,6 +406,8 @@
       | `limit` | integer | 2048 | The most entries in the reply, from 1 to 4,096. A reply also stops at about 4 MiB (2 with `acknowledge`), though never before its first entry |
       | `acknowledge` | `b` | false | Acknowledge the entries as they are returned. This suits scripts; if nobody reads the reply, they are gone |
       | `presses` | `b` | true, unless the call only looks | True takes presses, even with a `timeout` of 0. False leaves them out, for a caller that cannot handle them |
+      | `press-topics` | `as` | all | Leave out the presses on any other topic. These may have wildcards |
+      | `presses-after` | integer | 0 | Leave out the presses up to this id, even those that another connection has given up |
 
       | Field of an entry | Type | Meaning |
       | - | - | - |

@@ -78,3 +78,13 @@ mqtt_topic_matches (const char *filter, const char *name)
   }
   return TRUE;
 }
+
+gboolean
+mqtt_topic_matches_any (GStrv filters, const char *name)
+{
+  for (; *filters != NULL; filters++) {
+    if (mqtt_topic_matches (*filters, name))
+      return TRUE;
+  }
+  return FALSE;
+}

@@ -13,7 +13,7 @@
 
 typedef enum {
   OPTION_STRING,  /* const char *, borrowed from the dictionary */
-  OPTION_STRINGS, /* only checks for `as`: a value does not outlive the parsing */
+  OPTION_STRINGS, /* only checks type and length: a value does not outlive the parsing */
   OPTION_BOOLEAN, /* gboolean */
   OPTION_INTEGER, /* gint64, from `min` to `max` */
   OPTION_FLAG,    /* the bit `flag` of a RelayTopicChange */
@@ -66,6 +66,9 @@ read_value (const Option *option, GVariant *value, gpointer field, GError **erro
     return read_integer (option, value, field, error);
   if (!g_str_equal (g_variant_get_type_string (value), type))
     return refuse_type (option, type, value, error);
+  if (option->kind == OPTION_STRINGS && g_variant_n_children (value) > RELAY_MAX_MATCH_ITEMS)
+    return relay_fail (error, PUSH_RELAY_ERROR_LIMIT_EXCEEDED,
+                       _ ("“%s” can list at most %d items."), option->key, RELAY_MAX_MATCH_ITEMS);
 
   if (option->kind == OPTION_STRING) {
     *(const char **) field = g_variant_get_string (value, NULL);
@@ -123,6 +126,7 @@ typedef struct {
   gint64 limit;
   gboolean acknowledge;
   gboolean presses; /* -1 when it is not given */
+  gint64 presses_after;
 } ReadValues;
 
 static const Option sign_in_options[] = {
@@ -161,6 +165,9 @@ static const Option read_options[] = {
      .max = RELAY_MAX_REPLY_ENTRIES},
     {"acknowledge", OPTION_BOOLEAN, offsetof (ReadValues, acknowledge)},
     {"presses", OPTION_BOOLEAN, offsetof (ReadValues, presses)},
+    {"presses-after", OPTION_INTEGER, offsetof (ReadValues, presses_after), .min = 0,
+     .max = G_MAXINT64},
+    {"press-topics", OPTION_STRINGS},
     {NULL},
 };
 
@@ -182,16 +189,24 @@ gboolean
 relay_parse_read_options (GVariant *dictionary, RelayReadOptions *options, GError **error)
 {
   ReadValues values = {.timeout = 20000, .limit = 2048, .presses = -1};
+  g_auto (GStrv) topics = NULL;
   gboolean for_ever;
 
   if (!parse (read_options, dictionary, &values, error))
     return FALSE;
+  g_variant_lookup (dictionary, "press-topics", "^as", &topics);
+  for (GStrv topic = topics; topic != NULL && *topic != NULL; topic++) {
+    if (!relay_check_topic (*topic, error))
+      return FALSE;
+  }
   for_ever = values.timeout < 0 || values.timeout > RELAY_NEVER / G_TIME_SPAN_MILLISECOND;
   *options = (RelayReadOptions){
       .after = (guint64) values.after,
       .timeout = for_ever ? RELAY_NEVER : values.timeout * G_TIME_SPAN_MILLISECOND,
       .limit = (guint) values.limit,
       .acknowledge = values.acknowledge,
+      .presses_after = (guint64) values.presses_after,
+      .press_topics = g_steal_pointer (&topics),
   };
   if (values.presses != -1)
     options->presses = values.presses ? RELAY_PRESSES_TAKE : RELAY_PRESSES_LEAVE_OUT;
@@ -217,11 +232,6 @@ relay_parse_match (GVariant *dictionary, GError **error)
     gsize length = list != NULL ? g_variant_n_children (list) : 0;
     const char *text;
 
-    if (length > RELAY_MAX_MATCH_ITEMS) {
-      relay_fail (error, PUSH_RELAY_ERROR_LIMIT_EXCEEDED, _ ("“%s” can list at most %d items."),
-                  table[field].key, RELAY_MAX_MATCH_ITEMS);
-      return NULL;
-    }
     for (gsize i = 0; i < length; i++) {
       g_variant_get_child (list, i, "&s", &text);
       relay_match_add (match, field, text);

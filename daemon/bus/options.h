@@ -12,6 +12,7 @@ gboolean relay_parse_sign_in_options (GVariant *dictionary, RelaySignInOptions *
                                       GError **error);
 gboolean relay_parse_subscribe_options (GVariant *dictionary, RelaySubscribeOptions *options,
                                         GError **error);
+/* The caller frees `press_topics`. */
 gboolean relay_parse_read_options (GVariant *dictionary, RelayReadOptions *options, GError **error);
 RelayMatch *relay_parse_match (GVariant *dictionary, GError **error);
 gboolean relay_parse_buttons (GVariant *list, RelayButton buttons[RELAY_MAX_BUTTONS],

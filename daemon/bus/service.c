@@ -322,6 +322,7 @@ receive (Relay *relay, Call *call, GError **error)
   if (!relay_parse_read_options (dictionary, &options, error))
     return FALSE;
   relay_receive (relay, call->app, call->sender, &options, on_received, call);
+  g_strfreev (options.press_topics);
   return TRUE;
 }
 

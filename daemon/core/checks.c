@@ -4,6 +4,7 @@
 #include "core/checks.h"
 
 #include "core/limits.h"
+#include "mqtt/topic.h"
 #include "util/app-name.h"
 
 #include <glib/gi18n-lib.h>
@@ -62,6 +63,18 @@ relay_check_wire_text (const char *what, const char *text, GError **error)
           error, _ ("“%s” holds the character U+%04X, which brokers refuse. Remove it."), what, c);
   }
   return TRUE;
+}
+
+gboolean
+relay_check_topic (const char *topic, GError **error)
+{
+  if (!relay_check_wire_text ("topic", topic, error))
+    return FALSE;
+  return mqtt_topic_filter_is_valid (topic) ||
+         relay_refuse (error,
+                       _ ("“%s” is not a topic. It must not be empty, “+” must fill a whole level, "
+                          "and “#” the last one."),
+                       topic);
 }
 
 gboolean

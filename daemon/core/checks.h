@@ -18,5 +18,8 @@ gboolean relay_check_length (const char *what, const char *text, gsize longest, 
  * [MQTT 1.5.4]. Checks the length too. */
 gboolean relay_check_wire_text (const char *what, const char *text, GError **error);
 
+/* It may have wildcards. */
+gboolean relay_check_topic (const char *topic, GError **error);
+
 /* Whether one more call of `method` may wait beside `waiting` others. */
 gboolean relay_check_waiting_calls (const char *method, guint waiting, GError **error);

@@ -54,6 +54,9 @@ typedef struct {
   guint limit;
   gboolean acknowledge;
   RelayPresses presses;
+  /* The presses that do not fit both are left out. */
+  guint64 presses_after;
+  GStrv press_topics; /* (nullable): filters; NULL for all */
 } RelayReadOptions;
 
 typedef enum {

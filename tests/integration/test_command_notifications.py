@@ -8,6 +8,7 @@ import pytest
 from support import notifications as notification_server
 from support import paths
 from support.command import DEFAULT_APP, refused, succeeds
+from support.terminal import Terminal
 from support.waiting import until
 
 TOPIC = "users/alice"
@@ -58,6 +59,30 @@ def test_a_typed_reply_stays_text(command, desktop, broker, request):
     assert json.loads(succeeds(command("inbox", "--json")))["reply"] == typed
     result = command("listen", "--count=1", "--exec=printenv PUSH_RELAY_REPLY")
     assert succeeds(result) == typed + "\n"
+
+
+@pytest.mark.parametrize("selection", ["--topic=+", "--new"])
+@pytest.mark.parametrize("was_given_up", [False, True])
+def test_a_press_that_listen_skips_is_free_for_others(
+    command, desktop, daemon, own, broker, notifications, selection, was_given_up
+):
+    own.subscribe(TOPIC, *broker.add_topics(["news"]), inbox=False)
+    succeeds(command("subscribe", "--no-inbox", "--button=ok=OK"))
+    broker.push(TOPIC, title="Skipped")
+    notifications.press(notifications.wait_for()[0], "OK")
+    [skipped] = until(own.inbox)
+    if was_given_up:
+        holder = daemon.app(DEFAULT_APP)
+        assert holder.receive() == [skipped]
+        holder.bus.close()
+
+    listener = Terminal(desktop, paths.COMMAND, "listen", selection)
+    listener.expect("Waiting for messages")
+    broker.push("news", title="Wanted")
+    notifications.press(notifications.wait_for(2)[1], "OK")
+    listener.expect("Wanted")
+    assert own.receive(timeout=0, presses=True) == [skipped]
+    assert "Skipped" not in listener.screen
 
 
 def test_buttons_by_category_and_none(command, own, broker, notifications):

@@ -1,7 +1,9 @@
 """A press is handed to one caller at a time."""
 
 import pytest
+from gi.repository import GLib
 
+from support.app import fails
 from support.notifications import set_actions
 from support.waiting import until
 
@@ -39,6 +41,10 @@ def wait(reader, **options):
     call = reader.begin_receive(**options)
     reader.status()  # The call before it has arrived.
     return call
+
+
+def strings(*texts):
+    return GLib.Variant("as", texts)
 
 
 def ids(call):
@@ -100,3 +106,29 @@ def test_a_call_that_leaves_presses_out_does_not_stand_for_the_app(shop, press, 
     wait(shop, presses=False)
     press()
     until(lambda: ("MessagesAvailable", shop.id) in signals)
+
+
+@pytest.mark.parametrize("is_given_up", [False, True])
+def test_a_call_takes_only_the_presses_that_it_selects(daemon, shop, entry, is_given_up):
+    reading = {"timeout": 0, "presses": True}
+    if is_given_up:
+        holder = daemon.app()
+        holder.receive()
+        holder.bus.close()
+        reading["after"] = entry.id
+    picky = daemon.app()
+    for selection in (
+        {"press_topics": strings("news", "users/bob")},
+        {"press_topics": strings()},
+        {"press_topics": strings(OWN), "presses_after": entry.id},
+    ):
+        assert picky.receive(**reading, **selection) == []
+    wanted = {"press_topics": strings("news", "users/+"), "presses_after": entry.id - 1}
+    assert shop.receive(**reading | {"timeout": -1}, **wanted) == [entry]
+
+
+def test_a_bad_selection_is_refused(shop):
+    with fails("InvalidArgument", "“a#” is not a topic"):
+        shop.receive(press_topics=strings("a#"))
+    with fails("LimitExceeded", "press-topics", "2000"):
+        shop.receive(press_topics=strings(*map(str, range(2001))))

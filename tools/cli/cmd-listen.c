@@ -40,13 +40,8 @@ topics_check (GStrv filters, GError **error)
 static gboolean
 topics_select (GStrv filters, PushRelayMessage *message)
 {
-  if (filters == NULL)
-    return TRUE;
-  for (; *filters != NULL; filters++) {
-    if (mqtt_topic_matches (*filters, push_relay_message_get_topic (message)))
-      return TRUE;
-  }
-  return FALSE;
+  return filters == NULL ||
+         mqtt_topic_matches_any (filters, push_relay_message_get_topic (message));
 }
 
 static void
@@ -513,6 +508,8 @@ receive (Listener *self)
   /* The client may know its state already. */
   if (!self->drain)
     on_state (self->client, NULL, self);
+  push_relay_client_select_presses (self->client, (const char *const *) self->topics,
+                                    self->last_old);
   push_relay_client_start_receiving (self->client);
   while (!self->done)
     g_main_context_iteration (NULL, TRUE);
@@ -636,11 +633,7 @@ parse (Listener *self, const CliSubcommand *subcommand, GStrv args, char **app, 
 static gboolean
 overlaps_any (const char *filter, GStrv others)
 {
-  for (; *others != NULL; others++) {
-    if (has_wildcard (filter) || mqtt_topic_matches (*others, filter))
-      return TRUE;
-  }
-  return FALSE;
+  return has_wildcard (filter) ? *others != NULL : mqtt_topic_matches_any (others, filter);
 }
 
 /* A mistyped topic would look the same as a quiet one. */

@@ -2,7 +2,8 @@
  *
  * Reading changes nothing, so each caller gets each entry. A press is the exception, as two callers
  * would both send its reply: the first that gets it holds it, and the others skip it. When the
- * holder leaves the bus, the press goes to the next call, even one whose `after` is past it.
+ * holder leaves the bus, the press goes to the next call that wants it, even one whose `after` is
+ * past it.
  *
  * A call with `acknowledge` deletes its entries without waiting for the disk. Its reply follows in
  * the account's reconcile, so that it shares one flush with the messages of that turn. */
@@ -10,11 +11,12 @@
 
 #include "core/checks.h"
 #include "core/limits.h"
+#include "mqtt/topic.h"
 #include "push-relay-error.h"
 
 typedef struct {
   char *caller;
-  RelayReadOptions options; /* `presses` is the default only for a call that looks */
+  RelayReadOptions options; /* (owned); `presses` is the default only for a call that looks */
   gint64 deadline;
   RelayReceiveFunc done;
   gpointer user_data;
@@ -35,6 +37,7 @@ answer (Call *call, const GError *error)
 {
   call->done (error == NULL ? call->entries : NULL, error, call->user_data);
   g_clear_pointer (&call->entries, g_ptr_array_unref);
+  g_strfreev (call->options.press_topics);
   g_free (call->caller);
   g_free (call);
 }
@@ -93,15 +96,25 @@ relay_inbox_calls_set_inbox (RelayInboxCalls *self, const RelayMember *member, g
 }
 
 static gboolean
+wants_press (const RelayReadOptions *options, const RelayEntry *entry)
+{
+  return options->presses != RELAY_PRESSES_LEAVE_OUT && entry->id > options->presses_after &&
+         (options->press_topics == NULL ||
+          mqtt_topic_matches_any (options->press_topics, entry->message.topic));
+}
+
+static gboolean
 must_skip (RelayInboxCalls *self, const Call *call, const RelayEntry *entry)
 {
   const char *holder;
 
-  if (entry->interaction.action == NULL || call->options.presses == RELAY_PRESSES_DEFAULT)
+  if (entry->interaction.action == NULL)
     return FALSE;
+  if (!wants_press (&call->options, entry))
+    return TRUE;
   holder = g_hash_table_lookup (self->holders, &entry->id);
-  return call->options.presses == RELAY_PRESSES_LEAVE_OUT ||
-         (holder != NULL && !g_str_equal (holder, call->caller));
+  return call->options.presses == RELAY_PRESSES_TAKE && holder != NULL &&
+         !g_str_equal (holder, call->caller);
 }
 
 static int
@@ -124,7 +137,8 @@ add_abandoned_presses (RelayInboxCalls *self, Call *call)
 
     if (found->len == 0 || ((const RelayEntry *) found->pdata[0])->id != *id) {
       g_hash_table_iter_remove (&iter);
-    } else if (holder == NULL && *id <= call->options.after) {
+    } else if (holder == NULL && *id <= call->options.after &&
+               wants_press (&call->options, found->pdata[0])) {
       g_ptr_array_add (call->entries, g_ptr_array_steal_index (found, 0));
       g_ptr_array_sort (call->entries, compare_ids);
       g_ptr_array_set_size (call->entries, (gint) MIN (call->entries->len, call->options.limit));
@@ -239,6 +253,7 @@ relay_inbox_calls_receive (RelayInboxCalls *self, const char *caller,
   call = g_new (Call, 1);
   *call = (Call){g_strdup (caller), *options, now + MIN (options->timeout, RELAY_NEVER - now), done,
                  user_data};
+  call->options.press_topics = g_strdupv (options->press_topics);
   if (options->presses == RELAY_PRESSES_DEFAULT && !relay_read_only_looks (options))
     call->options.presses = RELAY_PRESSES_TAKE;
   g_ptr_array_add (self->calls, call);

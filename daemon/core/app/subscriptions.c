@@ -10,7 +10,6 @@
 
 #include "core/checks.h"
 #include "core/limits.h"
-#include "mqtt/topic.h"
 #include "push-relay-error.h"
 
 #include <glib/gi18n-lib.h>
@@ -76,14 +75,8 @@ add_topic (Request *self, const RelayAccountInfo *account, const char *name, GEr
 
   if (account->kind->trims_topics)
     g_strstrip (topic);
-  if (!relay_check_wire_text ("topic", topic, error))
+  if (!relay_check_topic (topic, error))
     return FALSE;
-  if (!mqtt_topic_filter_is_valid (topic))
-    return relay_refuse (
-        error,
-        _ ("“%s” is not a topic. It must not be empty, “+” must fill a whole level, and "
-           "“#” the last one."),
-        topic);
   if (!g_hash_table_contains (self->set, topic)) {
     g_hash_table_add (self->set, topic);
     g_ptr_array_add (self->topics, g_steal_pointer (&topic));
