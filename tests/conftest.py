@@ -10,6 +10,7 @@ pytest.register_assert_rewrite("support")
 from support import install, paths
 from support.broker import Broker
 from support.broker_clients import connect, dial, rest  # noqa: F401
+from support.command import DEFAULT_APP
 from support.daemon import Daemon
 from support.desktop import Desktop
 from support.mosquitto import Mosquitto
@@ -62,6 +63,12 @@ def notifications(desktop):
 def command(desktop):
     """Runs `push-relay` with the given arguments, as `Desktop.run` does."""
     return functools.partial(desktop.run, paths.COMMAND)
+
+
+@pytest.fixture
+def own(daemon):
+    """A client for the command's own app, not signed in."""
+    return daemon.app(DEFAULT_APP)
 
 
 @pytest.fixture

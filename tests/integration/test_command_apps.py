@@ -12,10 +12,9 @@ from support.waiting import until
 
 
 @pytest.fixture
-def own(daemon, broker):
-    client = daemon.app(DEFAULT_APP)
-    client.sign_in(**broker.account("alice"))
-    return client
+def own(own, broker):
+    own.sign_in(**broker.account("alice"))
+    return own
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import subprocess
 import pytest
 
 from support import paths
-from support.command import DEFAULT_APP, refused, succeeds
+from support.command import refused, succeeds
 from support.terminal import Terminal
 from support.waiting import WAIT_TIMEOUT, until
 
@@ -20,11 +20,10 @@ CONTROLS = "\x1b]0;x\x07\x1f\x7f\x9b\u202e\u2066\u2028\r\n"
 
 
 @pytest.fixture
-def own(daemon, broker):
-    client = daemon.app(DEFAULT_APP)
-    client.sign_in(**broker.account("alice"))
-    client.subscribe(notify=False)
-    return client
+def own(own, broker):
+    own.sign_in(**broker.account("alice"))
+    own.subscribe(notify=False)
+    return own
 
 
 @pytest.fixture

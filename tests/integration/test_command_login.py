@@ -10,18 +10,13 @@ import pytest
 
 from support import paths
 from support.broker import PROVIDER
-from support.command import DEFAULT_APP, refused, succeeds
+from support.command import refused, succeeds
 from support.keyring import Keyring
 from support.terminal import Terminal
 from support.waiting import until
 
 EMAIL = "alice@example.org"
 PASSWORD = ' pä"ss\\wörd '
-
-
-@pytest.fixture
-def own(daemon):
-    return daemon.app(DEFAULT_APP)
 
 
 @pytest.fixture

@@ -10,17 +10,12 @@ import urllib.request
 import pytest
 
 from support import paths
-from support.command import DEFAULT_APP, NO_LEAK_CHECK, is_in_own_network, refused, succeeds
+from support.command import NO_LEAK_CHECK, is_in_own_network, refused, succeeds
 from support.terminal import Terminal
 from support.waiting import WAIT_TIMEOUT, until
 
 EMAIL = "alice@example.org"
 PASSWORD = "correct horse"
-
-
-@pytest.fixture
-def own(daemon):
-    return daemon.app(DEFAULT_APP)
 
 
 @pytest.fixture

@@ -15,10 +15,9 @@ TOPIC = "users/alice"
 
 
 @pytest.fixture
-def own(daemon, broker):
-    client = daemon.app(DEFAULT_APP)
-    client.sign_in(**broker.account("alice"))
-    return client
+def own(own, broker):
+    own.sign_in(**broker.account("alice"))
+    return own
 
 
 def summaries(server):

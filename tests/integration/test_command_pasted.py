@@ -6,16 +6,11 @@ import urllib.parse
 import pytest
 
 from support import paths
-from support.command import DEFAULT_APP, refused, succeeds
+from support.command import refused, succeeds
 from support.terminal import Terminal
 
 EMAIL = "alice@example.org"
 FORMS = ['"{}"\r\n', " '{}' ", "\u200b{}\u00a0\n"]
-
-
-@pytest.fixture
-def own(daemon):
-    return daemon.app(DEFAULT_APP)
 
 
 @pytest.fixture

@@ -7,13 +7,8 @@ import pytest
 
 from support import paths
 from support.broker import PROVIDER
-from support.command import DEFAULT_APP, refused, succeeds
+from support.command import refused, succeeds
 from support.waiting import until
-
-
-@pytest.fixture
-def own(daemon):
-    return daemon.app(DEFAULT_APP)
 
 
 @pytest.fixture
