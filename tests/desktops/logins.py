@@ -19,6 +19,7 @@ import subprocess
 from pathlib import Path
 
 from support.app import NAME, PATH
+from support.bus import BUS
 from support.process import Process
 from support.waiting import WAIT_TIMEOUT, until
 
@@ -171,8 +172,7 @@ class Person:
 
     def owner_of(self, name):
         """The folder in /proc of the process that has this name on the bus, or None."""
-        bus = ("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus")
-        reply = self.call(*bus, "GetConnectionUnixProcessID", "s", name)
+        reply = self.call(*BUS, "GetConnectionUnixProcessID", "s", name)
         return reply and Path(f"/proc/{reply[0]}")
 
     def processes(self, name):

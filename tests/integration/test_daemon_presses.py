@@ -1,10 +1,9 @@
 """A press is handed to one caller at a time."""
 
 import pytest
-from gi.repository import GLib
 
 from support.app import fails
-from support.notifications import set_actions
+from support.notifications import match, set_actions
 from support.waiting import until
 
 OWN = "users/alice"
@@ -41,10 +40,6 @@ def wait(reader, **options):
     call = reader.begin_receive(**options)
     reader.status()  # The call before it has arrived.
     return call
-
-
-def strings(*texts):
-    return GLib.Variant("as", texts)
 
 
 def ids(call):
@@ -118,17 +113,17 @@ def test_a_call_takes_only_the_presses_that_it_selects(daemon, shop, entry, is_g
         reading["after"] = entry.id
     picky = daemon.app()
     for selection in (
-        {"press_topics": strings("news", "users/bob")},
-        {"press_topics": strings()},
-        {"press_topics": strings(OWN), "presses_after": entry.id},
+        match(press_topics=["news", "users/bob"]),
+        match(press_topics=[]),
+        match(press_topics=[OWN]) | {"presses_after": entry.id},
     ):
         assert picky.receive(**reading, **selection) == []
-    wanted = {"press_topics": strings("news", "users/+"), "presses_after": entry.id - 1}
+    wanted = match(press_topics=["news", "users/+"]) | {"presses_after": entry.id - 1}
     assert shop.receive(**reading | {"timeout": -1}, **wanted) == [entry]
 
 
 def test_a_bad_selection_is_refused(shop):
     with fails("InvalidArgument", "“a#” is not a topic"):
-        shop.receive(press_topics=strings("a#"))
+        shop.receive(**match(press_topics=["a#"]))
     with fails("LimitExceeded", "press-topics", "2000"):
-        shop.receive(press_topics=strings(*map(str, range(2001))))
+        shop.receive(**match(press_topics=list(map(str, range(2001)))))

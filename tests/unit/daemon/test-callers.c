@@ -2,6 +2,7 @@
 #include "bus/callers.h"
 
 #include "push-relay-error.h"
+#include "util/bus.h"
 
 #include <gio/gunixfdlist.h>
 #include <sys/eventfd.h>
@@ -76,9 +77,9 @@ expect (Fixture *f, const char *events)
 static gboolean
 ask_bus_about_sender (Fixture *f)
 {
-  g_autoptr (GVariant) owner = g_dbus_connection_call_sync (
-      f->bus, "org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus",
-      "GetNameOwner", g_variant_new ("(s)", f->sender), NULL, 0, G_MAXINT, NULL, NULL);
+  g_autoptr (GVariant) owner =
+      g_dbus_connection_call_sync (f->bus, RELAY_DBUS, "GetNameOwner",
+                                   g_variant_new ("(s)", f->sender), NULL, 0, G_MAXINT, NULL, NULL);
 
   return owner != NULL;
 }

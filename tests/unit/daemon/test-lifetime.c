@@ -1,6 +1,8 @@
 /* Leaving the bus when idle, and a call that arrives at the last moment. */
 #include "lifetime.h"
 
+#include "util/bus.h"
+
 #include <signal.h>
 #include <unistd.h>
 
@@ -18,9 +20,9 @@ typedef struct {
 static gboolean
 owns_name (Fixture *f)
 {
-  g_autoptr (GVariant) owner = g_dbus_connection_call_sync (
-      f->bus, "org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus",
-      "GetNameOwner", g_variant_new ("(s)", NAME), NULL, 0, G_MAXINT, NULL, NULL);
+  g_autoptr (GVariant) owner =
+      g_dbus_connection_call_sync (f->bus, RELAY_DBUS, "GetNameOwner", g_variant_new ("(s)", NAME),
+                                   NULL, 0, G_MAXINT, NULL, NULL);
 
   return owner != NULL;
 }

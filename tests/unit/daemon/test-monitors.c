@@ -1,6 +1,8 @@
 /* The monitors, with a made-up network and a private bus in place of the system's. */
 #include "monitors.h"
 
+#include "util/bus.h"
+
 #include <gio/gio.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -180,9 +182,9 @@ test_flapping_does_not_put_it_off (void)
 static void
 call_bus (GDBusConnection *connection, const char *method, GVariant *parameters)
 {
-  g_autoptr (GVariant) reply = g_dbus_connection_call_sync (
-      connection, "org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus", method,
-      parameters, NULL, G_DBUS_CALL_FLAGS_NONE, G_MAXINT, NULL, NULL);
+  g_autoptr (GVariant) reply =
+      g_dbus_connection_call_sync (connection, RELAY_DBUS, method, parameters, NULL,
+                                   G_DBUS_CALL_FLAGS_NONE, G_MAXINT, NULL, NULL);
 
   g_assert_nonnull (reply);
 }
