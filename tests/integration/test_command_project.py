@@ -99,6 +99,32 @@ def test_the_test_push_says_where_it_stopped(command, app, broker, notifications
     assert re.search(r"! Sent.*\n.*messages.read.*\n✓ Arrived here", output)
 
 
+def test_the_key_goes_to_no_endpoint_that_only_another_app_has_named(
+    command, daemon, own, app, broker, make_broker, notifications
+):
+    def doctor(name, *more):
+        return command("doctor", "--key-file", broker.api_key_file, "--app", name, *more)
+
+    account = {**broker.account("alice"), "endpoint": broker.endpoint}
+    app.sign_in(**account)
+    app.subscribe()
+    results = [doctor(app.id)]
+    own.sign_in(**account | {"endpoint": make_broker().endpoint})
+    results.append(doctor(app.id))
+    assert broker.calls("POST") == []
+    for result in results:
+        assert result.returncode == 1
+        assert re.search(rf"✗ Not sent: .*{broker.endpoint}.*--endpoint", result.stdout, re.DOTALL)
+
+    assert "✓ Arrived here" in succeeds(doctor(app.id, "--endpoint", broker.endpoint))
+    profile = daemon.app(f"{own.id}/work")
+    profile.sign_in(**account)
+    profile.subscribe()
+    assert "✓ Arrived here" in succeeds(doctor(profile.id))
+    own.sign_in(**account)
+    assert "✓ Arrived here" in succeeds(doctor(app.id))
+
+
 def test_join_and_leave_a_topic(command, own, broker):
     broker.add_joinable_topics(["news"])
     own.sign_in(**broker.account("alice"))

@@ -39,6 +39,20 @@ round_trip_clear (RoundTrip *self)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RoundTrip, round_trip_clear)
 
+/* Whether the command has signed in there: any other app could name one that collects API keys. */
+static gboolean
+has_trusted_endpoint (PushRelayStatus *status)
+{
+  g_autoptr (PushRelayClient) client = NULL;
+  g_autoptr (PushRelayStatus) own = NULL;
+
+  if (doctor_app_is_command (push_relay_status_get_app (status)))
+    return TRUE;
+  client = cli_app_new (NULL, NULL);
+  own = cli_app_find_sign_in (client);
+  return own != NULL && cli_app_has_endpoint (own, push_relay_status_get_endpoint (status));
+}
+
 static gboolean
 prepare (RoundTrip *self, const char *app, const char *endpoint, GError **error)
 {
@@ -56,6 +70,11 @@ prepare (RoundTrip *self, const char *app, const char *endpoint, GError **error)
     return cli_fail (error, _ ("It needs an Appwrite project, and this is a standard broker."));
   if (self->server.endpoint == NULL)
     return cli_fail (error, _ ("The app’s API endpoint is not known. Give it with --endpoint."));
+  if (endpoint == NULL && !has_trusted_endpoint (self->before))
+    return cli_fail (error,
+                     _ ("The API key would go to %s, which the app has chosen. If that is your "
+                        "server, give it with --endpoint."),
+                     self->server.endpoint);
   if (own == NULL) {
     g_autofree char *cure = doctor_advise_subscribe (self->before);
 
@@ -230,7 +249,7 @@ run (const CliSubcommand *subcommand, GStrv args, GError **error)
       {"key-file", 0, 0, G_OPTION_ARG_FILENAME, &key_file,
        N_ ("Also send a silent push, with the API key in FILE"), "FILE"},
       {"endpoint", 0, 0, G_OPTION_ARG_STRING, &endpoint,
-       N_ ("Send through this API (default: the app’s own)"), "URL"},
+       N_ ("Send through this API (default: the command’s own)"), "URL"},
       {"app", 0, 0, G_OPTION_ARG_STRING, &app, N_ ("Only this app"), "ID"},
       {NULL},
   };
@@ -246,7 +265,6 @@ run (const CliSubcommand *subcommand, GStrv args, GError **error)
     return FALSE;
 
   doctor_check (app, NULL, print_finding, &printer);
-  /* For one app only: each app names its own endpoint, and the key must not go to another's. */
   if (key != NULL) {
     print_heading (&printer, _ ("Test push"));
     check_round_trip (app, endpoint, key, print_finding, &printer);
